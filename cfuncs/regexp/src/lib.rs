@@ -1,0 +1,1 @@
+//! Ruby's regular expressions on PCRE2.

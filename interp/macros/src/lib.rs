@@ -1,0 +1,1 @@
+//! Declares the builtins of Lazuli from their Rust signatures.

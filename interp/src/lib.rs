@@ -1,0 +1,1 @@
+//! The object model, bytecode compiler and interpreter of Lazuli.

@@ -1,0 +1,1 @@
+//! Ruby's encodings and text algorithms, on plain bytes.

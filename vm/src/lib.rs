@@ -1,0 +1,1 @@
+//! Ruby 4.0 in Rust, with a Cranelift JIT.
