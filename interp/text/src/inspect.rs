@@ -1,0 +1,82 @@
+//! `String#inspect`, and which characters it counts as printable.
+
+use std::io::Write;
+
+use unicode_properties::{GeneralCategory, UnicodeGeneralCategory};
+
+use crate::Encoding;
+
+pub(crate) fn is_printable(code: u32, encoding: Encoding) -> bool {
+    use GeneralCategory::*;
+    match code {
+        _ if encoding.is_dummy() => false,
+        0..0x80 => (0x20..0x7F).contains(&code),
+        _ if encoding.is_unicode() => char::from_u32(code).is_some_and(|c| {
+            !matches!(c.general_category(), Control | Unassigned | LineSeparator | ParagraphSeparator)
+        }),
+        _ => code >= 0xA0 && encoding != Encoding::BINARY,
+    }
+}
+
+/// The characters that have a one-letter escape, with that letter.
+pub(crate) const ESCAPES: [(u8, u8); 10] = [
+    (b'"', b'"'),
+    (b'\\', b'\\'),
+    (b'\n', b'n'),
+    (b'\r', b'r'),
+    (b'\t', b't'),
+    (0x0C, b'f'),
+    (0x0B, b'v'),
+    (0x08, b'b'),
+    (0x07, b'a'),
+    (0x1B, b'e'),
+];
+
+pub(crate) fn escape_letter(code: u32) -> Option<u8> {
+    ESCAPES.iter().find(|&&(byte, _)| u32::from(byte) == code).map(|&(_, letter)| letter)
+}
+
+/// Whether a `#` followed by `next` would begin an interpolation.
+pub(crate) fn starts_interpolation(next: u32) -> bool {
+    matches!(u8::try_from(next), Ok(b'$' | b'@' | b'{'))
+}
+
+pub(crate) fn push_numeric_escape(code: u32, unicode: bool, out: &mut Vec<u8>) {
+    let _ = match (unicode, code) {
+        (true, 0..=0xFFFF) => write!(out, "\\u{code:04X}"),
+        (true, _) => write!(out, "\\u{{{code:X}}}"),
+        (false, 0..=0xFF) => write!(out, "\\x{code:02X}"),
+        (false, _) => write!(out, "\\x{{{code:X}}}"),
+    };
+}
+
+/// `String#inspect`, quotes included. Characters outside ASCII are escaped unless `encoding` is `result_encoding`,
+/// which must be ASCII-compatible.
+pub fn inspect_string(bytes: &[u8], encoding: Encoding, result_encoding: Encoding) -> Vec<u8> {
+    let mut out = Vec::with_capacity(bytes.len() + 2);
+    out.push(b'"');
+    let has_ascii = !encoding.is_dummy();
+    let mut chars = encoding.chars(bytes);
+    while let Some((char_bytes, code)) = chars.next() {
+        let Some(code) = code else {
+            char_bytes.iter().for_each(|&byte| push_numeric_escape(byte.into(), false, &mut out));
+            continue;
+        };
+        match char::from_u32(code) {
+            Some('#')
+                if has_ascii && encoding.decode(chars.rest()).is_some_and(|next| starts_interpolation(next.0)) =>
+            {
+                out.extend(b"\\#");
+            }
+            Some('"' | '\\') if has_ascii => out.extend([b'\\', code as u8]),
+            Some(' '..='~') if has_ascii => out.push(code as u8),
+            _ if encoding == result_encoding && is_printable(code, encoding) => out.extend_from_slice(char_bytes),
+            _ => match escape_letter(code) {
+                Some(letter) if code < 0x20 => out.extend([b'\\', letter]),
+                _ => push_numeric_escape(code, encoding.is_unicode(), &mut out),
+            },
+        }
+    }
+    out.push(b'"');
+    out
+}
