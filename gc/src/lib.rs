@@ -1,1 +1,40 @@
-//! The heap and parallel collector of Lazuli.
+//! A non-moving, generational heap with parallel marking.
+//!
+//! The heap hands out zeroed, 8-aligned *cells*. Byte 0 of a cell belongs to the collector and the rest to the
+//! client, which describes its cells through a [`Model`]. Allocation never collects: it raises an alarm, and the
+//! client calls [`Heap::collect`] once it can name its roots.
+//!
+//! | Modules | Job |
+//! |---|---|
+//! | `class`, `block`, `chunk`, `space` | how memory is laid out, mapped and given back |
+//! | `heap`, `allocator`, `policy` | allocating, sweeping, and when to collect |
+//! | `barrier` | the flags in byte 0 and the remembered set |
+//! | `collect`, `tracer`, `conservative` | one collection, and marking on one thread |
+//! | `parallel`, `pool` | marking on several |
+//! | `verify`, `stats` | checks and counters |
+
+mod allocator;
+mod barrier;
+mod block;
+mod chunk;
+mod class;
+mod collect;
+mod conservative;
+mod heap;
+mod parallel;
+mod policy;
+mod pool;
+mod space;
+mod stats;
+mod tracer;
+mod verify;
+
+pub use allocator::Cursor;
+pub use barrier::{OLD, WATCHED, remember_owner, remember_value};
+pub use block::cell_size;
+pub use class::{SIZE_CLASSES, class_size, rounded_size, size_class};
+pub use collect::{Scope, Survivors};
+pub use heap::{Config, Heap};
+pub use stats::{Stats, WorkerStats};
+pub use tracer::{Model, Tracer};
+pub use verify::POISON;

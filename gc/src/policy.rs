@@ -1,0 +1,125 @@
+//! When to collect, and how much.
+//!
+//! A collection is due once a budget of new bytes is spent. While little survives, the budget is small enough for
+//! the nursery to stay in cache. When much does, it doubles, to give cells more time to die. A collection is full
+//! once the old cells have outgrown the survivors of the last full one by a fixed factor, which keeps the cost of
+//! marking proportional to what is promoted.
+
+const MIB: usize = 1 << 20;
+const MIN_BUDGET: usize = 4 * MIB;
+/// The budget may grow to the size of the old heap, within these bounds.
+const BUDGET_CEILING: (usize, usize) = (16 * MIB, 64 * MIB);
+/// The least growth of the old heap that is worth a full collection.
+const MIN_GROWTH: usize = 8 * MIB;
+/// The least debt that is.
+const MIN_DEBT: usize = 64 * MIB;
+/// What tracing a held cell once more adds to the debt.
+const HELD_CELL_DEBT: usize = 16;
+/// Under stress, one collection in this many is full.
+const STRESS_FULL_PERIOD: usize = 8;
+
+pub(crate) struct Policy {
+    stress: Option<usize>,
+    budget: usize,
+    /// Bytes of cells since the last collection.
+    young_bytes: usize,
+    /// Bytes outside the heap since the last collection.
+    external_bytes: usize,
+    /// Allocations since the last collection. Exact only under stress.
+    allocations: usize,
+    /// Bytes of cells before the last collection.
+    earlier_bytes: u64,
+    /// The size of the old heap that calls for a full collection.
+    old_limit: usize,
+    /// Costs that the size of the old heap does not show and only a full collection can end: external memory that
+    /// may belong to dead old cells, and held cells.
+    debt: usize,
+    minors_since_full: usize,
+}
+
+/// What a collection found.
+pub(crate) struct Outcome {
+    pub is_full: bool,
+    pub old_bytes_before: usize,
+    pub old_bytes: usize,
+    pub held_cells: usize,
+}
+
+impl Policy {
+    pub fn new(stress: Option<usize>) -> Policy {
+        Policy {
+            stress,
+            budget: MIN_BUDGET,
+            young_bytes: 0,
+            external_bytes: 0,
+            allocations: 0,
+            earlier_bytes: 0,
+            old_limit: MIN_GROWTH,
+            debt: 0,
+            minors_since_full: 0,
+        }
+    }
+
+    pub fn is_stressed(&self) -> bool {
+        self.stress.is_some()
+    }
+
+    pub fn set_stress(&mut self, stress: Option<usize>) {
+        (self.stress, self.allocations) = (stress, 0);
+    }
+
+    pub fn charge(&mut self, bytes: usize) {
+        self.young_bytes += bytes;
+        self.allocations += 1;
+    }
+
+    pub fn refund(&mut self, bytes: usize) {
+        self.young_bytes -= bytes;
+    }
+
+    pub fn charge_external(&mut self, bytes: usize) {
+        self.external_bytes = self.external_bytes.saturating_add(bytes);
+        self.debt = self.debt.saturating_add(bytes);
+    }
+
+    pub fn allocated_bytes(&self) -> u64 {
+        self.earlier_bytes + self.young_bytes as u64
+    }
+
+    pub fn is_due(&self) -> bool {
+        self.young_bytes.saturating_add(self.external_bytes) >= self.budget
+            || self.stress.is_some_and(|period| self.allocations >= period.max(1))
+    }
+
+    pub fn wants_full(&self, old_bytes: usize) -> bool {
+        old_bytes >= self.old_limit
+            || self.debt >= self.old_limit.max(MIN_DEBT)
+            || self.is_stressed() && self.minors_since_full + 1 >= STRESS_FULL_PERIOD
+    }
+
+    /// The free memory that the heap is likely to use again before the next full collection.
+    pub fn reserve(&self, old_bytes: usize) -> usize {
+        self.budget + self.old_limit.saturating_sub(old_bytes)
+    }
+
+    /// Starts the next period.
+    pub fn record(&mut self, outcome: &Outcome) {
+        let old_bytes = outcome.old_bytes;
+        if outcome.is_full {
+            self.old_limit = old_bytes + (old_bytes / 4 * 3).max(MIN_GROWTH);
+            (self.debt, self.minors_since_full) = (0, 0);
+        } else {
+            self.debt = self.debt.saturating_add(outcome.held_cells * HELD_CELL_DEBT);
+            self.minors_since_full += 1;
+            let promoted = old_bytes - outcome.old_bytes_before;
+            if promoted > self.budget / 16 {
+                self.budget *= 2;
+            } else if promoted < self.budget / 64 {
+                self.budget -= self.budget / 8;
+            }
+        }
+        self.budget = self.budget.clamp(MIN_BUDGET, old_bytes.clamp(BUDGET_CEILING.0, BUDGET_CEILING.1));
+        self.earlier_bytes += self.young_bytes as u64;
+        (self.young_bytes, self.external_bytes, self.allocations) = (0, 0, 0);
+    }
+}
