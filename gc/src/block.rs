@@ -162,7 +162,7 @@ impl Block {
 }
 
 #[inline(always)]
-fn mark_address(address: usize) -> *mut u8 {
+pub(crate) fn mark_address(address: usize) -> *mut u8 {
     ((address & !(CHUNK_SIZE - 1)) + address % CHUNK_SIZE / GRANULE) as *mut u8
 }
 

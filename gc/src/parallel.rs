@@ -13,12 +13,14 @@ use parking_lot::{Condvar, Mutex};
 use crate::barrier::Unbarriered;
 use crate::pool::{self, Claim};
 use crate::stats::WorkerStats;
-use crate::tracer::{Model, PIECE_WORDS, PREFETCH_DEPTH, Slice, Tracer};
+use crate::tracer::{Model, PIECE_WORDS, Slice, Tracer};
 
 /// The steps that a mark takes alone: several times what waking a helper costs.
 const SOLO_STEPS: usize = 48 << 10;
 /// The steps between two looks at the other workers.
 const BATCH_STEPS: usize = 2 << 10;
+/// The most pending cells that may be just a chain with its payload.
+const CHAIN_WIDTH: usize = 8;
 const MAX_THREADS: usize = 64;
 
 /// What marking leaves behind, besides the marks.
@@ -82,7 +84,7 @@ enum Packet {
 
 /// A chain keeps only a few cells pending, and handing those over would cost more than tracing them.
 fn has_spare_work(tracer: &Tracer) -> bool {
-    tracer.cells.len() > PREFETCH_DEPTH || !tracer.slices.is_empty()
+    tracer.cells.len() > CHAIN_WIDTH || !tracer.slices.is_empty()
 }
 
 /// Splits off the oldest work, which in a depth-first walk leads to the most cells.

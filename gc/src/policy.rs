@@ -7,8 +7,8 @@
 
 const MIB: usize = 1 << 20;
 const MIN_BUDGET: usize = 4 * MIB;
-/// The budget may grow to the size of the old heap, within these bounds.
-const BUDGET_CEILING: (usize, usize) = (16 * MIB, 64 * MIB);
+/// The budget may grow to half the size of the old heap, within these bounds.
+const BUDGET_CEILING: (usize, usize) = (8 * MIB, 64 * MIB);
 /// The least growth of the old heap that is worth a full collection.
 const MIN_GROWTH: usize = 8 * MIB;
 /// The least debt that is.
@@ -106,7 +106,7 @@ impl Policy {
     pub fn record(&mut self, outcome: &Outcome) {
         let old_bytes = outcome.old_bytes;
         if outcome.is_full {
-            self.old_limit = old_bytes + (old_bytes / 4 * 3).max(MIN_GROWTH);
+            self.old_limit = old_bytes + (old_bytes / 2).max(MIN_GROWTH);
             (self.debt, self.minors_since_full) = (0, 0);
         } else {
             self.debt = self.debt.saturating_add(outcome.held_cells * HELD_CELL_DEBT);
@@ -118,7 +118,7 @@ impl Policy {
                 self.budget -= self.budget / 8;
             }
         }
-        self.budget = self.budget.clamp(MIN_BUDGET, old_bytes.clamp(BUDGET_CEILING.0, BUDGET_CEILING.1));
+        self.budget = self.budget.clamp(MIN_BUDGET, (old_bytes / 2).clamp(BUDGET_CEILING.0, BUDGET_CEILING.1));
         self.earlier_bytes += self.young_bytes as u64;
         (self.young_bytes, self.external_bytes, self.allocations) = (0, 0, 0);
     }

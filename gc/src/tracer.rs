@@ -2,8 +2,11 @@
 //!
 //! A cell is marked when it is first seen and then waits on a plain vector to be traced, so nothing recurses. On
 //! its way from the vector to [`Model::trace`] it passes through a short queue, which gives a prefetch time to
-//! arrive. A long slice of words waits on a second vector and is scanned piece by piece, which keeps the first one
-//! short and lets other workers take a part.
+//! arrive. A cell close to the one just traced skips the queue: a structure built in one go lies in about the order
+//! of a depth-first walk, and the queue would break that one stream of memory into many.
+//!
+//! A long slice of words waits on a second vector and is scanned piece by piece, which keeps the first one short
+//! and lets other workers take a part.
 //!
 //! The same loop runs on every worker. Two that reach an unmarked cell at the same moment both trace it, which is
 //! cheaper than an atomic instruction for every cell.
@@ -11,12 +14,18 @@
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 use crate::barrier::{OLD, WATCHED};
-use crate::block::{Epoch, mark_of};
+use crate::block::{Epoch, mark_address, mark_of};
 use crate::space::Space;
 use crate::verify;
 
 /// The number of cells being prefetched.
-pub(crate) const PREFETCH_DEPTH: usize = 8;
+const PREFETCH_DEPTH: usize = 16;
+
+/// A cell within this many bytes of the one just traced is traced at once.
+const NEARBY: usize = 4096;
+
+/// How far ahead such a walk is prefetched, in both directions since it may go either way.
+const LOOKAHEAD: usize = 2048;
 
 /// The most words that are scanned in one go.
 pub(crate) const PIECE_WORDS: usize = 256;
@@ -61,6 +70,12 @@ pub(crate) struct Slice {
 }
 
 impl Slice {
+    #[inline(always)]
+    fn words(self) -> impl Iterator<Item = u64> {
+        // SAFETY: slices come from `Tracer::words`, whose caller keeps them readable.
+        (0..self.len).map(move |index| unsafe { *(self.start as *const u64).add(index) })
+    }
+
     /// Cuts off the first `len` words.
     pub fn take_front(&mut self, len: usize) -> Slice {
         let front = Slice { start: self.start, len: len.min(self.len) };
@@ -125,9 +140,8 @@ impl<'a> Tracer<'a> {
 
     #[inline(always)]
     fn scan(&mut self, slice: Slice) {
-        for index in 0..slice.len {
-            // SAFETY: slices come from `words`, whose caller keeps them readable.
-            self.word(unsafe { *(slice.start as *const u64).add(index) });
+        for word in slice.words() {
+            self.word(word);
         }
     }
 
@@ -178,6 +192,8 @@ impl<'a> Tracer<'a> {
                 if slice.len == 0 {
                     self.slices.pop();
                 }
+                // In a large heap, scattered cells have scattered marks. A word that is no pointer does no harm.
+                piece.words().for_each(|word| prefetch(mark_address(word as usize) as usize));
                 self.scan(piece);
                 done += piece.len / 4;
             }
@@ -189,23 +205,37 @@ impl<'a> Tracer<'a> {
     #[inline(always)]
     fn trace_cells<M: Model>(&mut self, model: &M, limit: usize) -> usize {
         let mut queue = [0; PREFETCH_DEPTH];
-        let (mut entered, mut traced) = (0, 0);
+        let (mut entered, mut left) = (0, 0);
+        let (mut previous, mut remaining) = (0, limit);
         loop {
-            while entered - traced < PREFETCH_DEPTH
-                && entered < limit
+            let cell = if remaining > 0
                 && let Some(cell) = self.cells.pop()
             {
-                prefetch(cell);
-                queue[entered % PREFETCH_DEPTH] = cell;
-                entered += 1;
-            }
-            if traced == entered {
-                self.marked += traced as u64;
-                return traced;
-            }
+                remaining -= 1;
+                if cell.wrapping_sub(previous).wrapping_add(NEARBY) < 2 * NEARBY {
+                    prefetch(cell - LOOKAHEAD);
+                    prefetch(cell + LOOKAHEAD);
+                    cell
+                } else {
+                    prefetch(cell);
+                    let oldest = std::mem::replace(&mut queue[entered % PREFETCH_DEPTH], cell);
+                    entered += 1;
+                    if entered - left <= PREFETCH_DEPTH {
+                        continue;
+                    }
+                    left += 1;
+                    oldest
+                }
+            } else if left < entered {
+                left += 1;
+                queue[(left - 1) % PREFETCH_DEPTH]
+            } else {
+                self.marked += (limit - remaining) as u64;
+                return limit - remaining;
+            };
+            previous = cell;
             // SAFETY: only allocated cells are queued.
-            unsafe { model.trace(queue[traced % PREFETCH_DEPTH] as *mut u8, self) };
-            traced += 1;
+            unsafe { model.trace(cell as *mut u8, self) };
         }
     }
 }

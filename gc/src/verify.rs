@@ -3,13 +3,14 @@
 //! They turn a missed barrier or a dangling pointer into a panic at the next collection, instead of corruption at
 //! some later time. Each collection, even a minor one, then walks the whole heap.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use crate::allocator::Allocator;
 use crate::barrier::{HELD, OLD, ROOTED, Unbarriered, WATCHED};
 use crate::block::{Block, cell_size, mark_of};
 use crate::collect::Survivors;
 use crate::space::Space;
 use crate::tracer::{Mode, Model, Tracer};
-use std::sync::atomic::Ordering::Relaxed;
 
 /// The byte that fills freed cells when verifying.
 pub const POISON: u8 = 0xD8;
