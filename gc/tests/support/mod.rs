@@ -26,6 +26,7 @@ pub enum Kind {
 pub struct Node(pub u64);
 
 impl Node {
+    #[inline(always)]
     pub fn new(heap: &Heap, kind: Kind, id: u64, len: usize) -> Node {
         let node = Node(heap.allocate(16 + len * 8) as u64);
         node.write(0, (kind as u64) << 8 | (len as u64) << 32);
