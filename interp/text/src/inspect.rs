@@ -5,6 +5,7 @@ use std::io::Write;
 use unicode_properties::{GeneralCategory, UnicodeGeneralCategory};
 
 use crate::Encoding;
+use crate::transcode::SingleByte;
 
 pub(crate) fn is_printable(code: u32, encoding: Encoding) -> bool {
     use GeneralCategory::*;
@@ -14,7 +15,13 @@ pub(crate) fn is_printable(code: u32, encoding: Encoding) -> bool {
         _ if encoding.is_unicode() => char::from_u32(code).is_some_and(|c| {
             !matches!(c.general_category(), Control | Unassigned | LineSeparator | ParagraphSeparator)
         }),
-        _ => code >= 0xA0 && encoding != Encoding::BINARY,
+        _ if encoding.is_single_byte() => {
+            let is_classified =
+                ["ISO-8859", "Windows", "KOI8", "TIS"].iter().any(|family| encoding.name().starts_with(family));
+            is_classified
+                && SingleByte::of(encoding).and_then(|table| table.char(code as u8)).is_some_and(|c| !c.is_control())
+        }
+        _ => true,
     }
 }
 

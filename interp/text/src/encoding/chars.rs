@@ -102,7 +102,8 @@ impl Encoding {
         }
     }
 
-    /// The offset of the character that holds byte `at`, or the length where `at` is past the end.
+    /// The offset of the character that holds byte `at`, or the length where `at` is past the end. In the legacy
+    /// multi-byte encodings this scans back to an ASCII byte, so a loop over a string should step forwards instead.
     pub fn char_start(self, bytes: &[u8], at: usize) -> usize {
         if at >= bytes.len() || self.is_single_byte() {
             return at.min(bytes.len());

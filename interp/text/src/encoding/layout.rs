@@ -110,7 +110,7 @@ impl Layout {
                 _ => &[ANY; 3],
             },
             (Utf16Be, 0xD8..=0xDB) => &[ANY, &[0xDC..=0xDF], ANY],
-            (Utf16Be, 0xDC..=0xDF) => return Scan::Invalid,
+            (Utf16Be, 0xDC..=0xDF) if second.is_some() => return Scan::Invalid,
             (Utf16Be, _) => &[ANY],
             (Utf16Le, _) if matches!(second, Some(0xD8..=0xDB)) => &[ANY, ANY, &[0xDC..=0xDF]],
             (Utf16Le, _) => &[&[0..=0xDB, 0xE0..=0xFF]],
@@ -125,7 +125,7 @@ impl Layout {
             (ShiftJis, 0x81..=0x9F | 0xE0..=0xFC) => &[&[0x40..=0x7E, 0x80..=0xFC]],
             (Big5, 0xA1..=0xFE) => &[&[0x40..=0x7E, 0xA1..=0xFE]],
             (Cp949, 0x81..=0xFE) => &[&[0x41..=0x5A, 0x61..=0x7A, 0x81..=0xFE]],
-            (Gb18030, 0x81..=0x84 | 0x90..=0xE3) if matches!(second, Some(0x30..=0x39)) => {
+            (Gb18030, 0x81..=0xFE) if matches!(second, Some(0x30..=0x39)) => {
                 if bytes.get(..4).is_some_and(|all| matches!(big_endian(all), 0x8431_A43A..0x9000_0000 | 0xE332_9A36..))
                 {
                     return Scan::Invalid;

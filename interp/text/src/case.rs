@@ -1,0 +1,185 @@
+//! Case mapping and caseless comparison.
+//!
+//! Upper and lower case come from Rust's tables. Title case and case folding follow from those with a few exceptions,
+//! which saves carrying two more tables. As in Ruby, mapping ignores context, so there is no final sigma.
+
+use std::cmp::Ordering;
+
+use smallvec::{SmallVec, smallvec};
+use unicode_properties::{GeneralCategory, UnicodeGeneralCategory};
+
+use crate::transcode::SingleByte;
+use crate::{Encoding, Error, ErrorClass};
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Mapping {
+    Upcase,
+    Downcase,
+    Capitalize,
+    Swapcase,
+    /// `downcase(:fold)`.
+    Fold,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+pub enum Rules {
+    /// No option, or `:lithuanian`, which Ruby treats the same.
+    #[default]
+    Full,
+    Ascii,
+    Turkic,
+}
+
+/// Reads the option symbols of `upcase` and its kin. `:fold` turns `Downcase` into `Fold`.
+pub fn parse_options(mapping: Mapping, options: &[&[u8]]) -> Result<(Mapping, Rules), Error> {
+    let message = match options {
+        [] | [b"lithuanian"] => return Ok((mapping, Rules::Full)),
+        [b"ascii"] => return Ok((mapping, Rules::Ascii)),
+        [b"turkic"] | [b"turkic", b"lithuanian"] | [b"lithuanian", b"turkic"] => return Ok((mapping, Rules::Turkic)),
+        [b"fold"] if mapping == Mapping::Downcase => return Ok((Mapping::Fold, Rules::Full)),
+        [_, _, _, ..] | [b"ascii" | b"fold", _] => "too many options",
+        [b"turkic" | b"lithuanian", _] => "invalid second option",
+        [b"fold"] => "option :fold only allowed for downcasing",
+        _ => "invalid option",
+    };
+    Err(Error::argument(message))
+}
+
+/// Maps the ASCII letters in place, and says whether any changed. With `Rules::Full`, this is all there is to do for
+/// an ASCII-only or binary string.
+pub fn map_ascii(bytes: &mut [u8], mapping: Mapping) -> bool {
+    fn flip(bytes: &mut [u8], test: impl Fn(&u8) -> bool) -> bool {
+        // Branch-free, so that it vectorizes.
+        bytes.iter_mut().fold(0, |changed, byte| {
+            let bit = u8::from(test(byte)) << 5;
+            *byte ^= bit;
+            changed | bit
+        }) != 0
+    }
+    match mapping {
+        Mapping::Upcase => flip(bytes, u8::is_ascii_lowercase),
+        Mapping::Downcase | Mapping::Fold => flip(bytes, u8::is_ascii_uppercase),
+        Mapping::Swapcase => flip(bytes, u8::is_ascii_alphabetic),
+        Mapping::Capitalize => {
+            let (first, rest) = bytes.split_at_mut(bytes.len().min(1));
+            flip(first, u8::is_ascii_lowercase) | flip(rest, u8::is_ascii_uppercase)
+        }
+    }
+}
+
+/// `upcase`, `downcase`, `capitalize` and `swapcase`. `casecmp?` is the equality of two `Fold` results.
+pub fn map(bytes: &[u8], encoding: Encoding, mapping: Mapping, rules: Rules) -> Result<Vec<u8>, Error> {
+    if encoding.is_dummy() {
+        let message = format!("incompatible encoding with this operation: {}", encoding.name());
+        return Err(Error::new(ErrorClass::Compatibility, message));
+    }
+    let table = SingleByte::with_letters(encoding);
+    let only_ascii_changes = match rules {
+        Rules::Ascii => encoding.is_utf8() || encoding.is_single_byte(),
+        Rules::Full if encoding.is_ascii_compatible() && bytes.is_ascii() => true,
+        _ => encoding.is_single_byte() && table.is_none(),
+    };
+    if only_ascii_changes {
+        let mut out = bytes.to_vec();
+        map_ascii(&mut out, mapping);
+        return Ok(out);
+    }
+    let mut out = Vec::with_capacity(bytes.len());
+    for (index, (unit, code)) in encoding.chars(bytes).enumerate() {
+        let code = code.ok_or_else(|| Error::argument("input string invalid"))?;
+        let mapping = if mapping == Mapping::Capitalize && index > 0 { Mapping::Downcase } else { mapping };
+        let turkic = rules == Rules::Turkic && (encoding.is_unicode() || table.is_some_and(|t| t.byte('İ').is_some()));
+        if code < 0x80 && !turkic {
+            let mut byte = [code as u8];
+            map_ascii(&mut byte, mapping);
+            encoding.encode_ascii(&byte, &mut out);
+        } else if let Some(c) = char::from_u32(code).filter(|_| encoding.is_unicode() && rules != Rules::Ascii) {
+            for mapped in map_char(c, mapping, turkic) {
+                encoding.encode(mapped.into(), &mut out);
+            }
+        } else {
+            let mapped = table.and_then(|table| map_byte(unit[0], table, mapping, turkic));
+            out.extend_from_slice(mapped.as_deref().unwrap_or(unit));
+        }
+    }
+    Ok(out)
+}
+
+/// `None` where the encoding lacks the other case of the letter.
+fn map_byte(byte: u8, table: &SingleByte, mapping: Mapping, turkic: bool) -> Option<SmallVec<[u8; 4]>> {
+    let mut mapped = map_char(table.char(byte)?, mapping, turkic);
+    mapped.retain(|&mut c| c != COMBINING_DOT);
+    mapped.into_iter().map(|c| table.byte(c)).collect()
+}
+
+type Mapped = SmallVec<[char; 4]>;
+
+const COMBINING_DOT: char = '\u{307}';
+
+fn map_char(c: char, mapping: Mapping, turkic: bool) -> Mapped {
+    use Mapping::*;
+    match (mapping, c) {
+        (Upcase | Capitalize | Swapcase, 'i') if turkic => smallvec!['İ'],
+        (Downcase | Swapcase | Fold, 'I') if turkic => smallvec!['ı'],
+        (Downcase | Swapcase | Fold, 'İ') if turkic => smallvec!['i'],
+        (Upcase, _) => c.to_uppercase().collect(),
+        (Downcase, _) => c.to_lowercase().collect(),
+        (Capitalize, _) => title(c),
+        (Swapcase, _) if c.is_lowercase() => c.to_uppercase().collect(),
+        (Swapcase, _) if c.general_category() == GeneralCategory::TitlecaseLetter => swap_title(c),
+        (Swapcase, _) => c.to_lowercase().collect(),
+        (Fold, 'ı') => smallvec![c],
+        // Cherokee folds to upper case, which was encoded first.
+        (Fold, '\u{13A0}'..='\u{13FD}' | '\u{AB70}'..='\u{ABBF}') => c.to_uppercase().collect(),
+        (Fold, _) => c.to_lowercase().flat_map(char::to_uppercase).flat_map(char::to_lowercase).collect(),
+    }
+}
+
+fn title(c: char) -> Mapped {
+    let single = match c {
+        'Ǆ'..='ǆ' => 'ǅ',
+        'Ǉ'..='ǉ' => 'ǈ',
+        'Ǌ'..='ǌ' => 'ǋ',
+        'Ǳ'..='ǳ' => 'ǲ',
+        // Georgian has capitals but does not start words with them.
+        '\u{10D0}'..='\u{10FF}' | '\u{1C90}'..='\u{1CBF}' => return c.to_lowercase().collect(),
+        '\u{1F80}'..='\u{1FAF}' => char::from_u32(u32::from(c) | 8).unwrap_or(c),
+        'ᾳ' | 'ᾼ' => 'ᾼ',
+        'ῃ' | 'ῌ' => 'ῌ',
+        'ῳ' | 'ῼ' => 'ῼ',
+        'ŉ' => return c.to_uppercase().collect(),
+        _ => {
+            let mut upper = c.to_uppercase();
+            let first = upper.next();
+            let iota_below = |c| if c == 'ι' { '\u{345}' } else { c };
+            return first.into_iter().chain(upper.flat_map(char::to_lowercase).map(iota_below)).collect();
+        }
+    };
+    smallvec![single]
+}
+
+/// A title-case letter is an upper-case and a lower-case one joined, and each is swapped.
+fn swap_title(c: char) -> Mapped {
+    let parts: Mapped = match c {
+        'ǅ' => smallvec!['D', 'Ž'],
+        'ǈ' => smallvec!['L', 'J'],
+        'ǋ' => smallvec!['N', 'J'],
+        'ǲ' => smallvec!['D', 'Z'],
+        _ => c.to_uppercase().collect(),
+    };
+    parts.iter().take(1).flat_map(|first| first.to_lowercase()).chain(parts.iter().skip(1).copied()).collect()
+}
+
+/// `String#casecmp`, which folds only ASCII letters. `encoding` is the one that both strings are compatible with.
+pub fn compare(left: &[u8], right: &[u8], encoding: Encoding) -> Ordering {
+    if encoding.is_single_byte() || encoding.is_utf8() {
+        return left.iter().map(u8::to_ascii_lowercase).cmp(right.iter().map(u8::to_ascii_lowercase));
+    }
+    let ascii = |code: Option<u32>| code.filter(|&code| code < 0x80).map(|code| (code as u8).to_ascii_lowercase());
+    encoding
+        .chars(left)
+        .zip(encoding.chars(right))
+        .map(|(a, b)| ascii(a.1).zip(ascii(b.1)).map_or_else(|| a.0.cmp(b.0), |(a, b)| a.cmp(&b)))
+        .find(|order| order.is_ne())
+        .unwrap_or(left.len().cmp(&right.len()))
+}

@@ -1,0 +1,148 @@
+//! Base64 (`m`), uuencoding (`u`) and quoted-printable (`M`), with Ruby's line lengths and its leniency in reading.
+
+const BASE64: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+const NOT_BASE64: u8 = 0xFF;
+
+const BASE64_VALUES: [u8; 256] = {
+    let mut values = [NOT_BASE64; 256];
+    let mut index = 0;
+    while index < BASE64.len() {
+        values[BASE64[index] as usize] = index as u8;
+        index += 1;
+    }
+    values
+};
+
+/// Writes every three bytes as four digits.
+fn encode_sextets(bytes: &[u8], digit: impl Fn(u8) -> u8, padding: u8, out: &mut Vec<u8>) {
+    let spell = |[a, b, c]: [u8; 3]| [a >> 2, a << 4 | b >> 4, b << 2 | c >> 6, c].map(|sextet| digit(sextet & 0x3F));
+    let (groups, tail) = bytes.as_chunks();
+    out.extend(groups.iter().flat_map(|&group| spell(group)));
+    if let Some(&first) = tail.first() {
+        let mut last = spell([first, tail.get(1).copied().unwrap_or(0), 0]);
+        last[tail.len() + 1..].fill(padding);
+        out.extend(last);
+    }
+}
+
+fn join_sextets([a, b, c, d]: [u8; 4]) -> [u8; 3] {
+    [a << 2 | b >> 4, b << 4 | c >> 2, c << 6 | d]
+}
+
+fn bytes_per_line(count: usize) -> usize {
+    if count <= 2 { 45 } else { count / 3 * 3 }
+}
+
+/// A `count` of zero means no line breaks.
+pub(super) fn encode_base64(bytes: &[u8], count: usize, out: &mut Vec<u8>) {
+    for line in bytes.chunks(if count == 0 { usize::MAX } else { bytes_per_line(count) }) {
+        encode_sextets(line, |sextet| BASE64[usize::from(sextet)], b'=', out);
+        out.extend((count != 0).then_some(b'\n'));
+    }
+}
+
+/// Skips what is not a digit, and stops at padding that is in its place.
+pub(super) fn decode_base64(text: &mut &[u8]) -> Vec<u8> {
+    let mut out = Vec::with_capacity(text.len() / 4 * 3);
+    let (mut group, mut len) = ([0; 4], 0);
+    while let [byte, rest @ ..] = *text
+        && !(*byte == b'=' && len >= 2)
+    {
+        *text = rest;
+        group[len] = BASE64_VALUES[usize::from(*byte)];
+        len += usize::from(group[len] != NOT_BASE64);
+        if len == 4 {
+            out.extend(join_sextets(group));
+            len = 0;
+        }
+    }
+    out.extend(&join_sextets(group)[..len.saturating_sub(1)]);
+    out
+}
+
+pub(super) fn decode_strict_base64(text: &[u8]) -> Option<Vec<u8>> {
+    let digits = text.strip_suffix(b"==").or(text.strip_suffix(b"=")).unwrap_or(text);
+    let value = |&byte: &u8| BASE64_VALUES[usize::from(byte)];
+    let spare_bits = (1 << (2 * (text.len() - digits.len()))) - 1;
+    let is_canonical = text.len().is_multiple_of(4)
+        && digits.iter().all(|byte| value(byte) != NOT_BASE64)
+        && digits.last().is_none_or(|byte| value(byte) & spare_bits == 0);
+    is_canonical.then(|| decode_base64(&mut { digits }))
+}
+
+pub(super) fn encode_uu(bytes: &[u8], count: usize, out: &mut Vec<u8>) {
+    for line in bytes.chunks(bytes_per_line(count).min(63)) {
+        out.push(b' ' + line.len() as u8);
+        encode_sextets(line, |sextet| if sextet == 0 { b'`' } else { b' ' + sextet }, b'`', out);
+        out.push(b'\n');
+    }
+}
+
+pub(super) fn decode_uu(text: &mut &[u8]) -> Vec<u8> {
+    fn sextet(text: &mut &[u8], lowest: u8) -> Option<u8> {
+        let (byte, rest) = text.split_first().filter(|(byte, _)| (lowest..=b'`').contains(byte))?;
+        *text = rest;
+        Some((byte - b' ') & 0x3F)
+    }
+    // A line can claim more than it holds. Ruby believes it only as far as the whole text could.
+    let limit = text.len() * 3 / 4;
+    let mut out = Vec::with_capacity(limit);
+    while let Some(len) = sextet(text, b'!') {
+        let end = limit.min(out.len() + usize::from(len));
+        while out.len() < end && !text.is_empty() {
+            out.extend(join_sextets(std::array::from_fn(|_| sextet(text, b' ').unwrap_or(0))));
+        }
+        out.resize(end, 0);
+        // A checksum may come before the line ending.
+        if !matches!(text.first(), Some(b'\r' | b'\n')) {
+            text.split_off_first();
+        }
+        for ending in [b"\r", b"\n"] {
+            *text = text.strip_prefix(ending).unwrap_or(text);
+        }
+    }
+    out
+}
+
+pub(super) fn encode_quoted_printable(bytes: &[u8], count: usize, out: &mut Vec<u8>) {
+    const HEX: &[u8; 16] = b"0123456789ABCDEF";
+    let limit = if count <= 1 { 72 } else { count };
+    let mut line_start = out.len();
+    for &byte in bytes {
+        match byte {
+            // White space must not end a line.
+            b'\n' if matches!(out[line_start..], [.., b' ' | b'\t']) => out.extend(b"=\n\n"),
+            b'\n' | b'\t' | b' '..=b'<' | b'>'..=b'~' => out.push(byte),
+            _ => out.extend([b'=', HEX[usize::from(byte >> 4)], HEX[usize::from(byte & 0xF)]]),
+        }
+        if byte == b'\n' {
+            line_start = out.len();
+        } else if out.len() - line_start > limit {
+            out.extend(b"=\n");
+            line_start = out.len();
+        }
+    }
+    if out.len() > line_start {
+        out.extend(b"=\n");
+    }
+}
+
+/// Everything from the first malformed escape on is kept as it is.
+pub(super) fn decode_quoted_printable(mut text: &[u8]) -> Vec<u8> {
+    let mut out = Vec::with_capacity(text.len());
+    let hex = |digit: &u8| char::from(*digit).to_digit(16).unwrap_or(0) as u8;
+    loop {
+        let (byte, rest) = match text {
+            [b'=', b'\r', b'\n', rest @ ..] | [b'=', b'\n', rest @ ..] => (None, rest),
+            [b'=', a, b, rest @ ..] if a.is_ascii_hexdigit() && b.is_ascii_hexdigit() => {
+                (Some(hex(a) << 4 | hex(b)), rest)
+            }
+            [] | [b'=', ..] => break,
+            [byte, rest @ ..] => (Some(*byte), rest),
+        };
+        out.extend(byte);
+        text = rest;
+    }
+    out.extend_from_slice(text);
+    out
+}

@@ -1,0 +1,273 @@
+//! Conversion between encodings, for `String#encode`, `Encoding::Converter` and IO.
+//!
+//! A [`Converter`] reads a character, passes its code along a chain of encodings and writes it, so it holds no output
+//! back. It stops just after a character that it cannot convert; the caller may [`Converter::insert`] a fallback and
+//! go on. Runs of ASCII are copied whole where they need no change.
+
+mod failure;
+mod multi_byte;
+mod route;
+mod single_byte;
+mod stream;
+mod tables;
+
+pub use failure::{Failure, FailureKind};
+use route::{Step, route};
+pub(crate) use single_byte::SingleByte;
+use stream::{Read, Stream};
+
+use crate::Encoding;
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Newline {
+    /// CRLF and CR become LF. This is also `lf_newline`.
+    Universal,
+    Crlf,
+    Cr,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Xml {
+    Text,
+    /// Escaped for an attribute, without the quotes around it.
+    AttributeContent,
+    Attribute,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// `invalid: :replace`.
+    pub replace_invalid: bool,
+    /// `undef: :replace`.
+    pub replace_undefined: bool,
+    /// `replace:`, as bytes and their encoding. The default is U+FFFD towards Unicode and `?` elsewhere.
+    pub replacement: Option<(Vec<u8>, Encoding)>,
+    pub newline: Option<Newline>,
+    /// Also turns undefined characters into character references.
+    pub xml: Option<Xml>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Converter {
+    pub options: Options,
+    source: Encoding,
+    destination: Encoding,
+    steps: Vec<Step>,
+    reader: Stream,
+    writer: Stream,
+    /// The start of a character that the last input ended in.
+    pending: Vec<u8>,
+    after_cr: bool,
+    quote_is_open: bool,
+}
+
+impl Converter {
+    /// `None` means `Encoding::ConverterNotFoundError`. From an encoding to itself, only the options have an effect.
+    pub fn new(source: Encoding, destination: Encoding, options: Options) -> Option<Self> {
+        let is_same = source == destination;
+        let stream =
+            |encoding: Encoding| Stream::new(if is_same && encoding.is_dummy() { Encoding::BINARY } else { encoding });
+        Some(Self {
+            options,
+            source,
+            destination,
+            steps: if is_same { Vec::new() } else { route(source, destination)? },
+            reader: stream(source),
+            writer: stream(destination),
+            pending: Vec::new(),
+            after_cr: false,
+            quote_is_open: false,
+        })
+    }
+
+    /// The encoding pairs of `convpath`.
+    pub fn path(&self) -> impl Iterator<Item = (Encoding, Encoding)> {
+        self.steps.iter().map(|step| (step.from, step.to))
+    }
+
+    /// `Encoding::Converter#replacement`.
+    pub fn replacement(&self) -> (&[u8], Encoding) {
+        let is_unicode =
+            self.destination.is_unicode() || matches!(self.destination, Encoding::UTF_16 | Encoding::UTF_32);
+        match &self.options.replacement {
+            Some((bytes, encoding)) => (bytes, *encoding),
+            None if is_unicode => ("\u{FFFD}".as_bytes(), Encoding::UTF_8),
+            None => (b"?", Encoding::US_ASCII),
+        }
+    }
+
+    /// Converts `input` onto `out`, leaving in it what follows a failure. With `is_partial` more input may come, so a
+    /// character cut short is kept for the next call and the output is not finished.
+    pub fn convert(&mut self, input: &mut &[u8], out: &mut Vec<u8>, is_partial: bool) -> Result<(), Box<Failure>> {
+        if self.options.xml == Some(Xml::Attribute) && !std::mem::replace(&mut self.quote_is_open, true) {
+            self.write_ascii("\"", out);
+        }
+        while !self.pending.is_empty() {
+            // Borrow one byte at a time, and give it back if it turns out to start the next character.
+            let mut joined = std::mem::take(&mut self.pending);
+            let borrowed = input.len().min(1);
+            joined.extend(input.first());
+            let mut rest = &joined[..];
+            let result = self.convert_char(&mut rest, out, is_partial || input.len() > 1);
+            if rest.is_empty() {
+                *input = &input[borrowed..];
+            } else {
+                self.pending = rest[..rest.len() - borrowed].to_vec();
+            }
+            result?;
+            if borrowed == 0 && is_partial {
+                break;
+            }
+        }
+        let copies_ascii =
+            [self.source, self.destination].iter().all(|&e| e.is_ascii_compatible() && e != Encoding::UTF8_MAC)
+                && self.options.newline.is_none()
+                && self.options.xml.is_none();
+        out.reserve(input.len());
+        while let Some(first) = input.first() {
+            if copies_ascii && first.is_ascii() {
+                let (ascii, rest) = input.split_at(encoding_rs::Encoding::ascii_valid_up_to(input));
+                out.extend_from_slice(ascii);
+                *input = rest;
+            } else {
+                self.convert_char(input, out, is_partial)?;
+            }
+        }
+        if !is_partial {
+            if std::mem::take(&mut self.quote_is_open) {
+                self.write_ascii("\"", out);
+            }
+            self.writer.finish(out);
+        }
+        Ok(())
+    }
+
+    /// Writes `text`, which is in `encoding`, at the current place in the output. Returns false, having written
+    /// nothing, if the destination cannot hold it.
+    pub fn insert(&mut self, mut text: &[u8], encoding: Encoding, out: &mut Vec<u8>) -> bool {
+        if encoding == self.destination {
+            out.extend_from_slice(text);
+            return true;
+        }
+        let encoding = if encoding.is_ascii_compatible() && text.is_ascii() { Encoding::US_ASCII } else { encoding };
+        let Some(mut inner) = Self::new(encoding, self.destination, Options::default()) else {
+            return encoding == Encoding::US_ASCII && self.insert(text, self.destination, out);
+        };
+        inner.writer = self.writer.clone();
+        let mut converted = Vec::new();
+        let fits = inner.convert(&mut text, &mut converted, true).is_ok() && inner.pending.is_empty();
+        if fits {
+            self.writer = inner.writer;
+            out.append(&mut converted);
+        }
+        fits
+    }
+
+    fn convert_char(&mut self, input: &mut &[u8], out: &mut Vec<u8>, is_partial: bool) -> Result<(), Box<Failure>> {
+        let bytes = *input;
+        let (kind, len, again) = match self.reader.read(bytes) {
+            Read::Char { code, len } => {
+                *input = &bytes[len..];
+                return self.decorate(code, out);
+            }
+            Read::Skip(len) => {
+                *input = &bytes[len..];
+                return Ok(());
+            }
+            Read::Truncated if is_partial => {
+                self.pending = std::mem::take(input).to_vec();
+                return Ok(());
+            }
+            Read::Truncated => (FailureKind::Incomplete, bytes.len(), 0),
+            Read::Invalid { len, again } => (FailureKind::Invalid, len, again),
+        };
+        *input = &bytes[len..];
+        self.after_cr = false;
+        if self.options.replace_invalid && self.replace(out) {
+            return Ok(());
+        }
+        if self.steps.is_empty() {
+            out.extend_from_slice(&bytes[..len]);
+            return Ok(());
+        }
+        Err(Failure::new(kind, &self.steps, 0, &bytes[..len], &input[..again]))
+    }
+
+    /// Applies the newline and XML options to a character of the source.
+    fn decorate(&mut self, code: u32, out: &mut Vec<u8>) -> Result<(), Box<Failure>> {
+        if self.options.newline.is_none() && self.options.xml.is_none() {
+            return self.write(code, out);
+        }
+        // EBCDIC is the one source whose codes differ from ASCII's, so look after the first link.
+        let c = self.steps.first().map_or(Some(code), |step| step.apply(code)).and_then(char::from_u32);
+        let after_cr = std::mem::replace(&mut self.after_cr, c == Some('\r'));
+        let text = match (c, self.options.newline, self.options.xml) {
+            (Some('\n'), Some(Newline::Universal), _) if after_cr => "",
+            (Some('\r'), Some(Newline::Universal), _) => "\n",
+            (Some('\n'), Some(Newline::Crlf), _) => "\r\n",
+            (Some('\n'), Some(Newline::Cr), _) => "\r",
+            (Some('&'), _, Some(_)) => "&amp;",
+            (Some('<'), _, Some(_)) => "&lt;",
+            (Some('>'), _, Some(_)) => "&gt;",
+            (Some('"'), _, Some(Xml::Attribute | Xml::AttributeContent)) => "&quot;",
+            (Some('\''), _, Some(Xml::Attribute | Xml::AttributeContent)) => "&apos;",
+            _ => return self.write(code, out),
+        };
+        self.write_ascii(text, out);
+        Ok(())
+    }
+
+    fn write_ascii(&mut self, text: &str, out: &mut Vec<u8>) {
+        let last = self.steps.last();
+        for code in text.bytes().map(u32::from) {
+            self.writer.write(last.and_then(|step| step.apply(code)).unwrap_or(code), out);
+        }
+    }
+
+    fn write(&mut self, mut code: u32, out: &mut Vec<u8>) -> Result<(), Box<Failure>> {
+        let mut code_point = None;
+        for (at, step) in self.steps.iter().enumerate() {
+            if step.from == Encoding::UTF_8 {
+                code_point = Some(code);
+            }
+            match step.apply(code) {
+                Some(next) => code = next,
+                None => return self.undefined(code, code_point, at, out),
+            }
+        }
+        self.writer.write(code, out);
+        Ok(())
+    }
+
+    #[cold]
+    fn undefined(
+        &mut self,
+        code: u32,
+        code_point: Option<u32>,
+        at: usize,
+        out: &mut Vec<u8>,
+    ) -> Result<(), Box<Failure>> {
+        let encoding = self.steps[at].from;
+        if self.options.xml.is_some()
+            && let Some(code) = code_point
+        {
+            self.write_ascii(&format!("&#x{code:X};"), out);
+        } else if !(self.options.replace_undefined && self.replace(out)) {
+            let mut bytes = Vec::new();
+            encoding.encode(code, &mut bytes);
+            return Err(Failure::new(FailureKind::Undefined, &self.steps, at, &bytes, &[]));
+        }
+        Ok(())
+    }
+
+    fn replace(&mut self, out: &mut Vec<u8>) -> bool {
+        let (text, encoding) = self.replacement();
+        self.insert(&smallvec::SmallVec::<[u8; 16]>::from_slice(text), encoding, out)
+    }
+}
+
+/// `Encoding::Converter.asciicompat_encoding`.
+pub fn ascii_compatible_counterpart(encoding: Encoding) -> Option<Encoding> {
+    let steps = route(encoding, Encoding::UTF_8).filter(|_| !encoding.is_ascii_compatible())?;
+    steps.first().map(|step| step.to)
+}
