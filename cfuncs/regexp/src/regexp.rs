@@ -1,0 +1,142 @@
+//! A checked pattern, what Ruby can ask about it, and its program for each kind of subject.
+
+use std::cell::OnceCell;
+
+use lazuli_text::{Encoding, Validity};
+
+use crate::program::Program;
+use crate::{Error, MatchError, Name, Options, Subject, syntax};
+
+/// A regular expression. It compiles itself as it is used, so it is `Send` but not `Sync`.
+pub struct Regexp {
+    ascii: OnceCell<Box<Program>>,
+    others: OnceCell<Box<Variant>>,
+    source: Box<[u8]>,
+    names: Box<[Name]>,
+    groups: usize,
+    encoding: Encoding,
+    options: Options,
+    linear: bool,
+}
+
+/// A list of the programs for subjects beyond ASCII. It seldom has more than UTF-8's.
+struct Variant {
+    encoding: Encoding,
+    program: Program,
+    next: OnceCell<Box<Variant>>,
+}
+
+impl Regexp {
+    /// `encoding` is that of the source string, or for a literal that of its script or its `u`, `e` or `s`.
+    pub fn new(source: &[u8], encoding: Encoding, options: Options) -> Result<Self, Error> {
+        let fixed = syntax::encoding_of(source, encoding, options)?;
+        // Byte escapes must make characters of the source's encoding even where they fix nothing.
+        let narrowed = if options.contains(Options::NO_ENCODING) { Encoding::BINARY } else { encoding };
+        let parsed_as = fixed.unwrap_or(if has_byte_escape(source) { narrowed } else { Encoding::US_ASCII });
+        let tree = syntax::parse(source, parsed_as, options)?;
+        Ok(Self {
+            ascii: OnceCell::new(),
+            others: OnceCell::new(),
+            source: source.into(),
+            groups: tree.groups,
+            linear: tree.is_linear(),
+            names: tree.names.into(),
+            encoding: fixed.unwrap_or(Encoding::US_ASCII),
+            options: options.with(Options::FIXED_ENCODING, fixed.is_some()),
+        })
+    }
+
+    pub fn source(&self) -> &[u8] {
+        &self.source
+    }
+
+    /// `Regexp#options`, which includes `FIXED_ENCODING` if the source called for it.
+    pub fn options(&self) -> Options {
+        self.options
+    }
+
+    pub fn encoding(&self) -> Encoding {
+        self.encoding
+    }
+
+    pub fn is_fixed_encoding(&self) -> bool {
+        self.options.contains(Options::FIXED_ENCODING)
+    }
+
+    /// The number of capturing groups, not counting the whole match.
+    pub fn group_count(&self) -> usize {
+        self.groups
+    }
+
+    /// In the order they first appear.
+    pub fn names(&self) -> &[Name] {
+        &self.names
+    }
+
+    /// The numbers of the groups called `name`, ascending. It is empty if there are none.
+    pub fn groups_named(&self, name: &[u8]) -> &[usize] {
+        self.names.iter().find(|entry| *entry.name == *name).map_or(&[], |entry| &entry.groups)
+    }
+
+    /// `Regexp.linear_time?`
+    pub fn is_linear_time(&self) -> bool {
+        self.linear
+    }
+
+    /// Roughly how many bytes dropping this would free. It grows as programs are compiled.
+    pub fn heap_size(&self) -> usize {
+        let variants = std::iter::successors(self.others.get(), |variant| variant.next.get());
+        let programs = variants.map(|variant| &variant.program).chain(self.ascii.get().map(Box::as_ref));
+        self.source.len() + size_of_val(&self.names[..]) + programs.map(Program::size).sum::<usize>()
+    }
+
+    #[inline(always)]
+    pub(crate) fn program(&self, subject: Subject) -> Result<&Program, MatchError> {
+        match (subject.validity, self.ascii.get(), self.others.get()) {
+            (Validity::Ascii, Some(program), _) => Ok(program),
+            (Validity::Valid, _, Some(first)) if first.encoding == subject.encoding => Ok(&first.program),
+            _ => self.find_program(subject.encoding, subject.validity),
+        }
+    }
+
+    #[cold]
+    fn find_program(&self, encoding: Encoding, validity: Validity) -> Result<&Program, MatchError> {
+        let ascii = validity == Validity::Ascii;
+        let compatible = match () {
+            _ if validity == Validity::Broken => return Err(MatchError::BrokenSubject),
+            _ if ascii => self.encoding.is_ascii_compatible(),
+            _ => encoding == self.encoding || encoding.is_ascii_compatible() && !self.is_fixed_encoding(),
+        };
+        if !compatible {
+            return Err(MatchError::IncompatibleEncoding);
+        }
+        let build = |encoding| match syntax::parse(&self.source, encoding, self.options) {
+            Ok(tree) => Ok(Program::new(tree, encoding, ascii)),
+            Err(error) => Err(MatchError::Pattern(Box::new(error))),
+        };
+        if ascii {
+            let program = build(self.encoding)?;
+            return Ok(self.ascii.get_or_init(|| Box::new(program)));
+        }
+        let mut slot = &self.others;
+        while let Some(variant) = slot.get() {
+            if variant.encoding == encoding {
+                return Ok(&variant.program);
+            }
+            slot = &variant.next;
+        }
+        let variant = Variant { encoding, program: build(encoding)?, next: OnceCell::new() };
+        Ok(&slot.get_or_init(|| Box::new(variant)).program)
+    }
+}
+
+/// Whether the source may spell a byte above ASCII.
+fn has_byte_escape(source: &[u8]) -> bool {
+    source.windows(2).any(|pair| matches!(pair, [b'\\', b'x' | b'M' | b'2' | b'3']))
+}
+
+impl std::fmt::Debug for Regexp {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&String::from_utf8_lossy(&self.inspect(Encoding::UTF_8)))
+    }
+}

@@ -1,0 +1,215 @@
+//! The parsed form of a pattern.
+
+use super::Set;
+
+/// A group name, with the numbers of all the groups that have it.
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub struct Name {
+    pub name: Box<[u8]>,
+    pub groups: Vec<usize>,
+}
+
+pub(crate) struct Tree {
+    pub root: Node,
+    /// Not counting the whole match.
+    pub groups: usize,
+    pub names: Vec<Name>,
+    /// By group number, whether a `\g` calls it.
+    pub called: Vec<bool>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(crate) enum Anchor {
+    LineStart,
+    LineEnd,
+    Start,
+    End,
+    /// `\Z`
+    EndOrFinalNewline,
+    /// `\G`
+    SearchStart,
+    Word {
+        negated: bool,
+        ascii: bool,
+    },
+}
+
+/// The target of a `\k`, a `\g` or a condition.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Reference {
+    pub name: Option<Box<[u8]>>,
+    /// For a name, this is filled in once all groups are known.
+    pub groups: Vec<usize>,
+    /// The call depth of `\k<name+1>`, relative to the reference's.
+    pub level: Option<i32>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Node {
+    Char(u32),
+    Set(Set),
+    Concat(Vec<Node>),
+    Alt(Vec<Node>),
+    Repeat {
+        body: Box<Node>,
+        min: u32,
+        max: Option<u32>,
+        greedy: bool,
+    },
+    Group {
+        body: Box<Node>,
+        number: usize,
+    },
+    Atomic(Box<Node>),
+    Look {
+        body: Box<Node>,
+        behind: bool,
+        negated: bool,
+    },
+    Absent(Box<Node>),
+    /// The branches are the one for a group that has matched, then the other.
+    Conditional {
+        test: Box<Reference>,
+        branches: Box<[Node; 2]>,
+    },
+    Backref {
+        target: Box<Reference>,
+        fold: bool,
+    },
+    Call(Box<Reference>),
+    Anchor(Anchor),
+    /// `\K`
+    Keep,
+}
+
+impl Node {
+    pub const EMPTY: Self = Self::Concat(Vec::new());
+
+    pub fn concat(nodes: Vec<Self>) -> Self {
+        <[Self; 1]>::try_from(nodes).map_or_else(Self::Concat, |[only]| only)
+    }
+
+    pub fn alt(nodes: Vec<Self>) -> Self {
+        <[Self; 1]>::try_from(nodes).map_or_else(Self::Alt, |[only]| only)
+    }
+
+    pub fn set(set: Set) -> Self {
+        match *set.ranges() {
+            [(low, high)] if low == high => Self::Char(low),
+            _ => Self::Set(set),
+        }
+    }
+
+    pub fn repeat(self, min: u32, max: Option<u32>, greedy: bool) -> Self {
+        Self::Repeat { body: Box::new(self), min, max, greedy }
+    }
+
+    pub fn atomic(self) -> Self {
+        Self::Atomic(Box::new(self))
+    }
+
+    pub fn children(&self) -> &[Self] {
+        match self {
+            Self::Concat(nodes) | Self::Alt(nodes) => nodes,
+            Self::Conditional { branches, .. } => &branches[..],
+            Self::Repeat { body, .. }
+            | Self::Group { body, .. }
+            | Self::Look { body, .. }
+            | Self::Atomic(body)
+            | Self::Absent(body) => std::slice::from_ref(body),
+            _ => &[],
+        }
+    }
+
+    pub fn children_mut(&mut self) -> &mut [Self] {
+        match self {
+            Self::Concat(nodes) | Self::Alt(nodes) => nodes,
+            Self::Conditional { branches, .. } => &mut branches[..],
+            Self::Repeat { body, .. }
+            | Self::Group { body, .. }
+            | Self::Look { body, .. }
+            | Self::Atomic(body)
+            | Self::Absent(body) => std::slice::from_mut(body),
+            _ => &mut [],
+        }
+    }
+
+    /// The branches of an alternation, or else the node itself.
+    pub fn alternatives(&self) -> &[Self] {
+        if let Self::Alt(nodes) = self { nodes } else { std::slice::from_ref(self) }
+    }
+
+    /// Visits this node and all below it, in source order.
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Self)) {
+        visit(self);
+        self.children().iter().for_each(|child| child.walk(visit));
+    }
+
+    pub fn any(&self, test: &impl Fn(&Self) -> bool) -> bool {
+        test(self) || self.children().iter().any(|child| child.any(test))
+    }
+
+    pub fn has_group(&self) -> bool {
+        self.any(&|node| matches!(node, Self::Group { .. }))
+    }
+
+    /// Whether what matches depends on what was captured.
+    pub fn reads_captures(&self) -> bool {
+        self.any(&|node| matches!(node, Self::Backref { .. } | Self::Conditional { .. }))
+    }
+
+    /// A lower bound on the characters consumed.
+    pub fn min_len(&self) -> usize {
+        let lens = self.children().iter().map(Self::min_len);
+        match self {
+            Self::Char(_) | Self::Set(_) => 1,
+            Self::Concat(_) | Self::Group { .. } | Self::Atomic(_) => lens.fold(0, usize::saturating_add),
+            Self::Alt(_) | Self::Conditional { .. } => lens.min().unwrap_or(0),
+            Self::Repeat { body, min, .. } => body.min_len().saturating_mul(*min as usize),
+            _ => 0,
+        }
+    }
+
+    /// The number of characters consumed, if it is always the same.
+    pub fn fixed_len(&self) -> Option<usize> {
+        let mut lens = self.children().iter().map(Self::fixed_len);
+        match self {
+            Self::Char(_) | Self::Set(_) => Some(1),
+            Self::Anchor(_) | Self::Keep | Self::Look { .. } => Some(0),
+            Self::Concat(_) | Self::Group { .. } | Self::Atomic(_) => {
+                lens.try_fold(0usize, |sum, len| sum.checked_add(len?))
+            }
+            Self::Alt(_) => lens.next()?.filter(|&first| lens.all(|len| len == Some(first))),
+            Self::Repeat { body, min, max, .. } if *max == Some(*min) => body.fixed_len()?.checked_mul(*min as usize),
+            _ => None,
+        }
+    }
+}
+
+impl Tree {
+    pub fn has_calls(&self) -> bool {
+        self.called.contains(&true)
+    }
+
+    /// Each group's body by number, starting with the whole pattern.
+    pub fn bodies(&self) -> Vec<&Node> {
+        let mut bodies = vec![&self.root];
+        self.root.walk(&mut |node| {
+            if let Node::Group { body, .. } = node {
+                bodies.push(body);
+            }
+        });
+        bodies
+    }
+
+    /// Whether the outcome from a point in the pattern depends only on the position in the subject.
+    pub fn is_memoizable(&self) -> bool {
+        !self.has_calls() && !self.root.reads_captures() && !self.root.any(&|node| matches!(node, Node::Absent(_)))
+    }
+
+    /// `Regexp.linear_time?`
+    pub fn is_linear(&self) -> bool {
+        self.is_memoizable()
+            && !self.root.any(&|node| matches!(node, Node::Look { behind: false, .. }) && node.has_group())
+    }
+}
