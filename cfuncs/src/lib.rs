@@ -1,1 +1,26 @@
-//! The core library of Lazuli.
+//! The core library of Lazuli, in Rust and in Ruby. `docs/builtins.md` shows how to add to it.
+//!
+//! This crate is internal to Lazuli and promises no stable API.
+
+mod collections;
+mod concurrency;
+mod numeric;
+mod object;
+mod prelude;
+pub mod system;
+mod text;
+
+use lazuli_interp::{Cx, Result};
+
+/// Defines every builtin in a new VM.
+pub fn define(cx: &mut Cx) -> Result<()> {
+    object::define(cx);
+    numeric::define(cx);
+    text::define(cx);
+    collections::define(cx);
+    system::define(cx);
+    concurrency::define(cx);
+    prelude::define(cx)?;
+    cx.is_booting = false;
+    Ok(())
+}

@@ -1,1 +1,40 @@
-//! Declares the builtins of Lazuli from their Rust signatures.
+//! Declares the builtins of Lazuli from their Rust signatures, and derives tracing.
+
+mod methods;
+mod trace;
+
+use proc_macro::TokenStream;
+
+/// Turns `#[methods("Class")] impl Name { … }` into a struct `Name` with a `METHODS` table.
+///
+/// Each function marked `#[method]` takes the context, the receiver, and then in any sensible order:
+///
+/// | Type            | Meaning                                                      |
+/// |-----------------|--------------------------------------------------------------|
+/// | `T: FromValue`  | a required argument, converted as Ruby does, left to right   |
+/// | `Option<T>`     | an optional one                                              |
+/// | `&[Value]`      | the rest                                                     |
+/// | `Args`          | the rest, still knowing whether its last is keywords         |
+/// | `Keywords`      | the keywords                                                 |
+/// | `Option<Block>` | the block; a bare `Block` is required                        |
+///
+/// It returns a `T: IntoValue`, or a `Result` of one. `#[method(…)]` takes:
+///
+/// - Ruby's names for it, such as `"empty?"`; the function's own name is the default;
+/// - `singleton`, `module_function`, `private`, `protected` or `primitive`;
+/// - `specials` if it reads or sets `$~` or the like in its caller, and `frame` if it reaches the caller's locals;
+/// - `hidden`, to leave it out of backtraces;
+/// - `pure`, if it writes to nothing, and `intrinsic = Name`, both for the JIT.
+///
+/// A function that takes `&Cx` and converts no argument can neither raise nor run Ruby, and is a leaf call.
+#[proc_macro_attribute]
+pub fn methods(class: TokenStream, item: TokenStream) -> TokenStream {
+    let (class, item) = (syn::parse_macro_input!(class as syn::LitStr), syn::parse_macro_input!(item as syn::ItemImpl));
+    methods::expand(&class, item).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// Traces every field of a struct or enum, except those marked `#[trace(skip)]`.
+#[proc_macro_derive(Trace, attributes(trace))]
+pub fn derive_trace(item: TokenStream) -> TokenStream {
+    trace::expand(&syn::parse_macro_input!(item as syn::DeriveInput)).into()
+}

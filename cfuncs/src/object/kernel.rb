@@ -1,0 +1,6 @@
+module Kernel
+  def tap
+    yield self
+    self
+  end
+end

@@ -1,0 +1,218 @@
+//! Walks the activations, making the frames of inlined calls and builtins from their saved PCs.
+
+use crate::bytecode::{BodyKind, CallInfo, Op};
+use crate::frame::{Frame, FrameData, Record, Specials};
+use crate::model::class::ClassData;
+use crate::tier::CompiledSite;
+use crate::{Class, Code, Cx, Gc, Method, Native, Trace, Value};
+
+/// One logical frame.
+#[derive(Clone, Copy)]
+pub enum Activation {
+    /// A builtin, or a Ruby method that is refusing its arguments.
+    Builtin(Method),
+    /// `frame` is missing where compiled code keeps the variables in registers.
+    Ruby { code: Code, pc: u32, frame: Option<Frame> },
+}
+
+/// One line of a backtrace, turned into text only when read.
+#[derive(Clone, Copy, Trace)]
+pub struct Location {
+    /// The code that gives the label, or else the builtin that does.
+    code: Option<Code>,
+    method: Option<Method>,
+    /// The code and PC that give file and line: for a builtin, its caller's.
+    position: Option<(Code, u32)>,
+}
+
+/// Newest first.
+#[derive(Trace)]
+pub struct Backtrace(pub Vec<Location>);
+
+impl Native for Backtrace {}
+
+impl Location {
+    pub fn source(&self) -> Option<&crate::bytecode::Source> {
+        self.position.map(|(code, _)| &*code.get().body.source)
+    }
+
+    pub fn path(&self) -> &str {
+        self.source().map_or("ruby", |source| &source.path)
+    }
+
+    pub fn line(&self) -> i32 {
+        self.position.map_or(0, |(code, pc)| code.body.line_at(pc))
+    }
+
+    /// The method's bare name, or what stands for one, such as `<main>`.
+    pub fn base_label(&self, cx: &Cx) -> String {
+        match (self.code, self.method) {
+            (Some(code), _) => code.home().body.name.to_string(),
+            (None, method) => method.map_or(String::new(), |method| cx.text(method.original_name)),
+        }
+    }
+
+    pub fn label(&self, cx: &Cx) -> String {
+        let owner = self.code.map_or(self.method.map(|method| method.definer), |code| code.home().owner);
+        let prefix =
+            match self.code.map_or(0, |code| code.enclosing().filter(|it| it.body.kind == BodyKind::Block).count()) {
+                0 => String::new(),
+                1 => "block in ".into(),
+                levels => format!("block ({levels} levels) in "),
+            };
+        format!("{prefix}{}{}", owner.and_then(qualifier).unwrap_or_default(), self.base_label(cx))
+    }
+
+    pub fn to_string(&self, cx: &Cx) -> String {
+        let line = if self.position.is_some() { format!(":{}", self.line()) } else { String::new() };
+        format!("{}{line}:in '{}'", self.path(), self.label(cx))
+    }
+}
+
+/// `Foo#` or `Foo.`, for a class with a name.
+fn qualifier(owner: Class) -> Option<String> {
+    let (class, mark) =
+        if owner.is_singleton() { (owner.attached.downcast::<ClassData>()?, '.') } else { (owner, '#') };
+    class.name.as_ref().filter(|_| class.has_permanent_name).map(|name| format!("{name}{mark}"))
+}
+
+impl Cx {
+    /// Visits the logical frames from `top` on, newest first, until `visit` gives an answer.
+    ///
+    /// # Safety
+    /// `top` must be the newest record of a stack that is running or suspended.
+    pub unsafe fn walk_from<T>(&self, top: *const Record, mut visit: impl FnMut(Activation) -> Option<T>) -> Option<T> {
+        let mut next = top;
+        // SAFETY: each record is linked while its activation lives, with a site stored before any call.
+        while let Some(record) = unsafe { next.as_ref() } {
+            let found = if record.site & Record::COMPILED != 0 {
+                // SAFETY: a site lives as long as its code, which is running.
+                self.visit_compiled(record, unsafe { &*((record.site - 1) as *const CompiledSite) }, &mut visit)
+            } else {
+                record.callee.and_then(|method| visit(Activation::Builtin(method))).or_else(|| {
+                    (record.site != Record::NATIVE).then_some(())?;
+                    // SAFETY: the interpreter's frame follows its record.
+                    let frame = unsafe { Frame::from_raw(next.add(1) as *mut FrameData) };
+                    let (code, frame) = (frame.code(), Some(frame.current()));
+                    visit(Activation::Ruby { code, pc: code.pc_of(record.site as *const Op), frame })
+                })
+            };
+            if found.is_some() {
+                return found;
+            }
+            next = record.caller;
+        }
+        None
+    }
+
+    fn visit_compiled<T>(
+        &self,
+        record: &Record,
+        site: &CompiledSite,
+        visit: &mut impl FnMut(Activation) -> Option<T>,
+    ) -> Option<T> {
+        let builtin = if site.stores_callee { record.callee } else { site.builtin };
+        self.tier.as_ref().inspect(|tier| tier.count_lazy_frame(builtin.is_some()));
+        builtin.and_then(|method| visit(Activation::Builtin(method))).or_else(|| {
+            site.frames.iter().rev().find_map(|inlined| {
+                let frame = inlined.frame_offset.map(|offset| {
+                    let cell = (&raw const *record).wrapping_byte_add(offset as usize).cast::<Frame>();
+                    // SAFETY: the compiler stored the frame's address there before the call.
+                    unsafe { *cell }.current()
+                });
+                visit(Activation::Ruby { code: inlined.code, pc: inlined.pc, frame })
+            })
+        })
+    }
+
+    pub fn walk<T>(&self, visit: impl FnMut(Activation) -> Option<T>) -> Option<T> {
+        // SAFETY: this is the running stack.
+        unsafe { self.walk_from(self.stack.top, visit) }
+    }
+
+    /// The nearest code that is not part of the core library, its PC, and its frame.
+    fn caller(&self) -> Option<(Code, u32, Option<Frame>)> {
+        self.walk(|activation| match activation {
+            Activation::Ruby { code, pc, frame } if !code.body.is_hidden() => Some((code, pc, frame)),
+            _ => None,
+        })
+    }
+
+    pub fn caller_code(&self) -> Option<Code> {
+        self.caller().map(|(code, ..)| code)
+    }
+
+    /// The caller's file and line.
+    pub fn caller_position(&self) -> Option<(String, i32)> {
+        self.caller().map(|(code, pc, _)| (code.body.source.path.clone(), code.body.line_at(pc)))
+    }
+
+    /// The caller's frame, for a builtin that is declared with `frame` or `specials`.
+    pub fn caller_frame(&self) -> Option<Frame> {
+        self.caller()?.2
+    }
+
+    /// The caller's `$~` and `$_`, for writing.
+    pub fn caller_specials(&self) -> Option<Gc<Specials>> {
+        self.caller_frame().map(|frame| frame.home().specials(self))
+    }
+
+    pub fn last_match(&self) -> Value {
+        self.caller_frame().and_then(|frame| frame.home().existing_specials()).map_or(Value::NIL, |it| it.last_match)
+    }
+
+    pub fn set_last_match(&self, found: Value) {
+        self.caller_specials().inspect(|specials| specials.edit().last_match = found);
+    }
+
+    pub fn capture_backtrace(&self) -> Gc<Backtrace> {
+        // SAFETY: this is the running stack.
+        let locations = unsafe { self.locations_from(self.stack.top, usize::MAX) };
+        self.heap.note_external(locations.capacity() * size_of::<Location>());
+        self.new_internal(Backtrace(locations))
+    }
+
+    /// The newest `limit` lines of a backtrace, or a few more.
+    ///
+    /// # Safety
+    /// As for `walk_from`.
+    pub unsafe fn locations_from(&self, top: *const Record, limit: usize) -> Vec<Location> {
+        let mut found: Vec<Location> = Vec::with_capacity(16);
+        // Builtins at the end of `found`, from here on, wait for their caller's position.
+        let mut placed = 0;
+        let mut last_was_builtin = false;
+        let visit = |activation| {
+            let before = found.len();
+            match activation {
+                Activation::Builtin(method) if method.builtin().is_some_and(|builtin| builtin.is_hidden) => {}
+                Activation::Builtin(method) => match method.callee.code.filter(|code| !code.body.is_hidden()) {
+                    Some(code) => {
+                        found.push(Location { code: Some(code), method: None, position: Some((code, u32::MAX)) });
+                        placed = found.len();
+                    }
+                    None => found.push(Location { code: None, method: Some(method), position: None }),
+                },
+                Activation::Ruby { code, pc, .. } => {
+                    // A builtin that another reaches as a primitive is an internal step of that one.
+                    if last_was_builtin && code.call_at(pc).is_some_and(|call| call.has(CallInfo::PRIMITIVE)) {
+                        found.pop();
+                    }
+                    if !code.body.is_hidden() {
+                        found.push(Location { code: Some(code), method: None, position: None });
+                        found[placed..].iter_mut().for_each(|location| location.position = Some((code, pc)));
+                        placed = found.len();
+                    } else if code.body.kind == BodyKind::Method {
+                        found.push(Location { code: Some(code), method: None, position: None });
+                        last_was_builtin = true;
+                        return None;
+                    }
+                }
+            }
+            last_was_builtin = found.len() > before && placed < found.len();
+            (placed >= limit).then_some(())
+        };
+        // SAFETY: the caller's promise.
+        unsafe { self.walk_from(top, visit) };
+        found
+    }
+}

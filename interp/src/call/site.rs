@@ -1,0 +1,475 @@
+//! Inline caches, which are also the profile that the JIT reads.
+
+use std::cell::Cell;
+
+use super::{Args, Buffer};
+use crate::bytecode::{BlockArg, CallInfo};
+use crate::error::Missing;
+use crate::frame::Frame;
+use crate::heap::{ClassKey, Kind};
+use crate::model::shape::{Layout, Slot};
+use crate::{
+    Allocator, Block, Class, Code, Core, Cx, Method, MethodBody, Result, Sym, Trace, Tracer, Value, Visibility, raise,
+};
+
+/// The first few different things seen at one place.
+pub struct Seen<T> {
+    items: [Cell<T>; 4],
+    /// One past the capacity once there have been more.
+    len: Cell<u8>,
+}
+
+impl<T: Copy + PartialEq> Seen<T> {
+    fn new(blank: T) -> Seen<T> {
+        Seen { items: [blank; 4].map(Cell::new), len: Cell::new(0) }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = T> {
+        self.items.iter().take(self.len.get().into()).map(Cell::get)
+    }
+
+    pub fn has_overflowed(&self) -> bool {
+        usize::from(self.len.get()) > self.items.len()
+    }
+
+    /// Whether it was new.
+    #[inline]
+    fn note(&self, item: T) -> bool {
+        let is_new = !self.has_overflowed() && self.iter().all(|known| known != item);
+        if is_new {
+            self.items.get(usize::from(self.len.replace(self.len.get() + 1))).inspect(|free| free.set(item));
+        }
+        is_new
+    }
+}
+
+pub struct IvarCache {
+    pub name: Cell<Sym>,
+    layout: Cell<Layout>,
+    /// The layout after a store.
+    next: Cell<Layout>,
+    slot: Cell<Slot>,
+    /// `Layout::NONE` stands for whatever is not a plain object.
+    pub layouts: Seen<Layout>,
+}
+
+impl IvarCache {
+    pub(crate) fn new(name: Sym) -> IvarCache {
+        let none = Cell::new(Layout::NONE);
+        let (slot, layouts) = (Cell::new(Slot::FIRST), Seen::new(Layout::NONE));
+        IvarCache { name: Cell::new(name), layout: none.clone(), next: none, slot, layouts }
+    }
+
+    #[inline(always)]
+    pub fn get(&self, cx: &Cx, target: Value) -> Value {
+        match target.as_object() {
+            Some(object) if object.layout() == self.layout.get() => object.read(self.slot.get()),
+            _ => self.get_slowly(cx, target),
+        }
+    }
+
+    #[inline(never)]
+    fn get_slowly(&self, cx: &Cx, target: Value) -> Value {
+        let Some(object) = target.as_object() else {
+            self.layouts.note(Layout::NONE);
+            return cx.ivar(target, self.name.get()).unwrap_or(Value::NIL);
+        };
+        self.layouts.note(object.layout());
+        let Some(slot) = cx.shapes.find(object.layout(), self.name.get()) else { return Value::NIL };
+        self.layout.set(object.layout());
+        self.slot.set(slot);
+        object.read(slot)
+    }
+
+    /// False if the store needs `set_slowly`.
+    #[inline(always)]
+    pub fn try_set(&self, target: Value, value: Value) -> bool {
+        let Some(object) = target.as_object().filter(|object| object.layout() == self.layout.get()) else {
+            return false;
+        };
+        object.set_layout(self.next.get());
+        object.write(self.slot.get(), value);
+        true
+    }
+
+    #[inline(never)]
+    pub fn set_slowly(&self, cx: &mut Cx, target: Value, value: Value) -> Result<()> {
+        let before = target.as_object().map_or(Layout::NONE, |object| object.layout());
+        self.layouts.note(before);
+        cx.set_ivar(target, self.name.get(), value)?;
+        if let Some(after) = target.as_object().map(|object| object.layout())
+            && let Some(slot) = cx.shapes.find(after, self.name.get())
+            && (after == before || slot.overflow_index().is_none())
+        {
+            self.layout.set(before);
+            self.next.set(after);
+            self.slot.set(slot);
+        }
+        Ok(())
+    }
+}
+
+/// The quickest way to call what a site has cached.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Route {
+    /// Ruby code whose parameters are the site's arguments.
+    Direct,
+    Builtin,
+    /// A builtin that the JIT specializes by the types of its arguments.
+    Intrinsic,
+    Reader,
+    Writer,
+    General,
+    /// The method is missing, or may not be called from here.
+    Checked,
+}
+
+/// The kinds of argument that the JIT tells apart.
+pub mod argument {
+    pub const FIXNUM: u8 = 1;
+    pub const FLOAT: u8 = 2;
+    pub const STRING: u8 = 4;
+    pub const RANGE: u8 = 8;
+    pub const SYMBOL: u8 = 16;
+    pub const OTHER: u8 = 32;
+}
+
+pub struct Site {
+    key: Cell<ClassKey>,
+    version: Cell<u32>,
+    name_version: &'static Cell<u32>,
+    pub method: Cell<Option<Method>>,
+    pub(crate) route: Cell<Route>,
+    pub count: u16,
+    pub flags: u16,
+    pub name: Sym,
+    /// How often it has run, apart from an operator's fast paths.
+    pub calls: Cell<u32>,
+    /// For the first two arguments of an intrinsic, bits from [`argument`].
+    pub arguments: [Cell<u8>; 2],
+    pub block: BlockArg,
+    pub keywords: Box<[Sym]>,
+    pub code: Code,
+    pub receivers: Seen<ClassKey>,
+    /// The code of the blocks that it yielded to or called; for `super`, the methods that it ran in.
+    pub callees: Seen<Value>,
+    /// For an attribute accessor.
+    pub ivar: IvarCache,
+}
+
+impl Trace for Site {
+    fn trace(&self, tracer: &mut Tracer) {
+        self.method.trace(tracer);
+        self.callees.items.trace(tracer);
+    }
+}
+
+impl Site {
+    pub(crate) fn new(cx: &Cx, code: Code, call: &CallInfo) -> Site {
+        let name = call.name.intern(cx);
+        Site {
+            key: Cell::new(ClassKey::NONE),
+            version: Cell::new(0),
+            name_version: &cx.symbols.entry(name).method_version,
+            method: Cell::new(None),
+            route: Cell::new(Route::Checked),
+            count: call.count,
+            flags: call.flags,
+            name,
+            calls: Cell::new(0),
+            arguments: Default::default(),
+            block: call.block,
+            keywords: call.keywords.iter().map(|name| name.intern(cx)).collect(),
+            code,
+            receivers: Seen::new(ClassKey::NONE),
+            callees: Seen::new(Value::NIL),
+            ivar: IvarCache::new(name),
+        }
+    }
+
+    #[inline]
+    pub fn has(&self, flags: u16) -> bool {
+        self.flags & flags != 0
+    }
+
+    /// Whether its registers are exactly its positional arguments.
+    #[inline]
+    pub fn is_plain(&self) -> bool {
+        self.keywords.is_empty() && !self.has(CallInfo::SPLAT | CallInfo::KEYWORD_SPLAT)
+    }
+
+    /// The method that a receiver of this key has, whatever its visibility.
+    pub fn resolve(&self, cx: &Cx, key: ClassKey, name: Sym) -> Option<Method> {
+        // The core library's own arithmetic is not open to redefinition.
+        let is_own_arithmetic = key == ClassKey::FIXNUM && name <= crate::sym::NOT && self.code.body.source.is_builtin;
+        if self.has(CallInfo::PRIMITIVE) || is_own_arithmetic {
+            cx.find_original(cx.class_at(key.class_index()), name)
+        } else if self.code.scope.refinements.is_empty() {
+            cx.find_method_at(key.class_index(), name)
+        } else {
+            cx.find_refined(self.code.scope, cx.class_at(key.class_index()), name)
+        }
+    }
+
+    pub fn may_call(&self, method: Method) -> bool {
+        method.visibility == Visibility::Public || self.has(CallInfo::FUNCTIONAL | CallInfo::PRIMITIVE)
+    }
+
+    /// Makes the cache hold for `receiver`.
+    #[inline(always)]
+    pub(crate) fn prepare(&self, cx: &Cx, receiver: Value) -> Route {
+        let key = receiver.class_key();
+        self.calls.update(|calls| calls.wrapping_add(1));
+        if self.key.get() != key || self.version.get() != self.name_version.get() {
+            self.refill(cx, key);
+        }
+        self.route.get()
+    }
+
+    #[inline(never)]
+    fn refill(&self, cx: &Cx, key: ClassKey) {
+        let method = self.resolve(cx, key, self.name);
+        self.receivers.note(key);
+        self.key.set(key);
+        self.version.set(self.name_version.get());
+        self.method.set(method);
+        crate::heap::write_barrier(self.code.header(), method.map_or(Value::NIL, Method::value));
+        self.route.set(method.filter(|&method| self.may_call(method)).map_or(Route::Checked, |it| self.route_to(it)));
+    }
+
+    fn route_to(&self, method: Method) -> Route {
+        let accessor = |name, route| {
+            self.ivar.name.set(name);
+            self.ivar.layout.set(Layout::NONE);
+            route
+        };
+        match method.body {
+            _ if !self.is_plain() => Route::General,
+            MethodBody::Builtin(builtin) if builtin.intrinsic.is_some() => Route::Intrinsic,
+            MethodBody::Builtin(_) => Route::Builtin,
+            MethodBody::Reader(name) if self.count == 0 => accessor(name, Route::Reader),
+            MethodBody::Writer(name) if self.count == 1 => accessor(name, Route::Writer),
+            _ if method.callee.code.is_some_and(|code| code.exact_count == self.count.into()) => Route::Direct,
+            _ => Route::General,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn note_callee(&self, callee: Value) {
+        if self.callees.items[0].get() != callee && self.callees.note(callee) {
+            self.code.touch();
+        }
+    }
+
+    #[inline]
+    fn note_operands(&self, receiver: Value, values: &[Value]) {
+        for (seen, value) in self.arguments.iter().zip(values) {
+            let kind = match value.class_key() {
+                ClassKey::FIXNUM => argument::FIXNUM,
+                ClassKey::FLOAT => argument::FLOAT,
+                ClassKey::STRING => argument::STRING,
+                ClassKey::RANGE => argument::RANGE,
+                ClassKey::SYMBOL => argument::SYMBOL,
+                _ => argument::OTHER,
+            };
+            seen.set(seen.get() | kind);
+        }
+        if let Some(called) = receiver.downcast::<super::block::ProcData>() {
+            self.note_callee(Block::from(called).code().value());
+        }
+    }
+
+    /// Makes the call. `this` is the caller's `self`, and `values` are the site's registers.
+    #[inline(always)]
+    pub fn call(&self, cx: &mut Cx, this: Value, receiver: Value, values: &[Value], block: Option<Block>) -> Value {
+        let route = self.prepare(cx, receiver);
+        // SAFETY: every route but `Checked` has a method, of the kind that the route names, and a plain site's
+        // values follow the convention. The newest record outlives the call.
+        unsafe {
+            match route {
+                Route::Direct => {
+                    let method = self.method.get().unwrap_unchecked();
+                    method.callee.code.unwrap_unchecked().entry.get()(
+                        cx,
+                        receiver,
+                        values.as_ptr(),
+                        0,
+                        block,
+                        method.value(),
+                    )
+                }
+                Route::Builtin | Route::Intrinsic => {
+                    if route == Route::Intrinsic {
+                        self.note_operands(receiver, values);
+                    }
+                    let (method, record) = (self.method.get().unwrap_unchecked(), cx.stack.top);
+                    (*record).callee = Some(method).filter(|_| !self.has(CallInfo::PRIMITIVE));
+                    let function = method.builtin().unwrap_unchecked().function;
+                    let result = function(cx, receiver, values.as_ptr(), values.len(), block, method.value());
+                    (*record).callee = None;
+                    result
+                }
+                Route::Reader => self.ivar.get(cx, receiver),
+                Route::Writer if self.ivar.try_set(receiver, values[0]) => values[0],
+                _ => Value::from_result(self.call_generally(cx, this, receiver, values, block)),
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn call_generally(
+        &self,
+        cx: &mut Cx,
+        this: Value,
+        receiver: Value,
+        values: &[Value],
+        block: Option<Block>,
+    ) -> Result<Value> {
+        if self.route.get() == Route::Writer {
+            return self.ivar.set_slowly(cx, receiver, values[0]).map(|()| values[0]);
+        }
+        let (mut buffer, method) = (Buffer::new(), self.method.get());
+        let args = self.expand(cx, values, &mut buffer);
+        let reason = match method {
+            Some(method)
+                if self.may_call(method)
+                    || method.visibility == Visibility::Protected && cx.may_call_protected(this, method) =>
+            {
+                return cx.dispatch(method, receiver, args, block, !self.has(CallInfo::PRIMITIVE));
+            }
+            Some(method) if method.visibility == Visibility::Protected => Missing::Protected,
+            Some(_) => Missing::Private,
+            None if self.has(CallInfo::PRIMITIVE) => {
+                return cx.not_implemented(&format!("{}#{}", cx.type_name(receiver), cx.text(self.name)));
+            }
+            None if self.has(CallInfo::VARIABLE) => Missing::Variable,
+            None => Missing::Undefined,
+        };
+        cx.call_missing(reason, receiver, self.name, args, block)
+    }
+
+    /// Turns the site's registers into arguments.
+    #[inline]
+    fn expand<'a>(&'a self, cx: &Cx, values: &'a [Value], buffer: &'a mut Buffer) -> Args<'a> {
+        let has_hash = self.has(CallInfo::KEYWORD_SPLAT);
+        let mut values = values;
+        if self.has(CallInfo::SPLAT) {
+            let (before, after) = values.split_at(values.len() - self.keywords.len() - usize::from(has_hash) - 1);
+            let spread = after[0].as_array().map_or(&[][..], |array| array.as_slice(cx));
+            let all = buffer.take(cx, before.len() + spread.len() + after.len() - 1);
+            all.iter_mut().zip(before.iter().chain(spread).chain(&after[1..])).for_each(|(slot, &value)| *slot = value);
+            if let ([_], Some(flagged)) =
+                (after, spread.last().and_then(|it| it.as_hash()).filter(|it| it.is_ruby2_keywords()))
+            {
+                all[all.len() - 1] = flagged.copy(cx).value();
+                return Args::with_keywords(all);
+            }
+            values = all;
+        }
+        if has_hash { Args::with_keywords(values) } else { Args { values, names: &self.keywords, has_hash: false } }
+    }
+
+    #[inline(always)]
+    pub fn yield_to(&self, cx: &mut Cx, block: Option<Block>, values: &[Value]) -> Value {
+        if let Some(block) = block {
+            let (code, callee) = (block.code(), block.callee());
+            self.calls.update(|calls| calls.wrapping_add(1));
+            self.note_callee(code.value());
+            let takes_them = values.len() == code.exact_count as usize || code.exact_count == 0 && !callee.is_lambda();
+            if takes_them && self.is_plain() {
+                // SAFETY: there is a value for each parameter.
+                return unsafe { code.entry.get()(cx, callee.this, values.as_ptr(), 0, None, block.as_callee()) };
+            }
+        }
+        Value::from_result(self.yield_generally(cx, block, values))
+    }
+
+    #[inline(never)]
+    fn yield_generally(&self, cx: &mut Cx, block: Option<Block>, values: &[Value]) -> Result<Value> {
+        let block = crate::builtin::Incoming::block(cx, block)?;
+        cx.call_block(block, self.expand(cx, values, &mut Buffer::new()), None)
+    }
+
+    pub fn call_super(&self, cx: &mut Cx, frame: Frame, values: &[Value], block: Option<Block>) -> Result<Value> {
+        let Some(running) = frame.method() else { raise!(cx, RuntimeError, "super called outside of method") };
+        if self.has(CallInfo::IMPLICIT) && matches!(running.body, MethodBody::Proc(_)) {
+            let advice = "Specify all arguments explicitly.";
+            raise!(
+                cx,
+                RuntimeError,
+                "implicit argument passing of super from method defined by define_method() is not supported. {advice}"
+            );
+        }
+        let (this, version) = (frame.this(), cx.symbols.entry(running.original_name).method_version.get());
+        self.calls.update(|calls| calls.wrapping_add(1));
+        self.note_callee(running.value());
+        let is_cached =
+            self.callees.len.get() == 1 && self.key.get() == this.class_key() && self.version.get() == version;
+        if !is_cached {
+            if !running.definer.is_module() && !cx.is_a(this, running.definer) {
+                let (found, expected) = (cx.type_name(this), cx.class_name(running.definer));
+                raise!(
+                    cx,
+                    TypeError,
+                    "self has wrong type to call super in this context: {found} (expected {expected})"
+                );
+            }
+            self.method.set(cx.super_target(self.code, cx.lookup_class(this), running));
+            self.code.touch();
+            self.receivers.note(this.class_key());
+            self.key.set(this.class_key());
+            self.version.set(version);
+        }
+        let mut buffer = Buffer::new();
+        let args = self.expand(cx, values, &mut buffer);
+        match self.method.get() {
+            Some(method) => cx.dispatch(method, this, args, block, true),
+            None => cx.call_missing(Missing::Super, this, running.original_name, args, block),
+        }
+    }
+
+    /// The first half of `new`, where that is `Class#new`. Unset otherwise.
+    #[inline]
+    pub fn allocate(&self, cx: &mut Cx, receiver: Value) -> Result<Value> {
+        self.prepare(cx, receiver);
+        match (self.method.get().filter(|&method| self.is_class_new(method)), receiver.downcast()) {
+            (Some(_), Some(class)) => cx.allocate(class),
+            _ => Ok(Value::UNSET),
+        }
+    }
+
+    pub fn is_class_new(&self, method: Method) -> bool {
+        method.builtin().is_some_and(|it| it.intrinsic == Some(crate::builtin::Intrinsic::New)) && self.may_call(method)
+    }
+}
+
+impl Cx {
+    pub fn may_call_protected(&self, caller: Value, method: Method) -> bool {
+        self.is_a(caller, method.owner.real())
+    }
+
+    /// What `super` in `code` reaches. In a refinement, which is attached to its class, that class comes next.
+    pub fn super_target(&self, code: Code, class: Class, running: Method) -> Option<Method> {
+        let refinement = running.definer;
+        let is_refinement = refinement.is_module() && self.is_a(refinement.value(), Core::Refinement);
+        let refined = refinement.attached.downcast().filter(|_| is_refinement);
+        let Some(from) = refined.and_then(|refined| class.ancestors.iter().position(|&it| it == refined)) else {
+            return self.find_super(class, running);
+        };
+        let mut is_past = false;
+        let is_wanted = |other| {
+            is_past |= other == refinement;
+            is_past && other != refinement
+        };
+        self.search_refined(code.scope, class, from, running.original_name, is_wanted)
+    }
+
+    /// Whether `allocate` on this class makes a plain object, with no check left to make.
+    pub fn allocates_plainly(&self, class: Class) -> bool {
+        let is_ready = class.superclass.is_some() || class == self.core(Core::BasicObject);
+        matches!(class.allocator, Allocator::Plain)
+            && is_ready
+            && !class.is_singleton()
+            && class.value().kind() == Kind::Class
+    }
+}

@@ -1,0 +1,271 @@
+//! One VM's use of a body in one lexical scope: its literals, caches and profile, made on the first call.
+//!
+//! Since the scope is fixed, a cached constant needs no check of it, and the JIT knows it.
+
+use std::cell::{Cell, OnceCell, RefCell, UnsafeCell};
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::bytecode::{Body, BodyKind, CallInfo, Literal, Op, Text};
+use crate::call::Entry;
+use crate::call::site::{IvarCache, Site};
+use crate::{Class, Core, Cx, Encoding, Extension, Gc, Native, Str, Survivors, Sym, Trace, Tracer, Value};
+
+/// The classes that are open around some code, and the refinements that are active in it.
+#[derive(Trace)]
+pub struct Scope {
+    pub class: Class,
+    pub parent: Option<Gc<Scope>>,
+    /// Each refined class with its refinement. Later ones come first in a lookup.
+    pub refinements: Vec<(Class, Class)>,
+}
+
+impl Native for Scope {}
+
+impl Scope {
+    pub fn top_level(cx: &Cx) -> Gc<Scope> {
+        cx.new_internal(Scope { class: cx.core(Core::Object), parent: None, refinements: Vec::new() })
+    }
+}
+
+impl Gc<Scope> {
+    pub fn nested(self, cx: &Cx, class: Class) -> Gc<Scope> {
+        cx.new_internal(Scope { class, parent: Some(self), refinements: self.refinements.clone() })
+    }
+
+    /// `Module.nesting`.
+    pub fn nesting(self) -> impl Iterator<Item = Class> {
+        let scopes = std::iter::successors(Some(self), |scope| scope.parent);
+        scopes.filter(|scope| scope.parent.is_some()).map(|scope| scope.class)
+    }
+}
+
+pub struct ConstantCache {
+    pub name: Sym,
+    pub(crate) name_version: &'static Cell<u32>,
+    pub(crate) version: Cell<u32>,
+    /// Unset while empty.
+    pub value: Cell<Value>,
+    /// The left side of `::`.
+    pub base: Cell<Value>,
+}
+
+#[derive(Default)]
+pub struct Profile {
+    /// Interpreted calls.
+    pub calls: Cell<u32>,
+    /// The count of calls at which the tier is asked next.
+    pub next_check: Cell<u32>,
+    pub iterations: Cell<u32>,
+    /// A frame of this code has moved to the heap.
+    pub keeps_frame: Cell<bool>,
+}
+
+pub struct Linked {
+    pub(crate) ops: Box<[UnsafeCell<Op>]>,
+    pub literals: Box<[Value]>,
+    pub sites: Box<[Site]>,
+    pub ivars: Box<[IvarCache]>,
+    pub constants: Box<[ConstantCache]>,
+    children: Box<[Cell<Option<Code>>]>,
+}
+
+impl Trace for Linked {
+    fn trace(&self, tracer: &mut Tracer) {
+        self.literals.trace(tracer);
+        self.sites.trace(tracer);
+        self.constants.iter().for_each(|cache| [cache.value.get(), cache.base.get()].trace(tracer));
+        self.children.trace(tracer);
+    }
+}
+
+pub type Code = Gc<CodeData>;
+
+#[repr(C)]
+pub struct CodeData {
+    /// Takes arguments that are already bound: the interpreter, or compiled code.
+    pub entry: Cell<Entry>,
+    /// How many plain arguments need no binding, or `u32::MAX`.
+    pub exact_count: u32,
+    pub register_count: u16,
+    pub(crate) parameter_count: u16,
+    pub profile: Profile,
+    pub body: Arc<Body>,
+    /// `using` replaces it, for the code that comes after.
+    pub scope: Gc<Scope>,
+    /// The code that a block or an `eval` is written in.
+    pub parent: Option<Code>,
+    /// The class that a method was defined in, for backtraces.
+    pub owner: Option<Class>,
+    pub keywords: Box<[Sym]>,
+    pub is_ruby2_keywords: Cell<bool>,
+    linked: OnceCell<Linked>,
+}
+
+impl Native for CodeData {}
+
+impl Trace for CodeData {
+    fn trace(&self, tracer: &mut Tracer) {
+        (self.scope, (self.parent, self.owner)).trace(tracer);
+        self.linked.get().inspect(|linked| linked.trace(tracer));
+    }
+}
+
+impl Code {
+    pub fn link<'a>(self, cx: &Cx) -> &'a Linked {
+        self.get().linked.get_or_init(|| {
+            let body = &self.body;
+            self.touch();
+            let constant = |name: &Text| {
+                let name = name.intern(cx);
+                let (name_version, unset) = (&cx.symbols.entry(name).constant_version, Cell::new(Value::UNSET));
+                ConstantCache { name, name_version, version: Cell::new(0), value: unset.clone(), base: unset }
+            };
+            Linked {
+                ops: body.ops.iter().map(|&op| UnsafeCell::new(op)).collect(),
+                literals: body.literals.iter().map(|literal| cx.literal(literal)).collect(),
+                sites: body.calls.iter().map(|call| Site::new(cx, self, call)).collect(),
+                ivars: body.ivars.iter().map(|name| IvarCache::new(name.intern(cx))).collect(),
+                constants: body.constants.iter().map(constant).collect(),
+                children: body.children.iter().map(|_| Cell::new(None)).collect(),
+            }
+        })
+    }
+
+    /// For code that has a frame, or that the tier has linked.
+    #[inline]
+    pub(crate) fn linked<'a>(self) -> &'a Linked {
+        // SAFETY: code is linked before it first runs.
+        unsafe { self.get().linked.get().unwrap_unchecked() }
+    }
+
+    /// An instruction, with what has been seen there.
+    pub fn op(self, pc: u32) -> Op {
+        // SAFETY: the interpreter writes it only through a raw pointer, on this thread.
+        self.linked.get().map_or(self.body.ops[pc as usize], |linked| unsafe { *linked.ops[pc as usize].get() })
+    }
+
+    pub(crate) fn pc_of(self, op: *const Op) -> u32 {
+        ((op as usize - self.linked().ops.as_ptr() as usize) / size_of::<Op>()) as u32
+    }
+
+    pub fn call_at<'a>(self, pc: u32) -> Option<&'a CallInfo> {
+        let body = &self.get().body;
+        body.ops.get(pc as usize).filter(|op| op.code.has_call()).map(|op| &body.calls[op.x as usize])
+    }
+
+    /// The code of a block that is written in this one.
+    #[inline]
+    pub fn block(self, cx: &Cx, child: u32) -> Code {
+        self.link(cx).children[child as usize].get().unwrap_or_else(|| self.instantiate(cx, child, Some(self), None))
+    }
+
+    /// The code for a `def` in this one. Running it again for the same class keeps what has been learned.
+    pub(crate) fn method(self, cx: &Cx, child: u32, owner: Class) -> Code {
+        let is_nameless = |class: Class| class.is_singleton() && class.attached.kind() != crate::Kind::Class;
+        let same_owner = |known: Class| known == owner || is_nameless(known) && is_nameless(owner);
+        let known = self.link(cx).children[child as usize].get();
+        let fits = |code: &Code| code.scope == self.scope && code.owner.is_some_and(same_owner);
+        known.filter(fits).unwrap_or_else(|| self.instantiate(cx, child, None, Some(owner)))
+    }
+
+    #[cold]
+    fn instantiate(self, cx: &Cx, child: u32, parent: Option<Code>, owner: Option<Class>) -> Code {
+        let code = cx.new_code(self.body.children[child as usize].clone(), self.scope, parent, owner);
+        self.linked().children[child as usize].set(Some(code));
+        self.touch();
+        code
+    }
+
+    /// Itself and the code that it is written in, out to a method, class body or file.
+    pub fn enclosing(self) -> impl Iterator<Item = Code> {
+        std::iter::successors(Some(self), |code| code.parent)
+    }
+
+    pub fn home(self) -> Code {
+        self.enclosing().last().unwrap_or(self)
+    }
+
+    /// Sends its calls to the interpreter again.
+    pub fn reset_entry(self) {
+        self.entry.set(crate::run::first_entry);
+    }
+}
+
+/// Frozen Strings that are shared by their contents, for as long as something uses them.
+#[derive(Default)]
+struct InternedStrings {
+    all: RefCell<FxHashMap<Text, Str>>,
+    young: RefCell<Vec<Str>>,
+}
+
+impl Trace for InternedStrings {
+    fn trace(&self, _: &mut Tracer) {}
+}
+
+impl Extension for InternedStrings {
+    fn forget_dead(&self, survivors: &Survivors) {
+        let is_live = |string: Str| survivors.contains(string.value().bits() as *const u8);
+        let mut all = self.all.borrow_mut();
+        for dead in self.young.take().into_iter().filter(|&string| !is_live(string)) {
+            all.remove(&Text::new(dead.bytes(), dead.encoding()));
+        }
+        if survivors.is_full() {
+            all.retain(|_, string| is_live(*string));
+        }
+    }
+}
+
+impl Cx {
+    pub fn new_code(&self, body: Arc<Body>, scope: Gc<Scope>, parent: Option<Code>, owner: Option<Class>) -> Code {
+        let params = &body.params;
+        let is_plain = params.count() == params.required.into()
+            && params.keyword_rest == Default::default()
+            && !(body.kind == BodyKind::Block && params.spreads && params.required == 1);
+        self.heap.note_external(body.ops.len() * 64);
+        self.new_internal(CodeData {
+            entry: Cell::new(crate::run::first_entry),
+            exact_count: if is_plain { params.required.into() } else { u32::MAX },
+            register_count: body.register_count,
+            parameter_count: params.count() as u16,
+            profile: Profile { next_check: Cell::new(self.thresholds.calls), ..Profile::default() },
+            keywords: params.keywords.iter().map(|(name, _)| name.intern(self)).collect(),
+            is_ruby2_keywords: Cell::new(false),
+            linked: OnceCell::new(),
+            body,
+            scope,
+            parent,
+            owner,
+        })
+    }
+
+    pub(crate) fn code_for_owner(&self, code: Code, owner: Class) -> Code {
+        let copy = self.new_code(code.body.clone(), code.scope, None, Some(owner));
+        copy.is_ruby2_keywords.set(code.is_ruby2_keywords.get());
+        copy
+    }
+
+    /// The one frozen String with these contents, as from `-"text"`.
+    pub fn interned_string(&self, bytes: &[u8], encoding: Encoding) -> Str {
+        let table = self.state::<InternedStrings>();
+        *table.all.borrow_mut().entry(Text::new(bytes, encoding)).or_insert_with(|| {
+            let string = self.string_in(bytes, encoding);
+            string.validity();
+            string.value().freeze();
+            table.young.borrow_mut().push(string);
+            string
+        })
+    }
+
+    fn literal(&self, literal: &Literal) -> Value {
+        match literal {
+            Literal::Immediate(value) => *value,
+            Literal::FloatBits(bits) => self.float(f64::from_bits(*bits)),
+            Literal::Bignum(number) => self.big_integer(number.clone()),
+            Literal::Symbol(name) => name.intern(self).value(),
+            Literal::String(text) => self.interned_string(&text.bytes, text.encoding).value(),
+            Literal::Core(index) => self.class_at(*index).value(),
+        }
+    }
+}

@@ -1,0 +1,191 @@
+//! Compiles Prism's tree to bytecode, in one pass, with no VM at hand.
+
+mod assignment;
+mod call;
+mod control;
+mod defined;
+mod diagnostics;
+mod emit;
+mod expression;
+mod literal;
+mod pattern;
+mod scope;
+
+use std::sync::Arc;
+
+use ruby_prism::{ConstantId, Node, ScopeForwardingFlag};
+
+use crate::Encoding;
+use crate::bytecode::{Body, BodyKind, Source, Text};
+use emit::Unit;
+pub(crate) use scope::symbol_block;
+
+#[derive(Clone)]
+pub struct Options<'a> {
+    pub path: &'a str,
+    pub real_path: Option<&'a str>,
+    pub line: i32,
+    /// Unless a magic comment names another.
+    pub encoding: Encoding,
+    pub frozen_string_literal: Option<bool>,
+    /// The label of a file's own frame.
+    pub label: &'a str,
+    /// Part of the core library, where `x.__name` calls a primitive and `@__name` is a hidden variable.
+    pub is_builtin: bool,
+    /// For `eval`: the bodies of the scopes around it, innermost first.
+    pub enclosing: Vec<Arc<Body>>,
+    pub stack_limit: usize,
+}
+
+impl<'a> Options<'a> {
+    pub fn new(path: &'a str) -> Options<'a> {
+        Options {
+            path,
+            real_path: None,
+            line: 1,
+            encoding: Encoding::UTF_8,
+            frozen_string_literal: None,
+            label: "<top (required)>",
+            is_builtin: false,
+            enclosing: Vec::new(),
+            stack_limit: 0,
+        }
+    }
+}
+
+pub struct Compiled {
+    pub body: Arc<Body>,
+    pub warnings: Vec<Warning>,
+    pub encoding: Encoding,
+    /// Where the text after `__END__` starts.
+    pub data_offset: Option<usize>,
+}
+
+pub struct Warning {
+    pub line: i32,
+    pub message: String,
+    pub is_verbose: bool,
+}
+
+pub struct Error {
+    pub message: String,
+    /// A magic comment names no usable encoding.
+    pub is_encoding: bool,
+}
+
+/// Where an expression's value goes; nowhere if it is not used.
+type Dest = Option<crate::bytecode::Register>;
+
+struct Compiler<'pr> {
+    /// The body being compiled, and those that it is nested in.
+    unit: Unit<'pr>,
+    outer: Vec<Unit<'pr>>,
+    /// The scopes around an `eval`, innermost first.
+    enclosing: Vec<Arc<Body>>,
+    source: Arc<Source>,
+    encoding: Encoding,
+    stack_limit: usize,
+    /// The first thing that could not be compiled, with its line.
+    failure: Option<(i32, String)>,
+    flip_flops: i64,
+}
+
+pub fn compile(text: &[u8], options: &Options) -> Result<Compiled, Error> {
+    let encoding = diagnostics::source_encoding(text)?.unwrap_or(options.encoding);
+    let parse_options = parse_options(options).build();
+    let parsed = ruby_prism::parse_with_options(text, &parse_options);
+    if parsed.is_failure() {
+        return Err(diagnostics::syntax_error(&parsed, options));
+    }
+    let (path, real_path) = (options.path.into(), options.real_path.map(Into::into));
+    let source = Arc::new(Source { path, real_path, is_builtin: options.is_builtin });
+    let kind = if options.enclosing.is_empty() { BodyKind::File } else { BodyKind::Eval };
+    let mut compiler = Compiler {
+        unit: Unit::new(Body::new(kind, Text::new(options.label, Encoding::UTF_8), source.clone(), options.line)),
+        outer: Vec::new(),
+        enclosing: options.enclosing.clone(),
+        source,
+        encoding,
+        stack_limit: options.stack_limit,
+        failure: None,
+        flip_flops: (text.as_ptr() as i64 >> 3) << 12,
+    };
+    compiler.program(&parsed.node());
+    if let Some((line, message)) = compiler.failure {
+        return Err(Error { message: format!("{}:{line}: {message}", options.path), is_encoding: false });
+    }
+    let after_marker =
+        |start: usize| text[start..].iter().position(|&byte| byte == b'\n').map_or(text.len(), |at| start + at + 1);
+    Ok(Compiled {
+        body: Arc::new(compiler.unit.finish()),
+        warnings: diagnostics::warnings(&parsed),
+        encoding,
+        data_offset: parsed.data_loc().map(|location| after_marker(location.start() as usize)),
+    })
+}
+
+fn parse_options(options: &Options) -> ruby_prism::Options {
+    // Prism takes no scope from beyond the innermost method or file, and wants an empty one for the code itself.
+    let scopes = options.enclosing.iter().rev().map(|body| {
+        let has = |name: &[u8]| body.local_named(name).is_some();
+        let forwarding = [
+            (has(b"*") && !has(b"..."), ScopeForwardingFlag::Positionals),
+            (has(b"**") && !has(b"..."), ScopeForwardingFlag::Keywords),
+            (has(b"&") && !has(b"..."), ScopeForwardingFlag::Block),
+            (has(b"..."), ScopeForwardingFlag::All),
+        ];
+        let names =
+            body.locals.iter().filter(|it| it.is_identifier() && !scope::is_numbered(it)).map(|it| it.bytes.to_vec());
+        let forwarding = forwarding.into_iter().filter_map(|(is_on, flag)| is_on.then_some(flag));
+        ruby_prism::Scope::default().locals(names.collect()).forwarding(forwarding.collect())
+    });
+    let own = (!options.enclosing.is_empty()).then(ruby_prism::Scope::default);
+    ruby_prism::Options::default()
+        .version(ruby_prism::Version::CRuby4_0)
+        .filepath(&options.path.replace('\0', ""))
+        .line(options.line)
+        .encoding(options.encoding.name())
+        .frozen_string_literal(options.frozen_string_literal)
+        .scopes(scopes.chain(own).collect())
+}
+
+impl<'pr> Compiler<'pr> {
+    fn program(&mut self, node: &Node<'pr>) {
+        let Some(program) = node.as_program_node() else { return };
+        self.declare_locals(&program.locals());
+        let result = self.temporary();
+        let statements: Vec<_> = program.statements().body().iter().collect();
+        for early in statements.iter().filter_map(Node::as_pre_execution_node) {
+            self.statements(early.statements(), None);
+        }
+        self.sequence(statements.into_iter(), Some(result));
+        self.emit_return(result);
+    }
+
+    fn text(&self, id: &ConstantId) -> Text {
+        Text::new(id.as_slice(), self.encoding)
+    }
+
+    fn fail(&mut self, message: impl Into<String>) {
+        self.failure.get_or_insert((self.unit.line, message.into()));
+    }
+
+    /// Whether compiling must stop: it has failed, or the tree is too deep for the stack.
+    fn is_stuck(&mut self) -> bool {
+        if crate::Stack::pointer() < self.stack_limit {
+            self.fail("nesting too deep");
+        }
+        self.failure.is_some()
+    }
+}
+
+/// Runs the arm for the node's type, and returns its value from the function. Falls through if there is none.
+macro_rules! on_node {
+    ($node:expr, |$it:ident| { $($($cast:ident)|+ => $arm:expr,)* }) => {$($(
+        #[allow(unused_variables)]
+        if let Some($it) = $node.$cast() {
+            return $arm;
+        }
+    )+)*};
+}
+use on_node;

@@ -1,0 +1,267 @@
+//! The context: all the state of one VM.
+
+use std::any::{Any, TypeId};
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+
+use lazuli_gc::{Heap, Survivors, Tracer};
+use rustc_hash::FxHashMap;
+
+use crate::error::Missing;
+use crate::frame::Record;
+use crate::heap::Roots;
+use crate::model::global::Global;
+use crate::model::lookup::{FastPaths, MethodCache};
+use crate::model::shape::Shapes;
+use crate::model::symbol::Symbols;
+use crate::tier::{Thresholds, Tier};
+use crate::{Class, Gc, GcConfig, Result, Sym, Trace, Value, raise};
+
+/// Per-VM state of a library, made on first use by [`Cx::state`]. It is a root of every collection.
+pub trait Extension: Trace + Any {
+    /// Runs after marking, to clear weak references. It must not allocate cells or run Ruby.
+    fn forget_dead(&self, _survivors: &Survivors) {}
+}
+
+/// What the core library plugs into the interpreter.
+pub struct Hooks {
+    /// Runs at a poll after [`Interrupter::ring`]: signals, thread switches, finalizers.
+    pub interrupt: fn(&mut Cx) -> Result<()>,
+}
+
+/// The native stack that is running. A fiber switch swaps it, with [`Cx::swap_stack`].
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Stack {
+    /// The newest activation.
+    pub top: *mut Record,
+    /// The highest address that may hold a value.
+    pub base: usize,
+    /// Below this address a call raises SystemStackError. [`Stack::RESERVE`] bytes remain under it.
+    pub limit: usize,
+}
+
+impl Stack {
+    /// What a builtin may use between two checks.
+    pub const RESERVE: usize = 96 * 1024;
+
+    #[inline(always)]
+    pub fn pointer() -> usize {
+        let marker = std::mem::MaybeUninit::<u8>::uninit();
+        marker.as_ptr() as usize
+    }
+
+    /// The bytes left above the limit.
+    pub fn remaining(&self) -> usize {
+        Stack::pointer().saturating_sub(self.limit)
+    }
+}
+
+/// Makes a VM run its interrupt hook at the next poll. Any thread or signal handler may ring it.
+#[derive(Clone, Default)]
+pub struct Interrupter {
+    /// The stack limit as polls see it: the highest address while anything needs attention.
+    pub(crate) alarm: Arc<AtomicUsize>,
+    rung: Arc<AtomicBool>,
+}
+
+impl Interrupter {
+    pub fn ring(&self) {
+        self.rung.store(true, Ordering::SeqCst);
+        self.alarm.store(usize::MAX, Ordering::SeqCst);
+    }
+
+    pub fn is_rung(&self) -> bool {
+        self.rung.load(Ordering::SeqCst)
+    }
+
+    /// What compiled code compares its stack pointer with.
+    pub fn alarm_address(&self) -> usize {
+        self.alarm.as_ptr() as usize
+    }
+}
+
+#[repr(C)]
+pub struct Cx {
+    /// First, so that compiled code finds the allocation cursors at small offsets.
+    pub heap: Heap,
+    pub stack: Stack,
+    /// Carries a result out of the helpers that preserve every register.
+    pub scratch: u64,
+    /// Why the reserved value is being returned: an exception, or a [`crate::error::Jump`].
+    pub(crate) thrown: Value,
+    /// `$!`.
+    pub current_error: Value,
+    pub fast_paths: Cell<FastPaths>,
+    pub interrupter: Interrupter,
+    pub thresholds: Thresholds,
+    pub tier: Option<Rc<dyn Tier>>,
+    pub shapes: Shapes,
+    pub hooks: Hooks,
+    /// The top-level `self`.
+    pub main: Value,
+    /// `$VERBOSE`: nil, false or true.
+    pub verbose: Value,
+    /// The default for files with no `frozen_string_literal` comment.
+    pub frozen_string_literal: Option<bool>,
+    pub gc_is_disabled: bool,
+    /// While the core library is being defined, no hook runs and no definition counts as a change.
+    pub is_booting: bool,
+    /// Why `method_missing` was last called.
+    pub missing: Missing,
+    pub(crate) hasher: foldhash::fast::RandomState,
+    pub(crate) symbols: Symbols,
+    pub(crate) classes: RefCell<Vec<Class>>,
+    pub(crate) method_cache: MethodCache,
+    pub(crate) globals: RefCell<FxHashMap<Sym, Gc<Global>>>,
+    pub(crate) roots: Roots,
+    extensions: RefCell<Vec<(TypeId, Box<dyn Extension>)>>,
+    root_record: Box<Record>,
+}
+
+impl Cx {
+    /// A VM with the core classes but no methods. It can run only inside [`Cx::enter`].
+    pub fn new(gc: GcConfig) -> Box<Cx> {
+        let interrupter = Interrupter::default();
+        let mut root_record = Box::new(Record::native(std::ptr::null_mut()));
+        let mut cx = Box::new(Cx {
+            heap: Heap::new(gc, interrupter.alarm.clone()),
+            stack: Stack { top: &raw mut *root_record, base: 0, limit: 0 },
+            scratch: 0,
+            thrown: Value::NIL,
+            current_error: Value::NIL,
+            fast_paths: Cell::new(FastPaths::ALL),
+            interrupter,
+            thresholds: Thresholds::NEVER,
+            tier: None,
+            shapes: Shapes::default(),
+            hooks: Hooks { interrupt: |_| Ok(()) },
+            main: Value::NIL,
+            verbose: Value::FALSE,
+            frozen_string_literal: None,
+            gc_is_disabled: false,
+            is_booting: true,
+            missing: Missing::Undefined,
+            hasher: Default::default(),
+            symbols: Symbols::default(),
+            classes: RefCell::default(),
+            method_cache: MethodCache::default(),
+            globals: RefCell::default(),
+            roots: Roots::default(),
+            extensions: RefCell::default(),
+            root_record,
+        });
+        cx.define_core_classes();
+        cx
+    }
+
+    /// Runs `work` with at most `stack_bytes` of the current native stack. Values do not outlive the call.
+    #[inline(never)]
+    pub fn enter<T>(&mut self, stack_bytes: usize, work: impl FnOnce(&mut Cx) -> T) -> T {
+        #[inline(never)]
+        fn below_the_base<T>(cx: &mut Cx, work: impl FnOnce(&mut Cx) -> T) -> T {
+            work(cx)
+        }
+        let base = Stack::pointer();
+        let limit = base - stack_bytes + Stack::RESERVE;
+        let outer = self.swap_stack(Stack { top: &raw const *self.root_record as *mut Record, base, limit });
+        let result = below_the_base(self, work);
+        self.swap_stack(outer);
+        result
+    }
+
+    pub fn swap_stack(&mut self, stack: Stack) -> Stack {
+        let old = std::mem::replace(&mut self.stack, stack);
+        self.reset_alarm();
+        old
+    }
+
+    fn reset_alarm(&self) {
+        self.interrupter.alarm.store(self.stack.limit, Ordering::SeqCst);
+        if self.interrupter.is_rung() || self.heap.wants_collection() && !self.gc_is_disabled {
+            self.interrupter.alarm.store(usize::MAX, Ordering::Relaxed);
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn needs_attention(&self, stack_pointer: usize) -> bool {
+        stack_pointer < self.interrupter.alarm.load(Ordering::Relaxed)
+    }
+
+    /// The one check for collection, stack overflow and interrupts. It may run any Ruby code.
+    #[inline]
+    pub fn poll(&mut self) -> Result<()> {
+        if self.needs_attention(Stack::pointer()) { self.attend() } else { Ok(()) }
+    }
+
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn attend(&mut self) -> Result<()> {
+        self.check_stack()?;
+        self.collect_if_due();
+        if self.interrupter.rung.swap(false, Ordering::SeqCst) {
+            self.reset_alarm();
+            (self.hooks.interrupt)(self)?;
+        }
+        Ok(())
+    }
+
+    /// The part of a poll that runs no Ruby, for long builtins and compiled loops.
+    pub fn collect_if_due(&mut self) {
+        if self.heap.wants_collection() && !self.gc_is_disabled {
+            self.collect_garbage(false);
+        }
+        self.reset_alarm();
+    }
+
+    /// For every recursion in Rust that a script controls.
+    #[inline]
+    pub fn check_stack(&mut self) -> Result<()> {
+        if Stack::pointer() < self.stack.limit {
+            raise!(self, SystemStackError, "stack level too deep");
+        }
+        Ok(())
+    }
+
+    /// This VM's `T`, which lives as long as the VM. Give it `Cell` and `RefCell` fields.
+    #[inline]
+    pub fn state<'a, T: Extension + Default>(&self) -> &'a T {
+        let find = || {
+            let extensions = self.extensions.borrow();
+            let (_, found) = extensions.iter().find(|(id, _)| *id == TypeId::of::<T>())?;
+            Some(&raw const **found as *const T)
+        };
+        let found = find().unwrap_or_else(|| {
+            let fresh = Box::new(T::default());
+            self.extensions.borrow_mut().push((TypeId::of::<T>(), fresh));
+            find().expect("it was just added")
+        });
+        // SAFETY: the type id matches, and the box is neither moved nor dropped before the VM.
+        unsafe { &*found }
+    }
+
+    pub(crate) fn extensions(&self) -> impl Iterator<Item = &dyn Extension> {
+        // SAFETY: as in `state`.
+        (0..).map_while(|index| self.extensions.borrow().get(index).map(|(_, it)| unsafe { &*(&raw const **it) }))
+    }
+
+    pub(crate) fn trace_roots(&self, tracer: &mut Tracer) {
+        [self.thrown, self.current_error, self.main].trace(tracer);
+        self.classes.trace(tracer);
+        self.globals.trace(tracer);
+        self.method_cache.trace(tracer);
+        self.extensions().for_each(|extension| extension.trace(tracer));
+        if let Some(tier) = &self.tier {
+            tier.trace(tracer);
+        }
+    }
+}
+
+impl Drop for Cx {
+    fn drop(&mut self) {
+        self.tier = None;
+        self.roots.drop_all();
+    }
+}

@@ -1,0 +1,300 @@
+//! Raising, and the other ways of leaving a call early.
+//!
+//! They all travel as the reserved return value, which Rust sees as `Err(Thrown)`. The reason waits in the
+//! context: an exception, or a [`Jump`].
+
+use crate::frame::Frame;
+use crate::model::class::ClassData;
+use crate::model::core::ClassRef;
+use crate::{Class, Code, Core, Cx, Encoding, Gc, Native, Object, Sym, Trace, Tracer, Value};
+
+pub type Result<T, E = Thrown> = std::result::Result<T, E>;
+
+/// Shows that the context holds a reason to unwind.
+#[derive(Debug)]
+#[must_use]
+pub struct Thrown(());
+
+impl Thrown {
+    pub(crate) fn already() -> Thrown {
+        Thrown(())
+    }
+}
+
+/// Returns from the function with a new exception of a `Core` class and a formatted message.
+#[macro_export]
+macro_rules! raise {
+    ($cx:expr, $class:ident, $($message:tt)+) => {{
+        let message = format!($($message)+);
+        return Err($cx.error($crate::Core::$class, message));
+    }};
+}
+
+/// The fields of an exception.
+pub mod field {
+    pub const MESSAGE: usize = 0;
+    /// What `set_backtrace` gave, or the strings once they have been read.
+    pub const BACKTRACE: usize = 1;
+    /// A [`crate::backtrace::Backtrace`], once raised.
+    pub const LOCATIONS: usize = 2;
+    pub const CAUSE: usize = 3;
+}
+
+#[derive(Clone, Copy)]
+pub enum Destination {
+    /// The call in that frame which was given that block.
+    Break(Frame, Code),
+    Return(Frame),
+    /// The `catch` with that tag.
+    Catch(Value),
+    /// The start of the fiber or thread: `ensure` runs on the way, and `rescue` does not.
+    Kill,
+}
+
+/// A way of unwinding that `rescue` does not see.
+#[derive(Trace)]
+pub struct Jump {
+    pub destination: Destination,
+    pub value: Value,
+}
+
+impl Native for Jump {}
+
+impl Trace for Destination {
+    fn trace(&self, tracer: &mut Tracer) {
+        // A frame and its code are on the stack for as long as a jump to them is on its way.
+        if let Destination::Catch(tag) = self {
+            tag.trace(tracer);
+        }
+    }
+}
+
+/// Why a call found no method to run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Missing {
+    Undefined,
+    /// A bare name, which may have been meant as a variable.
+    Variable,
+    Private,
+    Protected,
+    Super,
+}
+
+impl Cx {
+    /// Unwinds with a reason as it is: one from `take_thrown`, or an exception that has its backtrace.
+    pub fn rethrow(&mut self, reason: Value) -> Thrown {
+        self.thrown = reason;
+        Thrown(())
+    }
+
+    /// Ends the unwinding and gives its reason: an exception, or a [`Jump`].
+    pub fn take_thrown(&mut self, _: Thrown) -> Value {
+        std::mem::take(&mut self.thrown)
+    }
+
+    pub fn jump(&mut self, destination: Destination, value: Value) -> Thrown {
+        self.rethrow(self.new_internal(Jump { destination, value }).value())
+    }
+
+    pub fn pending_jump(&self) -> Option<Gc<Jump>> {
+        self.thrown.downcast()
+    }
+
+    /// Like `rescue`: gives the exception if it is a `class`, and goes on unwinding otherwise.
+    pub fn rescue(&mut self, thrown: Thrown, class: impl ClassRef) -> Result<Value> {
+        if self.is_a(self.thrown, class) { Ok(self.take_thrown(thrown)) } else { Err(thrown) }
+    }
+
+    /// Like `ensure`: `cleanup` runs however `work` ends, and may run Ruby.
+    pub fn ensure<T>(
+        &mut self,
+        work: impl FnOnce(&mut Cx) -> Result<T>,
+        cleanup: impl FnOnce(&mut Cx) -> Result<()>,
+    ) -> Result<T> {
+        let outcome = work(self).map_err(|thrown| self.take_thrown(thrown));
+        cleanup(self)?;
+        outcome.map_err(|reason| self.rethrow(reason))
+    }
+
+    /// An exception, made without calling `initialize`.
+    pub fn new_exception(&self, class: impl ClassRef, message: impl AsRef<[u8]>) -> Object {
+        let exception = self.new_object(class.resolve(self));
+        exception.set_field(field::MESSAGE, self.string(message).value());
+        exception
+    }
+
+    /// Raises an exception, giving it a backtrace and a cause if it has not been raised before.
+    pub fn raise(&mut self, exception: Object) -> Thrown {
+        if exception.field(field::LOCATIONS).is_nil() && !exception.value().is_frozen() {
+            if exception.field(field::BACKTRACE).is_nil() {
+                exception.set_field(field::LOCATIONS, self.capture_backtrace().value());
+            }
+            if exception.field(field::CAUSE).is_nil() && self.current_error != exception.value() {
+                exception.set_field(field::CAUSE, self.current_error);
+            }
+        }
+        self.rethrow(exception.value())
+    }
+
+    #[cold]
+    pub fn error(&mut self, class: impl ClassRef, message: impl AsRef<[u8]>) -> Thrown {
+        self.raise(self.new_exception(class, message))
+    }
+
+    /// Raises an exception with hidden variables, such as a KeyError's `key` and `receiver`.
+    #[cold]
+    pub fn error_with(&mut self, class: impl ClassRef, message: impl AsRef<[u8]>, details: &[(&str, Value)]) -> Thrown {
+        let exception = self.new_exception(class, message);
+        details.iter().for_each(|&(name, value)| self.init_ivar(exception.value(), self.intern(name), value));
+        self.raise(exception)
+    }
+
+    pub fn name_error(&mut self, class: Core, message: String, name: Sym, receiver: Value) -> Thrown {
+        self.error_with(class, message, &[("name", name.value()), ("receiver", receiver)])
+    }
+
+    #[cold]
+    pub fn no_method_error(&mut self, reason: Missing, receiver: Value, name: Sym, args: &[Value]) -> Thrown {
+        let (text, target) = (self.text(name), self.describe(receiver));
+        let message = match reason {
+            Missing::Undefined => format!("undefined method '{text}' for {target}"),
+            Missing::Variable => format!("undefined local variable or method '{text}' for {target}"),
+            Missing::Private => format!("private method '{text}' called for {target}"),
+            Missing::Protected => format!("protected method '{text}' called for {target}"),
+            Missing::Super => format!("super: no superclass method '{text}' for {target}"),
+        };
+        let class = if reason == Missing::Variable { Core::NameError } else { Core::NoMethodError };
+        let details = [("name", name.value()), ("receiver", receiver), ("args", self.array(args).value())];
+        self.error_with(class, message, &details)
+    }
+
+    /// How error messages speak of a receiver: "nil", "an instance of Foo", "class Foo".
+    pub fn describe(&self, value: Value) -> String {
+        match value.downcast::<ClassData>() {
+            _ if matches!(value, Value::NIL | Value::TRUE | Value::FALSE) => format!("{value:?}"),
+            _ if value == self.main => "main".into(),
+            Some(class) => format!("{} {}", if class.is_module() { "module" } else { "class" }, self.class_name(class)),
+            None if self.existing_singleton(value).is_some() => self.default_to_s(value),
+            None => format!("an instance of {}", self.type_name(value)),
+        }
+    }
+
+    /// How conversion errors speak of a value: "nil", "true", or its class.
+    pub fn describe_type(&self, value: Value) -> String {
+        if matches!(value, Value::NIL | Value::TRUE | Value::FALSE) {
+            format!("{value:?}")
+        } else {
+            self.type_name(value)
+        }
+    }
+
+    #[cold]
+    pub fn wrong_type(&mut self, value: Value, expected: &str) -> Thrown {
+        self.error(Core::TypeError, format!("wrong argument type {} (expected {expected})", self.describe_type(value)))
+    }
+
+    #[cold]
+    pub fn arity_error(&mut self, given: usize, least: usize, most: Option<usize>) -> Thrown {
+        self.error(Core::ArgumentError, format!("{})", arity_message(given, least, most)))
+    }
+
+    #[cold]
+    pub fn local_jump_error(&mut self, message: &str, reason: &str, value: Value) -> Thrown {
+        let details = [("reason", self.intern(reason).value()), ("exit_value", value)];
+        self.error_with(Core::LocalJumpError, message, &details)
+    }
+
+    #[cold]
+    pub fn incompatible_encodings(&mut self, left: Encoding, right: Encoding) -> Thrown {
+        let [left, right] =
+            [left, right].map(|it| if it == Encoding::BINARY { "BINARY (ASCII-8BIT)" } else { it.name() });
+        self.error(Core::CompatibilityError, format!("incompatible character encodings: {left} and {right}"))
+    }
+
+    /// To be called before a write to an object, after every conversion that may run Ruby.
+    #[inline]
+    pub fn check_mutable(&mut self, value: Value) -> Result<()> {
+        if value.is_frozen() { Err(self.frozen_error(value)) } else { Ok(()) }
+    }
+
+    #[cold]
+    pub fn frozen_error(&mut self, value: Value) -> Thrown {
+        match self.inspect(value) {
+            Ok(shown) => {
+                let message =
+                    format!("can't modify frozen {}: {}", self.class_name(self.lookup_class(value)), shown.lossy());
+                self.error_with(Core::FrozenError, message, &[("receiver", value)])
+            }
+            Err(thrown) => thrown,
+        }
+    }
+
+    /// To be called before a change to a class's methods or ancestors.
+    pub fn check_modifiable(&mut self, class: Class) -> Result<()> {
+        let target = if class.is_singleton() { class.attached } else { class.value() };
+        if !class.value().is_frozen() && !target.is_frozen() {
+            return Ok(());
+        }
+        let kind = match (class.is_singleton(), target.downcast::<ClassData>().map(|it| it.is_module())) {
+            (true, None) => "object",
+            (true, Some(is_module)) => ["Class", "Module"][usize::from(is_module)],
+            (false, _) => ["class", "module"][usize::from(class.is_module())],
+        };
+        let message = format!("can't modify frozen {kind}: {}", self.to_s(target)?.lossy());
+        Err(self.error_with(Core::FrozenError, message, &[("receiver", target)]))
+    }
+
+    /// To be called before an allocation whose size a script chose.
+    pub fn check_allocation(&mut self, bytes: usize) -> Result<()> {
+        const SURELY_AVAILABLE: usize = 1 << 28;
+        if bytes > SURELY_AVAILABLE && self.heap.try_allocate(bytes).is_none() {
+            raise!(self, NoMemoryError, "failed to allocate memory");
+        }
+        Ok(())
+    }
+
+    pub fn check_array_size(&mut self, len: usize) -> Result<()> {
+        if len >= 1 << 60 {
+            raise!(self, ArgumentError, "array size too big");
+        }
+        self.check_allocation(if len > crate::Array::MAX_LEN { usize::MAX / 2 } else { len * 8 })
+    }
+
+    /// Warns with the caller's file and line, unless `$VERBOSE` is nil.
+    pub fn warn(&mut self, message: &str) -> Result<()> {
+        self.warn_text(&self.warning_line(message))
+    }
+
+    /// Warns only if `$VERBOSE` is true.
+    pub fn warn_if_verbose(&mut self, message: &str) -> Result<()> {
+        if self.verbose.is_truthy() { self.warn(message) } else { Ok(()) }
+    }
+
+    /// Warns only if `Warning[category]` is on.
+    pub fn warn_in(&mut self, category: &str, message: &str) -> Result<()> {
+        let (warning, category) = (self.core(Core::Warning).value(), self.intern(category).value());
+        if self.call_original(warning, "[]", &[category])?.is_truthy() { self.warn(message) } else { Ok(()) }
+    }
+
+    fn warning_line(&self, message: &str) -> String {
+        let position = self.caller_position().map_or(String::new(), |(path, line)| format!("{path}:{line}: "));
+        format!("{position}warning: {message}\n")
+    }
+
+    pub fn warn_text(&mut self, text: &str) -> Result<()> {
+        if !self.verbose.is_nil() {
+            self.call(self.core(Core::Warning).value(), "warn", &[self.string(text).value()])?;
+        }
+        Ok(())
+    }
+}
+
+/// Without its closing parenthesis.
+pub(crate) fn arity_message(given: usize, least: usize, most: Option<usize>) -> String {
+    let expected = match most {
+        Some(most) if most == least => least.to_string(),
+        Some(most) => format!("{least}..{most}"),
+        None => format!("{least}+"),
+    };
+    format!("wrong number of arguments (given {given}, expected {expected}")
+}

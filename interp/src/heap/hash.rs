@@ -1,0 +1,418 @@
+//! Hashes: entries in insertion order, searched linearly while few, and through an open-addressed index
+//! that follows them in the same buffer otherwise. A deleted entry stays as a gap until the next growth.
+//!
+//! Setters here do not check for frozenness: `Cx::check_mutable` does.
+
+use std::cell::Cell;
+use std::hash::BuildHasher;
+
+use super::{ClassKey, Header, Kind, handle, write_barrier};
+use crate::{Class, Cx, Result, Tracer, Value, raise, sym};
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Entry {
+    /// Odd, so that the collector takes it for an Integer.
+    code: u64,
+    key: Value,
+    value: Value,
+}
+
+#[repr(C)]
+pub struct HashCell {
+    header: Header,
+    entries: Cell<*mut Entry>,
+    len: Cell<u32>,
+    /// Entries written, gaps included.
+    used: Cell<u32>,
+    /// A power of two where there is an index, which has twice as many slots.
+    capacity: Cell<u32>,
+    /// Every entry before this one is a gap, so that repeated `shift` is linear.
+    first: Cell<u32>,
+    default: Cell<Value>,
+    iterations: Cell<u64>,
+}
+
+const MAX_LINEAR: usize = 8;
+const BY_IDENTITY: u32 = Header::FIRST_OWN_FLAG;
+const DEFAULT_IS_PROC: u32 = Header::FIRST_OWN_FLAG << 1;
+const RUBY2_KEYWORDS: u32 = Header::FIRST_OWN_FLAG << 2;
+
+handle!(
+    /// A Hash.
+    Hash, HashCell, Hash, as_hash
+);
+
+impl Cx {
+    pub fn hash(&self) -> Hash {
+        self.hash_with_capacity(0)
+    }
+
+    #[inline]
+    pub fn hash_with_capacity(&self, capacity: usize) -> Hash {
+        let inline = if capacity <= MAX_LINEAR { capacity } else { 0 };
+        let hash = Hash(self.new_cell(ClassKey::HASH, 0, size_of::<HashCell>() + inline * size_of::<Entry>()));
+        let cell = hash.cell();
+        cell.entries.set((hash.0.bits() as usize + size_of::<HashCell>()) as *mut Entry);
+        cell.capacity.set(inline as u32);
+        cell.default.set(Value::NIL);
+        if capacity > MAX_LINEAR {
+            hash.rebuild(self, capacity);
+        }
+        hash
+    }
+
+    /// An empty instance of Hash or a subclass.
+    pub fn allocate_hash(&self, class: Class) -> Hash {
+        let hash = self.hash();
+        hash.cell().header.set_class_index(class.index);
+        hash
+    }
+
+    /// Mixes a word with this VM's seed.
+    #[inline]
+    pub fn hash_word(&self, word: u64) -> u64 {
+        self.hasher.hash_one(word)
+    }
+
+    /// The hash code of a key that needs no method call: an immediate, a number or a String.
+    #[inline]
+    pub fn plain_hash_code(&self, key: Value) -> Option<u64> {
+        match key.kind() {
+            Kind::Immediate => Some(self.hash_word(key.bits())),
+            Kind::String if key.class_key() == ClassKey::STRING => key.as_str().map(|it| self.hash_bytes(it.bytes())),
+            Kind::Float => key.as_float().map(|number| self.hash_word(number.to_bits())),
+            Kind::Bignum => key.as_bignum().map(|number| self.hasher.hash_one(number)),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub fn hash_bytes(&self, bytes: &[u8]) -> u64 {
+        let mut hasher = self.hasher.build_hasher();
+        std::hash::Hasher::write(&mut hasher, bytes);
+        std::hash::Hasher::finish(&hasher)
+    }
+
+    /// The hash code of any key. For a plain key, `hash` must return this code shifted right by one.
+    #[inline]
+    pub fn hash_code(&mut self, key: Value) -> Result<u64> {
+        match self.plain_hash_code(key) {
+            Some(code) => Ok(code),
+            None => self.call_hash(key),
+        }
+    }
+
+    fn call_hash(&mut self, key: Value) -> Result<u64> {
+        let code = self.call(key, sym::HASH, &[])?;
+        let code = self.to_integer(code)?;
+        Ok(match (code.as_fixnum(), key.kind()) {
+            (Some(_), Kind::String) => code.bits(),
+            _ => self.plain_hash_code(code).unwrap_or_default(),
+        })
+    }
+
+    /// Ruby's `eql?`, with identity first.
+    #[inline]
+    pub fn is_eql(&mut self, left: Value, right: Value) -> Result<bool> {
+        if left == right {
+            return Ok(true);
+        }
+        match (left.class_key(), right.as_str()) {
+            _ if !left.is_cell() => Ok(false),
+            (ClassKey::STRING, Some(right)) => Ok(left.as_str().is_some_and(|left| left.equals(right))),
+            _ => Ok(self.call(left, sym::EQL, &[right])?.is_truthy()),
+        }
+    }
+}
+
+impl Hash {
+    #[inline]
+    pub fn len(self) -> usize {
+        self.cell().len.get() as usize
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.len() == 0
+    }
+
+    #[inline]
+    fn entries<'a>(self) -> &'a mut [Entry] {
+        // SAFETY: `used` entries are initialized; no borrow is kept across a call into Ruby.
+        unsafe { std::slice::from_raw_parts_mut(self.cell().entries.get(), self.cell().used.get() as usize) }
+    }
+
+    /// Each slot is an entry's position plus one, or zero. Empty while the search is linear.
+    #[inline]
+    fn index<'a>(self) -> &'a mut [u32] {
+        let capacity = self.cell().capacity.get() as usize;
+        let slots = if capacity > MAX_LINEAR { 2 * capacity } else { 0 };
+        // SAFETY: `rebuild` puts that many slots after the entries.
+        unsafe { std::slice::from_raw_parts_mut(self.cell().entries.get().add(capacity).cast(), slots) }
+    }
+
+    #[inline]
+    fn code_of(self, cx: &mut Cx, key: Value) -> Result<u64> {
+        Ok(if self.compares_by_identity() { cx.hash_word(key.bits()) } else { cx.hash_code(key)? } | 1)
+    }
+
+    /// The first entry with this code from probe number `*step` on.
+    #[inline]
+    fn next_candidate(self, code: u64, step: &mut usize) -> Option<usize> {
+        let (entries, index) = (self.entries(), self.index());
+        loop {
+            let position = if index.is_empty() {
+                *step
+            } else {
+                (index[((code >> 1) as usize).wrapping_add(*step) & (index.len() - 1)] as usize).checked_sub(1)?
+            };
+            *step += 1;
+            if entries.get(position)?.code == code {
+                return Some(position);
+            }
+        }
+    }
+
+    #[inline]
+    fn find(self, cx: &mut Cx, code: u64, key: Value) -> Result<Option<usize>> {
+        let mut step = 0;
+        while let Some(position) = self.next_candidate(code, &mut step) {
+            let stored = self.entries()[position].key;
+            if stored == key {
+                return Ok(Some(position));
+            }
+            if key.is_cell() && !self.compares_by_identity() && cx.is_eql(key, stored)? {
+                // `eql?` may have changed the table.
+                if self.entries().get(position).is_some_and(|entry| entry.key == stored) {
+                    return Ok(Some(position));
+                }
+                step = 0;
+            }
+        }
+        Ok(None)
+    }
+
+    /// The value for `key`, ignoring the default.
+    #[inline]
+    pub fn get(self, cx: &mut Cx, key: Value) -> Result<Option<Value>> {
+        Ok(self.get_entry(cx, key)?.map(|(_, value)| value))
+    }
+
+    /// The stored key that equals `key`, and its value.
+    #[inline]
+    pub fn get_entry(self, cx: &mut Cx, key: Value) -> Result<Option<(Value, Value)>> {
+        if self.is_empty() {
+            return Ok(None);
+        }
+        let code = self.code_of(cx, key)?;
+        Ok(self.find(cx, code, key)?.map(|position| (self.entries()[position].key, self.entries()[position].value)))
+    }
+
+    /// `get` for an immediate key, such as a Symbol, which cannot run Ruby.
+    #[inline]
+    pub fn get_immediate(self, cx: &Cx, key: Value) -> Option<Value> {
+        let (code, mut step) = (cx.hash_word(key.bits()) | 1, 0);
+        std::iter::from_fn(|| self.next_candidate(code, &mut step))
+            .map(|position| self.entries()[position])
+            .find_map(|entry| (entry.key == key).then_some(entry.value))
+    }
+
+    /// Ruby's `[]=`: a new String key is copied and frozen, and a new key is refused during iteration.
+    #[inline]
+    pub fn insert(self, cx: &mut Cx, key: Value, value: Value) -> Result<()> {
+        let code = self.code_of(cx, key)?;
+        if let Some(position) = self.find(cx, code, key)? {
+            self.set_value_at(position, value);
+            return Ok(());
+        }
+        if self.is_iterating() {
+            raise!(cx, RuntimeError, "can't add a new key into hash during iteration");
+        }
+        let copies = key.class_key() == ClassKey::STRING && !key.is_frozen() && !self.compares_by_identity();
+        let key = key.as_str().filter(|_| copies).map_or(key, |text| text.copy(cx).value().freeze());
+        self.append(cx, Entry { code, key, value });
+        Ok(())
+    }
+
+    /// Adds an immediate key that is known to be new.
+    #[inline]
+    pub fn append_immediate(self, cx: &Cx, key: Value, value: Value) {
+        self.append(cx, Entry { code: cx.hash_word(key.bits()) | 1, key, value });
+    }
+
+    #[inline]
+    fn append(self, cx: &Cx, entry: Entry) {
+        let cell = self.cell();
+        if cell.used.get() == cell.capacity.get() {
+            self.rebuild(cx, (self.len() + self.len() / 2 + 1).max(4));
+        }
+        self.place(entry);
+        write_barrier(&cell.header, entry.key);
+        write_barrier(&cell.header, entry.value);
+    }
+
+    #[inline]
+    fn place(self, entry: Entry) {
+        let (cell, index) = (self.cell(), self.index());
+        let position = cell.used.replace(cell.used.get() + 1);
+        cell.len.set(cell.len.get() + 1);
+        self.entries()[position as usize] = entry;
+        if let Some(mask) = index.len().checked_sub(1) {
+            let mut slot = (entry.code >> 1) as usize & mask;
+            while index[slot] != 0 {
+                slot = (slot + 1) & mask;
+            }
+            index[slot] = position + 1;
+        }
+    }
+
+    /// Moves the entries, without gaps, to a new buffer.
+    #[inline(never)]
+    fn rebuild(self, cx: &Cx, capacity: usize) {
+        let old = self.entries();
+        self.reset(cx, capacity);
+        old.iter().filter(|entry| entry.key != Value::UNSET).for_each(|&entry| self.place(entry));
+    }
+
+    fn reset(self, cx: &Cx, capacity: usize) {
+        let (cell, capacity) = (self.cell(), capacity.next_power_of_two());
+        let index_bytes = if capacity > MAX_LINEAR { 8 * capacity } else { 0 };
+        let (buffer, start, _) = cx.new_buffer(capacity * size_of::<Entry>() + index_bytes);
+        cell.entries.set(start.cast());
+        cell.capacity.set(capacity as u32);
+        [&cell.used, &cell.len, &cell.first].iter().for_each(|count| count.set(0));
+        cell.header.set(Header::OUT_OF_LINE, true);
+        write_barrier(&cell.header, buffer);
+    }
+
+    pub fn remove(self, cx: &mut Cx, key: Value) -> Result<Option<Value>> {
+        let code = self.code_of(cx, key)?;
+        Ok(self.find(cx, code, key)?.and_then(|position| self.remove_at(position)))
+    }
+
+    /// Removes the entry at a position from `next_position`, if it is still there, and gives its value.
+    pub fn remove_at(self, position: usize) -> Option<Value> {
+        let (_, value) = self.entry_at(position)?;
+        let cell = self.cell();
+        self.entries()[position] = Entry { code: 0, key: Value::UNSET, value: Value::NIL };
+        cell.len.set(cell.len.get() - 1);
+        cell.first.set(self.next_position(0).map_or(cell.used.get(), |first| first as u32));
+        Some(value)
+    }
+
+    pub fn clear(self, cx: &Cx) {
+        if self.cell().used.get() > 0 {
+            self.reset(cx, 4);
+        }
+    }
+
+    /// Takes the entries of `source` and its way of comparing, without calling `hash`. Keeps its own default.
+    pub fn replace_entries(self, cx: &Cx, source: Hash) {
+        let (cell, entries, len) = (self.cell(), source.entries(), source.len());
+        if cell.used.get() > 0 || (cell.capacity.get() as usize) < len {
+            self.reset(cx, len);
+        }
+        entries.iter().filter(|entry| entry.key != Value::UNSET).for_each(|&entry| self.place(entry));
+        cell.header.set(BY_IDENTITY, source.compares_by_identity());
+        cell.header.remember();
+    }
+
+    /// A plain Hash with the same entries and no default.
+    pub fn copy(self, cx: &Cx) -> Hash {
+        let copy = cx.hash_with_capacity(self.len());
+        copy.replace_entries(cx, self);
+        copy
+    }
+
+    /// Hashes every key anew.
+    pub fn rehash(self, cx: &mut Cx, by_identity: bool) -> Result<()> {
+        let fresh = cx.hash_with_capacity(self.len());
+        fresh.cell().header.set(BY_IDENTITY, by_identity);
+        for (key, value) in self.iter() {
+            fresh.insert(cx, key, value)?;
+        }
+        self.replace_entries(cx, fresh);
+        Ok(())
+    }
+
+    /// The position of the first entry at or after `from`. Positions hold until a key is added.
+    #[inline]
+    pub fn next_position(self, from: usize) -> Option<usize> {
+        let entries = self.entries();
+        (from.max(self.cell().first.get() as usize)..entries.len()).find(|&at| entries[at].key != Value::UNSET)
+    }
+
+    #[inline]
+    pub fn entry_at(self, position: usize) -> Option<(Value, Value)> {
+        self.entries().get(position).filter(|entry| entry.key != Value::UNSET).map(|entry| (entry.key, entry.value))
+    }
+
+    #[inline]
+    pub fn set_value_at(self, position: usize, value: Value) {
+        if let Some(entry) = self.entries().get_mut(position) {
+            entry.value = value;
+            write_barrier(&self.cell().header, value);
+        }
+    }
+
+    /// Looks at the table anew at each step, so Ruby code may run in between.
+    pub fn iter(self) -> impl Iterator<Item = (Value, Value)> {
+        let mut next = 0;
+        std::iter::from_fn(move || {
+            next = self.next_position(next)? + 1;
+            self.entry_at(next - 1)
+        })
+    }
+
+    /// New keys are refused until the matching `end_iteration`.
+    pub fn begin_iteration(self) {
+        self.cell().iterations.update(|count| count + 1);
+    }
+
+    pub fn end_iteration(self) {
+        self.cell().iterations.update(|count| count.saturating_sub(1));
+    }
+
+    pub fn is_iterating(self) -> bool {
+        self.cell().iterations.get() > 0
+    }
+
+    /// The default value, or the default Proc if `has_default_proc`.
+    pub fn default(self) -> Value {
+        self.cell().default.get()
+    }
+
+    pub fn has_default_proc(self) -> bool {
+        self.cell().header.has(DEFAULT_IS_PROC)
+    }
+
+    pub fn set_default(self, default: Value, is_proc: bool) {
+        self.cell().default.set(default);
+        self.cell().header.set(DEFAULT_IS_PROC, is_proc);
+        write_barrier(&self.cell().header, default);
+    }
+
+    #[inline]
+    pub fn compares_by_identity(self) -> bool {
+        self.cell().header.has(BY_IDENTITY)
+    }
+
+    pub fn is_ruby2_keywords(self) -> bool {
+        self.cell().header.has(RUBY2_KEYWORDS)
+    }
+
+    pub fn set_ruby2_keywords(self, flagged: bool) {
+        self.cell().header.set(RUBY2_KEYWORDS, flagged);
+    }
+
+    #[inline]
+    pub(super) fn trace_contents(self, tracer: &mut Tracer) {
+        let cell = self.cell();
+        tracer.word(cell.default.get().bits());
+        if cell.header.has(Header::OUT_OF_LINE) {
+            tracer.leaf(cell.entries.get() as u64 - 8);
+        }
+        // SAFETY: the used entries are three valid words each, and nothing moves them during a collection.
+        unsafe { tracer.words(cell.entries.get().cast(), 3 * cell.used.get() as usize) };
+    }
+}

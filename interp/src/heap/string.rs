@@ -1,0 +1,353 @@
+//! Strings: bytes, an encoding and a cached validity.
+//!
+//! Short contents sit in the cell and are copied. Longer ones sit in a buffer that copies and substrings
+//! share until one of them writes. Setters here do not check for frozenness: `Cx::check_mutable` does.
+
+use std::cell::Cell;
+
+use lazuli_text::{Encoding, Validity};
+
+use super::{ClassKey, Header, Kind, handle, write_barrier};
+use crate::{Class, Cx, Tracer, Value};
+
+#[repr(C)]
+pub struct StringCell {
+    header: Header,
+    start: Cell<*mut u8>,
+    len: Cell<usize>,
+    /// Writable bytes from `start`, saturating; none while shared.
+    room: Cell<u32>,
+    encoding: Cell<Encoding>,
+    validity: Cell<Validity>,
+    /// The buffer, or the first bytes of contents that are inline.
+    buffer: Cell<Value>,
+}
+
+pub const START_OFFSET: i32 = std::mem::offset_of!(StringCell, start) as i32;
+pub const LEN_OFFSET: i32 = std::mem::offset_of!(StringCell, len) as i32;
+pub const ROOM_OFFSET: i32 = std::mem::offset_of!(StringCell, room) as i32;
+pub const ENCODING_OFFSET: i32 = std::mem::offset_of!(StringCell, encoding) as i32;
+pub const VALIDITY_OFFSET: i32 = std::mem::offset_of!(StringCell, validity) as i32;
+const INLINE_OFFSET: usize = std::mem::offset_of!(StringCell, buffer);
+const MAX_INLINE: usize = 128;
+/// A literal of a file with no `frozen_string_literal` comment, which has not been written to.
+const CHILLED: u32 = Header::FIRST_OWN_FLAG;
+
+handle!(
+    /// A String.
+    Str, StringCell, String, as_str
+);
+
+impl Cx {
+    /// A UTF-8 String.
+    pub fn string(&self, text: impl AsRef<[u8]>) -> Str {
+        self.string_in(text.as_ref(), Encoding::UTF_8)
+    }
+
+    #[inline]
+    pub fn string_in(&self, bytes: &[u8], encoding: Encoding) -> Str {
+        let string = self.string_with_capacity(bytes.len(), encoding);
+        // SAFETY: the string is fresh, with room for these bytes.
+        unsafe { string.cell().start.get().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+        string.cell().len.set(bytes.len());
+        string
+    }
+
+    /// An empty String. Where a script chose the capacity, call `check_allocation` first.
+    #[inline]
+    pub fn string_with_capacity(&self, capacity: usize, encoding: Encoding) -> Str {
+        let inline = if capacity <= MAX_INLINE { capacity.max(8) } else { 8 };
+        let size = lazuli_gc::rounded_size(INLINE_OFFSET + inline);
+        let string = Str(self.new_cell(ClassKey::STRING, 0, size));
+        let cell = string.cell();
+        cell.start.set(cell.buffer.as_ptr().cast());
+        cell.room.set((size - INLINE_OFFSET) as u32);
+        cell.encoding.set(encoding);
+        if capacity > MAX_INLINE {
+            string.move_to_buffer(self, capacity, &[]);
+        }
+        string
+    }
+
+    /// An empty instance of String or a subclass.
+    pub fn allocate_string(&self, class: Class) -> Str {
+        let string = self.string_with_capacity(0, Encoding::BINARY);
+        string.cell().header.set_class_index(class.index);
+        string
+    }
+}
+
+impl Str {
+    /// The contents now. A later write leaves the slice readable but stale.
+    #[inline]
+    pub fn bytes<'a>(self) -> &'a [u8] {
+        // SAFETY: `start` points into this cell or a buffer, and as an interior pointer keeps it alive.
+        unsafe { std::slice::from_raw_parts(self.cell().start.get(), self.len()) }
+    }
+
+    /// The contents for a message, with what is not UTF-8 replaced.
+    pub fn lossy<'a>(self) -> std::borrow::Cow<'a, str> {
+        String::from_utf8_lossy(self.bytes())
+    }
+
+    /// The length in bytes.
+    #[inline]
+    pub fn len(self) -> usize {
+        self.cell().len.get()
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.len() == 0
+    }
+
+    #[inline]
+    pub fn encoding(self) -> Encoding {
+        self.cell().encoding.get()
+    }
+
+    pub fn set_encoding(self, encoding: Encoding) {
+        self.cell().encoding.set(encoding);
+        if self.known_validity() != Validity::Ascii || !encoding.is_ascii_compatible() {
+            self.set_validity(Validity::Unknown);
+        }
+    }
+
+    /// Never `Unknown`: the bytes are scanned if need be.
+    #[inline]
+    pub fn validity(self) -> Validity {
+        if self.known_validity() == Validity::Unknown {
+            self.set_validity(self.encoding().validity(self.bytes()));
+        }
+        self.known_validity()
+    }
+
+    #[inline]
+    pub fn known_validity(self) -> Validity {
+        self.cell().validity.get()
+    }
+
+    /// Records what the caller knows about the bytes that it wrote.
+    #[inline]
+    pub fn set_validity(self, validity: Validity) {
+        self.cell().validity.set(validity);
+    }
+
+    #[inline]
+    pub fn is_ascii(self) -> bool {
+        self.validity() == Validity::Ascii
+    }
+
+    pub fn is_chilled(self) -> bool {
+        self.cell().header.has(CHILLED)
+    }
+
+    pub fn set_chilled(self, chilled: bool) {
+        self.cell().header.set(CHILLED, chilled);
+    }
+
+    /// Ruby's `==`: the same bytes, in encodings that can be compared.
+    #[inline]
+    pub fn equals(self, other: Str) -> bool {
+        self.bytes() == other.bytes()
+            && (self.encoding() == other.encoding() || self.is_empty() || self.is_ascii() && other.is_ascii())
+    }
+
+    /// The encoding of the two joined, if they can be.
+    pub fn common_encoding(self, other: Str) -> Option<Encoding> {
+        let (left, right) = (self.encoding(), other.encoding());
+        if left == right || other.is_empty() {
+            Some(left)
+        } else if self.is_empty() {
+            Some(if left.is_ascii_compatible() && other.is_ascii() { left } else { right })
+        } else if !left.is_ascii_compatible() || !right.is_ascii_compatible() {
+            None
+        } else if other.is_ascii() {
+            Some(left)
+        } else {
+            self.is_ascii().then_some(right)
+        }
+    }
+
+    /// A plain String with the same contents.
+    #[inline]
+    pub fn copy(self, cx: &Cx) -> Str {
+        let copy = self.substring(cx, 0..self.len());
+        copy.set_validity(self.known_validity());
+        copy
+    }
+
+    /// A plain String of those bytes, which must be in range.
+    #[inline]
+    pub fn substring(self, cx: &Cx, range: std::ops::Range<usize>) -> Str {
+        let bytes = &self.bytes()[range];
+        // Sharing a small part would make the next append copy the whole.
+        let shares =
+            bytes.len() > MAX_INLINE && (self.cell().header.has(Header::SHARED) || bytes.len() > self.len() / 8);
+        let part = cx.string_in(if shares { &[] } else { bytes }, self.encoding());
+        if shares {
+            part.share(self, bytes);
+        }
+        if self.known_validity() == Validity::Ascii {
+            part.set_validity(Validity::Ascii);
+        }
+        part
+    }
+
+    fn share(self, owner: Str, bytes: &[u8]) {
+        if !owner.cell().header.has(Header::OUT_OF_LINE) {
+            unreachable!("inline contents are never longer than MAX_INLINE");
+        }
+        for cell in [owner.cell(), self.cell()] {
+            cell.header.set(Header::SHARED | Header::OUT_OF_LINE, true);
+            cell.room.set(0);
+        }
+        let cell = self.cell();
+        cell.buffer.set(owner.cell().buffer.get());
+        write_barrier(&cell.header, cell.buffer.get());
+        cell.start.set(bytes.as_ptr().cast_mut());
+        cell.len.set(bytes.len());
+    }
+
+    /// Takes the contents and encoding of `source`.
+    pub fn replace(self, cx: &Cx, source: Str) {
+        if self == source {
+            return;
+        }
+        if source.len() > MAX_INLINE {
+            self.share(source, source.bytes());
+        } else {
+            self.set_bytes(cx, source.bytes());
+        }
+        self.cell().encoding.set(source.encoding());
+        self.set_validity(source.known_validity());
+    }
+
+    pub fn set_bytes(self, cx: &Cx, bytes: &[u8]) {
+        self.cell().len.set(0);
+        self.append(cx, bytes);
+    }
+
+    /// Write access to the contents, whose validity becomes unknown.
+    #[inline]
+    pub fn bytes_mut<'a>(self, cx: &Cx) -> &'a mut [u8] {
+        self.reserve(cx, 0);
+        self.set_validity(Validity::Unknown);
+        // SAFETY: the contents are not shared, and the caller keeps the borrow short.
+        unsafe { std::slice::from_raw_parts_mut(self.cell().start.get(), self.len()) }
+    }
+
+    /// Appends bytes, which may be this string's own. The validity becomes unknown.
+    #[inline]
+    pub fn append(self, cx: &Cx, bytes: &[u8]) {
+        let (cell, len) = (self.cell(), self.len());
+        if self.has_room(len + bytes.len()) {
+            // SAFETY: there is room after the contents.
+            unsafe { cell.start.get().add(len).copy_from(bytes.as_ptr(), bytes.len()) };
+            cell.len.set(len + bytes.len());
+        } else {
+            self.move_to_buffer(cx, (len + bytes.len()).max(2 * len), bytes);
+        }
+        self.set_validity(Validity::Unknown);
+    }
+
+    /// Ruby's `<<` of a String: settles the encoding, and keeps the validity where it follows.
+    #[inline]
+    pub fn concat(self, cx: &mut Cx, other: Str) -> crate::Result<()> {
+        if self.encoding() != other.encoding() {
+            let Some(encoding) = self.common_encoding(other) else {
+                return Err(cx.incompatible_encodings(self.encoding(), other.encoding()));
+            };
+            if encoding != self.encoding() {
+                self.set_encoding(encoding);
+            }
+        }
+        let validity = match (self.known_validity(), self.is_empty()) {
+            (_, true) if self.encoding() == other.encoding() => other.validity(),
+            (own @ (Validity::Ascii | Validity::Valid), _) => match other.validity() {
+                Validity::Ascii => own,
+                Validity::Valid => Validity::Valid,
+                _ => Validity::Unknown,
+            },
+            _ => Validity::Unknown,
+        };
+        self.append(cx, other.bytes());
+        self.set_validity(validity);
+        Ok(())
+    }
+
+    /// Cuts the contents short, or pads them with zero bytes.
+    pub fn resize(self, cx: &Cx, len: usize) {
+        let old = self.len();
+        self.reserve_if_growing(cx, len);
+        self.cell().len.set(len);
+        if len > old {
+            self.bytes_mut(cx)[old..].fill(0);
+        } else if self.known_validity() != Validity::Ascii {
+            self.set_validity(Validity::Unknown);
+        }
+    }
+
+    /// Replaces the bytes in `range` with others.
+    pub fn splice(self, cx: &Cx, range: std::ops::Range<usize>, bytes: &[u8]) {
+        let (old, own) = (self.len(), self.bytes().as_ptr_range());
+        let bytes = if own.contains(&bytes.as_ptr()) { std::borrow::Cow::Owned(bytes.to_vec()) } else { bytes.into() };
+        let len = old - range.len() + bytes.len();
+        self.resize(cx, len.max(old));
+        let contents = self.bytes_mut(cx);
+        contents.copy_within(range.end..old, range.start + bytes.len());
+        contents[range.start..][..bytes.len()].copy_from_slice(&bytes);
+        self.cell().len.set(len);
+    }
+
+    fn reserve_if_growing(self, cx: &Cx, len: usize) {
+        if len > self.len() {
+            self.reserve(cx, len - self.len());
+        }
+    }
+
+    /// Makes the contents writable, with room for `extra` more bytes.
+    #[inline]
+    pub fn reserve(self, cx: &Cx, extra: usize) {
+        if !self.has_room(self.len() + extra) {
+            let spare = if extra == 0 { 0 } else { extra.max(self.len() / 2) };
+            self.move_to_buffer(cx, self.len() + spare, &[]);
+        }
+    }
+
+    #[inline]
+    fn has_room(self, len: usize) -> bool {
+        let cell = self.cell();
+        if cell.room.get() != u32::MAX {
+            return len <= cell.room.get() as usize && !cell.header.has(Header::SHARED);
+        }
+        // SAFETY: only a buffer is this large.
+        len + 8 <= unsafe { lazuli_gc::cell_size(cell.buffer.get().bits() as *const u8) }
+    }
+
+    /// `extra` is copied before the buffer field overwrites inline contents that it may point to.
+    #[inline(never)]
+    fn move_to_buffer(self, cx: &Cx, capacity: usize, extra: &[u8]) {
+        let (buffer, start, room) = cx.new_buffer(capacity.max(24));
+        let (cell, len) = (self.cell(), self.len());
+        // SAFETY: the buffer is fresh, with room for both parts.
+        unsafe {
+            start.copy_from_nonoverlapping(cell.start.get(), len);
+            start.add(len).copy_from_nonoverlapping(extra.as_ptr(), extra.len());
+        }
+        cell.start.set(start);
+        cell.len.set(len + extra.len());
+        cell.room.set(u32::try_from(room).unwrap_or(u32::MAX));
+        cell.buffer.set(buffer);
+        cell.header.set(Header::OUT_OF_LINE, true);
+        cell.header.set(Header::SHARED, false);
+        write_barrier(&cell.header, buffer);
+    }
+
+    #[inline]
+    pub(super) fn trace_contents(self, tracer: &mut Tracer) {
+        debug_assert!(self.0.kind() == Kind::String);
+        if self.cell().header.has(Header::OUT_OF_LINE) {
+            tracer.leaf(self.cell().buffer.get().bits());
+        }
+    }
+}

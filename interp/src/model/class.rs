@@ -1,0 +1,411 @@
+//! Classes and modules, and how they are made and mixed.
+//!
+//! Each keeps its ancestors as a flat list, rebuilt when a mixin changes it. Every class and module has
+//! its singleton class from the start, so that its header never changes.
+
+use std::cell::Cell;
+
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+use super::constant::Constant;
+use super::core::ClassRef;
+use super::shape::{Layout, MAX_INLINE};
+use crate::heap::{ClassKey, Header, Kind};
+use crate::tier::Change;
+use crate::{Core, Cx, Gc, Method, MethodBody, Native, Result, Sym, Trace, Value, raise};
+
+pub type Table<T> = IndexMap<Sym, T, FxBuildHasher>;
+
+/// A class or a module.
+pub type Class = Gc<ClassData>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Class,
+    Module,
+    Singleton,
+}
+
+#[derive(Clone, Copy)]
+pub enum Allocator {
+    Plain,
+    Custom(fn(&mut Cx, Class) -> Result<Value>),
+    None,
+}
+
+/// How a class's plain instances start out.
+#[derive(Clone, Copy)]
+pub struct Template {
+    pub layout: Layout,
+    pub bytes: u16,
+    pub inline_fields: u8,
+}
+
+#[derive(Trace)]
+pub struct ClassData {
+    pub index: u32,
+    #[trace(skip)]
+    pub role: Role,
+    pub name: Option<String>,
+    /// Whether `name` is a path from Object, which never changes again.
+    pub has_permanent_name: bool,
+    /// The object of a singleton class.
+    pub attached: Value,
+    pub superclass: Option<Class>,
+    /// Its prepended modules, itself, and its included modules.
+    pub chain: Vec<Class>,
+    pub ancestors: Vec<Class>,
+    /// From BasicObject down to itself, which makes a test against a class one comparison.
+    lineage: Vec<Class>,
+    /// Its subclasses, and whatever has it in its chain.
+    pub dependents: Vec<Class>,
+    pub methods: Table<Method>,
+    /// The methods as they were before a script first changed them.
+    pub(crate) originals: Option<Table<Method>>,
+    /// Methods that only Ruby-written builtins can call.
+    pub(crate) primitives: Table<Method>,
+    pub constants: Table<Constant>,
+    pub class_variables: Table<Value>,
+    #[trace(skip)]
+    pub allocator: Allocator,
+    /// The hidden variables that every instance starts with.
+    pub fields: Vec<Sym>,
+    #[trace(skip)]
+    pub(crate) template: Cell<Option<Template>>,
+    /// Until this is set, an object seen to be of this class stays so.
+    pub has_instance_with_singleton: bool,
+}
+
+impl Native for ClassData {
+    const KIND: Kind = Kind::Class;
+}
+
+impl ClassData {
+    pub(super) fn new(role: Role, superclass: Option<Class>) -> ClassData {
+        ClassData {
+            index: 0,
+            role,
+            name: None,
+            has_permanent_name: false,
+            attached: Value::NIL,
+            superclass,
+            chain: Vec::new(),
+            ancestors: Vec::new(),
+            lineage: Vec::new(),
+            dependents: Vec::new(),
+            methods: Table::default(),
+            originals: None,
+            primitives: Table::default(),
+            constants: Table::default(),
+            class_variables: Table::default(),
+            allocator: Allocator::Plain,
+            fields: Vec::new(),
+            template: Cell::new(None),
+            has_instance_with_singleton: false,
+        }
+    }
+
+    pub fn is_module(&self) -> bool {
+        self.role == Role::Module
+    }
+
+    pub fn is_singleton(&self) -> bool {
+        self.role == Role::Singleton
+    }
+
+    /// Ruby's `<=`.
+    #[inline]
+    pub fn inherits(&self, other: Class) -> bool {
+        if other.is_module() {
+            self.ancestors.contains(&other)
+        } else {
+            self.lineage.get(other.lineage.len() - 1) == Some(&other)
+        }
+    }
+}
+
+impl Class {
+    /// Itself, or for a singleton class the nearest superclass that is not one.
+    #[inline]
+    pub fn real(self) -> Class {
+        std::iter::successors(Some(self), |class| class.superclass).find(|class| !class.is_singleton()).unwrap_or(self)
+    }
+
+    /// Itself and whatever has it as an ancestor, each after its superclass.
+    pub fn with_descendants(self) -> Vec<Class> {
+        let (mut found, mut seen, mut next) = (vec![self], FxHashSet::default(), 0);
+        while let Some(&class) = found.get(next) {
+            found.extend(class.dependents.iter().filter(|&&dependent| seen.insert(dependent)));
+            next += 1;
+        }
+        found.sort_by_key(|class| class.lineage.len());
+        found
+    }
+
+    fn rebuild_ancestors(self) {
+        let data = self.edit();
+        let (inherited, lineage) =
+            data.superclass.map_or((&[][..], &[][..]), |it| (&it.get().ancestors[..], &it.get().lineage[..]));
+        data.ancestors = [&data.chain, inherited].concat();
+        data.lineage = [lineage, &[self]].concat();
+    }
+
+    /// Links a class to its superclass: at creation, or later for one from `Class.allocate`.
+    fn inherit(self, superclass: Option<Class>) {
+        let data = self.edit();
+        data.superclass = superclass;
+        if let Some(superclass) = superclass {
+            superclass.edit().dependents.push(self);
+            data.allocator = superclass.allocator;
+            data.fields.clone_from(&superclass.fields);
+        }
+        self.rebuild_ancestors();
+    }
+}
+
+impl Cx {
+    #[inline]
+    pub fn class_at(&self, index: u32) -> Class {
+        self.classes.borrow()[index as usize]
+    }
+
+    /// Where method lookup starts: the singleton class if there is one.
+    #[inline]
+    pub fn lookup_class(&self, value: Value) -> Class {
+        self.class_at(value.class_key().class_index())
+    }
+
+    /// Ruby's `class`.
+    #[inline]
+    pub fn class_of(&self, value: Value) -> Class {
+        self.lookup_class(value).real()
+    }
+
+    #[inline]
+    pub fn is_a(&self, value: Value, class: impl ClassRef) -> bool {
+        self.lookup_class(value).inherits(class.resolve(self))
+    }
+
+    pub(super) fn register_class(&self, key: ClassKey, mut data: ClassData) -> Class {
+        let mut classes = self.classes.borrow_mut();
+        assert!(classes.len() < ClassKey::MAX_CLASSES, "out of class numbers");
+        data.index = classes.len() as u32;
+        let class = self.new_keyed(key, data);
+        classes.push(class);
+        class.edit().chain.push(class);
+        class.inherit(class.superclass);
+        class
+    }
+
+    /// An anonymous class. No hook runs.
+    pub fn new_class(&self, superclass: Option<Class>) -> Class {
+        let key = ClassKey::core(Core::Class, Kind::Class);
+        let class = self.register_class(key, ClassData::new(Role::Class, superclass));
+        self.attach_singleton(class.value());
+        class
+    }
+
+    /// Gives a class from `Class.allocate` its superclass.
+    pub fn set_superclass(&self, class: Class, superclass: Class) {
+        let singleton = self.lookup_class(class.value());
+        class.inherit(Some(superclass));
+        singleton.superclass.inspect(|old| old.edit().dependents.retain(|&it| it != singleton));
+        singleton.inherit(Some(self.lookup_class(superclass.value())));
+        for changed in [class, singleton] {
+            changed.with_descendants().into_iter().for_each(Class::rebuild_ancestors);
+            self.method_cache.forget(changed);
+        }
+    }
+
+    /// An anonymous module, an instance of `class`.
+    pub fn new_module(&self, class: Class) -> Class {
+        let module = self.register_class(ClassKey::new(class.index, Kind::Class), ClassData::new(Role::Module, None));
+        self.attach_singleton(module.value());
+        module
+    }
+
+    pub fn check_inheritable(&mut self, superclass: Value) -> Result<Class> {
+        let Some(class) = superclass.downcast::<ClassData>().filter(|class| !class.is_module()) else {
+            raise!(self, TypeError, "superclass must be an instance of Class (given {})", self.describe(superclass));
+        };
+        if class.is_singleton() {
+            raise!(self, TypeError, "can't make subclass of singleton class");
+        }
+        if class == self.core(Core::Class) {
+            raise!(self, TypeError, "can't make subclass of Class");
+        }
+        if class.superclass.is_none() && class != self.core(Core::BasicObject) {
+            raise!(self, TypeError, "can't inherit uninitialized class");
+        }
+        Ok(class)
+    }
+
+    pub fn existing_singleton(&self, value: Value) -> Option<Class> {
+        Some(self.lookup_class(value)).filter(|class| class.is_singleton() && class.attached == value)
+    }
+
+    pub fn singleton_class(&mut self, value: Value) -> Result<Class> {
+        if matches!(value, Value::NIL | Value::TRUE | Value::FALSE) {
+            return Ok(self.lookup_class(value));
+        }
+        if matches!(value.kind(), Kind::Immediate | Kind::Float | Kind::Bignum) {
+            raise!(self, TypeError, "can't define singleton");
+        }
+        Ok(self.attach_singleton(value))
+    }
+
+    /// `value` is a cell.
+    pub(crate) fn attach_singleton(&self, value: Value) -> Class {
+        if let Some(existing) = self.existing_singleton(value) {
+            return existing;
+        }
+        let superclass = match value.downcast::<ClassData>().and_then(|class| class.superclass) {
+            Some(superclass) => self.attach_singleton(superclass.value()),
+            None => self.lookup_class(value),
+        };
+        // Until it needs its own, a singleton class shares the singleton class of its real superclass.
+        let shared = superclass.value().class_key();
+        let mut data = ClassData::new(Role::Singleton, Some(superclass));
+        data.attached = value;
+        let singleton = self.register_class(shared, data);
+        let (header, old) = (value.header().expect("an immediate has no singleton class"), self.lookup_class(value));
+        header.set_class_index(singleton.index);
+        singleton.header().set(Header::FROZEN, value.is_frozen());
+        if !std::mem::replace(&mut old.edit().has_instance_with_singleton, true) {
+            self.announce(Change::Singleton(old));
+        }
+        singleton
+    }
+
+    /// Freezes an object and its singleton class.
+    pub fn freeze(&self, value: Value) -> Value {
+        self.existing_singleton(value).inspect(|singleton| _ = singleton.value().freeze());
+        value.freeze()
+    }
+
+    /// `append_features` or `prepend_features`.
+    pub fn mix_in(&mut self, class: Class, module: Class, prepends: bool) -> Result<()> {
+        self.check_modifiable(class)?;
+        if module.chain.contains(&class) {
+            raise!(self, ArgumentError, "cyclic {} detected", if prepends { "prepend" } else { "include" });
+        }
+        self.add_mixin(class, module, prepends);
+        Ok(())
+    }
+
+    pub fn add_mixin(&self, class: Class, module: Class, prepends: bool) {
+        let affected = class.with_descendants();
+        for &holder in affected.iter().filter(|holder| holder.chain.contains(&class)) {
+            Self::splice_chain(holder, class, module, prepends);
+        }
+        affected.into_iter().for_each(Class::rebuild_ancestors);
+        for added in &module.chain {
+            added.methods.keys().chain(added.primitives.keys()).for_each(|&name| self.method_changed(name));
+            added.constants.keys().for_each(|&name| self.constant_changed(name));
+            self.announce(Change::Mixed(*added));
+        }
+    }
+
+    /// Puts `module`'s chain before or after `anchor` in `holder`'s chain, skipping what is there already.
+    fn splice_chain(holder: Class, anchor: Class, module: Class, prepends: bool) {
+        let chain = &mut holder.edit().chain;
+        let position = |chain: &[Class], class| chain.iter().position(|&it| it == class);
+        let anchored = |chain: &[Class]| {
+            let own = position(chain, holder).filter(|_| anchor != holder).map_or(0, |own| own + 1);
+            position(&chain[own..], anchor).map(|at| own + at).or(position(chain, anchor)).unwrap_or(0)
+        };
+        let mut at = match (prepends, anchor == holder) {
+            (true, true) => 0,
+            (true, false) => anchored(chain),
+            (false, _) => anchored(chain) + 1,
+        };
+        for &added in &module.chain {
+            let searched = if prepends { &chain[..anchored(chain)] } else { &chain[..] };
+            if let Some(existing) = position(searched, added) {
+                at = at.max(existing + 1);
+            } else if prepends || !holder.superclass.is_some_and(|superclass| superclass.inherits(added)) {
+                chain.insert(at, added);
+                added.edit().dependents.push(holder);
+                at += 1;
+            }
+        }
+    }
+
+    pub fn set_allocator(&self, class: impl ClassRef, allocator: Allocator) {
+        class.resolve(self).with_descendants().into_iter().for_each(|class| class.edit().allocator = allocator);
+    }
+
+    /// Gives a class's plain instances hidden variables, read with `Object::field` or, in Ruby-written
+    /// builtins, as `@__name`. Call it before the class has instances.
+    pub fn declare_fields(&self, class: impl ClassRef, names: &[impl AsRef<str>]) {
+        for class in class.resolve(self).with_descendants() {
+            class.edit().fields.extend(names.iter().map(|name| self.intern(name.as_ref())));
+            class.template.set(None);
+        }
+    }
+
+    /// `Class#allocate`.
+    #[inline]
+    pub fn allocate(&mut self, class: Class) -> Result<Value> {
+        match class.allocator {
+            Allocator::Plain if class.template.get().is_some() => Ok(self.new_object(class).value()),
+            _ if class.is_singleton() => raise!(self, TypeError, "can't create instance of singleton class"),
+            _ if class.superclass.is_none() && class != self.core(Core::BasicObject) => {
+                raise!(self, TypeError, "can't instantiate uninitialized class")
+            }
+            Allocator::Plain => Ok(self.new_object(class).value()),
+            Allocator::Custom(allocate) => allocate(self, class),
+            Allocator::None => raise!(self, TypeError, "allocator undefined for {}", self.class_name(class)),
+        }
+    }
+
+    pub fn instance_template(&self, class: Class) -> Template {
+        class.template.get().unwrap_or_else(|| self.plan_instances(class))
+    }
+
+    /// Sizes a class's cells from the variables that its methods assign.
+    #[cold]
+    pub(crate) fn plan_instances(&self, class: Class) -> Template {
+        let mut assigned = FxHashSet::default();
+        let own = class.ancestors.iter().take_while(|&&ancestor| ancestor != self.core(Core::Object));
+        for method in own.flat_map(|ancestor| ancestor.get().methods.values()) {
+            match method.body {
+                MethodBody::Code(code) => assigned.extend(code.body.assigned_ivars.iter().map(|it| it.intern(self))),
+                MethodBody::Writer(name) => _ = assigned.insert(name),
+                _ => {}
+            }
+        }
+        class.fields.iter().for_each(|field| _ = assigned.remove(field));
+        // A field must never be displaced by the overflow pointer.
+        let wanted = class.fields.len() + assigned.len().max(1);
+        let capacity = (lazuli_gc::rounded_size(8 + 8 * wanted) / 8 - 1).min(MAX_INLINE);
+        let inline_fields = class.fields.len().min(capacity - 1);
+        let add = |layout, &name| self.shapes.add(layout, name).0;
+        let layout = class.fields[..inline_fields].iter().fold(self.shapes.root(capacity), add);
+        let bytes = lazuli_gc::rounded_size(8 + 8 * capacity) as u16;
+        let template = Template { layout, bytes, inline_fields: inline_fields as u8 };
+        class.template.set(Some(template));
+        template
+    }
+
+    /// `Module#to_s`, without calling Ruby.
+    pub fn class_name(&self, class: Class) -> String {
+        match (&class.name, class.attached.downcast::<ClassData>()) {
+            (Some(name), _) => name.clone(),
+            (None, Some(attached)) => format!("#<Class:{}>", self.class_name(attached)),
+            (None, None) if class.is_singleton() => format!("#<Class:{}>", self.default_to_s(class.attached)),
+            (None, None) => self.default_to_s(class.value()),
+        }
+    }
+
+    /// The name of a value's class.
+    pub fn type_name(&self, value: Value) -> String {
+        self.class_name(self.class_of(value))
+    }
+
+    /// `Kernel#to_s`.
+    pub fn default_to_s(&self, value: Value) -> String {
+        format!("#<{}:{:#018x}>", self.type_name(value), value.bits())
+    }
+}

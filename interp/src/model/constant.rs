@@ -1,0 +1,225 @@
+//! Constants and class variables.
+
+use super::class::ClassData;
+use crate::code::Scope;
+use crate::tier::Change;
+use crate::{Class, Core, Cx, Gc, Result, Sym, Thrown, Trace, Value, raise, sym};
+
+#[derive(Trace, Clone)]
+pub struct Constant {
+    /// Unset while an autoload has not defined it.
+    pub value: Value,
+    /// The path of an autoload, or nil.
+    pub autoload: Value,
+    pub is_loading: bool,
+    pub is_private: bool,
+    pub is_deprecated: bool,
+    /// File and line.
+    pub location: Option<(String, i32)>,
+}
+
+impl Constant {
+    pub fn new(value: Value) -> Constant {
+        Constant {
+            value,
+            autoload: Value::NIL,
+            is_loading: false,
+            is_private: false,
+            is_deprecated: false,
+            location: None,
+        }
+    }
+}
+
+/// A constant that a search found.
+#[derive(Clone, Copy)]
+pub struct Found {
+    pub owner: Class,
+    /// Unset for an autoload that the search was asked not to run.
+    pub value: Value,
+    pub is_private: bool,
+    pub is_deprecated: bool,
+}
+
+/// How far a search goes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    Own,
+    /// As `A::B` does: the ancestors, but not Object's own constants.
+    Scoped,
+    /// As `const_get` does: the ancestors, and for a module Object's too.
+    Inherited,
+}
+
+impl Cx {
+    pub fn constant_changed(&self, name: Sym) {
+        self.symbols.entry(name).constant_version.update(|version| version.wrapping_add(1));
+        self.announce(Change::Constant(name));
+    }
+
+    /// Sets a constant with no check, warning or hook.
+    pub fn init_constant(&self, owner: Class, name: Sym, value: Value) {
+        let constant = owner.edit().constants.entry(name).or_insert_with(|| Constant::new(value));
+        (constant.value, constant.autoload) = (value, Value::NIL);
+        if let Some(class) = value.downcast::<ClassData>() {
+            self.name_class(class, owner, name);
+        }
+        self.constant_changed(name);
+    }
+
+    fn name_class(&self, class: Class, owner: Class, name: Sym) {
+        if class.has_permanent_name || class.name.is_some() && !owner.has_permanent_name {
+            return;
+        }
+        let is_top_level = owner == self.core(Core::Object);
+        let mut unnamed = vec![(class, owner, name)];
+        while let Some((class, owner, name)) = unnamed.pop() {
+            let data = class.edit();
+            data.name = Some(self.constant_path(owner, name));
+            data.has_permanent_name = is_top_level || owner.has_permanent_name;
+            let nested = data.constants.iter().filter_map(|(&name, it)| Some((it.value.downcast()?, class, name)));
+            unnamed.extend(nested.filter(|it: &(Class, _, _)| data.has_permanent_name && !it.0.has_permanent_name));
+        }
+    }
+
+    pub fn constant_path(&self, owner: Class, name: Sym) -> String {
+        if owner == self.core(Core::Object) {
+            self.text(name)
+        } else {
+            format!("{}::{}", self.class_name(owner), self.text(name))
+        }
+    }
+
+    /// Sets a constant as a script does.
+    pub fn set_constant(&mut self, owner: Class, name: Sym, value: Value) -> Result<()> {
+        self.store_constant(owner, name, value)?;
+        self.constant_added(owner, name)
+    }
+
+    pub(crate) fn store_constant(&mut self, owner: Class, name: Sym, value: Value) -> Result<()> {
+        self.check_mutable(owner.value())?;
+        if let Some(old) = owner.constants.get(&name).filter(|old| old.value != Value::UNSET) {
+            let location = old.location.clone();
+            self.warn(&format!("already initialized constant {}", self.constant_path(owner, name)))?;
+            if let Some((path, line)) = location {
+                self.warn_text(&format!(
+                    "{path}:{line}: warning: previous definition of {} was here\n",
+                    self.text(name)
+                ))?;
+            }
+        }
+        self.init_constant(owner, name, value);
+        owner.edit().constants[&name].location = self.caller_position();
+        Ok(())
+    }
+
+    pub fn constant_added(&mut self, owner: Class, name: Sym) -> Result<()> {
+        if !self.is_booting {
+            self.call(owner.value(), "const_added", &[name.value()])?;
+        }
+        Ok(())
+    }
+
+    fn own_constant(&mut self, owner: Class, name: Sym, autoloads: bool) -> Result<Option<Found>> {
+        let Some(constant) = owner.get().constants.get(&name) else { return Ok(None) };
+        let &Constant { value, is_private, is_deprecated, is_loading, .. } = constant;
+        if value != Value::UNSET || !autoloads && !is_loading {
+            return Ok(Some(Found { owner, value, is_private, is_deprecated }));
+        }
+        // The core library knows whether this thread is the one that is loading the file.
+        if autoloads && self.call_original(owner.value(), "run_autoload", &[name.value()])?.is_truthy() {
+            return Ok(self.own_constant(owner, name, false)?.filter(|found| found.value != Value::UNSET));
+        }
+        Ok(None)
+    }
+
+    pub fn find_constant(&mut self, class: Class, name: Sym, reach: Reach, autoloads: bool) -> Result<Option<Found>> {
+        let object = self.core(Core::Object);
+        if let found @ Some(_) = self.own_constant(class, name, autoloads)? {
+            return Ok(found);
+        }
+        let mut next = 0;
+        while let Some(&holder) = class.ancestors.get(next).filter(|_| reach != Reach::Own) {
+            if holder != class
+                && let Some(found) = self.own_constant(holder, name, autoloads)?
+            {
+                return Ok(Some(found).filter(|_| reach != Reach::Scoped || holder != object));
+            }
+            next += 1;
+        }
+        if reach == Reach::Inherited && class.is_module() {
+            return self.find_constant(object, name, reach, autoloads);
+        }
+        Ok(None)
+    }
+
+    pub fn find_lexical_constant(&mut self, scope: Gc<Scope>, name: Sym, autoloads: bool) -> Result<Option<Found>> {
+        for class in scope.nesting() {
+            if let found @ Some(_) = self.own_constant(class, name, autoloads)? {
+                return Ok(found);
+            }
+        }
+        let found = self.find_constant(scope.class, name, Reach::Inherited, autoloads)?;
+        match scope.class.attached.downcast::<ClassData>() {
+            // Inside `class << self`, the class's own ancestors count too.
+            Some(attached) if found.is_none() => self.find_constant(attached, name, Reach::Inherited, autoloads),
+            _ => Ok(found),
+        }
+    }
+
+    /// A search's value, or else what `const_missing` of `class` gives.
+    pub fn constant_or_missing(&mut self, found: Option<Found>, class: Class, name: Sym) -> Result<Value> {
+        let Some(found) = found else { return self.call(class.value(), sym::CONST_MISSING, &[name.value()]) };
+        if found.is_deprecated {
+            let owner =
+                if found.owner == self.core(Core::Object) { String::new() } else { self.class_name(found.owner) };
+            self.warn_in("deprecated", &format!("constant {owner}::{} is deprecated", self.text(name)))?;
+        }
+        Ok(found.value)
+    }
+
+    /// `class::name`, and whether the answer may be cached.
+    pub fn scoped_constant(&mut self, class: Class, name: Sym) -> Result<(Value, bool)> {
+        let found = self.find_constant(class, name, Reach::Scoped, true)?;
+        if let Some(Found { owner, .. }) = found.filter(|found| found.is_private) {
+            if self.is_builtin_method(self.lookup_class(class.value()), sym::CONST_MISSING) {
+                let message = format!("private constant {}::{} referenced", self.class_name(owner), self.text(name));
+                return Err(self.name_error(Core::NameError, message, name, owner.value()));
+            }
+            return Ok((self.constant_or_missing(None, class, name)?, false));
+        }
+        Ok((self.constant_or_missing(found, class, name)?, found.is_some_and(|found| !found.is_deprecated)))
+    }
+
+    pub fn uninitialized_constant(&mut self, class: Class, name: Sym) -> Thrown {
+        let message = format!("uninitialized constant {}", self.constant_path(class, name));
+        self.name_error(Core::NameError, message, name, class.value())
+    }
+
+    /// The class that holds a class variable, as seen from `class`.
+    pub fn class_variable_owner(&mut self, class: Class, name: Sym) -> Result<Option<Class>> {
+        let attached = class.attached.downcast::<ClassData>().map_or(&[][..], |it| &it.get().ancestors);
+        let mut holders = class.ancestors.iter().chain(attached).filter(|it| it.class_variables.contains_key(&name));
+        let Some(&nearest) = holders.next() else { return Ok(None) };
+        if let Some(&farthest) = holders.rfind(|&&holder| holder != nearest) {
+            let (name, nearest, farthest) = (self.text(name), self.class_name(nearest), self.class_name(farthest));
+            raise!(self, RuntimeError, "class variable {name} of {nearest} is overtaken by {farthest}");
+        }
+        Ok(Some(nearest))
+    }
+
+    pub fn class_variable(&mut self, class: Class, name: Sym) -> Result<Value> {
+        let Some(owner) = self.class_variable_owner(class, name)? else {
+            let message = format!("uninitialized class variable {} in {}", self.text(name), self.class_name(class));
+            return Err(self.name_error(Core::NameError, message, name, class.value()));
+        };
+        Ok(owner.class_variables[&name])
+    }
+
+    pub fn set_class_variable(&mut self, class: Class, name: Sym, value: Value) -> Result<()> {
+        let owner = self.class_variable_owner(class, name)?.unwrap_or(class);
+        self.check_mutable(owner.value())?;
+        owner.edit().class_variables.insert(name, value);
+        Ok(())
+    }
+}

@@ -1,0 +1,175 @@
+//! Finding methods, and keeping the caches of what was found true.
+//!
+//! Every cache is guarded by a version per method name, so a definition disturbs only calls of that name.
+
+use std::cell::Cell;
+
+use crate::code::Scope;
+use crate::tier::Change;
+use crate::{Class, Core, Cx, Gc, Method, MethodBody, Sym, Trace, Tracer, sym};
+
+const CACHE_SIZE: usize = 2048;
+
+#[derive(Clone, Copy)]
+struct Cached {
+    class: u32,
+    name: Sym,
+    version: u32,
+    method: Option<Method>,
+}
+
+const EMPTY: Cached = Cached { class: u32::MAX, name: sym::PLUS, version: 0, method: None };
+
+/// Serves the call sites that see many classes, and calls from Rust.
+pub(crate) struct MethodCache(Box<[Cell<Cached>; CACHE_SIZE]>);
+
+impl Default for MethodCache {
+    fn default() -> MethodCache {
+        MethodCache(Box::new([const { Cell::new(EMPTY) }; CACHE_SIZE]))
+    }
+}
+
+impl MethodCache {
+    pub(super) fn forget(&self, class: Class) {
+        self.0.iter().filter(|slot| slot.get().class == class.index).for_each(|slot| slot.set(EMPTY));
+    }
+}
+
+impl Trace for MethodCache {
+    fn trace(&self, tracer: &mut Tracer) {
+        self.0.iter().for_each(|slot| slot.get().method.trace(tracer));
+    }
+}
+
+/// Which classes still have all their builtin operators. Without one, the interpreter makes ordinary calls.
+#[derive(Clone, Copy)]
+pub struct FastPaths {
+    /// One or zero, to be combined with the tags of both operands.
+    pub integer: u64,
+    pub float: bool,
+    pub array: bool,
+    /// `==`, `!=`, `===` and `!` on nil, true, false and symbols.
+    pub identity: bool,
+}
+
+impl FastPaths {
+    pub const ALL: FastPaths = FastPaths { integer: 1, float: true, array: true, identity: true };
+    pub const NONE: FastPaths = FastPaths { integer: 0, float: false, array: false, identity: false };
+}
+
+impl Cx {
+    #[inline]
+    pub fn find_method(&self, class: Class, name: Sym) -> Option<Method> {
+        self.find_method_at(class.index, name)
+    }
+
+    #[inline]
+    pub(crate) fn find_method_at(&self, class: u32, name: Sym) -> Option<Method> {
+        let version = self.symbols.entry(name).method_version.get();
+        let slot = &self.method_cache.0[(class.wrapping_mul(157) ^ name.index()) as usize % CACHE_SIZE];
+        let cached = slot.get();
+        if cached.class == class && cached.name == name && cached.version == version {
+            return cached.method;
+        }
+        let method = self.search(self.class_at(class), 0, name);
+        slot.set(Cached { class, name, version, method });
+        method
+    }
+
+    /// Looks through `class`'s ancestors from position `from` on.
+    #[inline(never)]
+    fn search(&self, class: Class, from: usize, name: Sym) -> Option<Method> {
+        let ancestors = &class.ancestors;
+        let (at, found) = (from..ancestors.len()).find_map(|at| Some((at, *ancestors[at].methods.get(&name)?)))?;
+        match found.body {
+            MethodBody::Undefined => None,
+            MethodBody::Inherited => {
+                let in_object = || self.find_method(self.core(Core::Object), name).filter(|_| class.is_module());
+                let inherited = self.search(class, at + 1, name).or_else(in_object)?;
+                Some(self.copy_method(inherited, |it| (it.visibility, it.owner) = (found.visibility, found.owner)))
+            }
+            _ => {
+                self.compile_if_deferred(found);
+                let earlier = ancestors[..at].iter().filter(|&&it| it == found.definer).count() as u8;
+                Some(if earlier == 0 { found } else { self.copy_method(found, |it| it.occurrence = earlier) })
+            }
+        }
+    }
+
+    /// What `super` reaches from `method`, for a receiver whose lookup starts at `class`.
+    pub fn find_super(&self, class: Class, method: Method) -> Option<Method> {
+        let mut places = (0..class.ancestors.len()).filter(|&at| class.ancestors[at] == method.definer);
+        let after = places.nth(method.occurrence.into()).map_or(0, |at| at + 1);
+        self.search(class, after, method.original_name)
+    }
+
+    /// The builtin or primitive of this name, whatever scripts have defined since.
+    pub fn find_original(&self, class: Class, name: Sym) -> Option<Method> {
+        let found = class.ancestors.iter().find_map(|holder| {
+            let original = holder.originals.as_ref().unwrap_or(&holder.methods).get(&name);
+            holder.primitives.get(&name).or(original.filter(|method| method.is_builtin())).copied()
+        })?;
+        self.compile_if_deferred(found);
+        Some(found)
+    }
+
+    /// Like `find_method`, with the refinements that are active in `scope`.
+    pub fn find_refined(&self, scope: Gc<Scope>, class: Class, name: Sym) -> Option<Method> {
+        if scope.refinements.is_empty() {
+            return self.find_method(class, name);
+        }
+        self.search_refined(scope, class, 0, name, |_| true)
+    }
+
+    /// `is_wanted` chooses among the refinements of the ancestor at `from`.
+    pub(crate) fn search_refined(
+        &self,
+        scope: Gc<Scope>,
+        class: Class,
+        from: usize,
+        name: Sym,
+        mut is_wanted: impl FnMut(Class) -> bool,
+    ) -> Option<Method> {
+        for (at, &holder) in class.ancestors.iter().enumerate().skip(from) {
+            let active = scope.refinements.iter().rev().filter(|(refined, _)| *refined == holder);
+            let mut wanted = active.filter(|(_, refinement)| at > from || is_wanted(*refinement));
+            if let Some(refined) = wanted.find_map(|(_, refinement)| self.find_method(*refinement, name)) {
+                return Some(refined);
+            }
+            if holder.methods.contains_key(&name) {
+                return self.search(class, at, name);
+            }
+        }
+        None
+    }
+
+    /// Whether `name` on `class` is still the core library's.
+    pub fn is_builtin_method(&self, class: Class, name: Sym) -> bool {
+        self.find_method(class, name).is_some_and(|method| method.is_builtin())
+    }
+
+    /// To be called when a call of `name` may reach another method than before.
+    pub fn method_changed(&self, name: Sym) {
+        self.symbols.entry(name).method_version.update(|version| version.wrapping_add(1));
+        if !self.is_booting {
+            if name <= sym::NOT {
+                self.close_fast_paths(name);
+            }
+            self.announce(Change::Method(name));
+        }
+    }
+
+    fn close_fast_paths(&self, name: Sym) {
+        let is_intact = |class| {
+            let class = self.core(class);
+            let original = self.find_original(class, name);
+            original.is_none() || original == self.find_method(class, name)
+        };
+        let mut paths = self.fast_paths.get();
+        paths.integer &= u64::from(is_intact(Core::Integer));
+        paths.float &= is_intact(Core::Float);
+        paths.array &= is_intact(Core::Array);
+        paths.identity &= [Core::NilClass, Core::TrueClass, Core::FalseClass, Core::Symbol].into_iter().all(is_intact);
+        self.fast_paths.set(paths);
+    }
+}

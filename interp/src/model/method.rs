@@ -1,0 +1,247 @@
+//! Method entries, and the changes to a class's table of them.
+
+use std::cell::Cell;
+
+use crate::builtin::{Builtin, FrameUse, RubyBuiltin};
+use crate::frame::Callee;
+use crate::tier::Change;
+use crate::{Class, Code, Core, Cx, Gc, Native, Proc, Result, Sym, Trace, Tracer, Value, sym};
+
+pub type Method = Gc<MethodEntry>;
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Visibility {
+    Public,
+    Protected,
+    Private,
+}
+
+#[derive(Clone, Copy)]
+pub enum MethodBody {
+    Code(Code),
+    /// From `define_method`.
+    Proc(Proc),
+    Builtin(&'static Builtin),
+    /// A Ruby-written builtin that lookup has not compiled yet.
+    Deferred(&'static RubyBuiltin),
+    Reader(Sym),
+    Writer(Sym),
+    /// Changes only the visibility of an ancestor's method.
+    Inherited,
+    /// From `undef`: stops the lookup.
+    Undefined,
+}
+
+impl Trace for MethodBody {
+    fn trace(&self, tracer: &mut Tracer) {
+        match self {
+            MethodBody::Code(code) => code.trace(tracer),
+            MethodBody::Proc(block) => block.trace(tracer),
+            _ => {}
+        }
+    }
+}
+
+#[derive(Trace, Clone)]
+#[repr(C)]
+pub struct MethodEntry {
+    /// First, so that a method can be called like a block.
+    pub callee: Callee,
+    pub body: MethodBody,
+    pub name: Sym,
+    /// The name before any alias, which `super` calls.
+    pub original_name: Sym,
+    pub owner: Class,
+    /// Where the body was first defined. `super` goes on after this ancestor.
+    pub definer: Class,
+    /// Which of the definer's places among the ancestors this entry was found at.
+    pub occurrence: u8,
+    #[trace(skip)]
+    pub visibility: Visibility,
+    /// The `class_eval` or `instance_eval` that the `def` was inside, or false.
+    pub definee: Value,
+    #[trace(skip)]
+    pub frame_use: Cell<FrameUse>,
+}
+
+impl Native for MethodEntry {}
+
+impl MethodEntry {
+    pub fn builtin(&self) -> Option<&'static Builtin> {
+        if let MethodBody::Builtin(builtin) = self.body { Some(builtin) } else { None }
+    }
+
+    /// Whether it is part of the core library, in Rust or in Ruby.
+    pub fn is_builtin(&self) -> bool {
+        match self.body {
+            MethodBody::Builtin(_) | MethodBody::Deferred(_) => true,
+            MethodBody::Code(code) => code.body.source.is_builtin,
+            _ => false,
+        }
+    }
+}
+
+impl Method {
+    pub(crate) fn set_body(self, body: MethodBody) {
+        let entry = self.edit();
+        entry.body = body;
+        entry.callee = match body {
+            MethodBody::Code(code) => Callee::method(Some(code), self.value()),
+            MethodBody::Proc(block) => Callee { context: self.value(), ..block.callee.as_lambda() },
+            _ => Callee::method(None, self.value()),
+        };
+    }
+}
+
+impl Cx {
+    /// An entry that is in no table yet.
+    pub fn new_method(&self, owner: Class, name: Sym, body: MethodBody, visibility: Visibility) -> Method {
+        let frame_use = match body {
+            MethodBody::Builtin(builtin) => builtin.frame_use,
+            MethodBody::Deferred(builtin) => builtin.frame_use,
+            _ => FrameUse::None,
+        };
+        let method = self.new_internal(MethodEntry {
+            callee: Callee::method(None, Value::FALSE),
+            body,
+            name,
+            original_name: name,
+            owner,
+            definer: owner,
+            occurrence: 0,
+            visibility,
+            definee: Value::FALSE,
+            frame_use: Cell::new(frame_use),
+        });
+        method.set_body(body);
+        method
+    }
+
+    /// A copy of an entry, with changes.
+    pub fn copy_method(&self, method: Method, change: impl FnOnce(&mut MethodEntry)) -> Method {
+        let mut entry = method.get().clone();
+        change(&mut entry);
+        let copy = self.new_internal(entry);
+        copy.set_body(copy.body);
+        copy
+    }
+
+    /// Puts an entry in its owner's table. No check is made and no hook runs.
+    pub fn install_method(&self, method: Method) {
+        self.methods_to_change(method.owner).insert(method.name, method);
+        self.note_frame_use(method);
+        self.method_changed(method.name);
+    }
+
+    pub(crate) fn note_frame_use(&self, method: Method) {
+        let known = &self.symbols.entry(method.name).frame_use;
+        if method.frame_use.get() > known.get() {
+            known.set(method.frame_use.get());
+            self.announce(Change::Everything);
+        }
+    }
+
+    /// The most that a call of this name may need of its caller's frame.
+    pub fn frame_use_of(&self, name: Sym) -> FrameUse {
+        self.symbols.entry(name).frame_use.get()
+    }
+
+    /// Takes an entry out of a table. No check is made and no hook runs.
+    pub fn uninstall_method(&self, class: Class, name: Sym) -> Option<Method> {
+        let removed = self.methods_to_change(class).shift_remove(&name)?;
+        self.method_changed(name);
+        Some(removed)
+    }
+
+    fn methods_to_change<'a>(&self, class: Class) -> &'a mut super::class::Table<Method> {
+        let data = class.edit();
+        if !self.is_booting && data.originals.is_none() {
+            data.originals = Some(data.methods.clone());
+        }
+        &mut data.methods
+    }
+
+    /// Defines a method as a script does: checks the class, and runs the hook.
+    pub fn add_method(&mut self, method: Method) -> Result<()> {
+        let (class, name) = (method.owner, method.name);
+        self.check_modifiable(class)?;
+        let is_always_private = matches!(
+            name,
+            sym::INITIALIZE
+                | sym::INITIALIZE_COPY
+                | sym::INITIALIZE_DUP
+                | sym::INITIALIZE_CLONE
+                | sym::RESPOND_TO_MISSING
+        );
+        if is_always_private && !class.is_singleton() && !matches!(method.body, MethodBody::Inherited) {
+            method.edit().visibility = Visibility::Private;
+        }
+        self.install_method(method);
+        self.method_hook(class, "added", name)
+    }
+
+    /// Calls `method_<event>`, or `singleton_method_<event>` for a singleton class.
+    pub fn method_hook(&mut self, class: Class, event: &str, name: Sym) -> Result<()> {
+        let (receiver, prefix) =
+            if class.is_singleton() { (class.attached, "singleton_") } else { (class.value(), "") };
+        if !self.is_booting {
+            self.call(receiver, format!("{prefix}method_{event}").as_str(), &[name.value()])?;
+        }
+        Ok(())
+    }
+
+    /// The method that `alias`, `undef` and `private` act on. A module also sees Object's.
+    pub fn existing_method(&mut self, class: Class, name: Sym) -> Result<Method> {
+        let in_object = || self.find_method(self.core(Core::Object), name).filter(|_| class.is_module());
+        self.find_method(class, name).or_else(in_object).ok_or_else(|| self.undefined_method_in(class, name))
+    }
+
+    pub fn undefined_method_in(&mut self, class: Class, name: Sym) -> crate::Thrown {
+        let kind = if class.is_module() { "module" } else { "class" };
+        let message = format!("undefined method '{}' for {kind} '{}'", self.text(name), self.class_name(class));
+        self.name_error(Core::NameError, message, name, class.value())
+    }
+
+    pub fn alias_method(&mut self, class: Class, new: Sym, old: Sym) -> Result<()> {
+        self.check_modifiable(class)?;
+        let original = self.existing_method(class, old)?;
+        self.add_method(self.copy_method(original, |entry| (entry.name, entry.owner) = (new, class)))
+    }
+
+    pub fn undefine_method(&mut self, class: Class, name: Sym) -> Result<()> {
+        self.check_modifiable(class)?;
+        if self.find_method(class, name).is_none() {
+            let shown = class.attached.downcast().unwrap_or(class);
+            return Err(self.undefined_method_in(shown, name));
+        }
+        if name == sym::INITIALIZE || matches!(self.symbol_bytes(name), b"object_id" | b"__send__" | b"__id__") {
+            self.warn(&format!("undefining '{}' may cause serious problems", self.text(name)))?;
+        }
+        self.install_method(self.new_method(class, name, MethodBody::Undefined, Visibility::Public));
+        self.method_hook(class, "undefined", name)
+    }
+
+    pub fn set_visibility(&mut self, class: Class, name: Sym, visibility: Visibility) -> Result<()> {
+        self.check_modifiable(class)?;
+        match class.methods.get(&name).copied().filter(|own| !matches!(own.body, MethodBody::Undefined)) {
+            Some(own) if own.visibility == visibility => {}
+            Some(own) => self.install_method(self.copy_method(own, |entry| entry.visibility = visibility)),
+            None if self.existing_method(class, name)?.visibility == visibility => {}
+            None => self.add_method(self.new_method(class, name, MethodBody::Inherited, visibility))?,
+        }
+        Ok(())
+    }
+
+    /// Copies a module's method to its singleton class, as `module_function` does.
+    pub fn add_module_function(&mut self, module: Class, method: Method) -> Result<()> {
+        let singleton = self.singleton_class(module.value())?;
+        let body = match method.body {
+            MethodBody::Code(code) => MethodBody::Code(self.code_for_owner(code, singleton)),
+            body => body,
+        };
+        self.add_method(self.copy_method(method, |entry| {
+            (entry.owner, entry.definer, entry.body, entry.visibility) =
+                (singleton, singleton, body, Visibility::Public);
+        }))
+    }
+}

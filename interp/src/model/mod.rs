@@ -1,0 +1,10 @@
+//! Ruby's object model: classes, methods, constants and the names that find them.
+
+pub mod class;
+pub mod constant;
+pub mod core;
+pub mod global;
+pub mod lookup;
+pub mod method;
+pub mod shape;
+pub mod symbol;

@@ -1,0 +1,174 @@
+//! Shapes: which instance variables an object has, and where.
+//!
+//! A shape is its parent plus one name. Shapes are shared between classes, so a method of a base class
+//! sees one shape for all subclasses that fill their objects alike. There is a root for each cell size.
+
+use std::cell::{Cell, RefCell};
+
+use rustc_hash::FxHashMap;
+
+use crate::Sym;
+
+/// A shape and, in the lowest bit, whether the object is frozen.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[repr(transparent)]
+pub struct Layout(u32);
+
+impl Layout {
+    /// Matches no object.
+    pub const NONE: Layout = Layout(u32::MAX);
+
+    pub const fn from_bits(bits: u32) -> Layout {
+        Layout(bits)
+    }
+
+    pub const fn bits(self) -> u32 {
+        self.0
+    }
+
+    pub const fn is_frozen(self) -> bool {
+        self.0 & 1 == 1
+    }
+
+    pub const fn frozen(self) -> Layout {
+        Layout(self.0 | 1)
+    }
+
+    const fn shape(self) -> u32 {
+        self.0 >> 1
+    }
+
+    const fn with_shape(self, shape: u32) -> Layout {
+        Layout(shape << 1 | self.0 & 1)
+    }
+}
+
+/// Where a variable is: in slot `inline`, or in the overflow cell which that slot points to.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Slot {
+    pub inline: u16,
+    overflow: u32,
+}
+
+impl Slot {
+    const INLINE: u32 = u32::MAX;
+    pub const FIRST: Slot = Slot { inline: 0, overflow: Slot::INLINE };
+
+    #[inline]
+    pub fn overflow_index(self) -> Option<usize> {
+        (self.overflow != Slot::INLINE).then_some(self.overflow as usize)
+    }
+}
+
+/// The most slots in an object's own cell.
+pub const MAX_INLINE: usize = 127;
+const MAX_SHAPES: usize = 1 << 23;
+const CACHE_SIZE: usize = 512;
+
+#[derive(Clone, Copy)]
+struct Shape {
+    parent: u32,
+    name: Sym,
+    count: u32,
+    capacity: u16,
+}
+
+impl Shape {
+    fn slot(self, index: u32) -> Slot {
+        let last = self.capacity - 1;
+        if self.count <= self.capacity.into() || index < last.into() {
+            Slot { inline: index as u16, overflow: Slot::INLINE }
+        } else {
+            Slot { inline: last, overflow: index - u32::from(last) }
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Found {
+    shape: u32,
+    name: Sym,
+    slot: Option<Slot>,
+}
+
+pub struct Shapes {
+    all: RefCell<Vec<Shape>>,
+    children: RefCell<FxHashMap<(u32, Sym), u32>>,
+    recent: Box<[Cell<Found>]>,
+}
+
+impl Default for Shapes {
+    fn default() -> Shapes {
+        let name = Sym::from_index(0);
+        let roots = (0..=MAX_INLINE as u16).map(|capacity| Shape { parent: 0, name, count: 0, capacity });
+        Shapes {
+            all: RefCell::new(roots.collect()),
+            children: RefCell::default(),
+            recent: vec![Cell::new(Found { shape: 0, name, slot: None }); CACHE_SIZE].into(),
+        }
+    }
+}
+
+impl Shapes {
+    pub fn root(&self, capacity: usize) -> Layout {
+        Layout((capacity as u32) << 1)
+    }
+
+    fn shape(&self, layout: Layout) -> Shape {
+        self.all.borrow()[layout.shape() as usize]
+    }
+
+    pub fn capacity(&self, layout: Layout) -> usize {
+        self.shape(layout).capacity.into()
+    }
+
+    pub fn count(&self, layout: Layout) -> usize {
+        self.shape(layout).count as usize
+    }
+
+    pub(crate) fn emptied(&self, layout: Layout) -> Layout {
+        layout.with_shape(self.capacity(layout) as u32)
+    }
+
+    /// Leaves room for the VM's own variables, which cannot fail.
+    pub(crate) fn is_nearly_full(&self) -> bool {
+        self.all.borrow().len() > MAX_SHAPES - (1 << 20)
+    }
+
+    /// From the newest variable to the oldest.
+    fn lineage(all: &[Shape], shape: Shape) -> impl Iterator<Item = Shape> {
+        std::iter::successors(Some(shape), |shape| Some(all[shape.parent as usize])).take(shape.count as usize)
+    }
+
+    #[inline]
+    pub fn find(&self, layout: Layout, name: Sym) -> Option<Slot> {
+        let recent = &self.recent[(layout.shape().wrapping_mul(31) ^ name.index()) as usize % CACHE_SIZE];
+        if (recent.get().shape, recent.get().name) != (layout.shape(), name) {
+            let shape = self.shape(layout);
+            let found = Shapes::lineage(&self.all.borrow(), shape).find(|it| it.name == name);
+            recent.set(Found { shape: layout.shape(), name, slot: found.map(|it| shape.slot(it.count - 1)) });
+        }
+        recent.get().slot
+    }
+
+    /// The layout after adding `name`, and that variable's slot.
+    pub fn add(&self, layout: Layout, name: Sym) -> (Layout, Slot) {
+        let parent = self.shape(layout);
+        let shape = Shape { parent: layout.shape(), name, count: parent.count + 1, capacity: parent.capacity };
+        let id = *self.children.borrow_mut().entry((layout.shape(), name)).or_insert_with(|| {
+            let mut all = self.all.borrow_mut();
+            assert!(all.len() < MAX_SHAPES, "out of shapes");
+            all.push(shape);
+            all.len() as u32 - 1
+        });
+        (layout.with_shape(id), shape.slot(parent.count))
+    }
+
+    pub(crate) fn variables(&self, layout: Layout) -> Vec<(Sym, Slot)> {
+        let shape = self.shape(layout);
+        let mut found: Vec<_> =
+            Shapes::lineage(&self.all.borrow(), shape).map(|it| (it.name, shape.slot(it.count - 1))).collect();
+        found.reverse();
+        found
+    }
+}

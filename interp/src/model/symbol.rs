@@ -1,0 +1,158 @@
+//! Symbols: interned names, each with the counters that guard the caches for that name.
+
+use std::cell::{Cell, RefCell};
+
+use lazuli_text::Encoding;
+use rustc_hash::FxHashMap;
+
+use crate::{Cx, Str, Value};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Debug)]
+#[repr(transparent)]
+pub struct Sym(u32);
+
+impl Sym {
+    pub const fn from_index(index: u32) -> Sym {
+        Sym(index)
+    }
+
+    pub const fn index(self) -> u32 {
+        self.0
+    }
+
+    pub const fn value(self) -> Value {
+        Value::symbol(self)
+    }
+}
+
+impl From<Sym> for Value {
+    fn from(name: Sym) -> Value {
+        name.value()
+    }
+}
+
+macro_rules! well_known {
+    ($($constant:ident $text:literal)*) => {
+        /// Symbols that have the same number in every VM.
+        pub mod sym {
+            #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
+            enum Order { $($constant),* }
+            $(pub const $constant: super::Sym = super::Sym(Order::$constant as u32);)*
+            pub(super) const TEXTS: &[&str] = &[$($text),*];
+        }
+    };
+}
+
+// The operators that the interpreter has fast paths for come first, up to NOT.
+well_known! {
+    PLUS "+" MINUS "-" TIMES "*" DIVIDE "/" MODULO "%" LESS "<" LESS_OR_EQUAL "<=" GREATER ">" GREATER_OR_EQUAL ">="
+    EQUAL "==" NOT_EQUAL "!=" CASE_EQUAL "===" AND "&" OR "|" XOR "^" SHIFT_LEFT "<<" SHIFT_RIGHT ">>"
+    INDEX "[]" SET_INDEX "[]=" NOT "!"
+    COMPARE "<=>" MATCH "=~" EQL "eql?" HASH "hash" CALL "call" EACH "each" NEW "new" INITIALIZE "initialize"
+    INSPECT "inspect" TO_S "to_s" TO_STR "to_str" TO_A "to_a" TO_ARY "to_ary" TO_HASH "to_hash" TO_INT "to_int"
+    TO_F "to_f" TO_PROC "to_proc" COERCE "coerce" DEFAULT "default" METHOD_MISSING "method_missing"
+    RESPOND_TO "respond_to?" RESPOND_TO_MISSING "respond_to_missing?" CONST_MISSING "const_missing"
+    INITIALIZE_COPY "initialize_copy" INITIALIZE_DUP "initialize_dup" INITIALIZE_CLONE "initialize_clone"
+}
+
+pub struct SymbolEntry {
+    bytes: Box<[u8]>,
+    encoding: Encoding,
+    /// Changes whenever a method of this name may resolve differently.
+    pub(crate) method_version: Cell<u32>,
+    pub(crate) constant_version: Cell<u32>,
+    /// The most that any method of this name has needed of its caller's frame.
+    pub(crate) frame_use: Cell<crate::builtin::FrameUse>,
+}
+
+/// Entries are boxed and never dropped before the table, so references to them last as long as the VM.
+pub(crate) struct Symbols {
+    #[allow(clippy::vec_box)]
+    entries: RefCell<Vec<Box<SymbolEntry>>>,
+    by_text: RefCell<FxHashMap<(&'static [u8], Encoding), Sym>>,
+}
+
+impl Default for Symbols {
+    fn default() -> Symbols {
+        let by_text = FxHashMap::with_capacity_and_hasher(3000, Default::default());
+        let symbols = Symbols { entries: RefCell::default(), by_text: RefCell::new(by_text) };
+        for text in sym::TEXTS {
+            symbols.intern(text.as_bytes(), Encoding::US_ASCII);
+        }
+        symbols
+    }
+}
+
+impl Symbols {
+    fn intern(&self, bytes: &[u8], encoding: Encoding) -> Sym {
+        let encoding = if encoding.is_ascii_compatible() && bytes.is_ascii() { Encoding::US_ASCII } else { encoding };
+        if let Some(&known) = self.by_text.borrow().get(&(bytes, encoding)) {
+            return known;
+        }
+        let name = Sym(self.entries.borrow().len() as u32);
+        self.entries.borrow_mut().push(Box::new(SymbolEntry {
+            bytes: bytes.into(),
+            encoding,
+            method_version: Cell::new(0),
+            constant_version: Cell::new(0),
+            frame_use: Cell::default(),
+        }));
+        self.by_text.borrow_mut().insert((&self.entry(name).bytes, encoding), name);
+        name
+    }
+
+    #[inline]
+    pub(crate) fn entry(&self, name: Sym) -> &'static SymbolEntry {
+        // SAFETY: no borrow of the vector is open, since `intern` makes no call during its own; see `Symbols`.
+        unsafe { &*(&raw const *(&*self.entries.as_ptr())[name.0 as usize]) }
+    }
+}
+
+/// A name given as a `Sym` or as text.
+pub trait Name: Copy {
+    fn to_sym(self, cx: &Cx) -> Sym;
+}
+
+impl Name for Sym {
+    #[inline]
+    fn to_sym(self, _: &Cx) -> Sym {
+        self
+    }
+}
+
+impl Name for &str {
+    fn to_sym(self, cx: &Cx) -> Sym {
+        cx.intern(self)
+    }
+}
+
+impl Cx {
+    pub fn intern(&self, text: &str) -> Sym {
+        self.intern_in(text.as_bytes(), Encoding::UTF_8)
+    }
+
+    pub fn intern_in(&self, bytes: &[u8], encoding: Encoding) -> Sym {
+        self.symbols.intern(bytes, encoding)
+    }
+
+    pub fn symbol_bytes(&self, name: Sym) -> &[u8] {
+        &self.symbols.entry(name).bytes
+    }
+
+    pub fn symbol_encoding(&self, name: Sym) -> Encoding {
+        self.symbols.entry(name).encoding
+    }
+
+    /// The name for a message.
+    pub fn text(&self, name: Sym) -> String {
+        String::from_utf8_lossy(self.symbol_bytes(name)).into_owned()
+    }
+
+    pub fn symbol_string(&self, name: Sym) -> Str {
+        self.string_in(self.symbol_bytes(name), self.symbol_encoding(name))
+    }
+
+    pub fn all_symbols(&self) -> impl Iterator<Item = Sym> + use<> {
+        (0..self.symbols.entries.borrow().len() as u32).map(Sym)
+    }
+}

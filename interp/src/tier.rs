@@ -1,0 +1,69 @@
+//! All that the interpreter knows of the JIT.
+
+use crate::frame::Frame;
+use crate::{Class, Code, Cx, Method, Sym, Tracer, Value};
+
+/// Runs a frame from a loop's head on. It may hand the frame back, with `run::slow::leave_loop`.
+pub type LoopEntry = unsafe extern "C" fn(&mut Cx, Frame) -> Value;
+
+pub trait Tier {
+    /// `code` has been called often. The tier may replace its entry point, now or later.
+    fn code_is_hot(&self, cx: &mut Cx, code: Code);
+
+    /// The loop at `pc` has run for long. The tier may lower the code's count of iterations, to be asked later.
+    fn loop_is_hot(&self, cx: &mut Cx, frame: Frame, pc: u32) -> Option<LoopEntry>;
+
+    /// Something has changed that compiled code may rely on.
+    fn changed(&self, cx: &Cx, change: Change);
+
+    /// A saved PC in compiled code was looked up.
+    fn count_lazy_frame(&self, makes_builtin_frame: bool);
+
+    fn trace(&self, tracer: &mut Tracer);
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Change {
+    Method(Sym),
+    Constant(Sym),
+    /// The first instance of this class has got a singleton class.
+    Singleton(Class),
+    /// This module has been mixed into something.
+    Mixed(Class),
+    Everything,
+}
+
+/// The counts above which the interpreter turns to the tier.
+#[derive(Clone, Copy)]
+pub struct Thresholds {
+    pub calls: u32,
+    pub iterations: u32,
+}
+
+impl Thresholds {
+    pub const NEVER: Thresholds = Thresholds { calls: u32::MAX, iterations: u32::MAX };
+}
+
+/// What a saved PC of compiled code stands for.
+pub struct CompiledSite {
+    /// The inlined calls, outermost first.
+    pub frames: Box<[InlinedFrame]>,
+    pub builtin: Option<Method>,
+    /// Whether the site may reach several builtins, so that the record names the one.
+    pub stores_callee: bool,
+}
+
+pub struct InlinedFrame {
+    pub code: Code,
+    pub pc: u32,
+    /// Where a pointer to the frame is, from the record, if the frame is written during this call.
+    pub frame_offset: Option<u32>,
+}
+
+impl Cx {
+    pub fn announce(&self, change: Change) {
+        if let Some(tier) = &self.tier {
+            tier.changed(self, change);
+        }
+    }
+}
