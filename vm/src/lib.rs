@@ -1,1 +1,4 @@
 //! Ruby 4.0 in Rust, with a Cranelift JIT.
+
+#[doc(hidden)]
+pub mod command;

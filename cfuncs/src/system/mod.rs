@@ -1,17 +1,21 @@
 //! The world outside the VM: files, processes, the environment and the clock.
 
-use lazuli_interp::{Cx, Value, methods};
+mod clock;
+pub(crate) mod errno;
+mod exit;
+mod file;
+mod gc;
+pub mod host;
+pub(crate) mod io;
+mod program;
 
-#[methods("Kernel")]
-impl Output {
-    #[method(module_function)]
-    fn p(_: &Cx, _: Value, values: &[Value]) {
-        for value in values {
-            value.as_str().map_or_else(|| println!("{value:?}"), |text| println!("{:?}", text.lossy()));
-        }
+pub use exit::{Ending, finish};
+use lazuli_interp::Cx;
+pub use program::{Program, description};
+
+pub(crate) fn define(cx: &mut Cx) {
+    cx.define_builtins(exit::Exiting::METHODS);
+    for define in [errno::define, io::define, file::define, clock::define, gc::define, program::define] {
+        define(cx);
     }
-}
-
-pub fn define(cx: &mut Cx) {
-    cx.define_builtins(Output::METHODS);
 }

@@ -1,0 +1,79 @@
+//! The `Errno` classes, and raising them.
+
+use std::cell::RefCell;
+use std::ffi::CStr;
+
+use lazuli_interp::{Class, Core, Cx, Extension, Thrown, Trace, Value, methods};
+use rustc_hash::FxHashMap;
+
+macro_rules! codes {
+    ($($name:ident)*) => { &[$((stringify!($name), libc::$name)),*] };
+}
+
+/// A later name for the same number is an alias.
+const CODES: &[(&str, i32)] = codes! {
+    EPERM ENOENT ESRCH EINTR EIO ENXIO E2BIG ENOEXEC EBADF ECHILD EAGAIN EWOULDBLOCK ENOMEM EACCES EFAULT ENOTBLK EBUSY
+    EEXIST EXDEV ENODEV ENOTDIR EISDIR EINVAL ENFILE EMFILE ENOTTY ETXTBSY EFBIG ENOSPC ESPIPE EROFS EMLINK EPIPE EDOM
+    ERANGE EDEADLK ENAMETOOLONG ENOLCK ENOSYS ENOTEMPTY ELOOP ENOMSG EIDRM ENOSTR ENODATA ETIME ENOSR EREMOTE ENOLINK
+    EPROTO EMULTIHOP EBADMSG EOVERFLOW EILSEQ EUSERS ENOTSOCK EDESTADDRREQ EMSGSIZE EPROTOTYPE ENOPROTOOPT
+    EPROTONOSUPPORT ESOCKTNOSUPPORT EOPNOTSUPP ENOTSUP EPFNOSUPPORT EAFNOSUPPORT EADDRINUSE EADDRNOTAVAIL ENETDOWN
+    ENETUNREACH ENETRESET ECONNABORTED ECONNRESET ENOBUFS EISCONN ENOTCONN ESHUTDOWN ETOOMANYREFS ETIMEDOUT ECONNREFUSED
+    EHOSTDOWN EHOSTUNREACH EALREADY EINPROGRESS ESTALE EDQUOT ECANCELED EOWNERDEAD ENOTRECOVERABLE
+};
+
+#[derive(Default, Trace)]
+struct Classes(RefCell<FxHashMap<i32, Class>>);
+
+impl Extension for Classes {}
+
+pub fn last() -> i32 {
+    std::io::Error::last_os_error().raw_os_error().unwrap_or(0)
+}
+
+fn description(code: i32) -> String {
+    let mut buffer = [0u8; 128];
+    // SAFETY: the buffer is as long as is claimed.
+    unsafe { libc::strerror_r(code, buffer.as_mut_ptr().cast(), buffer.len()) };
+    CStr::from_bytes_until_nul(&buffer).unwrap_or_default().to_string_lossy().into_owned()
+}
+
+pub fn class_for(cx: &Cx, code: i32) -> Option<Class> {
+    cx.state::<Classes>().0.borrow().get(&code).copied()
+}
+
+/// Raises the `Errno` for `code`. `detail` starts with its own separator, as in `" - path"`.
+pub fn error(cx: &mut Cx, code: i32, detail: &str) -> Thrown {
+    let class = class_for(cx, code).unwrap_or(cx.core(Core::SystemCallError));
+    cx.error_with(class, description(code) + detail, &[("errno", Value::fixnum(code.into()))])
+}
+
+/// Raises the `Errno` for a failure of the standard library.
+pub fn io_error(cx: &mut Cx, failure: &std::io::Error, detail: &str) -> Thrown {
+    error(cx, failure.raw_os_error().unwrap_or(libc::EINVAL), detail)
+}
+
+#[methods("SystemCallError")]
+impl Lookup {
+    #[method(singleton, primitive)]
+    fn class_for(cx: &Cx, _: Value, code: i64) -> Option<Class> {
+        class_for(cx, code.try_into().ok()?)
+    }
+
+    #[method(primitive)]
+    fn describe(_: &Cx, _: Value, code: i64) -> String {
+        description(code as i32)
+    }
+}
+
+pub fn define(cx: &Cx) {
+    cx.define_builtins(Lookup::METHODS);
+    let (module, number) = (cx.define_module("Errno"), cx.intern("Errno"));
+    for &(name, code) in [("NOERROR", 0)].iter().chain(CODES) {
+        let class = *cx.state::<Classes>().0.borrow_mut().entry(code).or_insert_with(|| {
+            let class = cx.new_class(Some(cx.core(Core::SystemCallError)));
+            cx.init_constant(class, number, Value::fixnum(code.into()));
+            class
+        });
+        cx.init_constant(module, cx.intern(name), class.value());
+    }
+}

@@ -1,0 +1,64 @@
+//! The `GC` module.
+
+use lazuli_interp::builtin::Keywords;
+use lazuli_interp::{Cx, Hash, IntoValue, Result, Value, methods};
+
+#[methods("GC")]
+impl Collector {
+    #[method("start", singleton)]
+    #[method("garbage_collect")]
+    fn start(cx: &mut Cx, _: Value, options: Keywords) -> Result<()> {
+        cx.collect_garbage(options.get(cx, "full_mark").is_none_or(Value::is_truthy));
+        cx.poll()
+    }
+
+    #[method(singleton)]
+    fn count(cx: &Cx, _: Value) -> u64 {
+        let stats = cx.heap.stats();
+        stats.minor_count + stats.full_count
+    }
+
+    #[method(singleton)]
+    fn total_time(cx: &Cx, _: Value) -> u64 {
+        cx.heap.stats().total_pause.as_nanos() as u64
+    }
+
+    #[method(singleton)]
+    fn disable(cx: &mut Cx, _: Value) -> bool {
+        std::mem::replace(&mut cx.gc_is_disabled, true)
+    }
+
+    #[method(singleton)]
+    fn enable(cx: &mut Cx, _: Value) -> Result<bool> {
+        let was_disabled = std::mem::replace(&mut cx.gc_is_disabled, false);
+        cx.collect_if_due();
+        Ok(was_disabled)
+    }
+
+    #[method(singleton, primitive)]
+    fn set_stress(cx: &Cx, _: Value, is_on: bool) {
+        cx.heap.set_stress(is_on.then_some(1));
+    }
+
+    #[method(singleton, primitive)]
+    fn counters(cx: &Cx, _: Value) -> Hash {
+        let (stats, counters) = (cx.heap.stats(), cx.hash());
+        for (name, count) in [
+            ("count", stats.minor_count + stats.full_count),
+            ("time", stats.total_pause.as_millis() as u64),
+            ("minor_gc_count", stats.minor_count),
+            ("major_gc_count", stats.full_count),
+            ("total_allocated_bytes", stats.allocated_bytes),
+            ("heap_live_bytes", stats.live_bytes as u64),
+            ("heap_bytes", stats.heap_bytes as u64),
+        ] {
+            counters.append_immediate(cx, cx.intern(name).value(), count.into_value(cx));
+        }
+        counters
+    }
+}
+
+pub fn define(cx: &Cx) {
+    cx.define_module("GC");
+    cx.define_builtins(Collector::METHODS);
+}

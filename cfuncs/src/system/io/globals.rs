@@ -1,0 +1,69 @@
+//! The global variables of input and output.
+
+use lazuli_interp::model::global::{Getter, Setter};
+use lazuli_interp::{Core, Cx, Encoding, Kind, Result, Sym, Value, raise};
+
+use super::stream;
+
+fn set_output(cx: &mut Cx, name: Sym, value: Value) -> Result<Value> {
+    if !cx.responds_to(value, "write", false)? {
+        raise!(cx, TypeError, "{} must have write method, {} given", cx.text(name), cx.type_name(value));
+    }
+    Ok(value)
+}
+
+fn set_separator(cx: &mut Cx, name: Sym, value: Value) -> Result<Value> {
+    if value.is_nil() {
+        return Ok(value);
+    }
+    if value.kind() != Kind::String {
+        raise!(cx, TypeError, "value of {} must be String", cx.text(name));
+    }
+    cx.warn_in("deprecated", &format!("non-nil '{}' is deprecated", cx.text(name)))?;
+    Ok(value)
+}
+
+fn set_input_separator(cx: &mut Cx, name: Sym, value: Value) -> Result<Value> {
+    let is_plain = |cx: &Cx| cx.class_of(value) == cx.core(Core::String) && cx.ivars(value).is_empty();
+    Ok(match set_separator(cx, name, value)?.as_str() {
+        Some(text) if !value.is_frozen() || !is_plain(cx) => {
+            cx.string_in(text.bytes(), text.encoding()).value().freeze()
+        }
+        _ => value,
+    })
+}
+
+fn last_line(cx: &mut Cx) -> Result<Value> {
+    Ok(cx.caller_frame().and_then(|frame| frame.home().existing_specials()).map_or(Value::NIL, |it| it.last_line))
+}
+
+pub fn set_last_line(cx: &Cx, line: Value) {
+    cx.caller_specials().inspect(|specials| specials.edit().last_line = line);
+}
+
+pub fn define(cx: &Cx) {
+    for (fd, name) in (0..).zip(["STDIN", "STDOUT", "STDERR"]) {
+        let io = stream::allocate(cx, cx.core(Core::IO));
+        let stream = io.edit();
+        (stream.fd, stream.is_initialized, stream.closes_when_dead) = (Some(fd), true, true);
+        (stream.is_readable, stream.is_writable, stream.is_sync) = (fd == 0, fd > 0, fd == 2);
+        // SAFETY: the call takes only a number.
+        stream.is_line_buffered = fd == 1 && unsafe { libc::isatty(fd) } == 1;
+        stream.path = cx.string(format!("<{name}>")).value();
+        cx.name_builtin(name, io.value());
+        cx.define_global(&format!("${}", name.to_lowercase()), io.value(), None, (fd > 0).then_some(set_output));
+    }
+    let newline = cx.string_in(b"\n", Encoding::US_ASCII).value().freeze();
+    let variables: [(&str, Value, Option<Getter>, Setter); 5] = [
+        ("$/", newline, None, set_input_separator),
+        ("$,", Value::NIL, None, set_separator),
+        ("$\\", Value::NIL, None, set_separator),
+        ("$.", Value::fixnum(0), None, |cx, _, line| cx.to_i64(line).map(|it| cx.integer(it))),
+        ("$_", Value::NIL, Some(last_line), |cx, _, line| Ok((set_last_line(cx, line), Value::NIL).1)),
+    ];
+    for (name, value, getter, setter) in variables {
+        cx.define_global(name, value, getter, Some(setter));
+    }
+    cx.alias_global("$>", "$stdout");
+    cx.alias_global("$-0", "$/");
+}

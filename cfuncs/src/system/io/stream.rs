@@ -1,0 +1,226 @@
+//! A file descriptor with its buffers: what every IO object holds.
+
+use std::cell::RefCell;
+
+use lazuli_interp::{
+    Class, Cx, Encoding, Extension, Gc, Native, Result, Survivors, Thrown, Trace, Tracer, Value, raise,
+};
+
+use crate::concurrency;
+use crate::system::errno;
+use crate::system::host::{self, Grant};
+
+pub const BUFFER_SIZE: usize = 16 * 1024;
+
+#[derive(Default, Trace)]
+pub struct Stream {
+    /// Missing until it is opened, and once it is closed.
+    pub fd: Option<i32>,
+    pub is_initialized: bool,
+    pub is_readable: bool,
+    pub is_writable: bool,
+    pub is_sync: bool,
+    /// A terminal shows each line as it is written.
+    pub is_line_buffered: bool,
+    pub closes_when_dead: bool,
+    pub line_number: i64,
+    /// What it reads is in this encoding, or else in the default external one.
+    pub encoding: Option<Encoding>,
+    /// Whether text goes through `__decode` after reading, and `__encode` before writing.
+    pub decodes: bool,
+    pub encodes: bool,
+    pub path: Value,
+    /// The IO that takes the writes of a duplex pipe.
+    pub writer: Option<Io>,
+    #[trace(skip)]
+    pub unwritten: Vec<u8>,
+    /// Read ahead, and handed out up to `consumed`.
+    #[trace(skip)]
+    pub input: Vec<u8>,
+    pub consumed: usize,
+}
+
+pub type Io = Gc<Stream>;
+
+impl Native for Stream {}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        self.flush_quietly();
+        if let Some(fd) = self.fd.filter(|&fd| self.closes_when_dead && fd > 2) {
+            // SAFETY: the stream owns the descriptor.
+            unsafe { libc::close(fd) };
+        }
+    }
+}
+
+fn write_some(fd: i32, bytes: &[u8]) -> i64 {
+    // SAFETY: the slice is readable.
+    unsafe { libc::write(fd, bytes.as_ptr().cast(), bytes.len()) as i64 }
+}
+
+impl Stream {
+    pub fn unread(&self) -> &[u8] {
+        &self.input[self.consumed..]
+    }
+
+    fn flush_quietly(&mut self) {
+        while let Some(fd) = self.fd.filter(|_| !self.unwritten.is_empty()) {
+            let Ok(count) = usize::try_from(write_some(fd, &self.unwritten)) else { break };
+            self.unwritten.drain(..count);
+        }
+    }
+}
+
+/// Every stream that is alive, to be flushed at exit.
+#[derive(Default)]
+struct Streams(RefCell<Vec<Io>>);
+
+impl Trace for Streams {
+    fn trace(&self, _: &mut Tracer) {}
+}
+
+impl Extension for Streams {
+    fn forget_dead(&self, survivors: &Survivors) {
+        self.0.borrow_mut().retain(|io| survivors.contains(io.value().bits() as *const u8));
+    }
+}
+
+pub fn allocate(cx: &Cx, class: Class) -> Io {
+    let io = cx.new_native(class, Stream::default());
+    cx.state::<Streams>().0.borrow_mut().push(io);
+    io
+}
+
+/// Writes out what any stream has buffered, as far as that works.
+pub fn flush_all(cx: &mut Cx) {
+    let is_pending = |io: &&Io| !io.unwritten.is_empty() && io.fd.is_some();
+    let pending = cx.array_from(cx.state::<Streams>().0.borrow().iter().filter(is_pending).copied());
+    for io in pending.iter().filter_map(Value::downcast) {
+        _ = flush(cx, io).map_err(|thrown| cx.take_thrown(thrown));
+    }
+}
+
+pub fn descriptor(cx: &mut Cx, io: Io) -> Result<i32> {
+    match io.fd {
+        Some(fd) => Ok(fd),
+        None => raise!(cx, IOError, "{} stream", if io.is_initialized { "closed" } else { "uninitialized" }),
+    }
+}
+
+pub fn failure(cx: &mut Cx, io: Io, code: i32, function: &str) -> Thrown {
+    let detail = io.path.as_str().map(|path| format!(" @ {function} - {}", path.lossy()));
+    errno::error(cx, code, &detail.unwrap_or_default())
+}
+
+/// Checks that it can be read, and writes out what is pending.
+pub fn for_reading(cx: &mut Cx, io: Io) -> Result<i32> {
+    let fd = descriptor(cx, io)?;
+    if !io.is_readable {
+        raise!(cx, IOError, "not opened for reading");
+    }
+    flush(cx, io)?;
+    io.writer.map_or(Ok(()), |writer| flush(cx, writer))?;
+    Ok(fd)
+}
+
+/// The stream that takes its writes, with the file's position put back before what was read ahead.
+pub fn for_writing(cx: &mut Cx, io: Io) -> Result<Io> {
+    let io = io.writer.unwrap_or(io);
+    descriptor(cx, io)?;
+    if !io.is_writable {
+        raise!(cx, IOError, "not opened for writing");
+    }
+    give_back_input(io);
+    Ok(io)
+}
+
+pub fn give_back_input(io: Io) {
+    let Some(fd) = io.fd.filter(|_| !io.unread().is_empty()) else { return };
+    // SAFETY: the call takes only numbers.
+    if unsafe { libc::lseek(fd, -(io.unread().len() as i64), libc::SEEK_CUR) } >= 0 {
+        io.edit().consumed = io.input.len();
+    }
+}
+
+/// Lets other threads run until the stream is ready.
+pub fn wait(cx: &mut Cx, io: Io, events: i16) -> Result<()> {
+    let fd = descriptor(cx, io)?;
+    let timeout = cx.ivar(io.value(), cx.intern("timeout")).and_then(Value::non_nil);
+    let timeout = timeout.map(|seconds| concurrency::interval(cx, seconds)).transpose()?;
+    let is_ready = concurrency::wait_for_descriptors(cx, &mut [libc::pollfd { fd, events, revents: 0 }], timeout)?;
+    if io.fd.is_none() {
+        raise!(cx, IOError, "stream closed in another thread");
+    }
+    if is_ready { Ok(()) } else { cx.call_original(io.value(), "time_out", &[]).map(drop) }
+}
+
+pub fn write(cx: &mut Cx, io: Io, bytes: &[u8]) -> Result<()> {
+    io.edit().unwritten.extend_from_slice(bytes);
+    let is_due = io.is_sync || io.unwritten.len() >= BUFFER_SIZE || io.is_line_buffered && bytes.contains(&b'\n');
+    if is_due { flush(cx, io) } else { Ok(()) }
+}
+
+pub fn flush(cx: &mut Cx, io: Io) -> Result<()> {
+    if io.unwritten.is_empty() {
+        return Ok(());
+    }
+    let (bytes, mut written) = (std::mem::take(&mut io.edit().unwritten), 0);
+    while written < bytes.len() {
+        let fd = descriptor(cx, io)?;
+        match host::attempt(cx, Grant::Streams, || write_some(fd, &bytes[written..]))? {
+            Ok(count) => written += count as usize,
+            Err(libc::EAGAIN) => wait(cx, io, libc::POLLOUT)?,
+            Err(libc::EPIPE) if fd <= 2 => {
+                let thrown = errno::error(cx, libc::EPIPE, "");
+                let exception = cx.take_thrown(thrown);
+                cx.init_ivar(exception, cx.intern("signo"), Value::fixnum(libc::SIGPIPE.into()));
+                return Err(cx.rethrow(exception));
+            }
+            Err(libc::EPIPE) => return Err(errno::error(cx, libc::EPIPE, "")),
+            Err(code) => return Err(failure(cx, io, code, "io_write")),
+        }
+    }
+    if io.unwritten.is_empty() && bytes.capacity() <= 2 * BUFFER_SIZE {
+        io.edit().unwritten = bytes;
+        io.edit().unwritten.clear();
+    }
+    Ok(())
+}
+
+/// Reads at most `most` more bytes into the buffer, and tells how many. It gives none if it would have to wait.
+pub fn try_fill(cx: &mut Cx, io: Io, most: usize) -> Result<Option<usize>> {
+    let fd = descriptor(cx, io)?;
+    let read = || {
+        let stream = io.edit();
+        stream.input.drain(..std::mem::take(&mut stream.consumed));
+        let most = most.min(stream.input.len().max(1 << 24));
+        stream.input.reserve(most);
+        // SAFETY: the call fills no more than what was reserved, and only what it filled is counted.
+        unsafe {
+            let count = libc::read(fd, stream.input.spare_capacity_mut().as_mut_ptr().cast(), most);
+            stream.input.set_len(stream.input.len() + count.max(0) as usize);
+            count as i64
+        }
+    };
+    match host::attempt(cx, Grant::Streams, read)? {
+        Ok(count) => Ok(Some(count as usize)),
+        Err(libc::EAGAIN) => Ok(None),
+        Err(code) => Err(failure(cx, io, code, "io_fread")),
+    }
+}
+
+/// Like `try_fill`, but waits. It is false at the end of the file.
+pub fn fill(cx: &mut Cx, io: Io, most: usize) -> Result<bool> {
+    // A descriptor that blocks would stop every thread.
+    let mut waits = concurrency::has_other_threads(cx);
+    loop {
+        if waits {
+            wait(cx, io, libc::POLLIN)?;
+        }
+        if let Some(count) = try_fill(cx, io, most)? {
+            return Ok(count > 0);
+        }
+        waits = true;
+    }
+}

@@ -1,0 +1,68 @@
+//! Running the main program, with what the command line says about it.
+
+use lazuli_interp::compile::Options;
+use lazuli_interp::model::global::read_only;
+use lazuli_interp::{Cx, Result, Value};
+
+#[derive(Default)]
+pub struct Program {
+    /// As `$0` and `__FILE__` show it.
+    pub path: String,
+    /// Only a program that comes from a file has one.
+    pub real_path: Option<String>,
+    pub text: Vec<u8>,
+    pub arguments: Vec<Vec<u8>>,
+    pub load_path: Vec<String>,
+    pub requires: Vec<String>,
+    /// Ruby statements that flags stand for, run before anything else.
+    pub settings: Vec<String>,
+    pub only_checks_syntax: bool,
+    /// Which of `-n`, `-p`, `-a` and `-l` were given, as letters.
+    pub loop_switches: String,
+}
+
+impl Program {
+    pub fn run(&self, cx: &mut Cx) -> Result<()> {
+        cx.set_global("$0", cx.string(&self.path).value())?;
+        let arguments = cx.global("$*").and_then(|it| cx.to_ary(it))?;
+        self.arguments.iter().for_each(|it| arguments.push(cx, cx.string(it).value()));
+        for folder in &self.load_path {
+            let absolute = std::path::absolute(folder).unwrap_or_else(|_| folder.into());
+            cx.global("$:")?
+                .as_array()
+                .inspect(|it| it.push(cx, cx.string(absolute.as_os_str().as_encoded_bytes()).value()));
+        }
+        for setting in &self.settings {
+            let body = cx.compile(setting.as_bytes(), Options { is_builtin: true, ..Options::new(&self.path) })?.body;
+            cx.run_file(body)?;
+        }
+        for feature in &self.requires {
+            cx.call(cx.main, "require", &[cx.string(feature).value()])?;
+        }
+        let options = Options { label: "<main>", real_path: self.real_path.as_deref(), ..Options::new(&self.path) };
+        let compiled = cx.compile(&self.text, options)?;
+        if self.only_checks_syntax {
+            return cx.call(cx.main, "puts", &[cx.string("Syntax OK").value()]).map(drop);
+        }
+        if let Some(offset) = compiled.data_offset {
+            let (offset, path) = (cx.integer(offset as i64), self.real_path.as_ref().map(|_| cx.string(&self.path)));
+            let encoding = cx.string(compiled.encoding.name()).value();
+            cx.call_original(cx.main, "define_data", &[path.map_or(Value::NIL, |it| it.value()), offset, encoding])?;
+        }
+        cx.run_file(compiled.body).map(drop)
+    }
+}
+
+/// What `--version` shows.
+pub fn description() -> String {
+    format!("lazuli {} (ruby 4.0.0) [{}-{}]", env!("CARGO_PKG_VERSION"), std::env::consts::ARCH, std::env::consts::OS)
+}
+
+pub(super) fn define(cx: &Cx) {
+    let arguments = cx.array(&[]).value();
+    cx.name_builtin("ARGV", arguments);
+    cx.define_global("$*", arguments, None, Some(read_only));
+    cx.define_global("$0", Value::NIL, None, Some(|cx, _, name| Ok(cx.to_str(name)?.copy(cx).value())));
+    cx.alias_global("$PROGRAM_NAME", "$0");
+    cx.define_global("$$", Value::NIL, Some(|_| Ok(Value::fixnum(std::process::id().into()))), Some(read_only));
+}

@@ -1,0 +1,78 @@
+//! The `vm` command: reads the flags and the program, runs it, and ends the process.
+
+mod flags;
+
+use std::io::{Read, Write};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+
+use corosensei::stack::DefaultStack;
+use flags::{Flags, Request};
+use lazuli_cfuncs::system::{self, Ending, Program};
+use lazuli_interp::Cx;
+
+const STACK_BYTES: usize = 64 << 20;
+
+pub fn main() -> ! {
+    let ending = carry_out().unwrap_or_else(|complaint| {
+        _ = writeln!(std::io::stderr(), "vm: {complaint}");
+        Ending::Status(1)
+    });
+    ending.exit()
+}
+
+fn carry_out() -> Result<Ending, String> {
+    let mut flags = Flags::parse(std::env::args_os().skip(1).map(OsStringExt::into_vec))?;
+    let show = |text: &str| _ = writeln!(std::io::stdout(), "{}", text.trim_end());
+    match flags.request {
+        Request::Help => show(include_str!("help.txt")),
+        Request::Version | Request::VersionAndRun => show(&system::description()),
+        Request::Run => {}
+    }
+    let is_given = flags.script.is_some() || !flags.lines.is_empty();
+    if flags.request != Request::Run && (flags.request != Request::VersionAndRun || !is_given) {
+        return Ok(Ending::Status(0));
+    }
+    let program = read_program(&mut flags)?;
+    // The main thread stays the VM's, so that signals and `fork` need no care for another.
+    let stack = DefaultStack::new(STACK_BYTES).map_err(|failure| format!("cannot make a stack: {failure}"))?;
+    Ok(corosensei::on_stack(stack, || run(&flags, &program)))
+}
+
+fn read_program(flags: &mut Flags) -> Result<Program, String> {
+    let mut text = Vec::new();
+    let (path, real_path) = match flags.script.take().filter(|path| path != b"-") {
+        _ if !flags.lines.is_empty() => {
+            text = std::mem::take(&mut flags.lines);
+            ("-e".into(), None)
+        }
+        None => {
+            std::io::stdin().read_to_end(&mut text).map_err(|failure| unreadable("-", &failure))?;
+            ("-".into(), None)
+        }
+        Some(path) => {
+            let (shown, path) = (String::from_utf8_lossy(&path).into_owned(), std::ffi::OsStr::from_bytes(&path));
+            text = std::fs::read(path).map_err(|failure| unreadable(&shown, &failure))?;
+            (shown, Some(std::fs::canonicalize(path).unwrap_or(path.into()).to_string_lossy().into_owned()))
+        }
+    };
+    let text = flags.apply_to_source(text)?;
+    Ok(Program { path, real_path, text, ..std::mem::take(&mut flags.program) })
+}
+
+fn unreadable(path: &str, failure: &std::io::Error) -> String {
+    let description = failure.to_string();
+    format!("{} -- {path} (LoadError)", description.split(" (os error").next().unwrap_or_default())
+}
+
+fn run(flags: &Flags, program: &Program) -> Ending {
+    // The process ends next, which frees everything faster than dropping would.
+    let cx = Box::leak(Cx::new(flags.gc.clone()));
+    cx.enter(STACK_BYTES - (1 << 20), |cx| {
+        let outcome = lazuli_cfuncs::define(cx).and_then(|()| {
+            cx.verbose = flags.verbose;
+            cx.frozen_string_literal = flags.frozen_string_literal;
+            program.run(cx)
+        });
+        system::finish(cx, outcome)
+    })
+}
