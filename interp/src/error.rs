@@ -33,11 +33,19 @@ macro_rules! raise {
 /// The fields of an exception.
 pub mod field {
     pub const MESSAGE: usize = 0;
-    /// What `set_backtrace` gave, or the strings once they have been read.
+    /// What `set_backtrace` gave, or the strings once they have been read. False once it has been cleared.
     pub const BACKTRACE: usize = 1;
-    /// A [`crate::backtrace::Backtrace`], once raised.
+    /// A [`crate::backtrace::Backtrace`], once raised, and an Array once read.
     pub const LOCATIONS: usize = 2;
+    /// False once it is settled that there is none.
     pub const CAUSE: usize = 3;
+}
+
+impl Object {
+    /// Whether this exception is `other`, or is among its causes.
+    pub fn is_cause_of(self, other: Value) -> bool {
+        std::iter::successors(other.as_object(), |it| it.field(field::CAUSE).as_object()).any(|it| it == self)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -125,12 +133,14 @@ impl Cx {
 
     /// Raises an exception, giving it a backtrace and a cause if it has not been raised before.
     pub fn raise(&mut self, exception: Object) -> Thrown {
-        if exception.field(field::LOCATIONS).is_nil() && !exception.value().is_frozen() {
-            if exception.field(field::BACKTRACE).is_nil() {
+        if !exception.value().is_frozen() {
+            let backtrace = exception.field(field::BACKTRACE);
+            if backtrace == Value::FALSE || backtrace.is_nil() && exception.field(field::LOCATIONS).is_nil() {
+                exception.set_field(field::BACKTRACE, Value::NIL);
                 exception.set_field(field::LOCATIONS, self.capture_backtrace().value());
             }
-            if exception.field(field::CAUSE).is_nil() && self.current_error != exception.value() {
-                exception.set_field(field::CAUSE, self.current_error);
+            if exception.field(field::CAUSE).is_nil() && !exception.is_cause_of(self.current_error) {
+                exception.set_field(field::CAUSE, self.current_error.non_nil().unwrap_or(Value::FALSE));
             }
         }
         self.rethrow(exception.value())

@@ -1,6 +1,12 @@
-//! Making objects and comparing them.
+//! BasicObject: identity, dynamic calls, and the hooks that do nothing until a script defines them.
 
-use lazuli_interp::{Args, Block, Class, Cx, Result, Value, methods, sym};
+use std::cell::{Cell, RefCell};
+
+use lazuli_interp::error::Missing;
+use lazuli_interp::{
+    Args, Block, Cx, Extension, Result, Survivors, Sym, Trace, Tracer, Value, Visibility, methods, raise, sym,
+};
+use rustc_hash::FxHashMap;
 
 #[methods("BasicObject")]
 impl BasicObjects {
@@ -22,26 +28,79 @@ impl BasicObjects {
         !this.is_truthy()
     }
 
+    #[method("__id__")]
+    fn id(cx: &Cx, this: Value) -> Value {
+        object_id(cx, this)
+    }
+
+    #[method("__send__", frame, hidden, intrinsic = Send)]
+    pub(super) fn send(cx: &mut Cx, this: Value, args: Args, block: Option<Block>) -> Result<Value> {
+        let name = name_to_send(cx, args)?;
+        match super::refinement::method_for_caller(cx, this, name) {
+            Some(method) => cx.invoke(method, this, args.skip(1), block),
+            None => cx.call_missing(Missing::Undefined, this, name, args.skip(1), block),
+        }
+    }
+
+    #[method(private, hidden)]
+    fn method_missing(cx: &mut Cx, this: Value, args: &[Value]) -> Result<Value> {
+        let Some(name) = args.first().and_then(|name| name.as_symbol()) else {
+            raise!(cx, ArgumentError, "no method name given");
+        };
+        let reason = std::mem::replace(&mut cx.missing, Missing::Undefined);
+        Err(cx.no_method_error(reason, this, name, &args[1..]))
+    }
+
     #[method("singleton_method_added", "singleton_method_removed", "singleton_method_undefined", private, pure)]
     fn hook(_: &Cx, _: Value, _name: Value) {}
 }
 
-#[methods("Class")]
-impl Classes {
-    #[method(hidden, intrinsic = New)]
-    fn new(cx: &mut Cx, this: Class, args: Args, block: Option<Block>) -> Result<Value> {
-        let object = cx.allocate(this)?;
-        cx.send(object, sym::INITIALIZE, args, block)?;
-        Ok(object)
+#[methods("Kernel")]
+impl Sending {
+    #[method(frame, hidden, intrinsic = Send)]
+    fn send(cx: &mut Cx, this: Value, args: Args, block: Option<Block>) -> Result<Value> {
+        BasicObjects::send(cx, this, args, block)
     }
 
-    #[method(private, pure)]
-    fn inherited(_: &Cx, _: Value, _subclass: Value) {}
+    #[method(frame)]
+    fn public_send(cx: &mut Cx, this: Value, args: Args, block: Option<Block>) -> Result<Value> {
+        let name = name_to_send(cx, args)?;
+        match super::refinement::method_for_caller(cx, this, name) {
+            Some(method) if method.visibility == Visibility::Public => cx.invoke(method, this, args.skip(1), block),
+            _ => cx.public_send(this, name, args.skip(1), block),
+        }
+    }
 }
 
-#[methods("Module")]
-impl Hooks {
-    #[method("method_added", "method_removed", "method_undefined", "const_added", private, pure)]
-    #[method("included", "extended", "prepended", private, pure)]
-    fn hook(_: &Cx, _: Value, _subject: Value) {}
+fn name_to_send(cx: &mut Cx, args: Args) -> Result<Sym> {
+    let Some(&name) = args.first() else { raise!(cx, ArgumentError, "no method name given") };
+    cx.to_sym(name)
+}
+
+/// An address is used again after its object has died, so cells are numbered when they are first asked.
+#[derive(Default)]
+struct ObjectIds {
+    assigned: RefCell<FxHashMap<Value, i64>>,
+    count: Cell<i64>,
+}
+
+impl Trace for ObjectIds {
+    fn trace(&self, _: &mut Tracer) {}
+}
+
+impl Extension for ObjectIds {
+    fn forget_dead(&self, survivors: &Survivors) {
+        self.assigned.borrow_mut().retain(|object, _| survivors.contains(object.bits() as *const u8));
+    }
+}
+
+pub fn object_id(cx: &Cx, value: Value) -> Value {
+    if !value.is_cell() {
+        return cx.integer(if value.is_nil() { 8 } else { value.bits() as i64 });
+    }
+    let ids = cx.state::<ObjectIds>();
+    Value::fixnum(*ids.assigned.borrow_mut().entry(value).or_insert_with(|| {
+        ids.count.update(|count| count + 1);
+        8 + 8 * ids.count.get()
+    }))
 }

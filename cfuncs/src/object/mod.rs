@@ -1,13 +1,99 @@
 //! The object model as Ruby code sees it: objects, modules, procs, methods, exceptions and evaluation.
 
+mod autoload;
 mod basic;
+mod binding;
+mod callable;
+mod constants;
+mod control;
+mod copy;
+mod definition;
+mod eval;
+mod exception;
+mod kernel;
+mod load;
+pub mod location;
+mod method;
+mod module;
+mod names;
+mod procs;
 mod recursion;
+mod refinement;
+mod reflection;
+pub mod report;
+mod singletons;
+mod variables;
+mod warning;
 
-use lazuli_interp::Cx;
+pub use basic::object_id;
+pub use binding::run_main;
+pub use control::exception_to_raise;
+use lazuli_interp::builtin::Builtin;
+use lazuli_interp::model::class::ClassData;
+use lazuli_interp::{Class, Cx, MethodBody};
+pub use load::add_load_path;
 pub use recursion::guard_recursion;
 
+const METHODS: &[&[Builtin]] = &[
+    autoload::Autoloads::METHODS,
+    autoload::LexicalAutoloads::METHODS,
+    basic::BasicObjects::METHODS,
+    basic::Sending::METHODS,
+    binding::Bindings::METHODS,
+    binding::Capture::METHODS,
+    constants::Constants::METHODS,
+    control::Control::METHODS,
+    copy::Copies::METHODS,
+    copy::ModuleCopies::METHODS,
+    definition::Definitions::METHODS,
+    definition::SingletonDefinitions::METHODS,
+    eval::ClassEval::METHODS,
+    eval::Eval::METHODS,
+    eval::InstanceEval::METHODS,
+    exception::Exceptions::METHODS,
+    kernel::Objects::METHODS,
+    load::Loading::METHODS,
+    location::Callers::METHODS,
+    location::EachCaller::METHODS,
+    location::Locations::METHODS,
+    method::Bound::METHODS,
+    method::InstanceLookups::METHODS,
+    method::Lookups::METHODS,
+    method::Shared::METHODS,
+    method::Unbound::METHODS,
+    module::Classes::METHODS,
+    module::Modules::METHODS,
+    procs::Makers::METHODS,
+    procs::Procs::METHODS,
+    refinement::Importing::METHODS,
+    refinement::Refining::METHODS,
+    reflection::ModuleLists::METHODS,
+    reflection::ObjectLists::METHODS,
+    report::Limit::METHODS,
+    report::Reports::METHODS,
+    singletons::Booleans::METHODS,
+    singletons::Falsy::METHODS,
+    singletons::Nil::METHODS,
+    singletons::True::METHODS,
+    variables::ClassVariables::METHODS,
+    variables::InstanceVariables::METHODS,
+    warning::Warn::METHODS,
+    warning::Warnings::METHODS,
+];
+
 pub fn define(cx: &mut Cx) {
-    for methods in [basic::BasicObjects::METHODS, basic::Classes::METHODS, basic::Hooks::METHODS] {
-        cx.define_builtins(methods);
-    }
+    location::define(cx);
+    METHODS.iter().for_each(|methods| cx.define_builtins(methods));
+    binding::define(cx);
+    control::define(cx);
+    load::define(cx);
+    method::define(cx);
+    module::define(cx);
+    singletons::define(cx);
+    warning::define(cx);
+}
+
+/// Defines a block of builtins in another class than the one that it names.
+fn define_in(cx: &Cx, class: Class, builtins: &'static [Builtin]) {
+    builtins.iter().for_each(|it| cx.place_builtin(class, it.names, it.placement, MethodBody::Builtin(it)));
 }

@@ -11,7 +11,6 @@ pub struct Constant {
     pub value: Value,
     /// The path of an autoload, or nil.
     pub autoload: Value,
-    pub is_loading: bool,
     pub is_private: bool,
     pub is_deprecated: bool,
     /// File and line.
@@ -20,14 +19,7 @@ pub struct Constant {
 
 impl Constant {
     pub fn new(value: Value) -> Constant {
-        Constant {
-            value,
-            autoload: Value::NIL,
-            is_loading: false,
-            is_private: false,
-            is_deprecated: false,
-            location: None,
-        }
+        Constant { value, autoload: Value::NIL, is_private: false, is_deprecated: false, location: None }
     }
 }
 
@@ -122,11 +114,13 @@ impl Cx {
 
     fn own_constant(&mut self, owner: Class, name: Sym, autoloads: bool) -> Result<Option<Found>> {
         let Some(constant) = owner.get().constants.get(&name) else { return Ok(None) };
-        let &Constant { value, is_private, is_deprecated, is_loading, .. } = constant;
-        if value != Value::UNSET || !autoloads && !is_loading {
+        let &Constant { value, is_private, is_deprecated, .. } = constant;
+        // The core library knows whether this thread is the one that is loading the file.
+        if value != Value::UNSET
+            || !autoloads && self.call_original(owner.value(), "pending_autoload?", &[name.value()])?.is_truthy()
+        {
             return Ok(Some(Found { owner, value, is_private, is_deprecated }));
         }
-        // The core library knows whether this thread is the one that is loading the file.
         if autoloads && self.call_original(owner.value(), "run_autoload", &[name.value()])?.is_truthy() {
             return Ok(self.own_constant(owner, name, false)?.filter(|found| found.value != Value::UNSET));
         }

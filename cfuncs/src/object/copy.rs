@@ -1,0 +1,146 @@
+//! `dup` and `clone`.
+
+use lazuli_interp::builtin::Keywords;
+use lazuli_interp::{Args, Class, Core, Cx, Kind, MethodBody, Result, Value, methods, raise, sym};
+
+fn is_uncopyable(cx: &Cx, value: Value) -> bool {
+    match value.kind() {
+        Kind::Immediate | Kind::Float | Kind::Bignum => true,
+        _ => [Core::Rational, Core::Complex].iter().any(|&class| cx.class_of(value) == cx.core(class)),
+    }
+}
+
+fn freeze_option(cx: &mut Cx, keywords: Keywords) -> Result<Option<bool>> {
+    let [freeze] = keywords.only(cx, ["freeze"])?;
+    match freeze.and_then(Value::non_nil) {
+        Some(given @ (Value::TRUE | Value::FALSE)) => Ok(Some(given.is_truthy())),
+        Some(other) => raise!(cx, ArgumentError, "unexpected value for freeze: {}", cx.type_name(other)),
+        None => Ok(None),
+    }
+}
+
+/// A new object of the same class with the same variables, before any hook has run.
+fn blank_copy(cx: &mut Cx, original: Value) -> Result<Value> {
+    let class = cx.class_of(original);
+    let copy = match super::callable::copy_of(cx, original) {
+        Some(copy) => copy,
+        None => cx.allocate(class)?,
+    };
+    cx.copy_ivars(original, copy);
+    Ok(copy)
+}
+
+#[methods("Kernel")]
+impl Copies {
+    #[method(intrinsic = Dup)]
+    fn dup(cx: &mut Cx, this: Value) -> Result<Value> {
+        if is_uncopyable(cx, this) {
+            return Ok(this);
+        }
+        let copy = blank_copy(cx, this)?;
+        cx.call(copy, sym::INITIALIZE_DUP, &[this])?;
+        Ok(copy)
+    }
+
+    #[method]
+    fn clone(cx: &mut Cx, this: Value, keywords: Keywords) -> Result<Value> {
+        let freezes = freeze_option(cx, keywords)?;
+        if is_uncopyable(cx, this) {
+            if freezes == Some(false) {
+                raise!(cx, ArgumentError, "can't unfreeze {}", cx.type_name(this));
+            }
+            return Ok(this);
+        }
+        let copy = blank_copy(cx, this)?;
+        if let Some(singleton) = cx.existing_singleton(this).filter(|_| this.kind() != Kind::Class) {
+            let target = cx.singleton_class(copy)?;
+            copy_definitions(cx, singleton, target);
+        }
+        match keywords.0.filter(|_| freezes.is_some()) {
+            Some(hash) => cx.send(copy, sym::INITIALIZE_CLONE, Args::with_keywords(&[this, hash.value()]), None)?,
+            None => cx.call(copy, sym::INITIALIZE_CLONE, &[this])?,
+        };
+        if let (Some(text), Some(copied)) = (this.as_str(), copy.as_str()) {
+            copied.set_chilled(text.is_chilled() && freezes.is_none());
+        }
+        Ok(if freezes.unwrap_or(this.is_frozen()) { cx.freeze(copy) } else { copy })
+    }
+
+    #[method(private)]
+    fn initialize_copy(cx: &mut Cx, this: Value, original: Value) -> Result<Value> {
+        if this != original {
+            cx.check_mutable(this)?;
+            if cx.class_of(this) != cx.class_of(original) {
+                raise!(cx, TypeError, "initialize_copy should take same class object");
+            }
+        }
+        Ok(this)
+    }
+
+    #[method(private)]
+    fn initialize_dup(cx: &mut Cx, this: Value, original: Value) -> Result<Value> {
+        cx.call(this, sym::INITIALIZE_COPY, &[original]).map(|_| this)
+    }
+
+    #[method(private)]
+    fn initialize_clone(cx: &mut Cx, this: Value, original: Value, keywords: Keywords) -> Result<Value> {
+        freeze_option(cx, keywords)?;
+        Copies::initialize_dup(cx, this, original)
+    }
+}
+
+#[methods("Module")]
+impl ModuleCopies {
+    #[method(private)]
+    fn initialize_copy(cx: &mut Cx, this: Class, original: Class) -> Result<Class> {
+        if Copies::initialize_copy(cx, this.value(), original.value())? == original.value() {
+            return Ok(this);
+        }
+        if original == cx.core(Core::BasicObject) {
+            raise!(cx, TypeError, "can't copy the root class");
+        }
+        if original.is_singleton() {
+            raise!(cx, TypeError, "can't copy singleton class");
+        }
+        if this.superclass.is_some() || this == cx.core(Core::BasicObject) {
+            raise!(cx, TypeError, "already initialized class");
+        }
+        if let Some(superclass) = original.superclass {
+            cx.set_superclass(this, superclass);
+            this.edit().allocator = original.allocator;
+            this.edit().fields.clone_from(&original.fields);
+        }
+        copy_definitions(cx, original, this);
+        copy_definitions(cx, cx.lookup_class(original.value()), cx.lookup_class(this.value()));
+        Ok(this)
+    }
+}
+
+/// Gives `target` the methods, constants, variables and mixins of `source`.
+fn copy_definitions(cx: &Cx, source: Class, target: Class) {
+    let own = source.chain.iter().position(|&it| it == source).unwrap_or(0);
+    source.chain[own + 1..].iter().rev().for_each(|&module| cx.add_mixin(target, module, false));
+    source.chain[..own].iter().rev().for_each(|&module| cx.add_mixin(target, module, true));
+    for &method in source.methods.values() {
+        cx.install_method(cx.copy_method(method, |entry| {
+            entry.owner = target;
+            if entry.definer == source {
+                entry.definer = target;
+            }
+            // The copy looks up constants and class variables in the new class.
+            if let MethodBody::Code(code) = entry.body
+                && let Some(outer) = code.scope.parent.filter(|_| code.scope.class == source)
+            {
+                let copy = cx.new_code(code.body.clone(), outer.nested(cx, target), None, Some(target));
+                copy.is_ruby2_keywords.set(code.is_ruby2_keywords.get());
+                entry.body = MethodBody::Code(copy);
+            }
+        }));
+    }
+    for (&name, constant) in &source.constants {
+        target.edit().constants.insert(name, constant.clone());
+        cx.constant_changed(name);
+    }
+    target.edit().class_variables.extend(&source.class_variables);
+    cx.copy_ivars(source.value(), target.value());
+}

@@ -1,0 +1,77 @@
+# The subclasses of Exception that say more than a message.
+
+class NameError
+  def initialize(message = nil, name = nil, **details)
+    super(message)
+    @__name = name
+    __keep_details(details, :receiver)
+  end
+
+  def name = @__name
+  def receiver = __detail(:receiver)
+  def local_variables = []
+end
+
+class NoMethodError
+  def initialize(message = nil, name = nil, args = nil, private_call = false, **details)
+    super(message, name, **details)
+    @__args = args
+    @__private_call = private_call
+  end
+
+  def args = @__args
+  def private_call? = @__private_call ? true : false
+end
+
+class FrozenError
+  def initialize(message = nil, **details)
+    super(message)
+    __keep_details(details, :receiver)
+  end
+
+  def receiver = __detail(:receiver)
+end
+
+class KeyError
+  def initialize(message = nil, **details)
+    super(message)
+    __keep_details(details, :receiver, :key)
+  end
+
+  def receiver = __detail(:receiver)
+  def key = __detail(:key)
+end
+
+class NoMatchingPatternKeyError
+  def initialize(message = nil, **details)
+    super(message)
+    __keep_details(details, :key, :matchee)
+  end
+
+  def key = __detail(:key)
+  def matchee = __detail(:matchee)
+end
+
+class StopIteration
+  def result = @__result
+end
+
+class LocalJumpError
+  def reason = @__reason
+  def exit_value = @__exit_value
+end
+
+class UncaughtThrowError
+  def tag = @__tag
+  def value = @__value
+end
+
+class LoadError
+  def path = @path || @__path
+end
+
+class SyntaxError
+  def initialize(message = "compile error") = super
+
+  def path = @__path
+end

@@ -1,0 +1,71 @@
+//! Which names are those of locals, constants, and instance or class variables.
+
+use lazuli_interp::{Core, Cx, Encoding, Result, Sym, Value};
+
+fn is_identifier(bytes: &[u8]) -> bool {
+    let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_' || *byte >= 0x80;
+    bytes.first().is_some_and(|first| !first.is_ascii_digit()) && bytes.iter().all(is_word)
+}
+
+pub fn is_constant(bytes: &[u8]) -> bool {
+    let first = || bytes.utf8_chunks().next()?.valid().chars().next();
+    let is_capital = |it: char| it.is_uppercase() || !it.is_lowercase() && it.to_lowercase().ne([it]);
+    is_identifier(bytes) && first().is_some_and(is_capital)
+}
+
+pub fn is_local(bytes: &[u8]) -> bool {
+    is_identifier(bytes) && !is_constant(bytes)
+}
+
+/// The name that `value` gives, or a NameError about `receiver` in the words of `complaint`.
+fn checked(
+    cx: &mut Cx,
+    receiver: Value,
+    value: Value,
+    is_valid: impl Fn(&[u8]) -> bool,
+    complaint: impl Fn(&str) -> String,
+) -> Result<Sym> {
+    let name = cx.to_sym(value)?;
+    if is_valid(cx.symbol_bytes(name)) {
+        return Ok(name);
+    }
+    let given = if value.as_str().is_some() { value } else { name.value() };
+    Err(cx.error_with(Core::NameError, complaint(&cx.text(name)), &[("name", given), ("receiver", receiver)]))
+}
+
+pub fn instance_variable(cx: &mut Cx, receiver: Value, value: Value) -> Result<Sym> {
+    let is_valid = |bytes: &[u8]| bytes.strip_prefix(b"@").is_some_and(is_identifier);
+    checked(cx, receiver, value, is_valid, |name| format!("'{name}' is not allowed as an instance variable name"))
+}
+
+pub fn class_variable(cx: &mut Cx, receiver: Value, value: Value) -> Result<Sym> {
+    let is_valid = |bytes: &[u8]| bytes.strip_prefix(b"@@").is_some_and(is_identifier);
+    checked(cx, receiver, value, is_valid, |name| format!("'{name}' is not allowed as a class variable name"))
+}
+
+pub fn constant(cx: &mut Cx, receiver: Value, value: Value) -> Result<Sym> {
+    checked(cx, receiver, value, is_constant, |name| format!("wrong constant name {name}"))
+}
+
+pub fn local(cx: &mut Cx, receiver: Value, value: Value) -> Result<Sym> {
+    checked(cx, receiver, value, is_local, |name| format!("'{name}' is not allowed as a local variable name"))
+}
+
+pub fn attribute(cx: &mut Cx, receiver: Value, value: Value) -> Result<Sym> {
+    checked(cx, receiver, value, is_identifier, |name| format!("invalid attribute name '{name}'"))
+}
+
+/// `name` between two ASCII affixes.
+pub fn affixed(cx: &Cx, prefix: &str, name: Sym, suffix: &str) -> Sym {
+    cx.intern_in(&[prefix.as_bytes(), cx.symbol_bytes(name), suffix.as_bytes()].concat(), cx.symbol_encoding(name))
+}
+
+/// An object's variables, without the hidden ones.
+pub fn instance_variables(cx: &Cx, object: Value) -> Vec<Sym> {
+    cx.ivars(object).into_iter().map(|(name, _)| name).filter(|&it| cx.symbol_bytes(it).starts_with(b"@")).collect()
+}
+
+/// The encoding that Ruby gives a name with this text.
+pub fn encoding_of(name: &str) -> Encoding {
+    if name.is_ascii() { Encoding::US_ASCII } else { Encoding::UTF_8 }
+}

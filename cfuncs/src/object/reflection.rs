@@ -1,0 +1,118 @@
+//! Lists of methods, and questions about single ones.
+
+use lazuli_interp::{Class, Cx, MethodBody, Sym, Value, Visibility, methods};
+use rustc_hash::FxHashSet;
+
+const CALLABLE: &[Visibility] = &[Visibility::Public, Visibility::Protected];
+
+/// The names in `holders` whose first entry has one of the `wanted` visibilities.
+fn names_in(holders: &[Class], wanted: &[Visibility]) -> Vec<Sym> {
+    let mut seen = FxHashSet::default();
+    let nearest = holders.iter().flat_map(|it| it.methods.values()).filter(|method| seen.insert(method.name));
+    let listed = nearest.filter(|it| wanted.contains(&it.visibility) && !matches!(it.body, MethodBody::Undefined));
+    listed.map(|method| method.name).collect()
+}
+
+fn instance_methods(class: Class, inherits: Option<bool>, wanted: &[Visibility]) -> Vec<Sym> {
+    if inherits.unwrap_or(true) { names_in(&class.ancestors, wanted) } else { names_in(&[class], wanted) }
+}
+
+/// Without `inherits`, the list ends with the object's class.
+fn methods_of(cx: &Cx, object: Value, inherits: Option<bool>, wanted: &[Visibility]) -> Vec<Sym> {
+    let (ancestors, real) = (&cx.lookup_class(object).get().ancestors, cx.class_of(object));
+    let last = ancestors.iter().position(|&it| it == real).filter(|_| inherits == Some(false));
+    names_in(&ancestors[..last.map_or(ancestors.len(), |at| at + 1)], wanted)
+}
+
+/// An object's singleton classes, with the modules that are mixed into them.
+pub(super) fn singleton_ancestors<'a>(cx: &Cx, object: Value) -> &'a [Class] {
+    let ancestors = &cx.lookup_class(object).get().ancestors;
+    &ancestors[..ancestors.len() - cx.class_of(object).ancestors.len()]
+}
+
+fn visibility_of(cx: &Cx, class: Class, name: Sym, inherits: Option<bool>) -> Option<Visibility> {
+    let own = || class.methods.get(&name).copied().filter(|it| !matches!(it.body, MethodBody::Undefined));
+    if inherits.unwrap_or(true) { cx.find_method(class, name) } else { own() }.map(|method| method.visibility)
+}
+
+#[methods("Module")]
+impl ModuleLists {
+    #[method(pure)]
+    fn instance_methods(_: &Cx, this: Class, inherits: Option<bool>) -> Vec<Sym> {
+        instance_methods(this, inherits, CALLABLE)
+    }
+
+    #[method(pure)]
+    fn public_instance_methods(_: &Cx, this: Class, inherits: Option<bool>) -> Vec<Sym> {
+        instance_methods(this, inherits, &[Visibility::Public])
+    }
+
+    #[method(pure)]
+    fn protected_instance_methods(_: &Cx, this: Class, inherits: Option<bool>) -> Vec<Sym> {
+        instance_methods(this, inherits, &[Visibility::Protected])
+    }
+
+    #[method(pure)]
+    fn private_instance_methods(_: &Cx, this: Class, inherits: Option<bool>) -> Vec<Sym> {
+        instance_methods(this, inherits, &[Visibility::Private])
+    }
+
+    #[method(pure)]
+    fn undefined_instance_methods(_: &Cx, this: Class) -> Vec<Sym> {
+        this.methods.values().filter(|it| matches!(it.body, MethodBody::Undefined)).map(|it| it.name).collect()
+    }
+
+    #[method("method_defined?")]
+    fn has_method(cx: &Cx, this: Class, name: Sym, inherits: Option<bool>) -> bool {
+        visibility_of(cx, this, name, inherits).is_some_and(|it| CALLABLE.contains(&it))
+    }
+
+    #[method("public_method_defined?")]
+    fn has_public_method(cx: &Cx, this: Class, name: Sym, inherits: Option<bool>) -> bool {
+        visibility_of(cx, this, name, inherits) == Some(Visibility::Public)
+    }
+
+    #[method("protected_method_defined?")]
+    fn has_protected_method(cx: &Cx, this: Class, name: Sym, inherits: Option<bool>) -> bool {
+        visibility_of(cx, this, name, inherits) == Some(Visibility::Protected)
+    }
+
+    #[method("private_method_defined?")]
+    fn has_private_method(cx: &Cx, this: Class, name: Sym, inherits: Option<bool>) -> bool {
+        visibility_of(cx, this, name, inherits) == Some(Visibility::Private)
+    }
+}
+
+#[methods("Kernel")]
+impl ObjectLists {
+    #[method(pure)]
+    fn methods(cx: &Cx, this: Value, inherits: Option<bool>) -> Vec<Sym> {
+        match inherits {
+            Some(false) => ObjectLists::singleton_methods(cx, this, inherits),
+            _ => methods_of(cx, this, None, CALLABLE),
+        }
+    }
+
+    #[method(pure)]
+    fn public_methods(cx: &Cx, this: Value, inherits: Option<bool>) -> Vec<Sym> {
+        methods_of(cx, this, inherits, &[Visibility::Public])
+    }
+
+    #[method(pure)]
+    fn protected_methods(cx: &Cx, this: Value, inherits: Option<bool>) -> Vec<Sym> {
+        methods_of(cx, this, inherits, &[Visibility::Protected])
+    }
+
+    #[method(pure)]
+    fn private_methods(cx: &Cx, this: Value, inherits: Option<bool>) -> Vec<Sym> {
+        methods_of(cx, this, inherits, &[Visibility::Private])
+    }
+
+    #[method(pure)]
+    fn singleton_methods(cx: &Cx, this: Value, inherits: Option<bool>) -> Vec<Sym> {
+        match inherits {
+            Some(false) => names_in(cx.existing_singleton(this).as_slice(), CALLABLE),
+            _ => names_in(singleton_ancestors(cx, this), CALLABLE),
+        }
+    }
+}

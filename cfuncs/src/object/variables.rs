@@ -1,0 +1,85 @@
+//! Instance and class variables, reached by name.
+
+use lazuli_interp::{Class, Core, Cx, Result, Sym, Value, methods};
+use rustc_hash::FxHashSet;
+
+use super::names;
+
+#[methods("Kernel")]
+impl InstanceVariables {
+    #[method(pure)]
+    fn instance_variables(cx: &Cx, this: Value) -> Vec<Sym> {
+        names::instance_variables(cx, this)
+    }
+
+    #[method]
+    fn instance_variable_get(cx: &mut Cx, this: Value, name: Value) -> Result<Option<Value>> {
+        let name = names::instance_variable(cx, this, name)?;
+        Ok(cx.ivar(this, name))
+    }
+
+    #[method]
+    fn instance_variable_set(cx: &mut Cx, this: Value, name: Value, value: Value) -> Result<Value> {
+        let name = names::instance_variable(cx, this, name)?;
+        cx.set_ivar(this, name, value).map(|()| value)
+    }
+
+    #[method("instance_variable_defined?")]
+    fn has_instance_variable(cx: &mut Cx, this: Value, name: Value) -> Result<bool> {
+        Ok(InstanceVariables::instance_variable_get(cx, this, name)?.is_some())
+    }
+
+    #[method]
+    fn remove_instance_variable(cx: &mut Cx, this: Value, name: Value) -> Result<Value> {
+        let name = names::instance_variable(cx, this, name)?;
+        cx.check_mutable(this)?;
+        cx.remove_ivar(this, name).ok_or_else(|| {
+            let message = format!("instance variable {} not defined for {}", cx.text(name), cx.default_to_s(this));
+            cx.name_error(Core::NameError, message, name, this)
+        })
+    }
+}
+
+#[methods("Module")]
+impl ClassVariables {
+    #[method(pure)]
+    fn class_variables(_: &Cx, this: Class, inherits: Option<bool>) -> Vec<Sym> {
+        let attached: Option<Class> = this.attached.downcast();
+        let inherited = this.ancestors.iter().chain(attached.iter().flat_map(|it| &it.ancestors));
+        let holders = std::iter::once(&this).chain(inherited.filter(|_| inherits.unwrap_or(true)));
+        let mut seen = FxHashSet::default();
+        holders.flat_map(|it| it.class_variables.keys().copied()).filter(|&name| seen.insert(name)).collect()
+    }
+
+    #[method]
+    fn class_variable_get(cx: &mut Cx, this: Class, name: Value) -> Result<Value> {
+        let name = names::class_variable(cx, this.value(), name)?;
+        cx.class_variable(this, name)
+    }
+
+    #[method]
+    fn class_variable_set(cx: &mut Cx, this: Class, name: Value, value: Value) -> Result<Value> {
+        let name = names::class_variable(cx, this.value(), name)?;
+        cx.set_class_variable(this, name, value).map(|()| value)
+    }
+
+    #[method("class_variable_defined?")]
+    fn has_class_variable(cx: &mut Cx, this: Class, name: Value) -> Result<bool> {
+        let name = names::class_variable(cx, this.value(), name)?;
+        Ok(ClassVariables::class_variables(cx, this, None).contains(&name))
+    }
+
+    #[method]
+    fn remove_class_variable(cx: &mut Cx, this: Class, name: Value) -> Result<Value> {
+        let name = names::class_variable(cx, this.value(), name)?;
+        cx.check_mutable(this.value())?;
+        this.edit().class_variables.shift_remove(&name).ok_or_else(|| {
+            let (text, class) = (cx.text(name), cx.class_name(this));
+            let message = match ClassVariables::class_variables(cx, this, None).contains(&name) {
+                true => format!("cannot remove {text} for {class}"),
+                false => format!("class variable {text} not defined for {class}"),
+            };
+            cx.name_error(Core::NameError, message, name, this.value())
+        })
+    }
+}
