@@ -1,6 +1,6 @@
 //! Indexes the builtins that are written in Ruby, so that starting a VM parses none of them.
 //!
-//! A file holds `class` and `module` bodies. In those, `def`, `alias`, `include`, `class << self` and the
+//! A file holds `class` and `module` bodies. In those, `def`, `alias`, `include`, `class << self` (or `<< ENV`) and the
 //! modifiers below become table entries; any other statement is run each time that a VM starts.
 //!
 //! | Before `def`, or alone for all that follow         | Meaning                                         |
@@ -68,6 +68,10 @@ impl Index {
             return self.namespace(context, &module.constant_path(), "Module", module.body());
         }
         if let Some(singleton) = node.as_singleton_class_node() {
+            if singleton.expression().as_constant_read_node().is_some() {
+                return self
+                    .body(singleton.body(), Context { class: source(&singleton.expression()), ..Context::default() });
+            }
             return self
                 .body(singleton.body(), Context { is_singleton: true, modifiers: Vec::new(), ..context.clone() });
         }

@@ -23,14 +23,26 @@ include!(concat!(env!("OUT_DIR"), "/prelude.rs"));
 pub fn define(cx: &mut Cx) -> Result<()> {
     define_namespaces(cx);
     for methods in METHODS.chunk_by(|one, next| one.class == next.class) {
-        let class = class_at(cx, methods[0].class);
+        let class = class_at(cx, methods[0].class)?;
         methods.iter().for_each(|it| cx.place_builtin(class, it.names, it.placement, MethodBody::Deferred(it)));
     }
-    STATEMENTS.iter().try_for_each(|(class, statement)| run(cx, class_at(cx, class), statement))
+    for test in METHODS.iter().filter(|it| it.class == "FileTest") {
+        let placement = Placement::Singleton(Visibility::Public);
+        cx.place_builtin(cx.core(Core::File), test.names, placement, MethodBody::Deferred(test));
+    }
+    STATEMENTS.iter().try_for_each(|(path, statement)| class_at(cx, path).and_then(|class| run(cx, class, statement)))
 }
 
-fn class_at(cx: &Cx, path: &str) -> Class {
-    if path.is_empty() { cx.core(Core::Object) } else { cx.builtin_class(path) }
+/// The path of an object that is not a class stands for its singleton class.
+fn class_at(cx: &mut Cx, path: &str) -> Result<Class> {
+    let object = cx.core(Core::Object);
+    match cx.find_builtin_class(path) {
+        None if !path.is_empty() => {
+            let (value, _) = cx.scoped_constant(object, cx.intern(path))?;
+            cx.singleton_class(value)
+        }
+        found => Ok(found.unwrap_or(object)),
+    }
 }
 
 /// Files come in no useful order, so one that needs another's class waits for it.

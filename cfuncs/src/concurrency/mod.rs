@@ -18,3 +18,4 @@ pub fn wait_for_descriptors(_: &mut Cx, wanted: &mut [libc::pollfd], timeout: Op
 }
 
 pub fn define(_cx: &mut Cx) {}
+pub fn descriptor_closed(_: &Cx, _: i32) {}

@@ -1,6 +1,8 @@
 //! The world outside the VM: files, processes, the environment and the clock.
 
+pub(crate) mod calls;
 mod clock;
+mod env;
 pub(crate) mod errno;
 mod exit;
 mod file;
@@ -10,12 +12,24 @@ pub(crate) mod io;
 mod program;
 
 pub use exit::{Ending, finish};
-use lazuli_interp::Cx;
+use lazuli_interp::{Cx, Encoding, Value};
 pub use program::{Program, description};
 
 pub(crate) fn define(cx: &mut Cx) {
-    cx.define_builtins(exit::Exiting::METHODS);
+    for methods in [exit::Exiting::METHODS, calls::PlainCalls::METHODS, calls::FileCalls::METHODS] {
+        cx.define_builtins(methods);
+    }
+    env::define(cx);
     for define in [errno::define, io::define, file::define, clock::define, gc::define, program::define] {
         define(cx);
     }
+}
+
+fn define_numbers(cx: &Cx, owner: &str, numbers: &[(&str, i32)]) {
+    let owner = cx.builtin_class(owner);
+    numbers.iter().for_each(|&(name, number)| cx.init_constant(owner, cx.intern(name), Value::fixnum(number.into())));
+}
+
+fn default_external(_: &Cx) -> Encoding {
+    Encoding::UTF_8
 }

@@ -28,9 +28,7 @@ impl Program {
         self.arguments.iter().for_each(|it| arguments.push(cx, cx.string(it).value()));
         for folder in &self.load_path {
             let absolute = std::path::absolute(folder).unwrap_or_else(|_| folder.into());
-            cx.global("$:")?
-                .as_array()
-                .inspect(|it| it.push(cx, cx.string(absolute.as_os_str().as_encoded_bytes()).value()));
+            crate::object::add_load_path(cx, &absolute.to_string_lossy());
         }
         for setting in &self.settings {
             let body = cx.compile(setting.as_bytes(), Options { is_builtin: true, ..Options::new(&self.path) })?.body;
@@ -49,7 +47,7 @@ impl Program {
             let encoding = cx.string(compiled.encoding.name()).value();
             cx.call_original(cx.main, "define_data", &[path.map_or(Value::NIL, |it| it.value()), offset, encoding])?;
         }
-        cx.run_file(compiled.body).map(drop)
+        crate::object::run_main(cx, compiled.body).map(drop)
     }
 }
 

@@ -1,15 +1,37 @@
 //! IO. Buffering, and whatever runs once per line or byte, is in Rust; modes, encodings and options are in Ruby.
 
+mod control;
 mod globals;
+mod input;
 mod output;
 pub mod stream;
 
-use lazuli_interp::{Allocator, Core, Cx};
+use lazuli_interp::{Allocator, Core, Cx, Value};
 
 pub fn define(cx: &Cx) {
     cx.set_allocator(Core::IO, Allocator::Custom(|cx, class| Ok(stream::allocate(cx, class).value())));
-    for methods in [output::Writing::METHODS, output::Printing::METHODS] {
+    for methods in
+        [output::Writing::METHODS, output::Printing::METHODS, input::Reading::METHODS, control::Control::METHODS]
+    {
         cx.define_builtins(methods);
+    }
+    super::define_numbers(
+        cx,
+        "IO",
+        &[
+            ("SEEK_SET", 0),
+            ("SEEK_CUR", 1),
+            ("SEEK_END", 2),
+            ("SEEK_DATA", libc::SEEK_DATA),
+            ("SEEK_HOLE", libc::SEEK_HOLE),
+        ],
+    );
+    super::define_numbers(cx, "IO", &[("READABLE", 1), ("PRIORITY", 2), ("WRITABLE", 4)]);
+    for direction in ["Readable", "Writable"] {
+        let Some(again) = super::errno::class_for(cx, libc::EAGAIN) else { continue };
+        let class = cx.define_class(&format!("IO::EAGAINWait{direction}"), again);
+        cx.add_mixin(class, cx.define_module(&format!("IO::Wait{direction}")), false);
+        cx.name_builtin(&format!("IO::EWOULDBLOCKWait{direction}"), Value::from(class));
     }
     globals::define(cx);
 }

@@ -1,0 +1,285 @@
+//! System calls as primitives, for the parts of the library that are written in Ruby.
+
+use std::ffi::{CStr, OsStr, c_char};
+use std::os::unix::ffi::OsStrExt;
+
+use lazuli_interp::{Array, Cx, FromValue, IntoValue, Result, Str, Value, methods, raise};
+
+use super::errno;
+use super::host::{self, FilePath, Grant};
+use super::io::stream::{self, Stream};
+
+/// An argument that fits 32 bits, signed or not.
+#[derive(Clone, Copy)]
+pub struct Int(pub i32);
+
+impl FromValue for Int {
+    fn from_value(cx: &mut Cx, value: Value) -> Result<Int> {
+        match cx.to_i64(value)? {
+            number @ ..-0x8000_0000 => raise!(cx, RangeError, "integer {number} too small to convert to 'int'"),
+            number @ 0x1_0000_0000.. => raise!(cx, RangeError, "integer {number} too big to convert to 'int'"),
+            number => Ok(Int(number as i32)),
+        }
+    }
+}
+
+trait Argument<Raw> {
+    fn raw(&self) -> Raw;
+}
+
+macro_rules! arguments {
+    ($($type:ty as $raw:ty => |$this:ident| $convert:expr,)*) => {$(
+        impl Argument<$raw> for $type {
+            fn raw(&self) -> $raw {
+                let $this = self;
+                $convert
+            }
+        }
+    )*};
+}
+
+arguments! {
+    FilePath as *const c_char => |path| path.text.as_ptr(),
+    Int as i32 => |number| number.0,
+    Int as u32 => |number| number.0 as u32,
+    Int as u16 => |number| number.0 as u16,
+    i64 as i64 => |number| *number,
+}
+
+/// What an error says after its description: CRuby's name for the step, and the paths.
+fn detail(label: &str, arguments: &[&dyn std::any::Any]) -> String {
+    match arguments.iter().filter_map(|it| it.downcast_ref::<FilePath>()).collect::<Vec<_>>()[..] {
+        [path] => format!(" @ {label} - {path}"),
+        [from, to] => format!(" @ {label} - ({from}, {to})"),
+        _ => String::new(),
+    }
+}
+
+macro_rules! system_calls {
+    ($($grant:ident $name:ident = $function:ident($($argument:ident: $type:ident),*) $($label:literal)?;)*) => {
+        #[methods("Kernel")]
+        impl PlainCalls {$(
+            #[method(primitive)]
+            #[allow(clippy::unnecessary_cast)]
+            fn $name(cx: &mut Cx, _: Value, $($argument: $type),*) -> Result<i64> {
+                // SAFETY: each of these calls takes only numbers and null-terminated paths, and keeps none.
+                let call = || unsafe { libc::$function($($argument.raw()),*) } as i64;
+                host::call(cx, Grant::$grant, || detail(concat!($($label)?), &[$(&$argument),*]), call)
+            }
+        )*}
+    };
+}
+
+system_calls! {
+    Files sys_unlink = unlink(path: FilePath) "apply2files";
+    Files sys_chmod = chmod(path: FilePath, mode: Int) "apply2files";
+    Files sys_chown = chown(path: FilePath, owner: Int, group: Int) "apply2files";
+    Files sys_lchown = lchown(path: FilePath, owner: Int, group: Int) "apply2files";
+    Files sys_rename = rename(from: FilePath, to: FilePath) "rb_file_s_rename";
+    Files sys_link = link(from: FilePath, to: FilePath) "rb_file_s_link";
+    Files sys_symlink = symlink(from: FilePath, to: FilePath) "rb_file_s_symlink";
+    Files sys_truncate = truncate(path: FilePath, size: i64) "rb_file_s_truncate";
+    Files sys_mkfifo = mkfifo(path: FilePath, mode: Int) "rb_file_s_mkfifo";
+    Files sys_mkdir = mkdir(path: FilePath, mode: Int) "dir_s_mkdir";
+    Files sys_rmdir = rmdir(path: FilePath) "dir_s_rmdir";
+    Files sys_chdir = chdir(path: FilePath) "dir_chdir0";
+    Files sys_chroot = chroot(path: FilePath) "dir_s_chroot";
+    Files sys_fchdir = fchdir(fd: Int);
+    Files sys_umask = umask(mask: Int);
+    Streams sys_close = close(fd: Int);
+    Streams sys_dup2 = dup2(from: Int, to: Int);
+    Streams sys_fchmod = fchmod(fd: Int, mode: Int);
+    Streams sys_fchown = fchown(fd: Int, owner: Int, group: Int);
+    Streams sys_ftruncate = ftruncate(fd: Int, size: i64);
+    Streams sys_fsync = fsync(fd: Int);
+    Streams sys_flock = flock(fd: Int, operation: Int);
+    Streams sys_isatty = isatty(fd: Int);
+    Processes sys_kill = kill(pid: Int, signal: Int);
+    Processes sys_getppid = getppid();
+    Processes sys_getuid = getuid();
+    Processes sys_geteuid = geteuid();
+    Processes sys_getgid = getgid();
+    Processes sys_getegid = getegid();
+    Processes sys_setuid = setuid(user: Int);
+    Processes sys_seteuid = seteuid(user: Int);
+    Processes sys_setgid = setgid(group: Int);
+    Processes sys_setegid = setegid(group: Int);
+    Processes sys_getpgid = getpgid(pid: Int);
+    Processes sys_setpgid = setpgid(pid: Int, group: Int);
+    Processes sys_getsid = getsid(pid: Int);
+    Processes sys_setsid = setsid();
+}
+
+/// The status of a path or an open stream, or the errno.
+fn status(cx: &mut Cx, target: Value, follows_links: bool) -> Result<Result<libc::stat, (i32, String)>> {
+    // SAFETY: all zeros is a valid `stat`.
+    let mut status: libc::stat = unsafe { std::mem::zeroed() };
+    let is_io = |it: Value| it.downcast::<Stream>();
+    let io = if target.as_str().is_some() { None } else { cx.try_convert(target, "IO", "to_io", is_io)? };
+    if let Some(io) = io {
+        let fd = stream::descriptor(cx, io)?;
+        // SAFETY: the call writes one `stat`.
+        let outcome = host::attempt(cx, Grant::Streams, || unsafe { libc::fstat(fd, &mut status) }.into())?;
+        return Ok(outcome.map(|_| status).map_err(|code| (code, String::new())));
+    }
+    let path = FilePath::from_value(cx, target)?;
+    let (call, label): (unsafe extern "C" fn(_, _) -> _, _) =
+        if follows_links { (libc::stat, "rb_file_s_stat") } else { (libc::lstat, "rb_file_s_lstat") };
+    // SAFETY: the path ends in a null, and the call writes one `stat`.
+    let outcome = host::attempt(cx, Grant::Files, || unsafe { call(path.raw(), &raw mut status) }.into())?;
+    Ok(outcome.map(|_| status).map_err(|code| (code, detail(label, &[&path]))))
+}
+
+/// Uses the standard library on a path.
+fn on_path<T>(cx: &mut Cx, path: &FilePath, label: &str, work: impl FnOnce(&OsStr) -> std::io::Result<T>) -> Result<T> {
+    host::require(cx, Grant::Files)?;
+    work(OsStr::from_bytes(path.bytes())).map_err(|failure| errno::io_error(cx, &failure, &detail(label, &[path])))
+}
+
+#[methods("Kernel")]
+impl FileCalls {
+    #[method(primitive)]
+    fn sys_open(cx: &mut Cx, _: Value, path: FilePath, flags: Int, permissions: Int) -> Result<i64> {
+        // SAFETY: the path ends in a null.
+        let call = || unsafe { libc::open(path.raw(), flags.0 | libc::O_CLOEXEC, permissions.0) }.into();
+        host::call(cx, Grant::Files, || detail("rb_sysopen", &[&path]), call)
+    }
+
+    /// Only the commands that take a number.
+    #[method(primitive)]
+    fn sys_fcntl(cx: &mut Cx, _: Value, fd: Int, command: Int, argument: Int) -> Result<i64> {
+        use libc::{F_DUPFD, F_DUPFD_CLOEXEC, F_GETFD, F_GETFL, F_SETFD, F_SETFL};
+        if ![F_DUPFD, F_DUPFD_CLOEXEC, F_GETFD, F_SETFD, F_GETFL, F_SETFL].contains(&command.0) {
+            return cx.not_implemented(&format!("fcntl command {}", command.0));
+        }
+        // SAFETY: the command takes a number.
+        host::call(cx, Grant::Streams, String::new, || unsafe { libc::fcntl(fd.0, command.0, argument.0) }.into())
+    }
+
+    #[method(primitive)]
+    fn sys_pipe(cx: &mut Cx, _: Value) -> Result<(i32, i32)> {
+        use std::os::fd::IntoRawFd;
+        let mut ends = (0, 0);
+        let open = || std::io::pipe().map_or(-1, |it| (ends = (it.0.into_raw_fd(), it.1.into_raw_fd()), 0).1);
+        host::call(cx, Grant::Streams, String::new, open)?;
+        Ok(ends)
+    }
+
+    /// The fields of File::Stat, in its order.
+    #[method(primitive)]
+    #[allow(clippy::unnecessary_cast)]
+    fn sys_stat(cx: &mut Cx, _: Value, target: Value, follows_links: bool, raises: bool) -> Result<Option<Vec<i64>>> {
+        let it = match status(cx, target, follows_links)? {
+            Err((code, detail)) if raises => return Err(errno::error(cx, code, &detail)),
+            Err(_) => return Ok(None),
+            Ok(status) => status,
+        };
+        let identity = [it.st_dev as i64, it.st_ino as i64, it.st_mode as i64, it.st_nlink as i64];
+        let owner = [it.st_uid as i64, it.st_gid as i64, it.st_rdev as i64];
+        let size = [it.st_size, it.st_blksize as i64, it.st_blocks];
+        let times = [it.st_atime, it.st_atime_nsec, it.st_mtime, it.st_mtime_nsec, it.st_ctime, it.st_ctime_nsec];
+        Ok(Some([&identity[..], &owner, &size, &times].concat()))
+    }
+
+    /// The file's type and permissions, or 0 if it is not there.
+    #[method(primitive)]
+    fn sys_mode(cx: &mut Cx, _: Value, target: Value, follows_links: bool) -> Result<i64> {
+        Ok(status(cx, target, follows_links)?.map_or(0, |it| it.st_mode.into()))
+    }
+
+    #[method(primitive)]
+    fn sys_access(cx: &mut Cx, _: Value, path: FilePath, rights: Int, is_effective: bool) -> Result<bool> {
+        let flags = if is_effective { libc::AT_EACCESS } else { 0 };
+        // SAFETY: the path ends in a null.
+        let call = || unsafe { libc::faccessat(libc::AT_FDCWD, path.raw(), rights.0, flags) }.into();
+        Ok(host::attempt(cx, Grant::Files, call)?.is_ok())
+    }
+
+    /// `times` holds the seconds and nanoseconds of access and of modification.
+    #[method(primitive)]
+    fn sys_utime(cx: &mut Cx, _: Value, path: FilePath, times: Array, follows_links: bool) -> Result<i64> {
+        let mut time =
+            |at| Ok(libc::timespec { tv_sec: cx.to_i64(times.at(at))?, tv_nsec: cx.to_i64(times.at(at + 1))? });
+        let (times, flags) = ([time(0)?, time(2)?], if follows_links { 0 } else { libc::AT_SYMLINK_NOFOLLOW });
+        // SAFETY: the path ends in a null, and there are two times.
+        let call = || unsafe { libc::utimensat(libc::AT_FDCWD, path.raw(), times.as_ptr(), flags) }.into();
+        host::call(cx, Grant::Files, || detail("apply2files", &[&path]), call)
+    }
+
+    #[method(primitive)]
+    fn sys_birthtime(cx: &mut Cx, _: Value, path: FilePath) -> Result<(u64, u32)> {
+        match on_path(cx, &path, "rb_file_s_birthtime", |it| std::fs::metadata(it))?.created() {
+            Ok(time) => {
+                Ok(time.duration_since(std::time::UNIX_EPOCH).map_or((0, 0), |it| (it.as_secs(), it.subsec_nanos())))
+            }
+            Err(_) => cx.not_implemented("birthtime() on this filesystem"),
+        }
+    }
+
+    #[method(primitive)]
+    fn sys_readlink(cx: &mut Cx, _: Value, path: FilePath) -> Result<Str> {
+        on_path(cx, &path, "rb_readlink", |it| std::fs::read_link(it)).map(|it| cx.string(it.as_os_str().as_bytes()))
+    }
+
+    #[method(primitive)]
+    fn sys_realpath(cx: &mut Cx, _: Value, path: FilePath) -> Result<Str> {
+        let real = on_path(cx, &path, "rb_realpath_internal", |it| std::fs::canonicalize(it))?;
+        Ok(cx.string_in(real.as_os_str().as_bytes(), path.encoding))
+    }
+
+    /// Every name in an open folder, from its start.
+    #[method(primitive)]
+    fn sys_entries(cx: &mut Cx, _: Value, fd: Int) -> Result<Value> {
+        let mut folder = std::ptr::null_mut();
+        // SAFETY: the call takes only numbers.
+        let copy = host::call(cx, Grant::Files, String::new, || unsafe { libc::dup(fd.0) }.into())? as i32;
+        // SAFETY: as above.
+        let opened = host::attempt(cx, Grant::Files, || {
+            (folder = unsafe { libc::fdopendir(copy) }, -i64::from(folder.is_null())).1
+        })?;
+        // SAFETY: the folder owns the copy once it is open, and each name is copied before the next is read.
+        unsafe {
+            if let Err(code) = opened {
+                libc::close(copy);
+                return Err(errno::error(cx, code, " - fdopendir"));
+            }
+            libc::rewinddir(folder);
+            let entries = std::iter::from_fn(|| Some(libc::readdir(folder)).filter(|entry| !entry.is_null()));
+            let names = entries.map(|entry| cx.string(CStr::from_ptr((&raw const (*entry).d_name).cast()).to_bytes()));
+            let names = cx.array_from(names);
+            libc::closedir(folder);
+            Ok(names.into_value(cx))
+        }
+    }
+
+    /// Converts as a parameter of a builtin in Rust does, with the same errors.
+    #[method(primitive)]
+    fn as_long(_: &mut Cx, _: Value, number: i64) -> i64 {
+        number
+    }
+
+    #[method(primitive)]
+    fn as_int(_: &mut Cx, _: Value, number: Int) -> i32 {
+        number.0
+    }
+
+    #[method(primitive)]
+    fn as_integer(cx: &mut Cx, _: Value, number: Value) -> Result<Value> {
+        cx.to_integer(number)
+    }
+
+    #[method(primitive)]
+    fn as_string(_: &mut Cx, _: Value, text: Str) -> Str {
+        text
+    }
+
+    #[method(primitive)]
+    fn as_symbol(_: &mut Cx, _: Value, name: lazuli_interp::Sym) -> lazuli_interp::Sym {
+        name
+    }
+
+    #[method(primitive)]
+    fn as_io(cx: &mut Cx, _: Value, io: Value) -> Result<stream::Io> {
+        cx.convert(io, "IO", "to_io", Value::downcast)
+    }
+}

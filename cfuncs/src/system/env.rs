@@ -1,0 +1,62 @@
+//! The environment's variables, as primitives for `ENV`.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+
+use lazuli_interp::{Core, Cx, Result, Str, Value, methods, raise};
+
+use super::errno;
+use super::host::{self, Grant};
+
+fn checked<'a>(cx: &mut Cx, text: Str, role: &str) -> Result<&'a OsStr> {
+    host::require(cx, Grant::Environment)?;
+    if !text.encoding().is_ascii_compatible() {
+        raise!(
+            cx,
+            ArgumentError,
+            "bad environment variable {role}: ASCII incompatible encoding: {}",
+            text.encoding().name()
+        );
+    }
+    if text.bytes().contains(&0) {
+        raise!(cx, ArgumentError, "bad environment variable {role}: contains null byte");
+    }
+    Ok(OsStr::from_bytes(text.bytes()))
+}
+
+#[methods("Kernel")]
+impl Variables {
+    #[method(primitive)]
+    fn sys_getenv(cx: &mut Cx, _: Value, name: Str) -> Result<Option<Str>> {
+        Ok(std::env::var_os(checked(cx, name, "name")?).map(|value| cx.string(value.as_bytes())))
+    }
+
+    /// Removes the variable if no value is given.
+    #[method(primitive)]
+    fn sys_setenv(cx: &mut Cx, _: Value, name: Str, value: Option<Str>) -> Result<()> {
+        let (key, value) = (checked(cx, name, "name")?, value.map(|it| checked(cx, it, "value")).transpose()?);
+        let is_valid = !name.is_empty() && !name.bytes().contains(&b'=');
+        match value {
+            Some(_) if !is_valid => {
+                return Err(errno::error(cx, libc::EINVAL, &format!(" - setenv({})", name.lossy())));
+            }
+            // SAFETY: Rust's lock orders this with other VMs. A host whose C code reads variables withholds the grant.
+            Some(value) => unsafe { std::env::set_var(key, value) },
+            // SAFETY: as above.
+            None if is_valid => unsafe { std::env::remove_var(key) },
+            None => {}
+        }
+        Ok(())
+    }
+
+    #[method(primitive)]
+    fn sys_environment(cx: &mut Cx, _: Value) -> Result<Vec<(Str, Str)>> {
+        host::require(cx, Grant::Environment)?;
+        Ok(std::env::vars_os().map(|(name, value)| (cx.string(name.as_bytes()), cx.string(value.as_bytes()))).collect())
+    }
+}
+
+pub fn define(cx: &mut Cx) {
+    cx.define_builtins(Variables::METHODS);
+    cx.name_builtin("ENV", cx.new_object(cx.core(Core::Object)).value());
+}

@@ -1,0 +1,130 @@
+# Reading, writing and copying whole files, and Kernel's shortcuts to IO.
+class IO
+  class << self
+    def read(path, length = nil, offset = nil, **options)
+      offset &&= __as_long(offset)
+      raise ArgumentError, "negative offset" if offset&.negative?
+      __with_file(path, RDONLY, options) do |file|
+        file.__seek(offset) if offset
+        file.__read(length)
+      end
+    end
+
+    def binread(path, length = nil, offset = nil)
+      __with_file(path, "rb", {}) do |file|
+        file.__seek(offset) if offset
+        file.__read(length)
+      end
+    end
+
+    def readlines(path, *args, chomp: false, **options)
+      path, args = File.path(path), __line_arguments(*args)
+      __with_file(path, RDONLY, options) { it.__readlines(*args, chomp:) }
+    end
+
+    def foreach(path, *args, chomp: false, **options, &block)
+      return __enumerator(:foreach, path, *args, chomp:, **options) unless block
+      path, args = File.path(path), __line_arguments(*args)
+      raise ArgumentError, "invalid limit: 0 for foreach" if args[1] == 0
+      __with_file(path, RDONLY, options) { it.__each_line(*args, chomp:, &block) }
+      nil
+    end
+
+    def write(path, text, offset = nil, **options) = __write_file(path, text, offset, options, false)
+    def binwrite(path, text, offset = nil, **options) = __write_file(path, text, offset, options, true)
+
+    def copy_stream(source, target, length = nil, offset = nil)
+      is_path = ->(it, *methods) { !(IO === it) && (it.respond_to?(:to_path) || methods.none? { |name| it.respond_to?(name) }) }
+      source, target = [source, target].map { IO.try_convert(it) || it }
+      return File.open(source, "rb") { copy_stream(it, target, length, offset) } if is_path.(source, :readpartial, :read)
+      return File.open(target, "wb") { copy_stream(source, it, length, offset) } if is_path.(target, :write)
+      raise ArgumentError, "cannot specify src_offset for non-IO" if offset && !(IO === source)
+      source.__for_reading if IO === source
+      target.__for_writing if IO === target
+      __copy(source, target, length && __as_long(length), offset)
+    end
+
+    primitive
+
+    def with_file(path, mode, options, &)
+      path = File.path(path)
+      if (args = options[:open_args])
+        return Hash === args.last ? File.open(path, *args[0...-1], **args.last, &) : File.open(path, *args, &)
+      end
+      File.__allocate.__open_path(path, (mode unless options[:mode]), nil, options).__closing(&)
+    end
+
+    def write_file(path, text, offset, options, is_binary)
+      __with_file(path, WRONLY | CREAT | (offset ? 0 : TRUNC), options) do |file|
+        file.__binmode if is_binary
+        file.__seek(offset) if offset
+        file.__write(text)
+      end
+    end
+
+    def copy(source, target, length, offset)
+      copied, buffer = 0, "".b
+      reader = source.respond_to?(:readpartial) ? :readpartial : :read
+      while !length || copied < length
+        size = length ? [length - copied, 16_384].min : 16_384
+        begin
+          break unless offset ? source.pread(size, offset + copied, buffer) : source.__send__(reader, size, buffer)
+        rescue EOFError
+          break
+        end
+        target.write(buffer)
+        copied += buffer.bytesize
+      end
+      target.flush if IO === target
+      copied
+    end
+  end
+
+  primitive def closing
+    yield self
+  ensure
+    __close
+  end
+end
+
+module Kernel
+  def display(out = $stdout)
+    out.write(self)
+    nil
+  end
+
+  module_function
+
+  def putc(character) = $stdout.putc(character)
+  def select(*) = IO.select(*)
+
+  def open(target, *args, **options, &block)
+    return File.open(target, *args, **options, &block) unless target.respond_to?(:to_open)
+    opened = target.to_open(*args, **options)
+    return opened unless block
+    begin
+      yield opened
+    ensure
+      opened.close if opened.respond_to?(:close)
+    end
+  end
+
+  def test(command, path, other = nil)
+    case command = Integer === command ? command.chr : command[0]
+    when "A" then File.atime(path)
+    when "M" then File.mtime(path)
+    when "C" then File.ctime(path)
+    when "-" then File.identical?(path, other)
+    when "=", "<", ">" then File.exist?(path) && File.exist?(other) && (File.mtime(path) <=> File.mtime(other)) == "<=>".index(command) - 1
+    else
+      names = %i[blockdev? chardev? directory? exist? file? setgid? grpowned? sticky? symlink? owned? owned? pipe? readable?
+                 readable_real? size? socket? setuid? writable? writable_real? executable? executable_real? zero?]
+      File.__send__(names["bcdefgGkloOprRsSuwWxXz".index(command) || raise(ArgumentError, "unknown command '#{command}'")], path)
+    end
+  end
+
+  primitive def define_data(path, offset, encoding)
+    data = path ? File.new(path).tap { it.seek(offset) } : STDIN
+    Object.const_set(:DATA, data.set_encoding(encoding))
+  end
+end
