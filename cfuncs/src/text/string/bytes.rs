@@ -1,0 +1,109 @@
+//! Strings as bytes.
+
+use lazuli_interp::{Array, Cx, Result, Str, Validity, Value, methods, raise};
+use num_bigint::BigInt;
+use num_traits::ToPrimitive;
+
+use super::position::{Extent, Unit, check_boundary, out_of_string};
+use super::slice::replace_range;
+use crate::text::check_writable;
+
+/// The low 64 bits of an Integer, in two's complement.
+#[inline]
+pub fn low_word(integer: Value) -> u64 {
+    let of_bignum = || (integer.as_bignum()? & BigInt::from(u64::MAX)).to_u64();
+    integer.as_fixnum().map(|small| small as u64).or_else(of_bignum).unwrap_or_default()
+}
+
+pub fn low_byte(integer: Value) -> u8 {
+    low_word(integer) as u8
+}
+
+/// The arguments of `bytesplice` that name a part of a string.
+fn splice_extent(cx: &mut Cx, index: Value, count: Option<Value>) -> Result<Extent> {
+    if count.is_none() && cx.as_range(index).is_none() {
+        return Err(cx.wrong_type(index, "Range"));
+    }
+    Extent::new(cx, index, count)
+}
+
+fn whole_chars(cx: &mut Cx, text: Str, extent: Extent, index: Value) -> Result<std::ops::Range<usize>> {
+    let range = extent.find_or_raise(cx, text, Unit::Byte, index)?;
+    check_boundary(cx, text, range.start)?;
+    check_boundary(cx, text, range.end)?;
+    Ok(range)
+}
+
+#[methods("String")]
+impl Bytes {
+    #[method(pure, intrinsic = ByteSize)]
+    fn bytesize(_: &Cx, this: Str) -> usize {
+        this.len()
+    }
+
+    #[method(intrinsic = GetByte)]
+    fn getbyte(cx: &Cx, this: Str, index: i64) -> Option<u8> {
+        this.bytes().get(Unit::Byte.offset(cx, this, index)?).copied()
+    }
+
+    #[method(intrinsic = SetByte)]
+    fn setbyte(cx: &mut Cx, this: Str, index: i64, value: Value) -> Result<Value> {
+        let byte = low_byte(if value.is_fixnum() { value } else { cx.to_integer(value)? });
+        let find = |cx: &mut Cx| {
+            Unit::Byte.offset(cx, this, index).filter(|&at| at < this.len()).ok_or_else(|| out_of_string(cx, index))
+        };
+        if this.is_chilled() || this.value().is_frozen() {
+            find(cx)?;
+            check_writable(cx, this)?;
+        }
+        let (at, stays_ascii) = (find(cx)?, byte.is_ascii() && this.known_validity() == Validity::Ascii);
+        this.bytes_mut(cx)[at] = byte;
+        if stays_ascii {
+            this.set_validity(Validity::Ascii);
+        }
+        Ok(value)
+    }
+
+    #[method(intrinsic = ByteSlice)]
+    fn byteslice(cx: &mut Cx, this: Str, index: Value, count: Option<Value>) -> Result<Option<Str>> {
+        let extent = Extent::new(cx, index, count)?;
+        Ok(extent.find(cx, this, Unit::Byte).map(|range| this.substring(cx, range)))
+    }
+
+    #[method]
+    fn bytesplice(cx: &mut Cx, this: Str, args: &[Value]) -> Result<Str> {
+        let (index, count, source, part) = match *args {
+            [range, source] => (range, None, source, None),
+            [index, count, source] if index.is_integer() => (index, Some(count), source, None),
+            [range, source, part] => (range, None, source, Some((part, None))),
+            [index, count, source, from, taken] => (index, Some(count), source, Some((from, Some(taken)))),
+            [_, _, _, _] => raise!(cx, ArgumentError, "wrong number of arguments (given 4, expected 2, 3, or 5)"),
+            _ => return Err(cx.arity_error(args.len(), 2, Some(5))),
+        };
+        let extent = splice_extent(cx, index, count)?;
+        let mut source = cx.to_str(source)?;
+        if let Some((from, taken)) = part {
+            let part = splice_extent(cx, from, taken)?;
+            let range = whole_chars(cx, source, part, from)?;
+            source = source.substring(cx, range);
+        }
+        check_writable(cx, this)?;
+        let range = whole_chars(cx, this, extent, index)?;
+        replace_range(cx, this, range, source)
+    }
+
+    #[method(primitive)]
+    fn byte_array(cx: &mut Cx, this: Str) -> Result<Array> {
+        cx.check_array_size(this.len())?;
+        Ok(cx.array_from(this.bytes().iter().map(|&byte| Value::fixnum(byte.into()))))
+    }
+
+    #[method]
+    fn sum(_: &Cx, this: Str, bits: Option<i64>) -> u64 {
+        let total: u64 = this.bytes().iter().map(|&byte| u64::from(byte)).sum();
+        match bits.unwrap_or(16) {
+            bits @ 1..64 => total & ((1 << bits) - 1),
+            _ => total,
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! Reading numbers from strings.
+
+use lazuli_interp::{Cx, Result, Str, Value, methods, raise};
+use lazuli_text::parse::{self, Integer, Radix};
+
+use crate::text::OrRaise;
+use crate::text::checks::{check_ascii_compatible, to_i32};
+
+pub fn integer_value(cx: &Cx, integer: Integer) -> Value {
+    match integer {
+        Integer::Small(small) => cx.integer(small),
+        Integer::Big(big) => cx.big_integer(big),
+    }
+}
+
+fn to_i(cx: &mut Cx, text: Str, radix: Radix) -> Result<Value> {
+    check_ascii_compatible(cx, text)?;
+    Ok(integer_value(cx, parse::to_i(text.bytes(), radix)))
+}
+
+#[methods("String")]
+impl Numbers {
+    #[method]
+    fn to_i(cx: &mut Cx, this: Str, base: Option<Value>) -> Result<Value> {
+        let radix = match base.map(|base| to_i32(cx, base)).transpose()? {
+            None => Radix::DECIMAL,
+            Some(base @ ..0) => raise!(cx, ArgumentError, "invalid radix {base}"),
+            Some(base) => Radix::new(base.into()).or_raise(cx)?,
+        };
+        to_i(cx, this, radix)
+    }
+
+    #[method]
+    fn hex(cx: &mut Cx, this: Str) -> Result<Value> {
+        to_i(cx, this, Radix::HEX)
+    }
+
+    #[method]
+    fn oct(cx: &mut Cx, this: Str) -> Result<Value> {
+        to_i(cx, this, Radix::OCT)
+    }
+
+    #[method]
+    fn to_f(cx: &mut Cx, this: Str) -> Result<f64> {
+        check_ascii_compatible(cx, this)?;
+        Ok(parse::to_f(this.bytes()))
+    }
+}
