@@ -6,7 +6,7 @@ class Refused < StandardError
   attr_reader :code
 end
 
-def inner = raise(Refused, code: 7)
+def inner = raise(Refused.new(code: 7))
 
 def outer
   inner

@@ -88,17 +88,6 @@ impl Capture {
     fn local_variables(cx: &Cx, _: Value) -> Vec<Sym> {
         local_names(cx, &of_caller(cx))
     }
-
-    #[method(module_function)]
-    fn global_variables(cx: &Cx, _: Value) -> Vec<Sym> {
-        let of_matches =
-            ["$&", "$`", "$'", "$+"].map(String::from).into_iter().chain((1..=9).map(|it| format!("${it}")));
-        let mut names = cx.global_names();
-        names.extend(of_matches.map(|name| cx.intern(&name)));
-        names.sort_unstable();
-        names.dedup();
-        names
-    }
 }
 
 #[methods("Binding")]

@@ -5,15 +5,16 @@ use std::cell::RefCell;
 use lazuli_interp::error::{Destination, field};
 use lazuli_interp::model::global::read_only;
 use lazuli_interp::{Args, Block, Core, Cx, Extension, Object, Result, Sym, Trace, Value, methods, raise};
+use smallvec::SmallVec;
 
 fn as_exception(cx: &Cx, value: Value) -> Option<Object> {
     value.as_object().filter(|_| cx.is_a(value, Core::Exception))
 }
 
-fn make_exception(cx: &mut Cx, args: Args) -> Result<Object> {
-    let made = match *args.values() {
+fn make_exception(cx: &mut Cx, args: &[Value]) -> Result<Object> {
+    let made = match *args {
         [] if !cx.current_error.is_nil() => Some(cx.current_error),
-        [] => Some(cx.new_exception(Core::RuntimeError, "unhandled exception").value()),
+        [] => Some(cx.new_exception(Core::RuntimeError, "").value()),
         [only] => match cx.try_to_str(only)? {
             Some(message) => {
                 let exception = cx.new_object(cx.core(Core::RuntimeError));
@@ -22,15 +23,12 @@ fn make_exception(cx: &mut Cx, args: Args) -> Result<Object> {
             }
             None => cx.try_call(only, "exception", &[])?,
         },
-        [maker, _] if args.keywords().is_some() && cx.responds_to(maker, "exception", true)? => {
-            Some(cx.send(maker, cx.intern("exception"), args.skip(1), None)?)
-        }
         [maker, message] | [maker, message, _] => cx.try_call(maker, "exception", &[message])?,
         _ => return Err(cx.arity_error(args.len(), 0, Some(3))),
     };
     let Some(made) = made else { raise!(cx, TypeError, "exception class/object expected") };
     let Some(exception) = as_exception(cx, made) else { raise!(cx, TypeError, "exception object expected") };
-    if let [_, _, backtrace] = *args.values() {
+    if let [_, _, backtrace] = *args {
         cx.call(made, "set_backtrace", &[backtrace])?;
     }
     Ok(exception)
@@ -53,18 +51,16 @@ fn set_cause(cx: &mut Cx, exception: Object, cause: Value) -> Result<()> {
 pub fn exception_to_raise(cx: &mut Cx, args: Args) -> Result<Object> {
     let key = cx.intern("cause").value();
     let Some(keywords) = args.keywords().filter(|it| it.get_immediate(cx, key).is_some()) else {
-        return make_exception(cx, args);
+        return make_exception(cx, &args);
     };
-    let (others, all) = (keywords.copy(cx), cx.array(args.positional()));
+    let others = keywords.copy(cx);
     let cause = others.remove(cx, key)?.unwrap_or_default();
-    if all.is_empty() && others.is_empty() {
+    let rest: SmallVec<[Value; 4]> =
+        args.positional().iter().copied().chain((!others.is_empty()).then_some(others.value())).collect();
+    if rest.is_empty() {
         raise!(cx, ArgumentError, "only cause is given with no arguments");
     }
-    let mut values = [Value::NIL; 4];
-    all.push(cx, others.value());
-    let count = all.len().min(values.len());
-    values[..count].copy_from_slice(&all.as_slice(cx)[..count]);
-    let exception = make_exception(cx, Args::with_keywords(&values[..count]))?;
+    let exception = make_exception(cx, &rest)?;
     set_cause(cx, exception, cause).map(|()| exception)
 }
 

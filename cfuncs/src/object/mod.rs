@@ -10,6 +10,7 @@ mod copy;
 mod definition;
 mod eval;
 mod exception;
+mod globals;
 mod kernel;
 mod load;
 pub mod location;
@@ -51,6 +52,7 @@ const METHODS: &[&[Builtin]] = &[
     eval::Eval::METHODS,
     eval::InstanceEval::METHODS,
     exception::Exceptions::METHODS,
+    globals::Globals::METHODS,
     kernel::Objects::METHODS,
     load::Loading::METHODS,
     location::Callers::METHODS,

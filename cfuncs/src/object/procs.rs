@@ -1,6 +1,8 @@
 //! Proc, and the functions that make one.
 
+use lazuli_interp::backtrace::Activation;
 use lazuli_interp::builtin::Keywords;
+use lazuli_interp::bytecode::{BlockArg, CallInfo};
 use lazuli_interp::call::block::ProcData;
 use lazuli_interp::eval::Binding;
 use lazuli_interp::frame::Callee;
@@ -11,6 +13,16 @@ use super::method::{self, MethodObject};
 
 fn required(cx: &mut Cx, block: Option<Block>) -> Result<Block> {
     block.ok_or_else(|| cx.error(Core::ArgumentError, "tried to create Proc object without a block"))
+}
+
+/// Whether the running builtin's block is a literal, rather than one that its caller passes on.
+fn is_written_at_call(cx: &Cx) -> bool {
+    let passes_on = |call: &CallInfo| matches!(call.block, BlockArg::Parameter { .. });
+    let answer = cx.walk(|activation| match activation {
+        Activation::Ruby { code, pc, .. } => Some(!code.call_at(pc).is_some_and(passes_on)),
+        Activation::Builtin(_) => None,
+    });
+    answer.unwrap_or(true)
 }
 
 /// The Method that it was made from.
@@ -55,7 +67,7 @@ impl Makers {
         if kept.callee.is_lambda() {
             return Ok(kept);
         }
-        if block.given_proc().is_some() {
+        if block.given_proc().is_some() || !is_written_at_call(cx) {
             raise!(cx, ArgumentError, "the lambda method requires a literal block");
         }
         Ok(cx.new_proc(kept.callee.as_lambda()))

@@ -132,7 +132,7 @@ fn define_identity(cx: &Cx) {
         ("RELEASE_DATE", "2026-12-25"),
         ("REVISION", version),
         ("COPYRIGHT", "lazuli - Copyright (C) 2026 the Lazuli authors"),
-        ("DESCRIPTION", &format!("lazuli {version} (ruby 4.0.0) [{platform}]")),
+        ("DESCRIPTION", &crate::system::description()),
     ];
     cx.define_module("Ruby");
     let values = texts.into_iter().map(|(name, text)| (name, frozen(cx, text).value()));
