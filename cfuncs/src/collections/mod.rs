@@ -1,5 +1,16 @@
-//! Array, Hash, Range, Struct and the other collections.
+//! Array, Hash, Range, Set, Struct and Data, and the Enumerable that they share.
+
+mod array;
+mod contents;
+mod enumerable;
+mod hash;
+mod range;
 
 use lazuli_interp::Cx;
 
-pub fn define(_cx: &mut Cx) {}
+pub fn define(cx: &mut Cx) {
+    array::define(cx);
+    hash::define(cx);
+    cx.define_builtins(enumerable::Support::METHODS);
+    cx.define_builtins(range::Ranges::METHODS);
+}

@@ -1,5 +1,48 @@
-//! Integer, Float and the rest of the numeric tower.
+//! Integer, Float and the rest of the numeric tower, with Comparable, Math and Random.
 
-use lazuli_interp::Cx;
+mod bits;
+mod coerce;
+mod comparable;
+mod conversion;
+mod division;
+mod float;
+mod integer;
+mod math;
+mod number;
+mod operators;
+mod power;
+mod random;
+mod rounding;
+mod twister;
 
-pub fn define(_cx: &mut Cx) {}
+pub use comparable::{order, order_from};
+use lazuli_interp::{Core, Cx, MethodBody};
+pub use number::Number;
+pub use random::random_index;
+
+pub fn define(cx: &mut Cx) {
+    for methods in [operators::Operators::METHODS, division::Division::METHODS, rounding::Rounding::METHODS] {
+        for class in [Core::Integer, Core::Float] {
+            methods
+                .iter()
+                .for_each(|it| cx.place_builtin(cx.core(class), it.names, it.placement, MethodBody::Builtin(it)));
+        }
+    }
+    for methods in [
+        bits::Bits::METHODS,
+        coerce::Coercion::METHODS,
+        comparable::Comparisons::METHODS,
+        conversion::Conversions::METHODS,
+        float::Floats::METHODS,
+        integer::Integers::METHODS,
+        math::Functions::METHODS,
+        power::Powers::METHODS,
+    ] {
+        cx.define_builtins(methods);
+    }
+    cx.declare_fields(Core::Rational, &["numerator", "denominator"]);
+    cx.declare_fields(Core::Complex, &["real", "imaginary"]);
+    float::define_constants(cx);
+    math::define_constants(cx);
+    random::define(cx);
+}

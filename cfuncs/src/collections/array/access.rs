@@ -1,0 +1,125 @@
+//! Reading elements and slices of an Array.
+
+use lazuli_interp::{Array, Core, Cx, Result, Thrown, Value, methods, raise};
+
+use super::{count_of, from_start};
+use crate::collections::contents::dig_further;
+use crate::collections::range::Span;
+
+/// At most `len` elements from `start`, which may be the end but not past it.
+pub fn slice(cx: &Cx, array: Array, start: Option<usize>, len: i64) -> Option<Array> {
+    let rest = array.as_slice(cx).get(start?..)?;
+    Some(cx.array(&rest[..rest.len().min(usize::try_from(len).ok()?)]))
+}
+
+fn is_sequence(cx: &Cx, value: Value) -> bool {
+    cx.is_a(value, Core::Enumerator)
+        && cx.find_builtin_class("Enumerator::ArithmeticSequence").is_some_and(|class| cx.is_a(value, class))
+}
+
+#[cold]
+pub fn out_of_range(cx: &mut Cx, range: Value) -> Thrown {
+    match cx.inspect(range) {
+        Ok(shown) => cx.error(Core::RangeError, format!("{} out of range", shown.lossy())),
+        Err(thrown) => thrown,
+    }
+}
+
+#[methods("Array")]
+impl Access {
+    #[method("[]", "slice", intrinsic = ArrayAt)]
+    fn element_or_slice(cx: &mut Cx, this: Array, index: Value, len: Option<Value>) -> Result<Value> {
+        let part = match (index.as_fixnum(), len) {
+            (Some(index), None) => return Ok(this.at(index)),
+            (_, Some(len)) => {
+                let (start, len) = (cx.to_i64(index)?, cx.to_i64(len)?);
+                slice(cx, this, from_start(start, this.len()), len)
+            }
+            _ => match Span::of(cx, index)? {
+                Some(span) => span.locate(this.len()).and_then(|(start, len)| slice(cx, this, Some(start), len as i64)),
+                None if is_sequence(cx, index) => return cx.call_original(this.value(), "slice_by_steps", &[index]),
+                None => return cx.to_i64(index).map(|index| this.at(index)),
+            },
+        };
+        Ok(part.map_or(Value::NIL, Array::value))
+    }
+
+    #[method(intrinsic = ArrayAt)]
+    fn at(_: &mut Cx, this: Array, index: i64) -> Value {
+        this.at(index)
+    }
+
+    #[method("length", "size", pure, intrinsic = ArraySize)]
+    fn length(_: &Cx, this: Array) -> i64 {
+        this.len() as i64
+    }
+
+    #[method("empty?", pure, intrinsic = ArrayIsEmpty)]
+    fn is_empty(_: &Cx, this: Array) -> bool {
+        this.is_empty()
+    }
+
+    #[method(intrinsic = ArrayFirst)]
+    fn first(cx: &mut Cx, this: Array, count: Option<i64>) -> Result<Value> {
+        let Some(count) = count else { return Ok(this.at(0)) };
+        let count = count_of(cx, count)?.min(this.len());
+        Ok(cx.array(&this.as_slice(cx)[..count]).value())
+    }
+
+    #[method(intrinsic = ArrayLast)]
+    fn last(cx: &mut Cx, this: Array, count: Option<i64>) -> Result<Value> {
+        let Some(count) = count else { return Ok(this.at(-1)) };
+        let start = this.len().saturating_sub(count_of(cx, count)?);
+        Ok(cx.array(&this.as_slice(cx)[start..]).value())
+    }
+
+    #[method]
+    fn take(cx: &mut Cx, this: Array, count: i64) -> Result<Array> {
+        slice(cx, this, Some(0), count).ok_or_else(|| cx.error(Core::ArgumentError, "attempt to take negative size"))
+    }
+
+    #[method]
+    fn drop(cx: &mut Cx, this: Array, count: i64) -> Result<Array> {
+        if count < 0 {
+            raise!(cx, ArgumentError, "attempt to drop negative size");
+        }
+        Ok(cx.array(this.as_slice(cx).get(count as usize..).unwrap_or_default()))
+    }
+
+    #[method]
+    fn dig(cx: &mut Cx, this: Array, index: i64, keys: &[Value]) -> Result<Value> {
+        dig_further(cx, this.at(index), keys)
+    }
+
+    #[method]
+    fn values_at(cx: &mut Cx, this: Array, selectors: &[Value]) -> Result<Array> {
+        let values = cx.array_with_capacity(selectors.len());
+        for &selector in selectors {
+            let Some(span) = Span::of(cx, selector)? else {
+                let index = cx.to_i64(selector)?;
+                values.push(cx, this.at(index));
+                continue;
+            };
+            let (start, len) = span.locate(this.len()).ok_or_else(|| out_of_range(cx, selector))?;
+            cx.check_array_size(values.len() + len)?;
+            (start..start + len).for_each(|index| values.push(cx, this.get(index).unwrap_or_default()));
+        }
+        Ok(values)
+    }
+
+    #[method("to_ary", "deconstruct", pure)]
+    fn to_ary(_: &Cx, this: Array) -> Array {
+        this
+    }
+
+    #[method(pure)]
+    fn to_a(cx: &Cx, this: Array) -> Array {
+        if cx.class_of(this.value()) == cx.core(Core::Array) { this } else { cx.array(this.as_slice(cx)) }
+    }
+
+    /// A plain Array with the same elements.
+    #[method(primitive, pure)]
+    fn copy(cx: &Cx, this: Array) -> Array {
+        cx.array(this.as_slice(cx))
+    }
+}

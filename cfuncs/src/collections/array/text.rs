@@ -1,0 +1,73 @@
+//! Arrays as text: `inspect` and `join`.
+
+use lazuli_interp::{Array, Cx, Encoding, Result, Str, Value, methods, raise, sym};
+
+use crate::collections::contents::Listing;
+use crate::object::guard_recursion;
+
+struct Joiner {
+    text: Str,
+    separator: Option<Str>,
+    has_pieces: bool,
+}
+
+impl Joiner {
+    fn add_all(&mut self, cx: &mut Cx, array: Array) -> Result<()> {
+        for (index, value) in array.iter().enumerate() {
+            if let Some(separator) = self.separator.filter(|_| index > 0) {
+                self.text.concat(cx, separator)?;
+            }
+            self.add(cx, value)?;
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, cx: &mut Cx, value: Value) -> Result<()> {
+        let piece = if value.is_fixnum() {
+            cx.to_s(value)?
+        } else if value.as_array().is_none()
+            && let Some(text) = cx.try_to_str(value)?
+        {
+            text
+        } else if let Some(nested) = cx.try_to_ary(value)? {
+            return guard_recursion(cx, cx.intern("join"), value, Value::NIL, |cx, is_recursive| {
+                if is_recursive { raise!(cx, ArgumentError, "recursive array join") } else { self.add_all(cx, nested) }
+            });
+        } else {
+            cx.to_s(value)?
+        };
+        if !std::mem::replace(&mut self.has_pieces, true) && self.text.is_empty() {
+            self.text.set_encoding(piece.encoding());
+        }
+        self.text.concat(cx, piece)
+    }
+}
+
+#[methods("Array")]
+impl Text {
+    #[method("inspect", "to_s")]
+    fn inspect(cx: &mut Cx, this: Array) -> Result<Str> {
+        guard_recursion(cx, sym::INSPECT, this.value(), Value::NIL, |cx, is_recursive| {
+            let mut listing = Listing::new(cx, if is_recursive { "[..." } else { "[" });
+            listing.show_all(cx, this.iter().take_while(|_| !is_recursive))?;
+            Ok(listing.close(cx, "]"))
+        })
+    }
+
+    #[method]
+    fn join(cx: &mut Cx, this: Array, separator: Option<Value>) -> Result<Str> {
+        let mut separator = separator.unwrap_or_default();
+        if separator.is_nil() {
+            separator = cx.global("$,")?;
+            if !separator.is_nil() {
+                cx.warn_in("deprecated", "$, is set to non-nil value")?;
+            }
+        }
+        let text = cx.string_in(b"", Encoding::US_ASCII);
+        if !this.is_empty() {
+            let separator = separator.non_nil().map(|separator| cx.to_str(separator)).transpose()?;
+            Joiner { text, separator, has_pieces: false }.add_all(cx, this)?;
+        }
+        Ok(text)
+    }
+}

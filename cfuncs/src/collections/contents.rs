@@ -1,0 +1,108 @@
+//! What collections do alike with their contents: digging into them, hashing them and showing them.
+
+use std::cell::Cell;
+
+use lazuli_interp::{Cx, Encoding, Extension, Result, Str, Sym, Trace, Value, raise, sym};
+
+use crate::object::guard_recursion;
+
+/// Goes on from `found` with the rest of the keys of a `dig`.
+pub fn dig_further(cx: &mut Cx, found: Value, keys: &[Value]) -> Result<Value> {
+    if keys.is_empty() || found.is_nil() {
+        return Ok(found);
+    }
+    cx.check_stack()?;
+    match cx.try_call(found, "dig", keys)? {
+        Some(result) => Ok(result),
+        None => raise!(cx, TypeError, "{} does not have #dig method", cx.type_name(found)),
+    }
+}
+
+/// Whether a value holds no others, so that an operation on it cannot come back to its container.
+#[inline]
+pub fn is_leaf(value: Value) -> bool {
+    !value.is_cell() || value.as_str().is_some()
+}
+
+/// `guard_recursion`, skipped where the contents are all leaves.
+#[inline]
+pub fn guard_unless<T>(
+    cx: &mut Cx,
+    is_flat: bool,
+    (name, this, other): (Sym, Value, Value),
+    work: impl FnOnce(&mut Cx, bool) -> Result<T>,
+) -> Result<T> {
+    if is_flat { work(cx, false) } else { guard_recursion(cx, name, this, other, work) }
+}
+
+#[derive(Default, Trace)]
+struct CyclesMet(Cell<u64>);
+
+impl Extension for CyclesMet {}
+
+/// The result of `hash`, given the `digest` of the contents. Whatever reaches a cycle gets one same code,
+/// since two structures can be `eql?` with their cycles at different depths.
+pub fn hash_contents(
+    cx: &mut Cx,
+    this: Value,
+    is_flat: bool,
+    digest: impl FnOnce(&mut Cx) -> Result<u64>,
+) -> Result<i64> {
+    if is_flat {
+        return Ok(digest(cx)? as i64 >> 1);
+    }
+    let cycles = &cx.state::<CyclesMet>().0;
+    let before = cycles.get();
+    let code = guard_recursion(cx, sym::HASH, this, Value::NIL, |cx, is_recursive| {
+        if is_recursive { Ok(cycles.replace(before + 1)) } else { digest(cx) }
+    })?;
+    Ok(if cycles.get() == before { code as i64 >> 1 } else { 0 })
+}
+
+/// Mixes the codes of `values`, in order, into `seed`.
+pub fn digest(cx: &mut Cx, seed: u64, mut values: impl Iterator<Item = Value>) -> Result<u64> {
+    values.try_fold(cx.hash_word(seed), |code, value| {
+        let next = cx.hash_code(value)?;
+        Ok(cx.hash_word(code.rotate_left(5) ^ next))
+    })
+}
+
+/// The text of an `inspect`, which takes its encoding from the first piece that is shown.
+pub struct Listing {
+    text: Str,
+    has_pieces: bool,
+}
+
+impl Listing {
+    pub fn new(cx: &Cx, opening: &str) -> Listing {
+        Listing { text: cx.string_in(opening.as_bytes(), Encoding::US_ASCII), has_pieces: false }
+    }
+
+    pub fn mark(&self, cx: &Cx, punctuation: &str) {
+        self.text.append(cx, punctuation.as_bytes());
+    }
+
+    pub fn add(&mut self, cx: &mut Cx, piece: Str) -> Result<()> {
+        if !std::mem::replace(&mut self.has_pieces, true) && piece.encoding().is_ascii_compatible() {
+            self.text.set_encoding(piece.encoding());
+        }
+        self.text.concat(cx, piece)
+    }
+
+    pub fn show(&mut self, cx: &mut Cx, value: Value) -> Result<()> {
+        let shown = cx.inspect(value)?;
+        self.add(cx, shown)
+    }
+
+    pub fn show_all(&mut self, cx: &mut Cx, values: impl Iterator<Item = Value>) -> Result<()> {
+        values.enumerate().try_for_each(|(index, value)| {
+            self.mark(cx, if index > 0 { ", " } else { "" });
+            self.show(cx, value)
+        })
+    }
+
+    pub fn close(self, cx: &Cx, closing: &str) -> Str {
+        self.mark(cx, closing);
+        self.text
+    }
+}

@@ -1,0 +1,120 @@
+//! Integer's own methods, other than those on bits and powers.
+
+use lazuli_interp::{Array, Cx, Encoding, Result, Str, Value, methods, raise, sym};
+use num_integer::Integer as _;
+
+use super::Number::{self, Small};
+
+fn offset(cx: &Cx, number: Value, by: i64) -> Value {
+    match Number::receiver(number) {
+        Small(small) => cx.integer(small + by),
+        number => cx.big_integer(&*number.big() + by),
+    }
+}
+
+fn small_to_s(cx: &Cx, number: i64, radix: u64) -> Str {
+    let (mut text, mut start, mut rest) = ([b'-'; 65], 65, number.unsigned_abs());
+    loop {
+        // A constant divisor is several times faster.
+        let quotient = if radix == 10 { rest / 10 } else { rest / radix };
+        start -= 1;
+        text[start] = b"0123456789abcdefghijklmnopqrstuvwxyz"[(rest - quotient * radix) as usize];
+        rest = quotient;
+        if rest == 0 {
+            return cx.string_in(&text[start - usize::from(number < 0)..], Encoding::US_ASCII);
+        }
+    }
+}
+
+#[methods("Integer")]
+impl Integers {
+    #[method("succ", "next", pure, intrinsic = Succ)]
+    fn succ(cx: &Cx, this: Value) -> Value {
+        offset(cx, this, 1)
+    }
+
+    #[method(pure, intrinsic = Pred)]
+    fn pred(cx: &Cx, this: Value) -> Value {
+        offset(cx, this, -1)
+    }
+
+    #[method("even?", pure, intrinsic = IsEven)]
+    fn is_even(_: &Cx, this: Value) -> bool {
+        this.as_fixnum().map_or_else(|| Number::receiver(this).big().is_even(), |small| small & 1 == 0)
+    }
+
+    #[method("odd?", pure, intrinsic = IsOdd)]
+    fn is_odd(cx: &Cx, this: Value) -> bool {
+        !Self::is_even(cx, this)
+    }
+
+    #[method("to_s", "inspect")]
+    fn to_s(cx: &mut Cx, this: Number, radix: Option<i64>) -> Result<Str> {
+        Ok(match (this, radix.unwrap_or(10)) {
+            (Small(small), radix @ 2..=36) => small_to_s(cx, small, radix as u64),
+            (_, radix @ 2..=36) => cx.string_in(this.big().to_str_radix(radix as u32).as_bytes(), Encoding::US_ASCII),
+            (_, radix) => raise!(cx, ArgumentError, "invalid radix {radix}"),
+        })
+    }
+
+    #[method]
+    fn gcd(cx: &mut Cx, this: Number, other: Value) -> Result<Value> {
+        Ok(match (this, Number::receiver(other)) {
+            _ if !other.is_integer() => raise!(cx, TypeError, "not an integer"),
+            (Small(left), Small(right)) => cx.integer(left.gcd(&right)),
+            (Small(0), other) | (other, Small(0)) => cx.big_integer(other.big().magnitude().clone().into()),
+            // The library's binary algorithm is quadratic in the longer operand, so one division evens them out.
+            (left, right) => cx.big_integer(match left.big().bits() > right.big().bits() {
+                true => (&*left.big() % &*right.big()).gcd(&right.big()),
+                false => (&*right.big() % &*left.big()).gcd(&left.big()),
+            }),
+        })
+    }
+
+    #[method]
+    fn digits(cx: &mut Cx, this: Number, radix: Option<Number>) -> Result<Array> {
+        let digits = cx.array(&[]);
+        match (this, radix.unwrap_or(Small(10))) {
+            (_, radix) if radix.is_negative() => raise!(cx, ArgumentError, "negative radix"),
+            (_, Small(radix @ 0..2)) => raise!(cx, ArgumentError, "invalid radix {radix}"),
+            _ if this.is_negative() => return Err(super::math::domain_error(cx, "out of domain".into())),
+            (Small(0), _) => digits.push(cx, Value::fixnum(0)),
+            (Small(mut rest), Small(radix)) => {
+                while rest > 0 {
+                    digits.push(cx, Value::fixnum(rest % radix));
+                    rest /= radix;
+                }
+            }
+            (_, Small(radix @ ..=256)) => {
+                let (_, bytes) = this.big().to_radix_le(radix as u32);
+                bytes.into_iter().for_each(|digit| digits.push(cx, Value::fixnum(digit.into())));
+            }
+            (_, radix) => {
+                let mut rest = this.big().into_owned();
+                while rest.bits() > 0 {
+                    let (quotient, digit) = rest.div_rem(&radix.big());
+                    digits.push(cx, cx.big_integer(digit));
+                    rest = quotient;
+                }
+            }
+        }
+        Ok(digits)
+    }
+
+    #[method(singleton)]
+    fn try_convert(cx: &mut Cx, _: Value, value: Value) -> Result<Option<Value>> {
+        cx.try_convert(value, "Integer", sym::TO_INT, |it| it.is_integer().then_some(it))
+    }
+
+    /// An Integer of any size, through `to_int`.
+    #[method(singleton, primitive)]
+    fn implicit(cx: &mut Cx, _: Value, value: Value) -> Result<Value> {
+        cx.to_integer(value)
+    }
+
+    /// An index or a count, which must fit a word.
+    #[method(singleton, primitive)]
+    fn word(_: &mut Cx, _: Value, value: i64) -> i64 {
+        value
+    }
+}

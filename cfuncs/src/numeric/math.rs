@@ -1,0 +1,171 @@
+//! The Math module.
+
+use std::f64::consts;
+use std::ops::RangeBounds;
+
+use lazuli_interp::{Core, Cx, FromValue, Result, Thrown, Value, methods, raise};
+use num_traits::{Signed, ToPrimitive};
+
+use super::number::scale;
+
+mod libm {
+    unsafe extern "C" {
+        pub safe fn acosh(x: f64) -> f64;
+        pub safe fn asinh(x: f64) -> f64;
+        pub safe fn atanh(x: f64) -> f64;
+        pub safe fn erf(x: f64) -> f64;
+        pub safe fn erfc(x: f64) -> f64;
+        pub safe fn tgamma(x: f64) -> f64;
+        pub safe fn lgamma_r(x: f64, sign: &mut i32) -> f64;
+        pub safe fn frexp(x: f64, exponent: &mut i32) -> f64;
+    }
+}
+
+pub fn define_constants(cx: &Cx) {
+    cx.name_builtin("Math::PI", cx.float(consts::PI));
+    cx.name_builtin("Math::E", cx.float(consts::E));
+    cx.define_class("Math::DomainError", Core::ArgumentError);
+}
+
+pub fn domain_error(cx: &mut Cx, message: String) -> Thrown {
+    let class = cx.find_builtin_class("Math::DomainError").unwrap_or(cx.core(Core::ArgumentError));
+    cx.error(class, message)
+}
+
+pub fn out_of_domain(cx: &mut Cx, function: &str) -> Thrown {
+    domain_error(cx, format!("Numerical argument is out of domain - \"{function}\""))
+}
+
+#[inline]
+fn within(cx: &mut Cx, x: f64, domain: impl RangeBounds<f64>, function: &str) -> Result<f64> {
+    if domain.contains(&x) || x.is_nan() { Ok(x) } else { Err(out_of_domain(cx, function)) }
+}
+
+/// Takes an Integer of any size, by scaling down one that is too large for a Float.
+fn logarithm(cx: &mut Cx, value: Value, name: &str, function: fn(f64) -> f64) -> Result<f64> {
+    if let Some(big) = value.as_bignum().filter(|big| big.is_positive() && big.bits() >= f64::MAX_EXP as u64) {
+        let dropped = big.bits() - u64::from(f64::MANTISSA_DIGITS);
+        return Ok(function((big >> dropped).to_f64().unwrap_or(f64::NAN)) + dropped as f64 * function(2.0));
+    }
+    let x = f64::from_value(cx, value)?;
+    within(cx, x, 0.0.., name).map(function)
+}
+
+macro_rules! functions {
+    ($($name:ident $(as $intrinsic:ident)? => $function:path,)* ; $($rest:tt)*) => {
+        #[methods("Math")]
+        impl Functions {
+            $(
+                #[method(module_function $(, intrinsic = $intrinsic)?)]
+                fn $name(_: &mut Cx, _: Value, x: f64) -> f64 {
+                    $function(x)
+                }
+            )*
+            $($rest)*
+        }
+    };
+}
+
+functions! {
+    sin as Sin => f64::sin,
+    cos as Cos => f64::cos,
+    exp as Exp => f64::exp,
+    tan => f64::tan,
+    atan => f64::atan,
+    sinh => f64::sinh,
+    cosh => f64::cosh,
+    tanh => f64::tanh,
+    asinh => libm::asinh,
+    expm1 => f64::exp_m1,
+    cbrt => f64::cbrt,
+    erf => libm::erf,
+    erfc => libm::erfc,
+    ;
+
+    #[method(module_function, intrinsic = Sqrt)]
+    fn sqrt(cx: &mut Cx, _: Value, x: f64) -> Result<f64> {
+        // Adding zero turns -0.0 into 0.0.
+        within(cx, x + 0.0, 0.0.., "sqrt").map(f64::sqrt)
+    }
+
+    #[method(module_function)]
+    fn asin(cx: &mut Cx, _: Value, x: f64) -> Result<f64> {
+        within(cx, x, -1.0..=1.0, "asin").map(f64::asin)
+    }
+
+    #[method(module_function)]
+    fn acos(cx: &mut Cx, _: Value, x: f64) -> Result<f64> {
+        within(cx, x, -1.0..=1.0, "acos").map(f64::acos)
+    }
+
+    #[method(module_function)]
+    fn acosh(cx: &mut Cx, _: Value, x: f64) -> Result<f64> {
+        Ok(libm::acosh(within(cx, x, 1.0.., "acosh")?))
+    }
+
+    #[method(module_function)]
+    fn atanh(cx: &mut Cx, _: Value, x: f64) -> Result<f64> {
+        Ok(libm::atanh(within(cx, x, -1.0..=1.0, "atanh")?))
+    }
+
+    #[method(module_function)]
+    fn atan2(_: &mut Cx, _: Value, y: f64, x: f64) -> f64 {
+        y.atan2(x)
+    }
+
+    #[method(module_function)]
+    fn hypot(_: &mut Cx, _: Value, x: f64, y: f64) -> f64 {
+        x.hypot(y)
+    }
+
+    #[method(module_function)]
+    fn log(cx: &mut Cx, _: Value, x: Value, base: Option<Value>) -> Result<f64> {
+        let natural = logarithm(cx, x, "log", f64::ln)?;
+        base.map_or(Ok(natural), |base| Ok(natural / logarithm(cx, base, "log", f64::ln)?))
+    }
+
+    #[method(module_function)]
+    fn log2(cx: &mut Cx, _: Value, x: Value) -> Result<f64> {
+        logarithm(cx, x, "log2", f64::log2)
+    }
+
+    #[method(module_function)]
+    fn log10(cx: &mut Cx, _: Value, x: Value) -> Result<f64> {
+        logarithm(cx, x, "log10", f64::log10)
+    }
+
+    #[method(module_function)]
+    fn log1p(cx: &mut Cx, _: Value, x: f64) -> Result<f64> {
+        within(cx, x, -1.0.., "log1p").map(f64::ln_1p)
+    }
+
+    #[method(module_function)]
+    fn gamma(cx: &mut Cx, _: Value, x: f64) -> Result<f64> {
+        match x == x.floor() {
+            true if x < 0.0 => Err(out_of_domain(cx, "gamma")),
+            // These factorials are exact as Floats.
+            true if (1.0..=23.0).contains(&x) => Ok((1..x as u32).map(f64::from).product()),
+            _ => Ok(libm::tgamma(x)),
+        }
+    }
+
+    #[method(module_function)]
+    fn lgamma(cx: &mut Cx, _: Value, x: f64) -> Result<(f64, i32)> {
+        let mut sign = 1;
+        Ok((libm::lgamma_r(within(cx, x, f64::MIN.., "lgamma")?, &mut sign), sign))
+    }
+
+    #[method(module_function)]
+    fn frexp(_: &mut Cx, _: Value, x: f64) -> (f64, i32) {
+        let mut exponent = 0;
+        (libm::frexp(x, &mut exponent), exponent)
+    }
+
+    #[method(module_function)]
+    fn ldexp(cx: &mut Cx, _: Value, fraction: f64, exponent: i64) -> Result<f64> {
+        if i32::try_from(exponent).is_err() {
+            raise!(cx, RangeError, "integer {exponent} too {} to convert to 'int'", if exponent < 0 { "small" } else { "big" });
+        }
+        Ok(scale(fraction, exponent))
+    }
+}

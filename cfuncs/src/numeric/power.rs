@@ -1,0 +1,98 @@
+//! Powers and roots.
+
+use lazuli_interp::{Core, Cx, Result, Value, methods, raise};
+use num_integer::Integer as _;
+use num_traits::Pow;
+
+use super::Number::{self, Float, Small};
+use super::coerce::coerce_and_apply;
+use super::division::divided_by_zero;
+
+/// The most bits that a power or a shift may have.
+pub const MAX_BITS: u64 = 32 << 30;
+
+pub fn raise_to(cx: &mut Cx, this: Value, other: Value) -> Result<Value> {
+    match (Number::receiver(this), Number::of(other)) {
+        (_, None) => coerce_and_apply(cx, this, "**", other),
+        (Float(base), Some(Small(2))) => Ok(cx.float(base * base)),
+        (base, Some(Float(exponent))) if base.is_negative() && exponent != exponent.round() && !exponent.is_nan() => {
+            let args = [cx.float((-base.float()).powf(exponent)), other];
+            cx.call_original(cx.core(Core::Complex).value(), "from_half_turns", &args)
+        }
+        (base @ Float(_), Some(exponent)) | (base, Some(exponent @ Float(_))) => {
+            Ok(cx.float(base.float().powf(exponent.float())))
+        }
+        (Small(0), Some(exponent)) if exponent.is_negative() => divided_by_zero(cx),
+        (base, Some(exponent)) => {
+            let power = whole_power(cx, base, exponent)?;
+            if !exponent.is_negative() {
+                return Ok(power);
+            }
+            cx.call_original(cx.core(Core::Rational).value(), "reduced", &[Value::fixnum(1), power])
+        }
+    }
+}
+
+/// Ignores the exponent's sign.
+fn whole_power(cx: &mut Cx, base: Number, exponent: Number) -> Result<Value> {
+    if let (Small(base), Small(exponent)) = (base, exponent)
+        && let Some(power) = u32::try_from(exponent.abs()).ok().and_then(|exponent| base.checked_pow(exponent))
+    {
+        return Ok(cx.integer(power));
+    }
+    match (base, exponent) {
+        (Small(-1), _) if exponent.big().is_even() => Ok(Value::fixnum(1)),
+        (Small(unit @ -1..=1), _) => Ok(Value::fixnum(unit)),
+        (_, Small(exponent)) if base.big().bits().saturating_mul(exponent.unsigned_abs()) <= MAX_BITS => {
+            cx.check_allocation((base.big().bits() * exponent.unsigned_abs() / 2) as usize)?;
+            Ok(cx.big_integer(Pow::pow(&*base.big(), exponent.unsigned_abs())))
+        }
+        _ => raise!(cx, ArgumentError, "exponent is too large"),
+    }
+}
+
+fn small_modular_power(base: i64, mut exponent: i64, modulus: i64) -> i64 {
+    let modulus = i128::from(modulus);
+    let (mut square, mut result) = (i128::from(base).rem_euclid(modulus), 1 % modulus);
+    while exponent > 0 {
+        if exponent & 1 == 1 {
+            result = result * square % modulus;
+        }
+        square = square * square % modulus;
+        exponent >>= 1;
+    }
+    result as i64
+}
+
+#[methods("Integer")]
+impl Powers {
+    #[method]
+    fn pow(cx: &mut Cx, this: Value, exponent: Value, modulus: Option<Value>) -> Result<Value> {
+        let Some(modulus) = modulus else { return raise_to(cx, this, exponent) };
+        if !exponent.is_integer() {
+            raise!(cx, TypeError, "Integer#pow() 2nd argument not allowed unless a 1st argument is integer");
+        }
+        if Number::receiver(exponent).is_negative() {
+            raise!(cx, RangeError, "Integer#pow() 1st argument cannot be negative when 2nd argument specified");
+        }
+        if !modulus.is_integer() {
+            raise!(cx, TypeError, "Integer#pow() 2nd argument not allowed unless all arguments are integers");
+        }
+        match [this, exponent, modulus].map(Number::receiver) {
+            [_, _, Small(0)] => divided_by_zero(cx),
+            [Small(base), Small(exponent), Small(modulus @ 1..)] => {
+                Ok(Value::fixnum(small_modular_power(base, exponent, modulus)))
+            }
+            [base, exponent, modulus] => Ok(cx.big_integer(base.big().modpow(&exponent.big(), &modulus.big()))),
+        }
+    }
+
+    #[method(singleton)]
+    fn sqrt(cx: &mut Cx, _: Value, number: Number) -> Result<Value> {
+        match number {
+            _ if number.is_negative() => Err(super::math::out_of_domain(cx, "isqrt")),
+            Small(small) => Ok(Value::fixnum(small.isqrt())),
+            _ => Ok(cx.big_integer(number.big().sqrt())),
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! Rounding to a number of decimal digits. Both Integer and Float get this table.
+
+use std::cmp::Ordering;
+
+use lazuli_interp::builtin::Keywords;
+use lazuli_interp::{Cx, Result, Value, methods, raise};
+use num_bigint::BigInt;
+use num_integer::Integer as _;
+use num_traits::{Float as _, Pow, Signed};
+
+use super::Number::{self, Float};
+use super::number::quotient_to_float;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Mode {
+    Floor,
+    Ceil,
+    Truncate,
+    HalfUp,
+    HalfDown,
+    HalfEven,
+}
+
+impl Mode {
+    fn for_ties(cx: &mut Cx, half: Option<Value>) -> Result<Mode> {
+        let Some(half) = half.and_then(Value::non_nil) else { return Ok(Mode::HalfUp) };
+        let name = match half.as_symbol() {
+            Some(name) => Some(cx.symbol_string(name)),
+            None => cx.try_to_str(half)?,
+        };
+        Ok(match name.map(|name| name.bytes().to_ascii_lowercase()).as_deref() {
+            Some(b"up") => Mode::HalfUp,
+            Some(b"down") => Mode::HalfDown,
+            Some(b"even") => Mode::HalfEven,
+            _ => raise!(cx, ArgumentError, "invalid rounding mode: {}", cx.to_s(half)?.lossy()),
+        })
+    }
+
+    /// Whether a magnitude that lies between two whole numbers goes to the larger.
+    fn goes_outward(self, is_negative: bool, against_half: Ordering, is_inner_odd: bool) -> bool {
+        match self {
+            Mode::Floor => is_negative,
+            Mode::Ceil => !is_negative,
+            Mode::Truncate => false,
+            Mode::HalfUp => against_half.is_ge(),
+            Mode::HalfDown => against_half.is_gt(),
+            Mode::HalfEven => against_half.is_gt() || against_half.is_eq() && is_inner_odd,
+        }
+    }
+
+    /// The divisor is positive.
+    fn divide(self, dividend: &BigInt, divisor: &BigInt) -> BigInt {
+        let (inner, rest) = dividend.div_rem(divisor);
+        let against_half = (rest.abs() * 2u8).cmp(divisor);
+        let goes_outward = rest.bits() > 0 && self.goes_outward(dividend.is_negative(), against_half, inner.is_odd());
+        if goes_outward { inner + dividend.signum() } else { inner }
+    }
+
+    fn whole(self, number: f64) -> f64 {
+        match self {
+            Mode::Floor => number.floor(),
+            Mode::Ceil => number.ceil(),
+            Mode::Truncate => number.trunc(),
+            Mode::HalfEven => number.round_ties_even(),
+            Mode::HalfDown if number.fract().abs() == 0.5 => number.trunc(),
+            Mode::HalfUp | Mode::HalfDown => number.round(),
+        }
+    }
+
+    /// A Float counts as the short decimal that it was written as, so 2.675 is a tie and 0.29 has two digits.
+    fn fraction(self, number: f64, digits: i64) -> f64 {
+        let (mantissa, exponent, sign) = number.integer_decode();
+        let magnitude = i64::from(exponent) + 53;
+        let surely_whole_digits = if magnitude > 0 { magnitude / 4 } else { magnitude / 3 - 1 };
+        if !number.is_finite() || number == 0.0 || digits + surely_whole_digits >= 17 {
+            return number;
+        }
+        if digits > 14 {
+            let (unit, one) = (Pow::pow(BigInt::from(10), digits as u64), BigInt::from(1));
+            let scaled = (&unit * mantissa * sign) << exponent.max(0);
+            return quotient_to_float(&self.divide(&scaled, &(one << (-exponent).max(0))), &unit);
+        }
+        let (size, unit) = (number.abs(), 10f64.powi(digits as i32));
+        let scaled = size * unit;
+        let is_directed = matches!(self, Mode::Floor | Mode::Ceil | Mode::Truncate);
+        if is_directed && scaled.round() / unit == size {
+            return number;
+        }
+        let inner = scaled.floor() - f64::from(is_directed && scaled.floor() / unit > size);
+        let is_tie = self != Mode::HalfEven && (inner + 0.5) / unit == size;
+        let against_half = if is_tie { Ordering::Equal } else { (scaled - inner).total_cmp(&0.5) };
+        ((inner + f64::from(self.goes_outward(number < 0.0, against_half, inner % 2.0 == 1.0))) / unit).copysign(number)
+    }
+
+    fn apply(self, cx: &mut Cx, this: Value, digits: Option<i64>) -> Result<Value> {
+        let digits = digits.unwrap_or(0);
+        if i32::try_from(digits).is_err() {
+            let fault = if digits < 0 { "small" } else { "big" };
+            raise!(cx, RangeError, "integer {digits} too {fault} to convert to 'int'");
+        }
+        match Number::receiver(this) {
+            Float(number) if digits > 0 => Ok(cx.float(self.fraction(number, digits))),
+            Float(number) if digits == 0 => cx.float_to_integer(self.whole(number)),
+            Float(number) => {
+                let first = if matches!(self, Mode::Floor | Mode::Ceil) { self } else { Mode::Truncate };
+                let whole = cx.float_to_integer(first.whole(number))?;
+                self.apply(cx, whole, Some(digits))
+            }
+            _ if digits >= 0 => Ok(this),
+            number => {
+                let (number, zeros) = (number.big(), digits.unsigned_abs());
+                if zeros > number.bits() && !self.goes_outward(number.is_negative(), Ordering::Less, false) {
+                    return Ok(Value::fixnum(0));
+                }
+                cx.check_allocation(zeros as usize)?;
+                let unit = Pow::pow(BigInt::from(10), zeros);
+                Ok(cx.big_integer(self.divide(&number, &unit) * unit))
+            }
+        }
+    }
+}
+
+#[methods("Integer")]
+impl Rounding {
+    #[method(intrinsic = Floor)]
+    fn floor(cx: &mut Cx, this: Value, digits: Option<i64>) -> Result<Value> {
+        Mode::Floor.apply(cx, this, digits)
+    }
+
+    #[method(intrinsic = Ceil)]
+    fn ceil(cx: &mut Cx, this: Value, digits: Option<i64>) -> Result<Value> {
+        Mode::Ceil.apply(cx, this, digits)
+    }
+
+    #[method(intrinsic = Truncate)]
+    fn truncate(cx: &mut Cx, this: Value, digits: Option<i64>) -> Result<Value> {
+        Mode::Truncate.apply(cx, this, digits)
+    }
+
+    #[method]
+    fn round(cx: &mut Cx, this: Value, digits: Option<i64>, keywords: Keywords) -> Result<Value> {
+        let [half] = if keywords.0.is_some() { keywords.only(cx, ["half"])? } else { [None] };
+        Mode::for_ties(cx, half)?.apply(cx, this, digits)
+    }
+
+    /// The quotient by a positive Integer, rounded to the nearest.
+    #[method(primitive)]
+    fn nearest_quotient(cx: &mut Cx, this: Number, divisor: Number, half: Value) -> Result<BigInt> {
+        Ok(Mode::for_ties(cx, Some(half))?.divide(&this.big(), &divisor.big()))
+    }
+}

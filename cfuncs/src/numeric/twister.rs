@@ -1,0 +1,65 @@
+//! The Mersenne Twister (MT19937), seeded and scaled so that a seed gives the numbers that it gives in CRuby.
+
+use num_bigint::BigUint;
+
+pub const WORDS: usize = 624;
+const MIDDLE: usize = 397;
+
+#[derive(Clone, PartialEq)]
+pub struct Twister {
+    pub state: Box<[u32; WORDS]>,
+    /// How many words of the state have been given out.
+    pub used: usize,
+}
+
+impl Twister {
+    pub fn new(seed: &BigUint) -> Twister {
+        let key = seed.to_u32_digits();
+        let mut state = Box::new([0; WORDS]);
+        state[0] = if key.len() > 1 { 19_650_218 } else { key.first().copied().unwrap_or(0) };
+        for at in 1..WORDS {
+            state[at] = spread(state[at - 1], 1_812_433_253).wrapping_add(at as u32);
+        }
+        if key.len() > 1 {
+            let mut places = (1..WORDS).cycle();
+            let mut stir = |factor: u32, addend: &dyn Fn(u32) -> u32| {
+                let at = places.next().unwrap_or(1);
+                state[at] = (state[at] ^ spread(state[at - 1], factor)).wrapping_add(addend(at as u32));
+                if at == WORDS - 1 {
+                    state[0] = state[at];
+                }
+            };
+            for (index, word) in key.iter().enumerate().cycle().take(key.len().max(WORDS)) {
+                stir(1_664_525, &|_| word.wrapping_add(index as u32));
+            }
+            (1..WORDS).for_each(|_| stir(1_566_083_941, &u32::wrapping_neg));
+            state[0] = 1 << 31;
+        }
+        Twister { state, used: WORDS }
+    }
+
+    fn twist(&mut self) {
+        for at in 0..WORDS {
+            let joined = self.state[at] & 0x8000_0000 | self.state[(at + 1) % WORDS] & 0x7fff_ffff;
+            self.state[at] = self.state[(at + MIDDLE) % WORDS] ^ joined >> 1 ^ ((joined & 1) * 0x9908_b0df);
+        }
+        self.used = 0;
+    }
+
+    #[inline]
+    pub fn word(&mut self) -> u32 {
+        if self.used >= WORDS {
+            self.twist();
+        }
+        let mut word = self.state[self.used];
+        self.used += 1;
+        word ^= word >> 11;
+        word ^= word << 7 & 0x9d2c_5680;
+        word ^= word << 15 & 0xefc6_0000;
+        word ^ word >> 18
+    }
+}
+
+fn spread(word: u32, factor: u32) -> u32 {
+    (word ^ word >> 30).wrapping_mul(factor)
+}
