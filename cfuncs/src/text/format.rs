@@ -44,7 +44,7 @@ pub fn format(cx: &mut Cx, template: Str, args: &[Value]) -> Result<Str> {
     Ok(cx.string_in(&formatter.out, formatter.encoding))
 }
 
-fn big(integer: Value) -> BigInt {
+pub fn big(integer: Value) -> BigInt {
     integer.as_bignum().cloned().unwrap_or_else(|| integer.as_fixnum().unwrap_or_default().into())
 }
 
@@ -179,9 +179,6 @@ impl Strings {
     #[method("%")]
     fn format(cx: &mut Cx, this: Str, argument: Value) -> Result<Str> {
         let Some(list) = cx.try_to_ary(argument)? else { return format(cx, this, &[argument]) };
-        // No script can reach the copy, so the slice stays put while conversions run.
-        let (values, len) = (cx.array(list.as_slice(cx)).as_slice(cx).as_ptr(), list.len());
-        // SAFETY: an interior pointer on the stack keeps the copy's elements alive, and nothing writes to them.
-        format(cx, this, unsafe { std::slice::from_raw_parts(values, len) })
+        format(cx, this, super::elements(cx, list))
     }
 }

@@ -3,13 +3,15 @@
 mod checks;
 mod encoding;
 mod format;
+mod pack;
+mod regexp;
 mod string;
 mod symbol;
 
 pub use checks::{OrRaise, check_writable};
 pub use encoding::{default_external, default_internal, encoding_value, to_encoding};
 pub use format::format;
-use lazuli_interp::{Core, Cx};
+use lazuli_interp::{Array, Core, Cx, MethodBody, Value, Visibility};
 
 pub fn define(cx: &mut Cx) {
     for class in [Core::String, Core::Symbol] {
@@ -17,7 +19,30 @@ pub fn define(cx: &mut Cx) {
     }
     encoding::define(cx);
     string::define(cx);
-    for methods in [symbol::Symbols::METHODS, format::Kernel::METHODS, format::Strings::METHODS] {
+    regexp::define(cx);
+    for methods in [
+        symbol::Symbols::METHODS,
+        format::Kernel::METHODS,
+        format::Strings::METHODS,
+        pack::Arrays::METHODS,
+        pack::Strings::METHODS,
+    ] {
         cx.define_builtins(methods);
     }
+    undefine_on_singleton(cx, Core::Symbol, &["new"]);
+    undefine_on_singleton(cx, Core::Encoding, &["new"]);
+}
+
+fn undefine_on_singleton(cx: &Cx, class: Core, names: &[&str]) {
+    let singleton = cx.lookup_class(cx.core(class).value());
+    for name in names {
+        cx.install_method(cx.new_method(singleton, cx.intern(name), MethodBody::Undefined, Visibility::Public));
+    }
+}
+
+/// The elements as they are now, to pass as arguments.
+fn elements<'a>(cx: &Cx, array: Array) -> &'a [Value] {
+    let copy = cx.array(array.as_slice(cx)).as_slice(cx);
+    // SAFETY: nothing else can reach the copy, which an interior pointer on the stack keeps alive.
+    unsafe { std::slice::from_raw_parts(copy.as_ptr(), copy.len()) }
 }

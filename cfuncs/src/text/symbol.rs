@@ -77,7 +77,7 @@ impl Symbols {
         cx.to_sym(successor(cx, cx.symbol_string(this)).value())
     }
 
-    #[method("[]", "slice")]
+    #[method("[]", "slice", specials)]
     fn at(cx: &mut Cx, this: Sym, index: Value, count: Option<Value>) -> Result<Option<Str>> {
         Slice::at(cx, cx.symbol_string(this), index, count)
     }

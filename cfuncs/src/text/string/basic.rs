@@ -6,9 +6,9 @@ use lazuli_interp::{Args, Core, Cx, Encoding, Result, Str, Sym, Value, methods, 
 use lazuli_text::{dump, inspect_string, succ};
 
 use super::position::char_count;
-use crate::text::checks::{broken_error, check_ascii_compatible};
+use crate::text::checks::{broken_error, check_ascii_compatible, common_encoding};
 use crate::text::encoding::inspect_encoding;
-use crate::text::{OrRaise, check_writable, to_encoding};
+use crate::text::{OrRaise, check_writable, encoding_value, to_encoding};
 
 /// Whether the string is of no subclass and has no state besides its text.
 fn is_bare(cx: &Cx, text: Str) -> bool {
@@ -82,6 +82,16 @@ impl Basic {
         }
     }
 
+    #[method(primitive)]
+    fn snapshot(cx: &Cx, this: Str) -> Str {
+        super::snapshot(cx, this)
+    }
+
+    #[method(singleton, primitive)]
+    fn convert(_: &Cx, _: Value, text: Str) -> Str {
+        text
+    }
+
     #[method("+@")]
     fn unfrozen(cx: &mut Cx, this: Str) -> Result<Str> {
         match this.value().is_frozen() || this.is_chilled() {
@@ -153,6 +163,11 @@ impl Basic {
         check_ascii_compatible(cx, this)?;
         let (bytes, encoding) = dump::undump(this.bytes(), this.encoding()).or_raise(cx)?;
         Ok(cx.string_in(&bytes, encoding))
+    }
+
+    #[method(primitive)]
+    fn common_encoding(cx: &mut Cx, this: Str, other: Str) -> Result<Value> {
+        common_encoding(cx, this, other).map(|encoding| encoding_value(cx, encoding))
     }
 
     #[method("succ", "next", pure)]

@@ -1,7 +1,7 @@
 //! Reading numbers from strings.
 
-use lazuli_interp::{Cx, Result, Str, Value, methods, raise};
-use lazuli_text::parse::{self, Integer, Radix};
+use lazuli_interp::{Core, Cx, Result, Str, Value, methods, raise};
+use lazuli_text::parse::{self, Complex, Integer, Radix, Rational, Real};
 
 use crate::text::OrRaise;
 use crate::text::checks::{check_ascii_compatible, to_i32};
@@ -10,6 +10,23 @@ pub fn integer_value(cx: &Cx, integer: Integer) -> Value {
     match integer {
         Integer::Small(small) => cx.integer(small),
         Integer::Big(big) => cx.big_integer(big),
+    }
+}
+
+fn rational_value(cx: &mut Cx, Rational { numerator, denominator, exponent }: Rational) -> Result<Value> {
+    let power = Value::fixnum(exponent.clamp(-Value::MAX_FIXNUM, Value::MAX_FIXNUM).abs());
+    let scale = cx.call_original(Value::fixnum(10), "**", &[power])?;
+    let mut parts = [numerator, denominator].map(|part| cx.big_integer(part));
+    let scaled = usize::from(exponent < 0);
+    parts[scaled] = cx.call_original(parts[scaled], "*", &[scale])?;
+    cx.call_original(cx.core(Core::Kernel).value(), "Rational", &parts)
+}
+
+fn real_value(cx: &mut Cx, real: Real) -> Result<Value> {
+    match real {
+        Real::Integer(integer) => Ok(integer_value(cx, integer)),
+        Real::Float(number) => Ok(cx.float(number)),
+        Real::Rational(rational) => rational_value(cx, rational),
     }
 }
 
@@ -44,5 +61,22 @@ impl Numbers {
     fn to_f(cx: &mut Cx, this: Str) -> Result<f64> {
         check_ascii_compatible(cx, this)?;
         Ok(parse::to_f(this.bytes()))
+    }
+
+    #[method]
+    fn to_r(cx: &mut Cx, this: Str) -> Result<Value> {
+        check_ascii_compatible(cx, this)?;
+        rational_value(cx, parse::to_r(this.bytes()))
+    }
+
+    #[method]
+    fn to_c(cx: &mut Cx, this: Str) -> Result<Value> {
+        check_ascii_compatible(cx, this)?;
+        let (maker, first, second) = match parse::to_c(this.bytes()) {
+            Complex::Rectangular(real, imaginary) => ("rectangular", real, imaginary),
+            Complex::Polar(radius, angle) => ("polar", radius, angle),
+        };
+        let parts = [real_value(cx, first)?, real_value(cx, second)?];
+        cx.call_original(cx.core(Core::Complex).value(), maker, &parts)
     }
 }

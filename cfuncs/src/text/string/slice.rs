@@ -2,10 +2,14 @@
 
 use std::ops::Range;
 
-use lazuli_interp::{Cx, Result, Str, Validity, Value, methods};
+use lazuli_interp::{Cx, Gc, Result, Str, Validity, Value, methods, raise};
+use lazuli_regexp::Search;
 
-use super::position::{Extent, Unit};
+use super::position::{Extent, Unit, out_of_string};
+use super::search::find_text;
+use crate::text::check_writable;
 use crate::text::checks::common_encoding;
+use crate::text::regexp::{MatchData, Regexp, as_regexp, find_and_record};
 
 /// Puts `new` in place of whole characters of `text`, which must be writable.
 pub fn replace_range(cx: &mut Cx, text: Str, range: Range<usize>, new: Str) -> Result<Str> {
@@ -21,11 +25,100 @@ pub fn replace_range(cx: &mut Cx, text: Str, range: Range<usize>, new: Str) -> R
     Ok(text)
 }
 
+/// Matches, and gives the number of the group that `group` names.
+fn match_group(
+    cx: &mut Cx,
+    text: Str,
+    regexp: Gc<Regexp>,
+    group: Option<Value>,
+) -> Result<Option<(Gc<MatchData>, i64)>> {
+    let Some(found) = find_and_record(cx, regexp, text, Search::Forward(0))? else { return Ok(None) };
+    Ok(Some((found, group.map_or(Ok(0), |group| found.group_number(cx, group))?)))
+}
+
+/// A conversion may have shortened the string since it was searched.
+fn clamp(text: Str, range: Range<usize>) -> Range<usize> {
+    range.start.min(text.len())..range.end.min(text.len())
+}
+
+/// What `[]` gives, and the bytes that it came from.
+#[inline]
+fn select(cx: &mut Cx, text: Str, index: Value, count: Option<Value>) -> Result<Option<(Str, Range<usize>)>> {
+    if let Some(regexp) = as_regexp(index) {
+        let Some((found, number)) = match_group(cx, text, regexp, count)? else { return Ok(None) };
+        let range = found.absolute(number).and_then(|number| found.group(number));
+        return Ok(range.map(|range| (found.text().substring(cx, range.clone()), clamp(text, range))));
+    }
+    if let (Some(needle), None) = (index.as_str(), count) {
+        return Ok(find_text(cx, text, needle, 0)?.map(|start| (needle.copy(cx), start..start + needle.len())));
+    }
+    let extent = Extent::new(cx, index, count)?;
+    Ok(extent.find(cx, text, Unit::Char).map(|range| (text.substring(cx, range.clone()), range)))
+}
+
+/// The bytes that `[]=` replaces.
+fn target(cx: &mut Cx, text: Str, index: Value, count: Option<Value>) -> Result<Range<usize>> {
+    if let Some(regexp) = as_regexp(index) {
+        let Some((found, number)) = match_group(cx, text, regexp, count)? else {
+            raise!(cx, IndexError, "regexp not matched");
+        };
+        let Some(number) = found.absolute(number) else { raise!(cx, IndexError, "index {number} out of regexp") };
+        let Some(range) = found.group(number) else { raise!(cx, IndexError, "regexp group {number} not matched") };
+        return Ok(range);
+    }
+    if let (Some(needle), None) = (index.as_str(), count) {
+        let Some(start) = find_text(cx, text, needle, 0)? else { raise!(cx, IndexError, "string not matched") };
+        return Ok(start..start + needle.len());
+    }
+    Extent::new(cx, index, count)?.find_or_raise(cx, text, Unit::Char, index)
+}
+
 #[methods("String")]
 impl Slice {
-    #[method("[]", "slice", intrinsic = StringAt)]
+    #[method("[]", "slice", specials, intrinsic = StringAt)]
     pub fn at(cx: &mut Cx, this: Str, index: Value, count: Option<Value>) -> Result<Option<Str>> {
-        let extent = Extent::new(cx, index, count)?;
-        Ok(extent.find(cx, this, Unit::Char).map(|range| this.substring(cx, range)))
+        Ok(select(cx, this, index, count)?.map(|(part, _)| part))
+    }
+
+    #[method("slice!", specials)]
+    fn take(cx: &mut Cx, this: Str, index: Value, count: Option<Value>) -> Result<Option<Str>> {
+        check_writable(cx, this)?;
+        let Some((part, range)) = select(cx, this, index, count)? else { return Ok(None) };
+        cx.check_mutable(this.value())?;
+        if range.start == 0 {
+            keep_only(cx, this, range.end..this.len());
+        } else {
+            replace_range(cx, this, range, cx.string_in(&[], this.encoding()))?;
+        }
+        Ok(Some(part))
+    }
+
+    #[method("[]=", specials)]
+    fn set(cx: &mut Cx, this: Str, index: Value, second: Value, third: Option<Value>) -> Result<Value> {
+        let (count, value) = third.map_or((None, second), |value| (Some(second), value));
+        let range = target(cx, this, index, count)?;
+        let new = cx.to_str(value)?;
+        check_writable(cx, this)?;
+        replace_range(cx, this, clamp(this, range), new)?;
+        Ok(value)
+    }
+
+    #[method]
+    fn insert(cx: &mut Cx, this: Str, index: i64, new: Str) -> Result<Str> {
+        check_writable(cx, this)?;
+        // A negative index puts the text after that character.
+        let before = if index < 0 { index + 1 } else { index };
+        let start = if index == -1 { Some(this.len()) } else { Unit::Char.offset(cx, this, before) };
+        let start = start.ok_or_else(|| out_of_string(cx, before))?;
+        replace_range(cx, this, start..start, new)
+    }
+}
+
+/// Cuts both ends off a writable string. Much of a long one stays where it is.
+pub fn keep_only(cx: &Cx, text: Str, range: Range<usize>) {
+    if range.start == 0 {
+        text.resize(cx, range.end);
+    } else {
+        text.replace(cx, text.substring(cx, range));
     }
 }

@@ -1,0 +1,340 @@
+//! The result of a match. Builtins pass it by value, and put it on the heap only where a script can see it.
+
+use std::ops::Range;
+
+use lazuli_interp::builtin::Keywords;
+use lazuli_interp::{Array, Class, Core, Cx, Gc, Hash, Native, Result, Str, Trace, Value, methods, raise, sym};
+use lazuli_regexp::{Name, Options};
+
+use super::class::{Regexps, are_equal, group_name};
+use super::{Regexp, as_regexp, escape, new_regexp};
+use crate::text::checks::to_i32;
+use crate::text::string::basic::inspect;
+use crate::text::string::position::Unit;
+
+#[derive(Clone, Copy, Trace)]
+pub struct MatchData {
+    /// A Regexp, or the String that was looked for.
+    pattern: Value,
+    text: Str,
+    start: usize,
+    end: usize,
+    /// The byte offsets of both ends of each group, nil where it took no part.
+    groups: Option<Array>,
+}
+
+impl Native for MatchData {}
+
+/// Sets the caller's `$~`.
+pub fn set_last_match(cx: &Cx, found: Option<MatchData>) -> Option<Gc<MatchData>> {
+    let kept = found.map(|found| {
+        let text = if found.text.value().is_frozen() { found.text } else { found.text.copy(cx) };
+        text.value().freeze();
+        cx.new_native(cx.core(Core::MatchData), MatchData { text, ..found })
+    });
+    cx.set_last_match(kept.map_or(Value::NIL, Gc::value));
+    kept
+}
+
+impl MatchData {
+    /// `ranges` starts with the whole match.
+    pub(super) fn new(cx: &Cx, regexp: Gc<Regexp>, text: Str, ranges: &[Option<Range<usize>>]) -> MatchData {
+        let ends = |range: &Option<Range<usize>>| {
+            range.as_ref().map_or([Value::NIL; 2], |it| [it.start, it.end].map(|at| Value::fixnum(at as i64)))
+        };
+        let groups = (ranges.len() > 1).then(|| cx.array_from(ranges[1..].iter().flat_map(ends)));
+        MatchData { groups, ..MatchData::plain(regexp.value(), text, ranges[0].clone().unwrap_or_default()) }
+    }
+
+    pub(super) fn plain(pattern: Value, text: Str, Range { start, end }: Range<usize>) -> MatchData {
+        MatchData { pattern, text, start, end, groups: None }
+    }
+
+    /// A blank one, for `dup` to fill in.
+    pub(super) fn allocate(cx: &Cx, class: Class) -> Value {
+        let nothing = cx.interned_string(b"", lazuli_interp::Encoding::US_ASCII);
+        cx.new_native(class, MatchData::plain(nothing.value(), nothing, 0..0)).value()
+    }
+
+    pub fn text(&self) -> Str {
+        self.text
+    }
+
+    pub fn range(&self) -> Range<usize> {
+        self.start..self.end
+    }
+
+    /// The number of groups, counting the whole match.
+    pub fn size(&self) -> usize {
+        1 + self.groups.map_or(0, |ends| ends.len() / 2)
+    }
+
+    pub fn group(&self, number: usize) -> Option<Range<usize>> {
+        let Some(index) = number.checked_sub(1) else { return Some(self.range()) };
+        let end = |side| Some(self.groups?.get(index.checked_mul(2)? | side)?.as_fixnum()? as usize);
+        Some(end(0)?..end(1)?)
+    }
+
+    /// The highest group that took part.
+    pub fn last_group(&self) -> Option<usize> {
+        (1..self.size()).rfind(|&number| self.group(number).is_some())
+    }
+
+    pub fn capture(&self, cx: &Cx, number: usize) -> Option<Str> {
+        self.group(number).map(|range| self.text.substring(cx, range))
+    }
+
+    /// A negative number counts from the last group, and never reaches the whole match.
+    pub fn absolute(&self, number: i64) -> Option<usize> {
+        let counted = if number < 0 { number + self.size() as i64 } else { number };
+        (counted >= i64::from(number < 0) && counted < self.size() as i64).then_some(counted as usize)
+    }
+
+    pub fn capture_at(&self, cx: &Cx, number: i64) -> Value {
+        self.absolute(number).and_then(|number| self.capture(cx, number)).map_or(Value::NIL, Str::value)
+    }
+
+    /// The captures from the group `first` on.
+    pub fn captures(&self, cx: &Cx, first: usize) -> Array {
+        cx.array_from((first..self.size()).map(|number| self.capture_at(cx, number as i64)))
+    }
+
+    pub fn before(&self, cx: &Cx) -> Str {
+        self.text.substring(cx, 0..self.start)
+    }
+
+    pub fn after(&self, cx: &Cx) -> Str {
+        self.text.substring(cx, self.end..self.text.len())
+    }
+
+    pub fn names<'a>(&self) -> &'a [Name] {
+        as_regexp(self.pattern).and_then(|it| it.get().compiled.as_deref()).map_or(&[], |it| it.names())
+    }
+
+    /// Of the groups that share a name, the last that took part.
+    fn choose(&self, entry: &Name) -> usize {
+        let taken = entry.groups.iter().rfind(|&&number| self.group(number).is_some());
+        taken.or(entry.groups.last()).copied().unwrap_or_default()
+    }
+
+    fn find_name(&self, name: &[u8]) -> Option<usize> {
+        self.names().iter().find(|entry| *entry.name == *name).map(|entry| self.choose(entry))
+    }
+
+    pub fn named_group(&self, cx: &mut Cx, name: &[u8]) -> Result<usize> {
+        let missing = || [b"undefined group name reference: ", name].concat();
+        self.find_name(name).ok_or_else(|| cx.error(Core::IndexError, missing()))
+    }
+
+    /// The number that an Integer, a Symbol or a String stands for.
+    pub fn group_number(&self, cx: &mut Cx, group: Value) -> Result<i64> {
+        match group.as_symbol().map(|name| cx.symbol_string(name)).or(group.as_str()) {
+            Some(name) => Ok(self.named_group(cx, name.bytes())? as i64),
+            None => Ok(to_i32(cx, group)?.into()),
+        }
+    }
+
+    fn existing_group(&self, cx: &mut Cx, group: Value) -> Result<Option<Range<usize>>> {
+        match self.group_number(cx, group)? {
+            number if (0..self.size() as i64).contains(&number) => Ok(self.group(number as usize)),
+            number => raise!(cx, IndexError, "index {number} out of matches"),
+        }
+    }
+
+    fn ends(&self, cx: &mut Cx, group: Value, unit: Unit) -> Result<(Option<usize>, Option<usize>)> {
+        let range = self.existing_group(cx, group)?;
+        Ok(range.map(|it| (unit.index(cx, self.text, it.start), unit.index(cx, self.text, it.end))).unzip())
+    }
+
+    fn ranges(&self) -> impl Iterator<Item = Option<Range<usize>>> {
+        (0..self.size()).map(|number| self.group(number))
+    }
+}
+
+fn is_name(value: Value) -> bool {
+    value.as_symbol().is_some() || value.as_str().is_some()
+}
+
+fn named_captures(cx: &mut Cx, this: Gc<MatchData>, as_symbols: bool) -> Result<Hash> {
+    let (regexp, captures) = (Matches::regexp(cx, this)?, cx.hash());
+    let compiled = regexp.compiled(cx)?;
+    for entry in this.names() {
+        let name = group_name(cx, compiled, &entry.name).value();
+        let key = if as_symbols { cx.to_sym(name)?.value() } else { name };
+        captures.insert(cx, key, this.capture_at(cx, this.choose(entry) as i64))?;
+    }
+    Ok(captures)
+}
+
+#[methods("MatchData")]
+impl Matches {
+    #[method(private)]
+    fn initialize_copy(cx: &mut Cx, this: Gc<MatchData>, model: Gc<MatchData>) -> Result<Gc<MatchData>> {
+        cx.check_mutable(this.value())?;
+        *this.edit() = *model;
+        Ok(this)
+    }
+
+    #[method("[]")]
+    fn at(cx: &mut Cx, this: Gc<MatchData>, group: Value, count: Option<Value>) -> Result<Value> {
+        match (group.as_fixnum(), count.and_then(Value::non_nil)) {
+            (Some(number @ 0..), None) => Ok(this.capture_at(cx, number)),
+            (_, None) if is_name(group) => this.group_number(cx, group).map(|number| this.capture_at(cx, number)),
+            (_, None) => cx.call_original(this.captures(cx, 0).value(), sym::INDEX, &[group]),
+            (_, Some(count)) => cx.call_original(this.captures(cx, 0).value(), sym::INDEX, &[group, count]),
+        }
+    }
+
+    #[method]
+    fn values_at(cx: &mut Cx, this: Gc<MatchData>, groups: &[Value]) -> Result<Value> {
+        let indexes = cx.array(&[]);
+        for &group in groups {
+            let index = if is_name(group) { Value::fixnum(this.group_number(cx, group)?) } else { group };
+            indexes.push(cx, index);
+        }
+        cx.call_original(this.captures(cx, 0).value(), "values_at", crate::text::elements(cx, indexes))
+    }
+
+    #[method]
+    fn to_a(cx: &Cx, this: Gc<MatchData>) -> Array {
+        this.captures(cx, 0)
+    }
+
+    #[method("captures", "deconstruct")]
+    fn captures(cx: &Cx, this: Gc<MatchData>) -> Array {
+        this.captures(cx, 1)
+    }
+
+    #[method]
+    fn named_captures(cx: &mut Cx, this: Gc<MatchData>, keywords: Keywords) -> Result<Hash> {
+        let [as_symbols] = keywords.only(cx, ["symbolize_names"])?;
+        named_captures(cx, this, as_symbols.is_some_and(Value::is_truthy))
+    }
+
+    #[method]
+    fn deconstruct_keys(cx: &mut Cx, this: Gc<MatchData>, keys: Value) -> Result<Hash> {
+        if keys.is_nil() {
+            return named_captures(cx, this, true);
+        }
+        let (keys, captures) = (keys.as_array().ok_or_else(|| cx.wrong_type(keys, "Array or nil"))?, cx.hash());
+        for key in keys.iter().take_while(|_| keys.len() <= this.names().len()) {
+            let name = key.as_symbol().ok_or_else(|| cx.wrong_type(key, "Symbol"))?;
+            let Some(number) = this.find_name(cx.symbol_bytes(name)) else { break };
+            captures.insert(cx, key, this.capture_at(cx, number as i64))?;
+        }
+        Ok(captures)
+    }
+
+    #[method]
+    fn names(cx: &mut Cx, this: Gc<MatchData>) -> Result<Array> {
+        Matches::regexp(cx, this).and_then(|regexp| Regexps::names(cx, regexp))
+    }
+
+    #[method]
+    fn regexp(cx: &mut Cx, this: Gc<MatchData>) -> Result<Gc<Regexp>> {
+        if let Some(regexp) = as_regexp(this.pattern) {
+            return Ok(regexp);
+        }
+        let source = escape(cx, this.text.substring(cx, this.range()));
+        let regexp = new_regexp(cx, source.bytes(), source.encoding(), Options::NONE)?;
+        this.edit().pattern = regexp.value();
+        Ok(regexp)
+    }
+
+    #[method]
+    fn string(_: &Cx, this: Gc<MatchData>) -> Str {
+        this.text
+    }
+
+    #[method("size", "length")]
+    fn size(_: &Cx, this: Gc<MatchData>) -> usize {
+        this.size()
+    }
+
+    #[method]
+    fn to_s(cx: &Cx, this: Gc<MatchData>) -> Option<Str> {
+        this.capture(cx, 0)
+    }
+
+    #[method]
+    fn pre_match(cx: &Cx, this: Gc<MatchData>) -> Str {
+        this.before(cx)
+    }
+
+    #[method]
+    fn post_match(cx: &Cx, this: Gc<MatchData>) -> Str {
+        this.after(cx)
+    }
+
+    #[method("match")]
+    fn matched(cx: &mut Cx, this: Gc<MatchData>, group: Value) -> Result<Option<Str>> {
+        Ok(this.existing_group(cx, group)?.map(|range| this.text.substring(cx, range)))
+    }
+
+    #[method]
+    fn match_length(cx: &mut Cx, this: Gc<MatchData>, group: Value) -> Result<Option<usize>> {
+        let (start, end) = this.ends(cx, group, Unit::Char)?;
+        Ok(start.zip(end).map(|(start, end)| end - start))
+    }
+
+    #[method]
+    fn offset(cx: &mut Cx, this: Gc<MatchData>, group: Value) -> Result<(Option<usize>, Option<usize>)> {
+        this.ends(cx, group, Unit::Char)
+    }
+
+    #[method]
+    fn byteoffset(cx: &mut Cx, this: Gc<MatchData>, group: Value) -> Result<(Option<usize>, Option<usize>)> {
+        this.ends(cx, group, Unit::Byte)
+    }
+
+    #[method]
+    fn begin(cx: &mut Cx, this: Gc<MatchData>, group: Value) -> Result<Option<usize>> {
+        Ok(this.existing_group(cx, group)?.map(|range| Unit::Char.index(cx, this.text, range.start)))
+    }
+
+    #[method]
+    fn end(cx: &mut Cx, this: Gc<MatchData>, group: Value) -> Result<Option<usize>> {
+        Ok(this.existing_group(cx, group)?.map(|range| Unit::Char.index(cx, this.text, range.end)))
+    }
+
+    #[method]
+    fn bytebegin(cx: &mut Cx, this: Gc<MatchData>, group: Value) -> Result<Option<usize>> {
+        Ok(this.existing_group(cx, group)?.map(|range| range.start))
+    }
+
+    #[method]
+    fn byteend(cx: &mut Cx, this: Gc<MatchData>, group: Value) -> Result<Option<usize>> {
+        Ok(this.existing_group(cx, group)?.map(|range| range.end))
+    }
+
+    #[method("==", "eql?")]
+    fn equals(cx: &mut Cx, this: Gc<MatchData>, other: Value) -> Result<bool> {
+        let Some(other) = other.downcast::<MatchData>() else { return Ok(false) };
+        let (own, others) = (Matches::regexp(cx, this)?, Matches::regexp(cx, other)?);
+        Ok(this.text.equals(other.text) && this.ranges().eq(other.ranges()) && are_equal(cx, own, others)?)
+    }
+
+    #[method]
+    fn hash(cx: &mut Cx, this: Gc<MatchData>) -> Result<i64> {
+        let regexp = Matches::regexp(cx, this)?;
+        let seed = Regexps::hash(cx, regexp)? as u64 ^ cx.hash_bytes(this.text.bytes());
+        let ends = this.ranges().flatten().flat_map(|range| [range.start, range.end]);
+        Ok(ends.fold(seed, |code, end| cx.hash_word(code ^ end as u64)) as i64 >> 1)
+    }
+
+    #[method]
+    fn inspect(cx: &Cx, this: Gc<MatchData>) -> Str {
+        let shown = cx.string(format!("#<{}", cx.type_name(this.value())));
+        for number in 0..this.size() {
+            shown.append(cx, b" ");
+            match this.names().iter().find(|entry| entry.groups.contains(&number)) {
+                Some(entry) => shown.append(cx, &[&entry.name[..], b":"].concat()),
+                None if number > 0 => shown.append(cx, format!("{number}:").as_bytes()),
+                None => {}
+            }
+            shown.append(cx, this.capture(cx, number).map_or(b"nil", |text| inspect(cx, text).bytes()));
+        }
+        shown.append(cx, b">");
+        shown
+    }
+}

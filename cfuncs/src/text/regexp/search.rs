@@ -1,0 +1,106 @@
+//! Running a search: timeouts, interrupts, and the wording of its errors.
+
+use std::time::Instant;
+
+use lazuli_interp::{Core, Cx, Encoding, Gc, Result, Str, Thrown, Validity};
+use lazuli_regexp::{MatchError, Matcher, Options, Poll, Regexp as Compiled, Search, Subject};
+
+use super::{MatchData, Regexp, Regexps, pattern_error, set_last_match};
+use crate::text::checks::broken_error;
+
+#[inline(always)]
+fn subject<'a>(text: Str) -> Subject<'a> {
+    // SAFETY: the validity is the string's own, and nothing writes to the string while a search reads it.
+    unsafe { Subject::with_validity(text.bytes(), text.encoding(), text.validity()) }
+}
+
+/// Whether there is a match. It allocates nothing.
+#[inline]
+pub fn is_match(cx: &mut Cx, regexp: Gc<Regexp>, text: Str, search: Search) -> Result<bool> {
+    run(
+        cx,
+        regexp,
+        text,
+        |matcher, compiled, text, poll| matcher.is_match(compiled, subject(text), search, poll),
+        |_, _, found| found,
+    )
+}
+
+pub fn find(cx: &mut Cx, regexp: Gc<Regexp>, text: Str, search: Search) -> Result<Option<MatchData>> {
+    let attempt = |matcher: &mut Matcher, compiled: &Compiled, text: Str, poll: Poll| {
+        let captures = matcher.search(compiled, subject(text), search, poll)?;
+        Ok(captures.map(|captures| captures.iter().collect::<smallvec::SmallVec<[_; 8]>>()))
+    };
+    run(cx, regexp, text, attempt, |cx, text, groups| groups.map(|groups| MatchData::new(cx, regexp, text, &groups)))
+}
+
+/// `find`, which also sets the caller's `$~`.
+pub fn find_and_record(cx: &mut Cx, regexp: Gc<Regexp>, text: Str, search: Search) -> Result<Option<Gc<MatchData>>> {
+    let found = find(cx, regexp, text, search)?;
+    Ok(set_last_match(cx, found))
+}
+
+/// `finish` gets the string that was searched, which after an interrupt is a copy of `text`.
+#[inline(always)]
+fn run<T, R>(
+    cx: &mut Cx,
+    regexp: Gc<Regexp>,
+    text: Str,
+    attempt: impl Fn(&mut Matcher, &Compiled, Str, Poll) -> Result<T, MatchError>,
+    finish: impl Fn(&Cx, Str, T) -> R,
+) -> Result<R> {
+    let compiled = regexp.get().compiled(cx)?;
+    if compiled.options().contains(Options::NO_ENCODING) {
+        warn_if_not_binary(cx, compiled, text)?;
+    }
+    let state = cx.state::<Regexps>();
+    let mut began = None;
+    let mut has_time = || {
+        let timeout = regexp.timeout.or(state.timeout.get());
+        timeout.is_none_or(|limit| began.get_or_insert_with(Instant::now).elapsed() < limit)
+    };
+    let mut matcher = state.matcher.take().unwrap_or_default();
+    let mut searched = text;
+    let mut outcome = attempt(&mut matcher, compiled, text, &mut || !cx.interrupter.is_rung() && has_time());
+    let mut interruption = Ok(());
+    if matches!(outcome, Err(MatchError::Interrupted)) && has_time() {
+        // An interrupt may write to the string, so start again on a copy before letting any run.
+        searched = text.copy(cx);
+        let mut poll = || {
+            interruption = cx.poll();
+            interruption.is_ok() && has_time()
+        };
+        outcome = attempt(&mut matcher, compiled, searched, &mut poll);
+    }
+    state.matcher.set(Some(matcher));
+    interruption?;
+    outcome.map(|found| finish(cx, searched, found)).map_err(|error| match_error(cx, error, compiled, text))
+}
+
+#[cold]
+fn warn_if_not_binary(cx: &mut Cx, compiled: &Compiled, text: Str) -> Result<()> {
+    let encoding = text.encoding();
+    if compiled.is_fixed_encoding() || encoding == Encoding::BINARY || text.validity() != Validity::Valid {
+        return Ok(());
+    }
+    cx.warn(&format!("historical binary regexp match /.../n against {} string", encoding.name()))
+}
+
+#[cold]
+fn match_error(cx: &mut Cx, error: MatchError, compiled: &Compiled, text: Str) -> Thrown {
+    match error {
+        MatchError::Interrupted => {
+            let class = cx.state::<Regexps>().timeout_error.get().unwrap_or(cx.core(Core::RegexpError));
+            cx.error(class, "regexp match timeout")
+        }
+        MatchError::BrokenSubject => broken_error(cx, text.encoding()),
+        MatchError::IncompatibleEncoding => {
+            let [own, other] = [compiled.encoding(), text.encoding()].map(Encoding::display_name);
+            cx.error(Core::CompatibilityError, format!("{error} ({own} regexp with {other} string)"))
+        }
+        MatchError::Pattern(error) => {
+            pattern_error(cx, &error, compiled.source(), compiled.encoding(), compiled.options())
+        }
+        MatchError::OutOfMemory => cx.error(Core::RegexpError, error.to_string()),
+    }
+}

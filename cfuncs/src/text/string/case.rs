@@ -1,0 +1,85 @@
+//! Upper and lower case.
+
+use std::cmp::Ordering;
+
+use lazuli_interp::{Cx, Result, Str, Validity, Value, methods, raise};
+use lazuli_text::case::{self, Mapping, Rules};
+
+use super::update;
+use crate::text::OrRaise;
+
+fn mapped(cx: &mut Cx, text: Str, mapping: Mapping, options: &[Value]) -> Result<Str> {
+    if let Some(&odd) = options.iter().find(|option| option.as_symbol().is_none()) {
+        raise!(cx, TypeError, "wrong argument type {} (expected Symbol)", cx.describe_type(odd));
+    }
+    let names: Vec<_> = options.iter().filter_map(|option| Some(cx.symbol_bytes(option.as_symbol()?))).collect();
+    let (mapping, rules) = case::parse_options(mapping, &names).or_raise(cx)?;
+    if text.is_ascii() && rules != Rules::Turkic {
+        let result = cx.string_in(text.bytes(), text.encoding());
+        case::map_ascii(result.bytes_mut(cx), mapping);
+        result.set_validity(Validity::Ascii);
+        return Ok(result);
+    }
+    let bytes = case::map(text.bytes(), text.encoding(), mapping, rules).or_raise(cx)?;
+    Ok(cx.string_in(&bytes, text.encoding()))
+}
+
+#[methods("String")]
+impl Case {
+    #[method]
+    fn upcase(cx: &mut Cx, this: Str, options: &[Value]) -> Result<Str> {
+        mapped(cx, this, Mapping::Upcase, options)
+    }
+
+    #[method]
+    fn downcase(cx: &mut Cx, this: Str, options: &[Value]) -> Result<Str> {
+        mapped(cx, this, Mapping::Downcase, options)
+    }
+
+    #[method]
+    fn capitalize(cx: &mut Cx, this: Str, options: &[Value]) -> Result<Str> {
+        mapped(cx, this, Mapping::Capitalize, options)
+    }
+
+    #[method]
+    fn swapcase(cx: &mut Cx, this: Str, options: &[Value]) -> Result<Str> {
+        mapped(cx, this, Mapping::Swapcase, options)
+    }
+
+    #[method("upcase!")]
+    fn upcase_in_place(cx: &mut Cx, this: Str, options: &[Value]) -> Result<Option<Str>> {
+        update(cx, this, |cx| mapped(cx, this, Mapping::Upcase, options))
+    }
+
+    #[method("downcase!")]
+    fn downcase_in_place(cx: &mut Cx, this: Str, options: &[Value]) -> Result<Option<Str>> {
+        update(cx, this, |cx| mapped(cx, this, Mapping::Downcase, options))
+    }
+
+    #[method("capitalize!")]
+    fn capitalize_in_place(cx: &mut Cx, this: Str, options: &[Value]) -> Result<Option<Str>> {
+        update(cx, this, |cx| mapped(cx, this, Mapping::Capitalize, options))
+    }
+
+    #[method("swapcase!")]
+    fn swapcase_in_place(cx: &mut Cx, this: Str, options: &[Value]) -> Result<Option<Str>> {
+        update(cx, this, |cx| mapped(cx, this, Mapping::Swapcase, options))
+    }
+
+    #[method]
+    fn casecmp(cx: &mut Cx, this: Str, other: Value) -> Result<Option<Ordering>> {
+        let Some(other) = cx.try_to_str(other)? else { return Ok(None) };
+        Ok(this.common_encoding(other).map(|encoding| case::compare(this.bytes(), other.bytes(), encoding)))
+    }
+
+    #[method("casecmp?")]
+    fn equals_folded(cx: &mut Cx, this: Str, other: Value) -> Result<Option<bool>> {
+        let Some(other) = cx.try_to_str(other)?.filter(|&it| this.common_encoding(it).is_some()) else {
+            return Ok(None);
+        };
+        if this.is_ascii() && other.is_ascii() {
+            return Ok(Some(this.bytes().eq_ignore_ascii_case(other.bytes())));
+        }
+        Ok(Some(mapped(cx, this, Mapping::Fold, &[])?.equals(mapped(cx, other, Mapping::Fold, &[])?)))
+    }
+}

@@ -1,0 +1,85 @@
+//! The steps of `each_line`.
+
+use lazuli_interp::{Cx, Result, Str, Value, methods};
+
+use super::search::find_bytes;
+use super::snapshot;
+use super::trim::{without_last, without_newline};
+use crate::text::checks::common_encoding;
+
+fn newline(cx: &Cx, text: Str) -> Str {
+    let mut bytes = Vec::new();
+    text.encoding().encode_ascii(b"\n", &mut bytes);
+    cx.string_in(&bytes, text.encoding())
+}
+
+fn is_newline(separator: Str) -> bool {
+    separator.encoding().decode(separator.bytes()) == Some((0x0A, separator.len()))
+}
+
+/// The offset after the LF or CRLF at `start`.
+fn after_newline(text: Str, start: usize) -> Option<usize> {
+    let after = |at: usize, expected: u8| {
+        text.encoding()
+            .decode(&text.bytes()[at..])
+            .filter(|&(code, _)| code == expected.into())
+            .map(|(_, len)| at + len)
+    };
+    after(after(start, b'\r').unwrap_or(start), b'\n')
+}
+
+/// The offset after the first two newlines in a row.
+fn paragraph_end(cx: &Cx, text: Str, mut from: usize) -> Option<usize> {
+    let newline = newline(cx, text);
+    loop {
+        from = find_bytes(text, newline.bytes(), from)? + newline.len();
+        if let Some(end) = after_newline(text, from) {
+            return Some(end);
+        }
+    }
+}
+
+/// An empty separator stands for blank lines. The offsets come from the loop in `iterate.rb`.
+#[methods("String")]
+impl Lines {
+    /// Checks and converts the separator, once.
+    #[method(primitive)]
+    fn line_separator(cx: &mut Cx, this: Str, given: Value) -> Result<Str> {
+        let separator = cx.to_str(given)?;
+        if is_newline(separator) && !this.encoding().is_ascii_compatible() {
+            return Ok(newline(cx, this));
+        }
+        common_encoding(cx, this, separator)?;
+        Ok(snapshot(cx, separator))
+    }
+
+    /// Where the line after the one at `start` begins.
+    #[method(primitive)]
+    fn next_line(cx: &Cx, this: Str, start: i64, separator: Str) -> usize {
+        let next = if this.encoding().is_dummy() {
+            None
+        } else if separator.is_empty() {
+            std::iter::successors(paragraph_end(cx, this, start as usize), |&at| after_newline(this, at)).last()
+        } else {
+            find_bytes(this, separator.bytes(), start as usize).map(|at| at + separator.len())
+        };
+        next.unwrap_or(this.len())
+    }
+
+    #[method(primitive)]
+    fn line(cx: &Cx, this: Str, start: i64, next: i64, separator: Str, chomps: bool) -> Str {
+        let (start, next) = (start as usize, next as usize);
+        let end = match () {
+            () if separator.is_empty() => paragraph_end(cx, this, start).and_then(|end| match chomps {
+                true => without_newline(this, without_newline(this, end)?),
+                false => Some(end),
+            }),
+            () if !chomps || !this.bytes()[start..next].ends_with(separator.bytes()) => None,
+            () if is_newline(separator) => {
+                without_last(this, next - separator.len(), b'\r').or(Some(next - separator.len()))
+            }
+            () => Some(next - separator.len()),
+        };
+        this.substring(cx, start..end.unwrap_or(next).max(start))
+    }
+}

@@ -1,0 +1,165 @@
+//! `String#split`, and `$;`.
+
+use std::ops::Range;
+
+use lazuli_interp::{Array, Block, Cx, FromValue, Result, Str, Sym, Value, methods, raise};
+use lazuli_regexp::Search;
+
+use super::search::find_bytes;
+use super::snapshot;
+use super::trim::is_space;
+use crate::text::checks::{check_unbroken, common_encoding, to_i32};
+use crate::text::regexp::{Pattern, Regexp, as_regexp, find};
+
+pub fn define_field_separator(cx: &Cx) {
+    cx.define_global("$;", Value::NIL, None, Some(set_field_separator));
+    cx.alias_global("$-F", "$;");
+}
+
+fn set_field_separator(cx: &mut Cx, name: Sym, value: Value) -> Result<Value> {
+    if value.is_nil() {
+        return Ok(value);
+    }
+    let pattern = if as_regexp(value).is_some() { Some(value) } else { cx.try_to_str(value)?.map(Str::value) };
+    let Some(pattern) = pattern else { raise!(cx, TypeError, "value of {} must be String or Regexp", cx.text(name)) };
+    cx.warn_in("deprecated", "non-nil '$;' is deprecated")?;
+    Ok(pattern)
+}
+
+/// Collects every field but the last.
+struct Splitter {
+    text: Str,
+    fields: Array,
+    /// Where the next field starts.
+    start: usize,
+    cuts_left: usize,
+}
+
+impl Splitter {
+    /// Ends a field at a separator. Returns whether there may be more cuts.
+    fn cut(&mut self, cx: &Cx, separator: Range<usize>) -> bool {
+        self.fields.push(cx, self.text.substring(cx, self.start..separator.start.max(self.start)).value());
+        self.start = separator.end;
+        self.cuts_left -= 1;
+        self.cuts_left > 0
+    }
+
+    fn at_spaces(&mut self, cx: &Cx) {
+        let text = self.text;
+        // The offset of the first character from `from` on that is, or is not, a space.
+        let seek = |from: usize, wanted: bool| {
+            let rest = &text.bytes()[from..];
+            let is_wanted = |code: u32| (code == 0 || is_space(code)) == wanted;
+            from + if text.encoding().is_utf8() || super::position::is_narrow(text) {
+                rest.iter().position(|&byte| is_wanted(byte.into())).unwrap_or(rest.len())
+            } else {
+                let skipped = text.encoding().chars(rest).take_while(|(_, code)| !is_wanted(code.unwrap_or(u32::MAX)));
+                skipped.map(|(bytes, _)| bytes.len()).sum()
+            }
+        };
+        self.start = seek(0, false);
+        loop {
+            let end = seek(self.start, true);
+            if end == text.len() || !self.cut(cx, end..seek(end, false)) {
+                break;
+            }
+        }
+    }
+
+    fn between_chars(&mut self, cx: &Cx) {
+        while self.start < self.text.len() {
+            let end = self.start + self.text.encoding().char_len(&self.text.bytes()[self.start..]);
+            if !self.cut(cx, end..end) {
+                break;
+            }
+        }
+    }
+
+    fn at_text(&mut self, cx: &Cx, separator: &[u8]) {
+        while find_bytes(self.text, separator, self.start).is_some_and(|at| self.cut(cx, at..at + separator.len())) {}
+    }
+
+    fn at_matches(&mut self, cx: &mut Cx, regexp: lazuli_interp::Gc<Regexp>) -> Result<()> {
+        let mut from = 0;
+        while self.start < self.text.len()
+            && let Some(found) = find(cx, regexp, self.text, Search::Forward(from))?
+        {
+            // An empty match does not end an empty field.
+            if found.range().end == self.start {
+                from = self.start + self.text.encoding().char_len(&self.text.bytes()[self.start..]);
+                continue;
+            }
+            let may_go_on = self.cut(cx, found.range());
+            (1..found.size())
+                .filter_map(|number| found.capture(cx, number))
+                .for_each(|it| self.fields.push(cx, it.value()));
+            if !may_go_on {
+                break;
+            }
+            from = self.start;
+        }
+        Ok(())
+    }
+}
+
+/// `None` stands for runs of spaces.
+fn to_separator(cx: &mut Cx, given: Option<Value>) -> Result<Option<Pattern>> {
+    let mut separator = given.unwrap_or_default();
+    if separator.is_nil() {
+        separator = cx.global("$;")?;
+        if !separator.is_nil() {
+            cx.warn_in("deprecated", "$; is set to non-nil value")?;
+        }
+    }
+    separator.non_nil().map(|it| Pattern::from_value(cx, it)).transpose()
+}
+
+fn split(cx: &mut Cx, this: Str, separator: Option<Value>, limit: i32) -> Result<Array> {
+    if limit == 1 {
+        return Ok(cx.array_from((!this.is_empty()).then(|| this.copy(cx))));
+    }
+    let separator = to_separator(cx, separator)?;
+    let text = if matches!(separator, Some(Pattern::Regexp(_))) { snapshot(cx, this) } else { this };
+    let cuts_left = if limit > 0 { limit as usize - 1 } else { usize::MAX };
+    let mut splitter = Splitter { text, fields: cx.array(&[]), start: 0, cuts_left };
+    check_unbroken(cx, text)?;
+    match separator {
+        None => splitter.at_spaces(cx),
+        Some(Pattern::Regexp(regexp)) => splitter.at_matches(cx, regexp)?,
+        Some(Pattern::Text(separator)) => {
+            check_unbroken(cx, separator)?;
+            common_encoding(cx, text, separator)?;
+            match separator.encoding().decode(separator.bytes()) {
+                None => splitter.between_chars(cx),
+                Some((0x20, len)) if len == separator.len() => splitter.at_spaces(cx),
+                Some(_) => splitter.at_text(cx, separator.bytes()),
+            }
+        }
+    }
+    let Splitter { fields, start, .. } = splitter;
+    if !text.is_empty() && (limit != 0 || start < text.len()) {
+        fields.push(cx, text.substring(cx, start..text.len()).value());
+    }
+    while limit == 0 && fields.last().and_then(Value::as_str).is_some_and(Str::is_empty) {
+        fields.pop();
+    }
+    Ok(fields)
+}
+
+#[methods("String")]
+impl Split {
+    #[method]
+    fn split(
+        cx: &mut Cx,
+        this: Str,
+        separator: Option<Value>,
+        limit: Option<Value>,
+        block: Option<Block>,
+    ) -> Result<Value> {
+        let limit = limit.map_or(Ok(0), |limit| to_i32(cx, limit))?;
+        let fields = split(cx, this, separator, limit)?;
+        let Some(block) = block else { return Ok(fields.value()) };
+        fields.iter().try_for_each(|field| cx.yield_to(block, &[field]).map(drop))?;
+        Ok(this.value())
+    }
+}
