@@ -28,6 +28,11 @@ fn switch<'a>(cx: &mut Cx, category: Value) -> Result<&'a Cell<bool>> {
     }
 }
 
+/// `Warning[:deprecated]`, for a check that is made often.
+pub fn warns_of_deprecation(cx: &Cx) -> bool {
+    cx.state::<Enabled>().0[0].get()
+}
+
 fn write(cx: &mut Cx, message: Str) -> Result<()> {
     let stream = cx.global("$stderr")?;
     cx.call(stream, "write", &[message.value()]).map(drop)

@@ -34,12 +34,12 @@ pub fn check_writable(cx: &mut Cx, text: Str) -> Result<()> {
 #[inline(never)]
 fn thaw(cx: &mut Cx, text: Str) -> Result<()> {
     text.set_chilled(false);
-    if cx.method_of(cx.core(Core::Warning).value(), lazuli_interp::sym::INDEX).is_none() {
+    if !crate::object::warns_of_deprecation(cx) {
         return Ok(());
     }
     let message = "literal string will be frozen in the future \
                    (run with --debug-frozen-string-literal for more information)";
-    cx.warn_in("deprecated", message)
+    cx.warn(message)
 }
 
 /// The encoding of the two joined.

@@ -1,10 +1,14 @@
 //! Encoding objects, the default encodings, and conversion between encodings.
 
 mod class;
+mod converter;
+mod encode;
+mod failure;
+mod options;
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
-use lazuli_interp::{Allocator, Core, Cx, Encoding, Extension, Gc, Native, Result, Trace, Value, raise};
+use lazuli_interp::{Allocator, Class, Core, Cx, Encoding, Extension, Gc, Native, Result, Trace, Value, raise};
 
 #[derive(Trace)]
 pub struct EncodingObject(Encoding);
@@ -14,6 +18,8 @@ impl Native for EncodingObject {}
 #[derive(Trace)]
 struct Encodings {
     objects: Vec<Cell<Value>>,
+    /// The classes that `failure::CLASSES` names.
+    errors: RefCell<Vec<Class>>,
     locale: Encoding,
     external: Cell<Encoding>,
     internal: Cell<Option<Encoding>>,
@@ -24,7 +30,13 @@ impl Extension for Encodings {}
 impl Default for Encodings {
     fn default() -> Self {
         let (objects, locale) = (vec![Cell::default(); Encoding::COUNT], locale_encoding());
-        Encodings { objects, locale, external: Cell::new(locale), internal: Cell::new(None) }
+        Encodings {
+            objects,
+            errors: RefCell::default(),
+            locale,
+            external: Cell::new(locale),
+            internal: Cell::new(None),
+        }
     }
 }
 
@@ -54,6 +66,10 @@ pub fn define(cx: &mut Cx) {
     cx.define_builtins(class::Encodings::METHODS);
     cx.define_builtins(class::Literals::METHODS);
     cx.define_builtins(class::Strings::METHODS);
+    cx.define_builtins(encode::Encode::METHODS);
+    let errors = failure::CLASSES.map(|name| cx.define_class(&format!("Encoding::{name}"), Core::EncodingError));
+    cx.state::<Encodings>().errors.replace(errors.into());
+    converter::define(cx);
 }
 
 pub fn encoding_value(cx: &Cx, encoding: Encoding) -> Value {

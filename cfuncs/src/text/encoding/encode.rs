@@ -1,0 +1,87 @@
+//! `String#encode`.
+
+use lazuli_interp::builtin::Keywords;
+use lazuli_interp::{Core, Cx, Encoding, Result, Str, Value, methods, raise, sym};
+use lazuli_text::transcode::{Converter, Failure, FailureKind, Options};
+
+use super::default_internal;
+use super::failure::exception_for;
+use super::options::{End, conversion_options, no_converter};
+use crate::text::check_writable;
+use crate::text::string::characters::scrubbed;
+use crate::text::string::snapshot;
+
+fn relabelled(cx: &Cx, text: Str, encoding: Encoding) -> Str {
+    let copy = text.copy(cx);
+    copy.set_encoding(encoding);
+    copy
+}
+
+/// What the `fallback:` option gives for a character that the destination lacks.
+fn ask_fallback(cx: &mut Cx, fallback: Value, failure: &Failure) -> Result<Option<Str>> {
+    let method = if cx.is_a(fallback, Core::Proc) || cx.is_a(fallback, Core::Method) { sym::CALL } else { sym::INDEX };
+    if fallback.is_nil() || failure.kind != FailureKind::Undefined || !cx.responds_to(fallback, method, false)? {
+        return Ok(None);
+    }
+    let answer = cx.call(fallback, method, &[cx.string_in(&failure.bytes, failure.source).value()])?;
+    answer.non_nil().map(|it| cx.to_str(it)).transpose()
+}
+
+fn convert(cx: &mut Cx, text: Str, from: End, to: End, options: Options, fallback: Value) -> Result<Str> {
+    let Some((source, destination)) = from.encoding.zip(to.encoding) else {
+        return Err(no_converter(cx, &from, &to, &options));
+    };
+    if options.newline.is_none() && options.xml.is_none() {
+        let text = relabelled(cx, text, source);
+        if source == destination && options.replace_invalid {
+            let replacement = options.replacement.map(|(bytes, encoding)| cx.string_in(&bytes, encoding).value());
+            return Ok(scrubbed(cx, text, replacement, None)?.unwrap_or(text));
+        }
+        if source == destination || text.is_ascii() && destination.is_ascii_compatible() {
+            text.set_encoding(destination);
+            return Ok(text);
+        }
+    }
+    let converter = Converter::new(source, destination, options.clone());
+    let mut converter = converter.ok_or_else(|| no_converter(cx, &from, &to, &options))?;
+    let (mut rest, mut out) = (snapshot(cx, text).bytes(), Vec::new());
+    while let Err(failure) = converter.convert(&mut rest, &mut out, false) {
+        let Some(stand_in) = ask_fallback(cx, fallback, &failure)? else {
+            return Err(cx.raise(exception_for(cx, &failure)));
+        };
+        if !converter.insert(stand_in.bytes(), stand_in.encoding(), &mut out) {
+            raise!(cx, ArgumentError, "too big fallback string");
+        }
+    }
+    Ok(cx.string_in(&out, destination))
+}
+
+/// `text` in another encoding, as from `String#encode` with no options.
+pub fn transcode(cx: &mut Cx, text: Str, to: Encoding) -> Result<Str> {
+    convert(cx, text, text.encoding().into(), to.into(), Options::default(), Value::NIL)
+}
+
+#[methods("String")]
+impl Encode {
+    #[method]
+    fn encode(cx: &mut Cx, this: Str, to: Option<End>, from: Option<End>, keywords: Keywords) -> Result<Str> {
+        let mut options = conversion_options(cx, keywords)?;
+        let to = to.unwrap_or_else(|| {
+            let internal = default_internal(cx).unwrap_or(this.encoding());
+            options.replace_invalid |= internal != this.encoding();
+            options.replace_undefined = true;
+            internal.into()
+        });
+        let fallback = keywords.get(cx, "fallback").unwrap_or_default();
+        convert(cx, this, from.unwrap_or_else(|| this.encoding().into()), to, options, fallback)
+    }
+
+    #[method("encode!")]
+    fn encode_in_place(cx: &mut Cx, this: Str, to: Option<End>, from: Option<End>, keywords: Keywords) -> Result<Str> {
+        check_writable(cx, this)?;
+        let result = Encode::encode(cx, this, to, from, keywords)?;
+        cx.check_mutable(this.value())?;
+        this.replace(cx, result);
+        Ok(this)
+    }
+}

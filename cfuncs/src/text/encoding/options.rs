@@ -1,0 +1,141 @@
+//! The arguments that `String#encode` and `Encoding::Converter` share.
+
+use lazuli_interp::builtin::Keywords;
+use lazuli_interp::{Cx, Encoding, FromValue, Result, Thrown, Validity, Value, raise};
+use lazuli_text::transcode::{Newline, Options, Xml};
+
+use super::failure::error_class;
+use super::{as_encoding, find_encoding};
+
+const INVALID_REPLACE: i64 = 0x2;
+const UNDEF_REPLACE: i64 = 0x20;
+const UNIVERSAL_NEWLINE: i64 = 0x100;
+const CRLF_NEWLINE: i64 = 0x1000;
+const CR_NEWLINE: i64 = 0x2000;
+const LF_NEWLINE: i64 = 0x4000;
+const XML_TEXT: i64 = 0x8000;
+const XML_ATTR_CONTENT: i64 = 0x1_0000;
+pub const PARTIAL_INPUT: i64 = 0x2_0000;
+const XML_ATTR_QUOTE: i64 = 0x10_0000;
+
+/// The constants of `Encoding::Converter`.
+pub const FLAGS: [(&str, i64); 14] = [
+    ("INVALID_MASK", 0xF),
+    ("INVALID_REPLACE", INVALID_REPLACE),
+    ("UNDEF_MASK", 0xF0),
+    ("UNDEF_REPLACE", UNDEF_REPLACE),
+    ("UNDEF_HEX_CHARREF", 0x30),
+    ("PARTIAL_INPUT", PARTIAL_INPUT),
+    ("AFTER_OUTPUT", 0x4_0000),
+    ("UNIVERSAL_NEWLINE_DECORATOR", UNIVERSAL_NEWLINE),
+    ("LF_NEWLINE_DECORATOR", LF_NEWLINE),
+    ("CRLF_NEWLINE_DECORATOR", CRLF_NEWLINE),
+    ("CR_NEWLINE_DECORATOR", CR_NEWLINE),
+    ("XML_TEXT_DECORATOR", XML_TEXT),
+    ("XML_ATTR_CONTENT_DECORATOR", XML_ATTR_CONTENT),
+    ("XML_ATTR_QUOTE_DECORATOR", XML_ATTR_QUOTE),
+];
+
+/// Each newline conversion's name, flag and meaning.
+const NEWLINES: [(&str, i64, Newline); 4] = [
+    ("universal", UNIVERSAL_NEWLINE, Newline::Universal),
+    ("crlf", CRLF_NEWLINE, Newline::Crlf),
+    ("cr", CR_NEWLINE, Newline::Cr),
+    ("lf", LF_NEWLINE, Newline::Universal),
+];
+
+/// One end of a conversion. An unknown name is an error only once a converter is needed.
+#[derive(Clone)]
+pub struct End {
+    pub encoding: Option<Encoding>,
+    pub name: String,
+}
+
+impl From<Encoding> for End {
+    fn from(encoding: Encoding) -> End {
+        End { encoding: Some(encoding), name: encoding.name().into() }
+    }
+}
+
+impl FromValue for End {
+    fn from_value(cx: &mut Cx, value: Value) -> Result<End> {
+        if let Some(encoding) = as_encoding(value) {
+            return Ok(encoding.into());
+        }
+        let name = cx.to_str(value)?;
+        Ok(find_encoding(cx, name.bytes()).map_or_else(|| End { encoding: None, name: name.lossy().into() }, End::from))
+    }
+}
+
+/// The names that `convpath` gives to what the options add.
+pub fn decorators(options: &Options) -> Vec<&'static str> {
+    let xml: &[_] = match options.xml {
+        None => &[],
+        Some(Xml::Text) => &["xml_text_escape"],
+        Some(Xml::AttributeContent) => &["xml_attr_content_escape"],
+        Some(Xml::Attribute) => &["xml_attr_content_escape", "xml_attr_quote"],
+    };
+    let newline = options.newline.map(|newline| match newline {
+        Newline::Universal => "universal_newline",
+        Newline::Crlf => "crlf_newline",
+        Newline::Cr => "cr_newline",
+    });
+    xml.iter().copied().chain(newline).collect()
+}
+
+#[cold]
+pub fn no_converter(cx: &mut Cx, from: &End, to: &End, options: &Options) -> Thrown {
+    let (decorators, class) = (decorators(options).join(","), error_class(cx, "ConverterNotFoundError"));
+    let with = if decorators.is_empty() { "" } else { " with " };
+    cx.error(class, format!("code converter not found ({} to {}{with}{decorators})", from.name, to.name))
+}
+
+pub fn options_from_flags(flags: i64) -> Options {
+    let xml = [(XML_ATTR_QUOTE, Xml::Attribute), (XML_ATTR_CONTENT, Xml::AttributeContent), (XML_TEXT, Xml::Text)];
+    Options {
+        replace_invalid: flags & INVALID_REPLACE != 0,
+        replace_undefined: flags & UNDEF_REPLACE != 0,
+        replacement: None,
+        newline: NEWLINES.iter().find(|(_, flag, _)| flags & flag != 0).map(|&(.., newline)| newline),
+        xml: xml.iter().find(|(flag, _)| flags & flag != 0).map(|&(_, xml)| xml),
+    }
+}
+
+/// The meaning of an option whose value is one of a few symbols.
+fn choice<T: Copy>(cx: &mut Cx, keywords: Keywords, name: &str, choices: &[(&str, T)]) -> Result<Option<T>> {
+    let Some(value) = keywords.get(cx, name).and_then(Value::non_nil) else { return Ok(None) };
+    let given = value.as_symbol().map(|it| cx.text(it));
+    match (choices.iter().find(|(known, _)| Some(*known) == given.as_deref()), name, given) {
+        (Some(&(_, meaning)), ..) => Ok(Some(meaning)),
+        (_, "invalid", _) => raise!(cx, ArgumentError, "unknown value for invalid byte sequence"),
+        (_, "undef", _) => raise!(cx, ArgumentError, "unknown value for undefined character"),
+        (.., Some(given)) => raise!(cx, ArgumentError, "unexpected value for {name} option: {given}"),
+        (.., None) => raise!(cx, ArgumentError, "unexpected value for {name} option"),
+    }
+}
+
+pub fn to_replacement(cx: &mut Cx, value: Value) -> Result<(Vec<u8>, Encoding)> {
+    let text = cx.to_str(value)?;
+    if text.validity() == Validity::Broken {
+        let shown = cx.call_original(text.value(), "dump", &[]).and_then(|it| cx.to_str(it))?.lossy();
+        raise!(cx, ArgumentError, "replacement string is broken: {shown} as {}", text.encoding().name());
+    }
+    Ok((text.bytes().to_vec(), text.encoding()))
+}
+
+/// Reads `invalid:`, `undef:`, `replace:`, `xml:` and the newline options, and ignores any others.
+pub fn conversion_options(cx: &mut Cx, keywords: Keywords) -> Result<Options> {
+    if keywords.0.is_none() {
+        return Ok(Options::default());
+    }
+    let replace_invalid = choice(cx, keywords, "invalid", &[("replace", ())])?.is_some();
+    let replace_undefined = choice(cx, keywords, "undef", &[("replace", ())])?.is_some();
+    let xml = choice(cx, keywords, "xml", &[("text", Xml::Text), ("attr", Xml::Attribute)])?;
+    let newline = choice(cx, keywords, "newline", &NEWLINES.map(|(name, _, newline)| (name, newline)))?.or_else(|| {
+        let is_on = |name| keywords.get(cx, &format!("{name}_newline")).is_some_and(Value::is_truthy);
+        NEWLINES.iter().find(|(name, ..)| is_on(name)).map(|&(.., newline)| newline)
+    });
+    let replacement = keywords.get(cx, "replace").and_then(Value::non_nil);
+    let replacement = replacement.map(|it| to_replacement(cx, it)).transpose()?;
+    Ok(Options { replace_invalid, replace_undefined, replacement, newline, xml })
+}
