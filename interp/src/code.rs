@@ -100,6 +100,8 @@ pub struct CodeData {
     pub owner: Option<Class>,
     pub keywords: Box<[Sym]>,
     pub is_ruby2_keywords: Cell<bool>,
+    /// For a builtin that covers only the common calls: the primitive that takes the arguments which it refuses.
+    pub fallback: Cell<Option<Sym>>,
     linked: OnceCell<Linked>,
 }
 
@@ -232,6 +234,7 @@ impl Cx {
             profile: Profile { next_check: Cell::new(self.thresholds.calls), ..Profile::default() },
             keywords: params.keywords.iter().map(|(name, _)| name.intern(self)).collect(),
             is_ruby2_keywords: Cell::new(false),
+            fallback: Cell::new(None),
             linked: OnceCell::new(),
             body,
             scope,

@@ -5,12 +5,16 @@ mod contents;
 mod enumerable;
 mod hash;
 mod range;
+mod record;
+mod set;
 
 use lazuli_interp::Cx;
 
 pub fn define(cx: &mut Cx) {
     array::define(cx);
     hash::define(cx);
+    record::define(cx);
+    set::define(cx);
     cx.define_builtins(enumerable::Support::METHODS);
     cx.define_builtins(range::Ranges::METHODS);
 }

@@ -78,16 +78,6 @@ impl Coercion {
         coerce(cx, this, other)
     }
 
-    /// An instance of Rational or Complex, whose parts are in their final form.
-    #[method(singleton, primitive, pure)]
-    fn from_parts(cx: &Cx, this: Value, first: Value, second: Value) -> Value {
-        let is_rational = this == cx.core(Core::Rational).value();
-        let number = cx.new_object(cx.core(if is_rational { Core::Rational } else { Core::Complex }));
-        number.set_field(0, first);
-        number.set_field(1, second);
-        number.value().freeze()
-    }
-
     #[method]
     fn singleton_method_added(cx: &mut Cx, this: Value, name: Sym) -> Result<()> {
         cx.existing_singleton(this).and_then(|singleton| cx.uninstall_method(singleton, name));

@@ -13,6 +13,7 @@ mod operators;
 mod power;
 mod random;
 mod rounding;
+mod tower;
 mod twister;
 
 pub use comparable::{order, order_from};
@@ -40,9 +41,8 @@ pub fn define(cx: &mut Cx) {
     ] {
         cx.define_builtins(methods);
     }
-    cx.declare_fields(Core::Rational, &["numerator", "denominator"]);
-    cx.declare_fields(Core::Complex, &["real", "imaginary"]);
     float::define_constants(cx);
     math::define_constants(cx);
     random::define(cx);
+    tower::define(cx);
 }

@@ -62,9 +62,14 @@ impl Cx {
             // SAFETY: there is a value for each parameter.
             Ok(()) => unsafe { code.entry.get()(self, this, bound.as_ptr(), 0, block, callee).into_result() },
             Err(Refusal::Thrown(thrown)) => Err(thrown),
+            Err(_) if let Some(general) = self.fallback_of(code, this) => self.invoke(general, this, args, block),
             // The error comes from the callee, at the line of its definition.
             Err(refusal) => Err(self.with_native_record(callee.downcast(), |cx| cx.refuse(code, refusal))),
         }
+    }
+
+    fn fallback_of(&self, code: Code, this: Value) -> Option<crate::Method> {
+        self.find_original(self.lookup_class(this), code.fallback.get()?)
     }
 
     #[inline]

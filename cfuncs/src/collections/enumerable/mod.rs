@@ -14,7 +14,9 @@ impl Support {
         cx.method_of(this, sym::EACH).is_some_and(|each| {
             let is_plain =
                 [Core::Array, Core::Range, Core::Hash, Core::Struct].iter().any(|&it| cx.core(it) == each.definer);
-            is_plain && each.is_builtin() && each.original_name == sym::EACH
+            (is_plain || each.definer.name.as_deref() == Some("Set"))
+                && each.is_builtin()
+                && each.original_name == sym::EACH
         })
     }
 
