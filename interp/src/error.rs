@@ -232,7 +232,7 @@ impl Cx {
         match self.inspect(value) {
             Ok(shown) => {
                 let message =
-                    format!("can't modify frozen {}: {}", self.class_name(self.lookup_class(value)), shown.lossy());
+                    format!("can't modify frozen {}: {}", self.type_name(value), shown.lossy());
                 self.error_with(Core::FrozenError, message, &[("receiver", value)])
             }
             Err(thrown) => thrown,
@@ -242,16 +242,7 @@ impl Cx {
     /// To be called before a change to a class's methods or ancestors.
     pub fn check_modifiable(&mut self, class: Class) -> Result<()> {
         let target = if class.is_singleton() { class.attached } else { class.value() };
-        if !class.value().is_frozen() && !target.is_frozen() {
-            return Ok(());
-        }
-        let kind = match (class.is_singleton(), target.downcast::<ClassData>().map(|it| it.is_module())) {
-            (true, None) => "object",
-            (true, Some(is_module)) => ["Class", "Module"][usize::from(is_module)],
-            (false, _) => ["class", "module"][usize::from(class.is_module())],
-        };
-        let message = format!("can't modify frozen {kind}: {}", self.to_s(target)?.lossy());
-        Err(self.error_with(Core::FrozenError, message, &[("receiver", target)]))
+        if class.value().is_frozen() || target.is_frozen() { Err(self.frozen_error(target)) } else { Ok(()) }
     }
 
     /// To be called before an allocation whose size a script chose.
