@@ -178,6 +178,18 @@ impl Cx {
         self.error_with(class, message, &details)
     }
 
+    /// A class's name for a message: what its own `name` or `inspect` says, unless that fails.
+    pub fn shown_name(&mut self, class: Class) -> String {
+        for method in ["name", "inspect"] {
+            match self.try_call(class.value(), method, &[]).map(|answer| answer?.as_str()) {
+                Ok(Some(text)) => return text.lossy().into_owned(),
+                Ok(None) => {}
+                Err(thrown) => _ = self.take_thrown(thrown),
+            }
+        }
+        self.class_name(class)
+    }
+
     /// How error messages speak of a receiver: "nil", "an instance of Foo", "class Foo".
     pub fn describe(&self, value: Value) -> String {
         match value.downcast::<ClassData>() {
@@ -231,8 +243,7 @@ impl Cx {
     pub fn frozen_error(&mut self, value: Value) -> Thrown {
         match self.inspect(value) {
             Ok(shown) => {
-                let message =
-                    format!("can't modify frozen {}: {}", self.type_name(value), shown.lossy());
+                let message = format!("can't modify frozen {}: {}", self.type_name(value), shown.lossy());
                 self.error_with(Core::FrozenError, message, &[("receiver", value)])
             }
             Err(thrown) => thrown,

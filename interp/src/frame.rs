@@ -247,6 +247,13 @@ impl Frame {
         self.chain().find(|frame| frame.context().downcast::<EvalScope>().is_some()).unwrap_or(self.home())
     }
 
+    /// Where the default visibility may have been set, innermost first: each `eval`, and then the holder.
+    pub fn visibility_scopes(self) -> impl Iterator<Item = Frame> {
+        let holder = self.visibility_holder();
+        let inner = self.chain().take_while(move |&frame| frame != holder);
+        inner.filter(|frame| frame.code().body.kind == crate::bytecode::BodyKind::Eval).chain([holder])
+    }
+
     /// The innermost `class_eval` or `instance_eval` that this code is written in.
     pub fn eval_scope(self) -> Option<Gc<EvalScope>> {
         self.chain().find_map(|frame| {

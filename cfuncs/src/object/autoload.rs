@@ -48,7 +48,7 @@ impl Autoloads {
         if path.is_empty() {
             raise!(cx, ArgumentError, "empty file name");
         }
-        if this.constants.contains_key(&name) {
+        if this.constants.get(&name).is_some_and(|it| it.value != Value::UNSET) || loader_of(cx, this, name).is_some() {
             return Ok(());
         }
         cx.check_mutable(this.value())?;

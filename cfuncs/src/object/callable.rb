@@ -1,49 +1,46 @@
 # Procs that are made of other callables: compositions, curried procs, and methods.
+# None of them relies on `self`, which `define_method` and `instance_exec` replace.
 
 class Proc
-  def >>(other)
-    __check_callable(other)
-    return __forwarding(->(*args, &block) { other.call(call(*args, &block)) }) if __lambda?
-    __forwarding(__proc { |*args, &block| other.call(call(*args, &block)) })
-  end
+  def >>(other) = __chain(self, __callable(other), __lambda?)
 
-  def <<(other)
-    __check_callable(other)
-    return __forwarding(__proc { |*args, &block| call(other.call(*args, &block)) }) if Proc === other && !other.__lambda?
-    __forwarding(->(*args, &block) { call(other.call(*args, &block)) })
-  end
+  def <<(other) = __chain(__callable(other), self, !(Proc === other) || other.__lambda?)
 
   def curry(count = nil)
     arity = __arity
-    least = arity < 0 ? -arity - 1 : arity
-    return __curried(least, []) if nil.equal?(count)
-    __curried(__checked_count(count), [])
+    __curried(nil.equal?(count) ? (arity < 0 ? -arity - 1 : arity) : __checked_count(count), [])
   end
 
-  primitive def curried(count, collected)
-    return call(*collected) if collected.__size >= count && (count > 0 || __lambda?)
-    return ->(*args) { __curry_step(count, collected + args) } if __lambda?
-    __proc { |*args| __curry_step(count, collected + args) }
+  primitive
+
+  def callable(other)
+    return other if Proc === other || Method === other || other.respond_to?(:call, true)
+    __raise TypeError, "callable object is expected"
   end
 
-  primitive def curry_step(count, args) = args.__size >= count ? call(*args) : __curried(count, args)
-
-  primitive def check_callable(other)
-    __raise TypeError, "callable object is expected" unless Proc === other || Method === other || other.respond_to?(:call, true)
+  def chain(first, second, is_lambda)
+    return ->(*args, &block) { second.call(first.call(*args, &block)) }.__ruby2_keywords if is_lambda
+    __proc { |*args, &block| second.call(first.call(*args, &block)) }.__ruby2_keywords
   end
 
-  primitive def forwarding(composed) = composed.__ruby2_keywords
+  def curried(count, collected)
+    target = self
+    return ->(*args) { target.__curry_step(count, collected + args) } if __lambda?
+    __proc { |*args| target.__curry_step(count, collected + args) }
+  end
+
+  def curry_step(count, args) = args.__size >= count ? __call(*args) : __curried(count, args)
 end
 
 class Method
-  def to_proc = __adopt(->(*args, &block) { __call(*args, &block) }.__ruby2_keywords)
+  def to_proc
+    target = self
+    __adopt(->(*args, &block) { target.__call(*args, &block) }.__ruby2_keywords)
+  end
 
   def curry(count = nil) = __to_proc.__curry(count)
 
   def >>(other) = __to_proc >> other
 
-  def <<(other)
-    (own = __to_proc).__check_callable(other)
-    own.__forwarding(->(*args, &block) { __call(other.call(*args, &block)) })
-  end
+  def <<(other) = __to_proc << other
 end

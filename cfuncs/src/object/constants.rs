@@ -114,10 +114,8 @@ impl Constants {
         let mut value = path.start.value();
         for (step, &name) in path.steps.iter().enumerate() {
             let class = namespace(cx, value)?;
-            value = match cx.find_constant(class, name, path.reach(step), true)? {
-                Some(found) if found.is_private => cx.scoped_constant(found.owner, name)?.0,
-                found => cx.constant_or_missing(found, class, name)?,
-            };
+            let found = cx.find_constant(class, name, path.reach(step), true)?;
+            value = cx.constant_or_missing(found, class, name)?;
         }
         Ok(value)
     }

@@ -2,6 +2,7 @@
 
 use lazuli_interp::bytecode::{BodyKind, KeywordRest};
 use lazuli_interp::call::block::ProcData;
+use lazuli_interp::frame::Frame;
 use lazuli_interp::{Block, Class, Code, Core, Cx, MethodBody, Result, Sym, Value, Visibility, methods, raise, sym};
 
 use super::method::MethodObject;
@@ -9,7 +10,11 @@ use super::names;
 
 /// The default visibility, which counts only when the caller is in the body of `class`.
 fn default_visibility(cx: &Cx, class: Class) -> (Visibility, bool) {
-    let frame = cx.caller_frame().filter(|frame| frame.this() == class.value());
+    let defines_in_it = |frame: &Frame| match frame.eval_scope() {
+        Some(scope) => !scope.is_singleton && scope.target == class.value(),
+        None => frame.code().scope.class == class,
+    };
+    let frame = cx.caller_frame().filter(|frame| frame.this() == class.value()).filter(defines_in_it);
     frame.map_or((Visibility::Public, false), |frame| frame.default_visibility())
 }
 
@@ -80,7 +85,8 @@ fn set_visibilities(cx: &mut Cx, class: Class, names: &[Value], visibility: Visi
 /// `private` and its kin: for the names given, or else for the definitions that follow.
 fn choose_visibility(cx: &mut Cx, class: Class, names: &[Value], visibility: Visibility, verb: &str) -> Result<Value> {
     set_visibilities(cx, class, names, visibility)?;
-    match (names, cx.caller_frame().map(|frame| frame.visibility_holder())) {
+    let holder_of = |frame: Frame| frame.visibility_scopes().next().unwrap_or(frame);
+    match (names, cx.caller_frame().map(holder_of)) {
         ([], Some(holder)) if holder.code().body.kind == BodyKind::Method => {
             cx.warn(&format!("calling {verb} without arguments inside a method may not have the intended effect"))?;
         }

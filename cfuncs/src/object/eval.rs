@@ -41,11 +41,8 @@ impl Script {
     }
 }
 
-/// Runs a block with the scope's target as `self`. A Proc that stands for a method keeps its receiver.
+/// Runs a block with the scope's target as `self`.
 pub(super) fn run_block_as(cx: &mut Cx, block: Block, scope: EvalScope, args: Args) -> Result<Value> {
-    if block.code().body.source.is_builtin {
-        return cx.call_block(block, args, None);
-    }
     cx.call_block_as(block, scope.target, scope, args)
 }
 

@@ -1,6 +1,6 @@
 //! What every object can say about itself, and the conversion functions.
 
-use lazuli_interp::{Array, Class, Cx, Hash, Result, Str, Sym, Value, Visibility, methods, raise, sym};
+use lazuli_interp::{Array, Class, Cx, Hash, Kind, Result, Str, Sym, Value, Visibility, methods, raise, sym};
 
 use super::{guard_recursion, names, refinement};
 
@@ -24,7 +24,12 @@ impl Objects {
         if this.as_str().is_some_and(is_interned) {
             raise!(cx, TypeError, "can't define singleton");
         }
-        cx.singleton_class(this)
+        let singleton = cx.singleton_class(this)?;
+        // A metaclass borrows its own singleton class until a script can tell.
+        if this.kind() == Kind::Class {
+            cx.singleton_class(singleton.value())?;
+        }
+        Ok(singleton)
     }
 
     #[method("nil?", pure, intrinsic = IsNil)]

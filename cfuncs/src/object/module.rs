@@ -21,7 +21,7 @@ pub(super) fn mix(cx: &mut Cx, target: Value, modules: &[Value], [verb, apply, h
         as_module(cx, module)?;
         if cx.is_a(module, Core::Refinement) {
             let suffix = if verb == "extend" { " object with" } else { "" };
-            raise!(cx, ArgumentError, "Cannot {verb}{suffix} refinement");
+            raise!(cx, TypeError, "Cannot {verb}{suffix} refinement");
         }
     }
     for &module in modules.iter().rev() {

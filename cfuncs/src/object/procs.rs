@@ -151,7 +151,7 @@ impl Procs {
             text += &format!(" {path}:{line}");
         }
         text += if this.callee.is_lambda() { " (lambda)" } else { "" };
-        text += if origin_of(this).is_some() { " from method>" } else { ">" };
+        text.push('>');
         Ok(cx.string_in(text.as_bytes(), Encoding::BINARY))
     }
 

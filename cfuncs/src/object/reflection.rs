@@ -14,7 +14,11 @@ fn names_in(holders: &[Class], wanted: &[Visibility]) -> Vec<Sym> {
 }
 
 fn instance_methods(class: Class, inherits: Option<bool>, wanted: &[Visibility]) -> Vec<Sym> {
-    if inherits.unwrap_or(true) { names_in(&class.ancestors, wanted) } else { names_in(&[class], wanted) }
+    if inherits == Some(false) {
+        return names_in(&[class], wanted);
+    }
+    let refined: Option<Class> = class.attached.downcast().filter(|_| class.is_module());
+    names_in(&[&class.ancestors[..], refined.map_or(&[], |it| &it.get().ancestors)].concat(), wanted)
 }
 
 /// Without `inherits`, the list ends with the object's class.

@@ -85,7 +85,7 @@ impl Report {
     }
 
     fn callers(&self, cx: &Cx, exception: Value, lines: &[Vec<u8>]) -> Vec<u8> {
-        let width = lines.len().to_string().len() + 4;
+        let width = (lines.len() + 1).to_string().len();
         let from = |(index, line): (usize, &Vec<u8>)| {
             let number = if self.is_reversed { format!("{:width$}: ", index + 1) } else { String::new() };
             [b"\t", number.as_bytes(), b"from ", line, b"\n"].concat()

@@ -187,7 +187,7 @@ impl Cx {
             Some(result) => {
                 result.downcast().ok_or_else(|| self.conversion_mismatch(value, "Proc", sym::TO_PROC, result))
             }
-            None => raise!(self, TypeError, "wrong argument type {} (expected Proc)", self.type_name(value)),
+            None => raise!(self, TypeError, "no implicit conversion of {} into Proc", self.type_name(value)),
         }
     }
 

@@ -195,6 +195,12 @@ impl<'pr> Compiler<'pr> {
         let [is_on, yes, no, done] = [(); 4].map(|()| self.label());
         let turn = |this: &mut Self, bound: Option<Node<'pr>>, unless: Label, state: bool| {
             match bound {
+                Some(number) if number.as_integer_node().is_some() => {
+                    let (number, line) = (this.register(&number), this.temporary());
+                    this.read_named(Helper::GetGlobal, ascii("$."), Some(line));
+                    let is_there = this.send(number, "==", 0, &[line]);
+                    this.branch(Opcode::JumpUnless, is_there, unless);
+                }
                 Some(bound) => this.jump_when(&bound, false, unless),
                 None => this.jump(unless),
             }
@@ -362,6 +368,14 @@ impl<'pr> Compiler<'pr> {
 
     fn leave_method(&mut self, arguments: Option<ArgumentsNode<'pr>>) {
         let value = self.carried(arguments);
+        self.return_with(value);
+    }
+
+    pub(super) fn return_with(&mut self, mut value: Register) {
+        if self.unit.body.kind == BodyKind::Class {
+            self.unit.returns_outward = true;
+            value = self.outcome(true, value);
+        }
         let is_far = matches!(self.unit.body.kind, BodyKind::Block | BodyKind::Eval);
         if is_far {
             // Whether it may leave at all is known only when it runs, so its handlers run the ensure clauses.

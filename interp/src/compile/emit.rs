@@ -32,6 +32,8 @@ pub(super) struct Unit<'pr> {
     pub start: Option<Label>,
     /// Whether code that it calls may be able to write its locals.
     pub shares_locals: bool,
+    /// Whether it is the body of `class << object`, with a `return` from the method around it.
+    pub returns_outward: bool,
     labels: Vec<u32>,
     literal_indexes: FxHashMap<Literal, u32>,
     open_snapshots: Vec<Snapshot>,
@@ -48,6 +50,7 @@ impl Unit<'_> {
             exits: Vec::new(),
             start: None,
             shares_locals: false,
+            returns_outward: false,
             labels: Vec::new(),
             literal_indexes: FxHashMap::default(),
             open_snapshots: Vec::new(),

@@ -88,6 +88,8 @@ struct Compiler<'pr> {
     /// The first thing that could not be compiled, with its line.
     failure: Option<(i32, String)>,
     flip_flops: i64,
+    /// `Unit::returns_outward` of the body that was finished last.
+    child_returns_outward: bool,
 }
 
 pub fn compile(text: &[u8], options: &Options) -> Result<Compiled, Error> {
@@ -108,6 +110,7 @@ pub fn compile(text: &[u8], options: &Options) -> Result<Compiled, Error> {
         encoding,
         stack_limit: options.stack_limit,
         failure: None,
+        child_returns_outward: false,
         flip_flops: (text.as_ptr() as i64 >> 3) << 12,
     };
     compiler.program(&parsed.node());

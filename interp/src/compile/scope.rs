@@ -108,7 +108,9 @@ impl<'pr> Compiler<'pr> {
         let result = self.temporary();
         self.optional(body, Some(result));
         self.unit.line = node.location().end_line();
+        let result = if self.unit.returns_outward { self.outcome(false, result) } else { result };
         self.emit_return(result);
+        self.child_returns_outward = self.unit.returns_outward;
         let parent = self.outer.pop().expect("it was pushed above");
         let finished = std::mem::replace(&mut self.unit, parent).finish();
         self.add_child(finished)
@@ -281,7 +283,7 @@ impl<'pr> Compiler<'pr> {
             as_singleton_class_node => Some({
                 let object = self.fresh(&it.expression());
                 let child = self.class_body("singleton class".into(), node, &it.locals(), it.body());
-                self.run_child(dest, Helper::OpenSingleton, child, &[object])
+                self.open_singleton(dest, child, object)
             }),
             as_alias_method_node => Some({
                 let first = self.evaluate_all([it.new_name(), it.old_name()].iter());
@@ -301,6 +303,27 @@ impl<'pr> Compiler<'pr> {
             }),
         });
         None
+    }
+
+    /// What a singleton class's body that holds a `return` gives: whether it returned, and the value.
+    pub(super) fn outcome(&mut self, has_returned: bool, value: Register) -> Register {
+        let flag = self.immediate(Value::bool(has_returned));
+        let pair = self.window(&[flag, value]);
+        self.emit(Opcode::NewArray, pair, 2, pair, 0);
+        pair
+    }
+
+    fn open_singleton(&mut self, dest: Dest, child: u32, object: Register) {
+        if !self.child_returns_outward {
+            return self.run_child(dest, Helper::OpenSingleton, child, &[object]);
+        }
+        let (pair, goes_on) = (self.temporary(), self.label());
+        self.run_child(Some(pair), Helper::OpenSingleton, child, &[object]);
+        let [has_returned, value] = ["first", "last"].map(|end| self.send(pair, end, CallInfo::PRIMITIVE, &[]));
+        self.branch(Opcode::JumpUnless, has_returned, goes_on);
+        self.return_with(value);
+        self.place(goes_on);
+        self.copy(dest, value);
     }
 
     fn run_child(&mut self, dest: Dest, helper: Helper, child: u32, operands: &[Register]) {

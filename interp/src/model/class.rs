@@ -227,7 +227,14 @@ impl Cx {
 
     pub fn check_inheritable(&mut self, superclass: Value) -> Result<Class> {
         let Some(class) = superclass.downcast::<ClassData>().filter(|class| !class.is_module()) else {
-            raise!(self, TypeError, "superclass must be an instance of Class (given {})", self.describe(superclass));
+            let article =
+                if matches!(superclass, Value::NIL | Value::TRUE | Value::FALSE) { "" } else { "an instance of " };
+            raise!(
+                self,
+                TypeError,
+                "superclass must be an instance of Class (given {article}{})",
+                self.describe_type(superclass)
+            );
         };
         if class.is_singleton() {
             raise!(self, TypeError, "can't make subclass of singleton class");

@@ -186,7 +186,8 @@ impl Cx {
     }
 
     pub fn uninitialized_constant(&mut self, class: Class, name: Sym) -> Thrown {
-        let message = format!("uninitialized constant {}", self.constant_path(class, name));
+        let owner = if class == self.core(Core::Object) { String::new() } else { self.shown_name(class) + "::" };
+        let message = format!("uninitialized constant {owner}{}", self.text(name));
         self.name_error(Core::NameError, message, name, class.value())
     }
 

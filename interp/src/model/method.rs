@@ -190,9 +190,10 @@ impl Cx {
         Ok(())
     }
 
-    /// The method that `alias`, `undef` and `private` act on. A module also sees Object's.
+    /// The method that `alias`, `undef` and `private` act on. A module also sees Object's, a refinement its class's.
     pub fn existing_method(&mut self, class: Class, name: Sym) -> Result<Method> {
-        let in_object = || self.find_method(self.core(Core::Object), name).filter(|_| class.is_module());
+        let behind = class.attached.downcast().unwrap_or(self.core(Core::Object));
+        let in_object = || self.find_method(behind, name).filter(|_| class.is_module());
         self.find_method(class, name).or_else(in_object).ok_or_else(|| self.undefined_method_in(class, name))
     }
 

@@ -13,7 +13,7 @@ impl Frame {
     /// The visibility that `def` gives here, and whether it also makes a module function.
     pub fn default_visibility(self) -> (Visibility, bool) {
         let holder = self.visibility_holder();
-        let specials = holder.existing_specials();
+        let specials = self.visibility_scopes().filter_map(Frame::existing_specials).find(|it| it.visibility.is_some());
         let initial = if holder.code().body.kind == BodyKind::File { Visibility::Private } else { Visibility::Public };
         (specials.and_then(|it| it.visibility).unwrap_or(initial), specials.is_some_and(|it| it.is_module_function))
     }
@@ -87,8 +87,8 @@ pub fn open_class(cx: &mut Cx, origin: &Origin, values: &[Value]) -> Result<Valu
             let superclass = superclass.unwrap_or(cx.core(Core::Object));
             let class = cx.new_class(Some(superclass));
             cx.store_constant(owner, name, class.value())?;
-            cx.call(superclass.value(), "inherited", &[class.value()])?;
             cx.constant_added(owner, name)?;
+            cx.call(superclass.value(), "inherited", &[class.value()])?;
             class
         }
     };
