@@ -83,11 +83,16 @@ pub fn decorators(options: &Options) -> Vec<&'static str> {
     xml.iter().copied().chain(newline).collect()
 }
 
+/// Adds the decorators to the words for a conversion's ends.
+pub fn describe(ends: &str, options: &Options) -> String {
+    let decorators = decorators(options).join(",");
+    if decorators.is_empty() { ends.into() } else { format!("{ends} with {decorators}") }
+}
+
 #[cold]
 pub fn no_converter(cx: &mut Cx, from: &End, to: &End, options: &Options) -> Thrown {
-    let (decorators, class) = (decorators(options).join(","), error_class(cx, "ConverterNotFoundError"));
-    let with = if decorators.is_empty() { "" } else { " with " };
-    cx.error(class, format!("code converter not found ({} to {}{with}{decorators})", from.name, to.name))
+    let conversion = describe(&format!("{} to {}", from.name, to.name), options);
+    cx.error(error_class(cx, "ConverterNotFoundError"), format!("code converter not found ({conversion})"))
 }
 
 pub fn options_from_flags(flags: i64) -> Options {
