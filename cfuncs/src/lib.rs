@@ -4,6 +4,7 @@
 
 mod collections;
 mod concurrency;
+mod marshal;
 mod numeric;
 mod object;
 mod prelude;
@@ -18,6 +19,7 @@ pub fn define(cx: &mut Cx) -> Result<()> {
     numeric::define(cx);
     text::define(cx);
     collections::define(cx);
+    marshal::define(cx);
     system::define(cx);
     concurrency::define(cx);
     prelude::define(cx)?;

@@ -12,7 +12,8 @@ use super::encode::transcode;
 use super::encoding_value;
 use super::failure::{error_class, exception_for};
 use super::options::{
-    End, FLAGS, PARTIAL_INPUT, conversion_options, decorators, describe, no_converter, options_from_flags, to_replacement,
+    End, FLAGS, PARTIAL_INPUT, conversion_options, decorators, describe, no_converter, options_from_flags,
+    to_replacement,
 };
 use crate::text::check_writable;
 
@@ -220,8 +221,9 @@ impl Converters {
     #[method]
     fn inspect(cx: &Cx, this: Gc<Converter>) -> String {
         let names = |state: &State| {
- let ends = state.ends.map_or(["", ""], |(from, to)| [from.name(), to.name()]).join(" to ");
- describe(&ends, &state.engine.options) };
+            let ends = state.ends.map_or(["", ""], |(from, to)| [from.name(), to.name()]).join(" to ");
+            describe(&ends, &state.engine.options)
+        };
         format!("#<{}: {}>", cx.type_name(this.value()), this.0.as_deref().map_or("uninitialized".into(), names))
     }
 

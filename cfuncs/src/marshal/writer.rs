@@ -1,0 +1,133 @@
+//! Writing numbers, symbols, variables and links.
+
+use lazuli_interp::{Array, Cx, Encoding, Result, Sym, Value};
+use num_bigint::{BigInt, Sign};
+use rustc_hash::FxHashMap;
+
+use super::{VERSION, tag};
+
+pub struct Writer<'a> {
+    pub cx: &'a mut Cx,
+    out: Vec<u8>,
+    symbols: FxHashMap<Sym, usize>,
+    /// What links can refer to, in order. It also keeps the keys of `links` alive.
+    written: Array,
+    links: FxHashMap<u64, usize>,
+}
+
+/// The shortest digits, with an exponent where plain notation would need padding.
+fn float_text(number: f64) -> String {
+    if !number.is_finite() || number == 0.0 {
+        return number.to_string().to_lowercase();
+    }
+    let scientific = format!("{number:e}");
+    let (mantissa, exponent) = scientific.split_once('e').unwrap_or_default();
+    let digits = mantissa.bytes().filter(u8::is_ascii_digit).count() as i32;
+    if (-4..digits).contains(&exponent.parse().unwrap_or(0)) { number.to_string() } else { scientific }
+}
+
+pub fn needs_label(encoding: Encoding) -> bool {
+    encoding != Encoding::BINARY
+}
+
+impl<'a> Writer<'a> {
+    pub fn new(cx: &'a mut Cx) -> Self {
+        let written = cx.array(&[]);
+        Writer { cx, out: VERSION.into(), symbols: FxHashMap::default(), written, links: FxHashMap::default() }
+    }
+
+    pub fn finish(self) -> Vec<u8> {
+        self.out
+    }
+
+    pub fn byte(&mut self, byte: u8) {
+        self.out.push(byte);
+    }
+
+    pub fn number(&mut self, number: i64) {
+        match number {
+            0 => self.byte(0),
+            1..123 => self.byte(number as u8 + 5),
+            -123..0 => self.byte((number - 5) as u8),
+            _ => {
+                let len = 8 - (if number < 0 { !number } else { number }).leading_zeros() as i64 / 8;
+                self.byte((len * number.signum()) as u8);
+                self.out.extend(&number.to_le_bytes()[..len as usize]);
+            }
+        }
+    }
+
+    pub fn count(&mut self, count: usize) {
+        self.number(count as i64);
+    }
+
+    pub fn bytes(&mut self, bytes: &[u8]) {
+        self.count(bytes.len());
+        self.out.extend_from_slice(bytes);
+    }
+
+    pub fn float(&mut self, number: f64) {
+        self.byte(tag::FLOAT);
+        self.bytes(float_text(number).as_bytes());
+    }
+
+    pub fn big_integer(&mut self, number: &BigInt) {
+        let (sign, mut bytes) = number.to_bytes_le();
+        bytes.resize(bytes.len().next_multiple_of(2), 0);
+        self.out.extend([tag::BIGNUM, if sign == Sign::Minus { b'-' } else { b'+' }]);
+        self.count(bytes.len() / 2);
+        self.out.extend(bytes);
+    }
+
+    pub fn symbol(&mut self, name: Sym) -> Result<()> {
+        if let Some(&index) = self.symbols.get(&name) {
+            self.byte(tag::SYMBOL_LINK);
+            self.count(index);
+            return Ok(());
+        }
+        self.symbols.insert(name, self.symbols.len());
+        let text = self.cx.symbol_string(name);
+        self.name(tag::SYMBOL, text.bytes(), text.encoding())
+    }
+
+    /// A symbol or the path of a module, with its encoding unless it is ASCII.
+    pub fn name(&mut self, tag: u8, bytes: &[u8], encoding: Encoding) -> Result<()> {
+        let is_labelled = needs_label(encoding) && !(bytes.is_ascii() && encoding.is_ascii_compatible());
+        self.out.extend(is_labelled.then_some(tag::WITH_VARIABLES));
+        self.byte(tag);
+        self.bytes(bytes);
+        if is_labelled {
+            self.count(1);
+            self.encoding(encoding)?;
+        }
+        Ok(())
+    }
+
+    pub fn word(&mut self, word: &str) -> Result<()> {
+        self.symbol(self.cx.intern(word))
+    }
+
+    /// The variable that names an encoding.
+    pub fn encoding(&mut self, encoding: Encoding) -> Result<()> {
+        if matches!(encoding, Encoding::UTF_8 | Encoding::US_ASCII) {
+            self.word("E")?;
+            return self.value(Value::bool(encoding == Encoding::UTF_8), -1);
+        }
+        self.word("encoding")?;
+        self.value(self.cx.interned_string(encoding.name().as_bytes(), Encoding::BINARY).value(), -1)
+    }
+
+    /// Gives the next link number to `value`.
+    pub fn remember(&mut self, value: Value) {
+        self.links.insert(value.bits(), self.written.len());
+        self.written.push(self.cx, value);
+    }
+
+    /// Writes a link if `value` has been written before.
+    pub fn link(&mut self, value: Value) -> bool {
+        let Some(&index) = self.links.get(&value.bits()) else { return false };
+        self.byte(tag::LINK);
+        self.count(index);
+        true
+    }
+}
