@@ -59,6 +59,16 @@ impl Tracer<'_> {
     }
 }
 
+/// Runs `work` with the lowest address to scan of this stack, above which its callers' registers are stored too.
+/// For a stack that is about to be suspended.
+#[inline(never)]
+pub fn with_spilled_registers<T>(work: impl FnOnce(*const u8) -> T) -> T {
+    let mut registers = [0usize; SAVED_REGISTERS];
+    let result = work(spill_registers(&mut registers));
+    std::hint::black_box(&registers);
+    result
+}
+
 const SAVED_REGISTERS: usize = if cfg!(target_arch = "x86_64") { 6 } else { 20 };
 
 /// Stores the callee-saved registers, and returns the stack pointer.

@@ -34,6 +34,7 @@ pub use barrier::{OLD, WATCHED, remember_owner, remember_value};
 pub use block::cell_size;
 pub use class::{SIZE_CLASSES, class_size, rounded_size, size_class};
 pub use collect::{Scope, Survivors};
+pub use conservative::with_spilled_registers;
 pub use heap::{Config, Heap};
 pub use stats::{Stats, WorkerStats};
 pub use tracer::{Model, Tracer};

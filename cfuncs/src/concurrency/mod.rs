@@ -1,21 +1,26 @@
-//! Fibers, threads and what they synchronize with.
+//! Fibers, threads and what they synchronize with. `docs/concurrency.md` gives the design.
 
-use std::time::Duration;
+mod context;
+mod enumerator;
+mod fiber;
+mod mutex;
+mod queue;
+mod scheduler;
+pub mod signal;
+mod stacks;
+mod thread;
+mod timer;
+mod waiting;
 
-use lazuli_interp::{Cx, Result, Value};
+use lazuli_interp::Cx;
+pub use scheduler::{descriptor_closed, has_other_threads};
+pub use thread::{after_fork, end_other_threads};
+pub use waiting::{fiber_scheduler, interval, pause, wait_for_descriptors};
 
-pub fn has_other_threads(_: &Cx) -> bool {
-    false
+pub fn define(cx: &mut Cx) {
+    cx.hooks.interrupt = scheduler::interrupt;
+    cx.define_builtins(waiting::Sleeping::METHODS);
+    for define in [fiber::define, thread::define, mutex::define, queue::define, signal::define, enumerator::define] {
+        define(cx);
+    }
 }
-
-pub fn interval(cx: &mut Cx, seconds: Value) -> Result<Duration> {
-    Ok(Duration::try_from_secs_f64(cx.to_f64(seconds)?).unwrap_or_default())
-}
-
-pub fn wait_for_descriptors(_: &mut Cx, wanted: &mut [libc::pollfd], timeout: Option<Duration>) -> Result<bool> {
-    // SAFETY: the slice is as long as is claimed.
-    Ok(unsafe { libc::poll(wanted.as_mut_ptr(), wanted.len() as _, timeout.map_or(-1, |it| it.as_millis() as _)) } != 0)
-}
-
-pub fn define(_cx: &mut Cx) {}
-pub fn descriptor_closed(_: &Cx, _: i32) {}

@@ -11,6 +11,9 @@ use lazuli_interp::model::global::read_only;
 use lazuli_interp::{Array, Class, Core, Cx, Extension, Result, Str, Sym, Thrown, Trace, Value, methods, raise};
 use rustc_hash::FxHashMap;
 
+use crate::system::host::{self, Grant};
+use crate::system::library;
+
 /// Libraries that are part of the core, so that requiring one does nothing.
 const PROVIDED: &[&str] =
     &["enumerator.so", "thread.rb", "fiber.so", "rational.so", "complex.so", "ruby2_keywords.rb", "set.rb"];
@@ -26,12 +29,15 @@ struct Features {
 impl Extension for Features {}
 
 /// Every source file is read here.
-fn read_source(_: &Cx, path: &Path) -> Option<Vec<u8>> {
-    std::fs::read(path).ok()
+fn read_source(cx: &Cx, path: &Path) -> Option<Vec<u8>> {
+    library::source(path)
+        .map(Into::into)
+        .or_else(|| host::is_granted(cx, Grant::Files).then(|| std::fs::read(path).ok())?)
 }
 
-fn is_source(_: &Cx, path: &Path) -> bool {
-    path.metadata().is_ok_and(|it| !it.is_dir())
+fn is_source(cx: &Cx, path: &Path) -> bool {
+    library::source(path).is_some()
+        || host::is_granted(cx, Grant::Files) && path.metadata().is_ok_and(|it| !it.is_dir())
 }
 
 fn real_path(_: &Cx, path: &Path) -> PathBuf {
@@ -92,7 +98,7 @@ fn candidates(cx: &mut Cx, path: &Path) -> Result<Vec<PathBuf>> {
         let folder = expand(cx, &folder)?;
         expand(cx, &real_path(cx, &folder).join(path))
     };
-    folders.iter().map(inside).collect()
+    folders.iter().map(inside).chain([Ok(Path::new(library::FOLDER).join(path))]).collect()
 }
 
 fn is_listed(cx: &Cx, path: &Path) -> bool {

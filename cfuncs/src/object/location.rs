@@ -37,7 +37,17 @@ pub fn newest(cx: &Cx, limit: usize) -> Vec<Location> {
 
 /// The part of the running stack that the arguments of `caller` choose.
 fn chosen(cx: &mut Cx, start: Option<Value>, length: Option<Value>) -> Result<Option<Vec<Location>>> {
-    let (start, length) = (start.unwrap_or(Value::fixnum(1)), length.and_then(Value::non_nil));
+    chosen_among(cx, start.unwrap_or(Value::fixnum(1)), length, newest)
+}
+
+/// Like `chosen`, for the stack whose frames `newest` gives.
+pub fn chosen_among(
+    cx: &mut Cx,
+    start: Value,
+    length: Option<Value>,
+    newest: impl Fn(&Cx, usize) -> Vec<Location>,
+) -> Result<Option<Vec<Location>>> {
+    let length = length.and_then(Value::non_nil);
     let (mut all, first, count) = if let Some(range) = cx.as_range(start).filter(|_| length.is_none()) {
         let [begin, end] = [range.begin, range.end].map(|it| it.non_nil().map(|it| cx.to_i64(it)).transpose());
         let (begin, end) = (begin?.unwrap_or(0), end?);

@@ -97,6 +97,6 @@ pub fn define(cx: &mut Cx) {
 }
 
 /// Defines a block of builtins in another class than the one that it names.
-fn define_in(cx: &Cx, class: Class, builtins: &'static [Builtin]) {
+pub(crate) fn define_in(cx: &Cx, class: Class, builtins: &'static [Builtin]) {
     builtins.iter().for_each(|it| cx.place_builtin(class, it.names, it.placement, MethodBody::Builtin(it)));
 }

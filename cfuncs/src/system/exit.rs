@@ -123,6 +123,11 @@ pub fn finish<T>(cx: &mut Cx, outcome: Result<T>) -> Ending {
     let failure = outcome.err().map(|thrown| cx.take_thrown(thrown));
     cx.current_error = failure.filter(|&it| cx.is_a(it, Core::Exception)).unwrap_or_default();
     let mut overriding = None;
+    let trapped = crate::concurrency::signal::run_exit_trap(cx);
+    if let Err(thrown) = trapped {
+        let reason = cx.take_thrown(thrown);
+        overriding = Some(conclude(cx, reason));
+    }
     let next_handler = |cx: &Cx| cx.state::<Handlers>().0.borrow_mut().pop();
     while let Some(handler) = next_handler(cx) {
         if let Err(thrown) = cx.yield_to(handler, &[]) {
@@ -131,6 +136,8 @@ pub fn finish<T>(cx: &mut Cx, outcome: Result<T>) -> Ending {
             cx.current_error = if cx.is_a(reason, Core::Exception) { reason } else { cx.current_error };
         }
     }
+    crate::concurrency::end_other_threads(cx);
+    super::weak::finalize_all(cx);
     stream::flush_all(cx);
     let ending = failure.map_or(Ending::Status(0), |reason| conclude(cx, reason));
     stream::flush_all(cx);

@@ -29,8 +29,12 @@ pub fn revoke(cx: &Cx, grant: Grant) {
     revoked.set(revoked.get() | 1 << grant as u32);
 }
 
+pub fn is_granted(cx: &Cx, grant: Grant) -> bool {
+    cx.state::<Revoked>().0.get() & 1 << grant as u32 == 0
+}
+
 pub fn require(cx: &mut Cx, grant: Grant) -> Result<()> {
-    if cx.state::<Revoked>().0.get() & 1 << grant as u32 != 0 {
+    if !is_granted(cx, grant) {
         raise!(cx, SecurityError, "the host does not grant {grant:?}");
     }
     Ok(())

@@ -4,15 +4,17 @@ pub(crate) mod calls;
 mod clock;
 mod env;
 pub(crate) mod errno;
-mod exit;
+pub(crate) mod exit;
 mod file;
 mod gc;
 pub mod host;
 pub(crate) mod io;
+pub(crate) mod library;
 mod program;
+pub(crate) mod weak;
 
 pub use exit::{Ending, finish};
-use lazuli_interp::{Cx, Encoding, Value};
+use lazuli_interp::{Cx, Value};
 pub use program::{Program, description};
 
 pub(crate) fn define(cx: &mut Cx) {
@@ -20,7 +22,16 @@ pub(crate) fn define(cx: &mut Cx) {
         cx.define_builtins(methods);
     }
     env::define(cx);
-    for define in [errno::define, io::define, file::define, clock::define, gc::define, program::define] {
+    for define in [
+        errno::define,
+        io::define,
+        file::define,
+        clock::define,
+        gc::define,
+        weak::define,
+        library::define,
+        program::define,
+    ] {
         define(cx);
     }
 }
@@ -28,8 +39,4 @@ pub(crate) fn define(cx: &mut Cx) {
 fn define_numbers(cx: &Cx, owner: &str, numbers: &[(&str, i32)]) {
     let owner = cx.builtin_class(owner);
     numbers.iter().for_each(|&(name, number)| cx.init_constant(owner, cx.intern(name), Value::fixnum(number.into())));
-}
-
-fn default_external(_: &Cx) -> Encoding {
-    Encoding::UTF_8
 }

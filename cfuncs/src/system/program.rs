@@ -23,7 +23,9 @@ pub struct Program {
 
 impl Program {
     pub fn run(&self, cx: &mut Cx) -> Result<()> {
+        crate::concurrency::signal::take_over(cx);
         cx.set_global("$0", cx.string(&self.path).value())?;
+        cx.init_ivar(cx.builtin_class("Process").value(), cx.intern("argv0"), cx.string(&self.path).value().freeze());
         let arguments = cx.global("$*").and_then(|it| cx.to_ary(it))?;
         self.arguments.iter().for_each(|it| arguments.push(cx, cx.string(it).value()));
         for folder in &self.load_path {

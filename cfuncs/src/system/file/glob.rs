@@ -86,7 +86,7 @@ impl Globbing {
             search.visit(b"", &pattern.split(|&byte| byte == b'/').collect::<Vec<_>>(), false);
         }
         let is_plain = pattern.encoding == lazuli_interp::Encoding::US_ASCII;
-        let encoding = if is_plain { crate::system::default_external(cx) } else { pattern.encoding };
+        let encoding = if is_plain { crate::text::default_external(cx) } else { pattern.encoding };
         Ok(cx.array_from(search.found.iter().map(|path| cx.string_in(path, encoding))))
     }
 }

@@ -8,7 +8,7 @@ use super::globals::set_last_line;
 use super::stream::{self, BUFFER_SIZE, Io};
 
 fn encoding_of(cx: &Cx, io: Io) -> Encoding {
-    io.encoding.unwrap_or_else(|| crate::system::default_external(cx))
+    io.encoding.unwrap_or_else(|| crate::text::default_external(cx))
 }
 
 fn take(cx: &Cx, io: Io, count: usize, encoding: Encoding) -> Str {

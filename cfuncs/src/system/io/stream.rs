@@ -147,6 +147,11 @@ pub fn give_back_input(io: Io) {
 pub fn wait(cx: &mut Cx, io: Io, events: i16) -> Result<()> {
     let fd = descriptor(cx, io)?;
     let timeout = cx.ivar(io.value(), cx.intern("timeout")).and_then(Value::non_nil);
+    if let Some(scheduler) = concurrency::fiber_scheduler(cx) {
+        let args = [io.value(), Value::fixnum(events.into()), timeout.unwrap_or_default()];
+        let is_ready = cx.call(scheduler, "io_wait", &args)?.is_truthy();
+        return if is_ready { Ok(()) } else { cx.call_original(io.value(), "time_out", &[]).map(drop) };
+    }
     let timeout = timeout.map(|seconds| concurrency::interval(cx, seconds)).transpose()?;
     let is_ready = concurrency::wait_for_descriptors(cx, &mut [libc::pollfd { fd, events, revents: 0 }], timeout)?;
     if io.fd.is_none() {

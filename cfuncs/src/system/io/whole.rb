@@ -98,6 +98,12 @@ module Kernel
   def putc(character) = $stdout.putc(character)
   def select(*) = IO.select(*)
 
+  def pp(*objects)
+    Kernel.require "pp"
+    objects.each { PP.pp(it) }
+    objects.size > 1 ? objects : objects[0]
+  end
+
   def open(target, *args, **options, &block)
     return File.open(target, *args, **options, &block) unless target.respond_to?(:to_open)
     opened = target.to_open(*args, **options)

@@ -1,0 +1,85 @@
+# A lock that its owner may take again.
+class Monitor
+  def initialize
+    @mutex = Thread::Mutex.new
+    @depth = 0
+  end
+
+  def enter
+    @mutex.lock unless @mutex.owned?
+    @depth += 1
+    nil
+  end
+
+  def try_enter = (@mutex.owned? || @mutex.try_lock) && !enter
+
+  def exit
+    mon_check_owner
+    @mutex.unlock if (@depth -= 1) == 0
+    nil
+  end
+
+  def synchronize
+    enter
+    begin
+      yield
+    ensure
+      self.exit
+    end
+  end
+
+  def wait_for_cond(condition, timeout)
+    depth, @depth = @depth, 0
+    !!condition.wait(@mutex, timeout)
+  ensure
+    @depth = depth
+  end
+
+  def mon_locked? = @mutex.locked?
+  def mon_owned? = @mutex.owned?
+  def mon_check_owner = (raise ThreadError, "current thread not owner" unless @mutex.owned?)
+  def new_cond = MonitorMixin::ConditionVariable.new(self)
+
+  alias mon_enter enter
+  alias mon_exit exit
+  alias mon_try_enter try_enter
+  alias try_mon_enter try_enter
+  alias mon_synchronize synchronize
+end
+
+# Gives any object a monitor of its own.
+module MonitorMixin
+  class ConditionVariable
+    def initialize(monitor)
+      @monitor, @condition = monitor, Thread::ConditionVariable.new
+    end
+
+    def wait(timeout = nil) = @monitor.mon_check_owner || @monitor.wait_for_cond(@condition, timeout)
+    def wait_while = (wait while yield)
+    def wait_until = (wait until yield)
+    def signal = @monitor.mon_check_owner || @condition.signal
+    def broadcast = @monitor.mon_check_owner || @condition.broadcast
+  end
+
+  def self.extend_object(object) = super.tap { object.__send__(:mon_initialize) }
+
+  def mon_enter = @mon_data.enter
+  def mon_exit = @mon_data.exit
+  def mon_try_enter = @mon_data.try_enter
+  def mon_locked? = @mon_data.mon_locked?
+  def mon_owned? = @mon_data.mon_owned?
+  def mon_synchronize(&) = @mon_data.synchronize(&)
+  def new_cond = @mon_data.new_cond
+  alias try_mon_enter mon_try_enter
+  alias synchronize mon_synchronize
+
+  private
+
+  def initialize(...)
+    super
+    mon_initialize
+  end
+
+  def mon_initialize = @mon_data = Monitor.new
+  def mon_check_owner = @mon_data.mon_check_owner
+end

@@ -1,0 +1,134 @@
+//! Switching between native stacks.
+//!
+//! Coroutines can only return to whoever resumed them, so the stack that the VM was entered on is a hub: every other
+//! one suspends to it, naming the next.
+
+use std::cell::{Cell, UnsafeCell};
+
+use corosensei::{Coroutine, CoroutineResult, Yielder};
+use lazuli_interp::backtrace::Location;
+use lazuli_interp::frame::Record;
+use lazuli_interp::{Cx, Gc, Native, Result, Stack, Trace, Tracer, raise, with_spilled_registers};
+
+use super::fiber::Fiber;
+use super::scheduler::Scheduler;
+use super::stacks::PooledStack;
+
+/// Runs on a new stack, and gives the fiber to go on with.
+pub type Entry = fn(&mut Cx) -> Gc<Fiber>;
+
+/// What a stack usually takes of memory, which the collector is told.
+const TYPICAL_BYTES: usize = 24 << 10;
+
+#[derive(Default)]
+struct State {
+    /// The hub has none.
+    coroutine: UnsafeCell<Option<Coroutine<*mut Cx, (), (), PooledStack>>>,
+    yielder: Cell<Option<*const Yielder<*mut Cx, ()>>>,
+    /// While it is suspended: the stack, and the lowest address in use.
+    resting: Cell<Option<(Stack, *const u8)>>,
+}
+
+impl Drop for State {
+    fn drop(&mut self) {
+        if let Some(coroutine) = self.coroutine.get_mut().as_mut().filter(|it| it.started()) {
+            // SAFETY: nothing refers into an unreachable stack. Compiled frames cannot be unwound, so it is abandoned.
+            unsafe { coroutine.force_reset() };
+        }
+    }
+}
+
+/// A cell apart from its fiber, to which its own stack never points: that would have every minor collection scan it.
+#[derive(Default)]
+pub struct Context(Box<State>);
+
+impl Native for Context {}
+
+impl Trace for Context {
+    fn trace(&self, tracer: &mut Tracer) {
+        if let Some((stack, lowest)) = self.0.resting.get() {
+            // SAFETY: a suspended stack stays mapped and unchanged.
+            unsafe { tracer.conservative(lowest, stack.base as *const u8) };
+        }
+    }
+}
+
+/// The state of a fiber's stack, which the caller is about to change.
+#[inline(never)]
+fn state_of<'a>(fiber: Gc<Fiber>) -> &'a State {
+    fiber.context.touch();
+    &fiber.context.get().0
+}
+
+/// Gives `fiber` a stack, on which `entry` will run at the first switch to it.
+#[inline(never)]
+pub fn prepare(cx: &mut Cx, fiber: Gc<Fiber>, bytes: usize, entry: Entry) -> Result<()> {
+    let pool = &cx.state::<Scheduler>().stacks;
+    let stack = match pool.take(bytes).or_else(|_| (cx.collect_garbage(true), pool.take(bytes)).1) {
+        Ok(stack) => stack,
+        Err(failure) => raise!(cx, FiberError, "can't allocate a stack for the fiber: {failure}"),
+    };
+    cx.heap.note_external(TYPICAL_BYTES);
+    let (state, usable) = (state_of(fiber), stack.usable());
+    let coroutine = Coroutine::with_stack(stack, move |yielder: &Yielder<*mut Cx, ()>, cx: *mut Cx| {
+        // SAFETY: the stack that lent the context is suspended until this one gives it back.
+        let cx = unsafe { &mut *cx };
+        state.yielder.set(Some(yielder));
+        let mut first = Record::native(std::ptr::null_mut());
+        cx.swap_stack(Stack { top: &raw mut first, base: usable.end, limit: usable.start + Stack::RESERVE });
+        let next = entry(cx);
+        hand_over(cx, next);
+    });
+    // SAFETY: the fiber has not started, so nothing else uses this.
+    unsafe { *state.coroutine.get() = Some(coroutine) };
+    Ok(())
+}
+
+/// Makes `next` the current fiber, in all but the native stack.
+fn hand_over(cx: &mut Cx, next: Gc<Fiber>) {
+    let previous = cx.state::<Scheduler>().fiber.replace(Some(next));
+    previous.inspect(|previous| previous.edit().error = cx.current_error);
+    cx.current_error = next.error;
+    next.thread().edit().fiber = next;
+}
+
+/// Suspends the current fiber and runs `next`. It returns when something switches back.
+pub fn switch(cx: &mut Cx, next: Gc<Fiber>) {
+    let current = Scheduler::of(cx).fiber();
+    if current == next {
+        return;
+    }
+    let (state, stack) = (state_of(current), cx.stack);
+    hand_over(cx, next);
+    with_spilled_registers(|lowest| {
+        state.resting.set(Some((stack, lowest)));
+        match state.yielder.get() {
+            // SAFETY: the yielder lives on this very stack.
+            Some(yielder) => _ = unsafe { &*yielder }.suspend(()),
+            None => run_hub(cx, current),
+        }
+    });
+    state.resting.set(None);
+    std::hint::black_box(cx).swap_stack(stack);
+}
+
+#[inline(never)]
+fn run_hub(cx: &mut Cx, hub: Gc<Fiber>) {
+    let scheduler = Scheduler::of(cx);
+    while scheduler.fiber() != hub {
+        // SAFETY: only the hub resumes, and the running fiber is a root.
+        let slot = unsafe { &mut *state_of(scheduler.fiber()).coroutine.get() };
+        let coroutine = slot.as_mut().expect("a fiber gets a stack before it is switched to");
+        if let CoroutineResult::Return(()) = coroutine.resume(cx) {
+            *slot = None;
+        }
+    }
+}
+
+/// The newest `limit` frames of a fiber, or a few more.
+pub fn locations(cx: &Cx, fiber: Gc<Fiber>, limit: usize) -> Vec<Location> {
+    let is_running = fiber == Scheduler::of(cx).fiber();
+    let stack = if is_running { Some(cx.stack) } else { fiber.context.0.resting.get().map(|(stack, _)| stack) };
+    // SAFETY: the stack is running or suspended.
+    stack.map_or(Vec::new(), |stack| unsafe { cx.locations_from(stack.top, limit) })
+}

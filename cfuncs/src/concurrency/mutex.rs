@@ -1,0 +1,148 @@
+//! Mutex and ConditionVariable.
+
+use std::time::Instant;
+
+use lazuli_interp::{Allocator, Core, Cx, Gc, Native, Result, Trace, Value, methods, raise};
+
+use super::fiber::Fiber;
+use super::scheduler::Scheduler;
+use super::thread::Wait;
+use super::waiting::{self, Waiters};
+
+#[derive(Trace)]
+pub struct Mutex {
+    owner: Option<Gc<Fiber>>,
+    waiters: Waiters,
+}
+
+impl Native for Mutex {}
+
+#[derive(Trace)]
+struct ConditionVariable(Waiters);
+
+impl Native for ConditionVariable {}
+
+pub fn release(cx: &mut Cx, mutex: Gc<Mutex>) -> Result<()> {
+    if let Some(owner) = mutex.edit().owner.take() {
+        let held = &mut owner.thread().edit().mutexes;
+        held.iter().rposition(|&it| it == mutex).map(|at| held.remove(at));
+    }
+    mutex.waiters.wake_one(cx)
+}
+
+#[methods("Thread::Mutex")]
+impl Mutexes {
+    #[method]
+    fn try_lock(cx: &Cx, this: Gc<Mutex>) -> bool {
+        let (fiber, is_free) = (Scheduler::of(cx).fiber(), this.owner.is_none());
+        if is_free {
+            this.edit().owner = Some(fiber);
+            fiber.thread().edit().mutexes.push(this);
+        }
+        is_free
+    }
+
+    #[method]
+    fn lock(cx: &mut Cx, this: Gc<Mutex>) -> Result<Gc<Mutex>> {
+        let scheduler = Scheduler::of(cx);
+        if scheduler.is_in_trap.get() && scheduler.thread() == scheduler.main() {
+            raise!(cx, ThreadError, "can't be called from trap context");
+        }
+        while !Mutexes::try_lock(cx, this) {
+            if this.owner == Some(scheduler.fiber()) {
+                raise!(cx, ThreadError, "deadlock; recursive locking");
+            }
+            if this.owner.is_some_and(|it| it.thread() == scheduler.thread()) && waiting::fiber_scheduler(cx).is_none()
+            {
+                raise!(cx, ThreadError, "deadlock; lock already owned by another fiber belonging to the same thread");
+            }
+            this.waiters.wait(cx, this.value(), Wait::ForThreads)?;
+        }
+        Ok(this)
+    }
+
+    #[method]
+    fn unlock(cx: &mut Cx, this: Gc<Mutex>) -> Result<Gc<Mutex>> {
+        if !Mutexes::is_owned(cx, this) {
+            let state = if this.owner.is_none() { "not locked" } else { "locked by another thread/fiber" };
+            raise!(cx, ThreadError, "Attempt to unlock a mutex which is {state}");
+        }
+        release(cx, this).map(|()| this)
+    }
+
+    #[method("locked?")]
+    fn is_locked(_: &Cx, this: Gc<Mutex>) -> bool {
+        this.owner.is_some()
+    }
+
+    #[method("owned?")]
+    fn is_owned(cx: &Cx, this: Gc<Mutex>) -> bool {
+        this.owner == Some(Scheduler::of(cx).fiber())
+    }
+
+    #[method]
+    fn sleep(cx: &mut Cx, this: Gc<Mutex>, timeout: Option<Value>) -> Result<Option<i64>> {
+        let time = timeout.and_then(Value::non_nil).map(|it| waiting::interval(cx, it)).transpose()?;
+        let (start, wait) = (Instant::now(), Wait::at_most(time, Wait::ForThreads));
+        Mutexes::unlock(cx, this)?;
+        let sleep = |cx: &mut Cx| match waiting::fiber_scheduler(cx) {
+            Some(scheduler) => cx.call(scheduler, "block", &[this.value(), timeout.unwrap_or_default()]).map(drop),
+            None => waiting::sleep(cx, wait),
+        };
+        cx.ensure(sleep, |cx| relock(cx, this))?;
+        Ok((!wait.is_over()).then(|| start.elapsed().as_secs_f64().round() as i64))
+    }
+}
+
+/// Whoever slept expects to hold the mutex afterwards, so interrupts wait until it does.
+fn relock(cx: &mut Cx, mutex: Gc<Mutex>) -> Result<()> {
+    if Mutexes::try_lock(cx, mutex) {
+        return Ok(());
+    }
+    let (thread, mask) = (Scheduler::of(cx).thread(), cx.hash());
+    mask.insert(cx, cx.core(Core::Object).value(), cx.intern("never").value())?;
+    thread.edit().masks.push(mask);
+    let outcome = Mutexes::lock(cx, mutex);
+    thread.edit().masks.pop();
+    outcome.and_then(|_| super::scheduler::deliver_pending(cx, true))
+}
+
+#[methods("Thread::ConditionVariable")]
+impl Conditions {
+    #[method]
+    fn wait(cx: &mut Cx, this: Gc<ConditionVariable>, mutex: Value, timeout: Option<Value>) -> Result<Value> {
+        let args = [timeout.unwrap_or_default()];
+        this.0.enlisted(cx, mutex, |cx| match mutex.downcast() {
+            // A call by name would poll, and a signal that came before the sleep would be lost.
+            Some(mutex) if cx.is_builtin_method(cx.lookup_class(Gc::<Mutex>::value(mutex)), cx.intern("sleep")) => {
+                Ok(Mutexes::sleep(cx, mutex, timeout)?.map_or(Value::NIL, Value::fixnum))
+            }
+            _ => cx.call(mutex, "sleep", &args),
+        })
+    }
+
+    #[method]
+    fn signal(cx: &mut Cx, this: Gc<ConditionVariable>) -> Result<Value> {
+        this.0.wake_one(cx).map(|()| this.value())
+    }
+
+    #[method]
+    fn broadcast(cx: &mut Cx, this: Gc<ConditionVariable>) -> Result<Value> {
+        this.0.wake_all(cx).map(|()| this.value())
+    }
+}
+
+pub fn define(cx: &Cx) {
+    let mutex = Allocator::Custom(|cx, class| {
+        Ok(cx.new_native(class, Mutex { owner: None, waiters: Waiters::new(cx) }).value())
+    });
+    let condition =
+        Allocator::Custom(|cx, class| Ok(cx.new_native(class, ConditionVariable(Waiters::new(cx))).value()));
+    for (name, allocator) in [("Mutex", mutex), ("ConditionVariable", condition)] {
+        let class = cx.define_class(&format!("Thread::{name}"), Core::Object);
+        cx.set_allocator(class, allocator);
+        cx.name_builtin(name, class.value());
+    }
+    cx.define_builtins(Mutexes::METHODS);
+    cx.define_builtins(Conditions::METHODS);
+}

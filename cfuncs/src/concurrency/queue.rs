@@ -1,0 +1,146 @@
+//! Queue and SizedQueue.
+
+use lazuli_interp::builtin::Keywords;
+use lazuli_interp::{Allocator, Array, Class, Core, Cx, Gc, Native, Result, Trace, Value, methods, raise};
+
+use super::thread::Wait;
+use super::waiting::{self, Waiters};
+
+#[derive(Trace)]
+struct Queue {
+    items: Array,
+    capacity: usize,
+    is_closed: bool,
+    takers: Waiters,
+    givers: Waiters,
+}
+
+impl Native for Queue {}
+
+type This = Gc<Queue>;
+
+fn allocate(cx: &mut Cx, class: Class) -> Result<Value> {
+    let (items, takers, givers) = (cx.array(&[]), Waiters::new(cx), Waiters::new(cx));
+    Ok(cx.new_native(class, Queue { items, capacity: usize::MAX, is_closed: false, takers, givers }).value())
+}
+
+/// How long to wait, or none if waiting is an error.
+fn patience(cx: &mut Cx, refuses_to_block: Option<bool>, options: Keywords) -> Result<Option<Wait>> {
+    let [timeout] = options.only(cx, ["timeout"])?;
+    match (refuses_to_block, timeout.and_then(Value::non_nil)) {
+        (Some(true), Some(_)) => raise!(cx, ArgumentError, "can't set a timeout if non_block is enabled"),
+        (Some(true), None) => Ok(None),
+        _ => waiting::limit(cx, timeout).map(Some),
+    }
+}
+
+#[methods("Thread::Queue")]
+impl Queues {
+    #[method(private)]
+    fn initialize(cx: &mut Cx, this: This, items: Option<Value>) -> Result<This> {
+        let items = items.map(|items| cx.convert(items, "Array", "to_a", Value::as_array)).transpose()?;
+        items.into_iter().flat_map(Array::iter).for_each(|item| this.items.push(cx, item));
+        Ok(this)
+    }
+
+    #[method("push", "<<", "enq")]
+    fn push(cx: &mut Cx, this: This, item: Value) -> Result<This> {
+        if this.is_closed {
+            raise!(cx, ClosedQueueError, "queue closed");
+        }
+        this.items.push(cx, item);
+        this.takers.wake_one(cx).map(|()| this)
+    }
+
+    #[method("pop", "shift", "deq")]
+    fn pop(cx: &mut Cx, this: This, refuses_to_block: Option<bool>, options: Keywords) -> Result<Value> {
+        let patience = patience(cx, refuses_to_block, options)?;
+        loop {
+            match (this.items.shift(), patience) {
+                (Some(item), _) => return this.givers.wake_one(cx).map(|()| item),
+                (None, None) => raise!(cx, ThreadError, "queue empty"),
+                (None, Some(wait)) if this.is_closed || wait.is_over() => return Ok(Value::NIL),
+                (None, Some(wait)) => this.takers.wait(cx, this.value(), wait)?,
+            }
+        }
+    }
+
+    #[method]
+    fn close(cx: &mut Cx, this: This) -> Result<This> {
+        this.edit().is_closed = true;
+        this.takers.wake_all(cx)?;
+        this.givers.wake_all(cx).map(|()| this)
+    }
+
+    #[method("closed?")]
+    fn is_closed(_: &Cx, this: This) -> bool {
+        this.is_closed
+    }
+
+    #[method]
+    fn clear(cx: &mut Cx, this: This) -> Result<This> {
+        this.items.truncate(0);
+        this.givers.wake_all(cx).map(|()| this)
+    }
+
+    #[method("empty?")]
+    fn is_empty(_: &Cx, this: This) -> bool {
+        this.items.is_empty()
+    }
+
+    #[method("length", "size")]
+    fn length(_: &Cx, this: This) -> usize {
+        this.items.len()
+    }
+
+    #[method]
+    fn num_waiting(_: &Cx, this: This) -> usize {
+        this.takers.count() + this.givers.count()
+    }
+}
+
+#[methods("Thread::SizedQueue")]
+impl SizedQueues {
+    #[method("initialize", private)]
+    #[method("max=")]
+    fn set_max(cx: &mut Cx, this: This, capacity: i64) -> Result<i64> {
+        if capacity <= 0 {
+            raise!(cx, ArgumentError, "queue size must be positive");
+        }
+        this.edit().capacity = capacity as usize;
+        this.givers.wake_all(cx).map(|()| capacity)
+    }
+
+    #[method]
+    fn max(_: &Cx, this: This) -> usize {
+        this.capacity
+    }
+
+    #[method("push", "<<", "enq")]
+    fn push(
+        cx: &mut Cx,
+        this: This,
+        item: Value,
+        refuses_to_block: Option<bool>,
+        options: Keywords,
+    ) -> Result<Option<This>> {
+        let patience = patience(cx, refuses_to_block, options)?;
+        while this.items.len() >= this.capacity && !this.is_closed {
+            match patience {
+                None => raise!(cx, ThreadError, "queue full"),
+                Some(wait) if wait.is_over() => return Ok(None),
+                Some(wait) => this.givers.wait(cx, this.value(), wait)?,
+            }
+        }
+        Queues::push(cx, this, item).map(Some)
+    }
+}
+
+pub fn define(cx: &Cx) {
+    let queue = cx.define_class("Thread::Queue", Core::Object);
+    cx.set_allocator(queue, Allocator::Custom(allocate));
+    cx.name_builtin("Queue", queue.value());
+    cx.name_builtin("SizedQueue", cx.define_class("Thread::SizedQueue", queue).value());
+    cx.define_builtins(Queues::METHODS);
+    cx.define_builtins(SizedQueues::METHODS);
+}

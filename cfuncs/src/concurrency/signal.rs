@@ -1,0 +1,173 @@
+//! Catching signals. The handler only takes note; the main thread runs the trap at its next poll.
+//!
+//! Signals belong to the process, so this state is static, and only one VM gets them: the first that asks.
+
+use std::os::fd::IntoRawFd;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicI32, AtomicU32, Ordering::SeqCst};
+use std::time::Duration;
+
+use lazuli_interp::{Cx, Hash, Interrupter, Result, Value, methods};
+
+use super::scheduler::Scheduler;
+use crate::system::calls::Int;
+use crate::system::host::{self, Grant};
+
+macro_rules! signals {
+    ($($name:ident)*) => { &[$((stringify!($name), libc::$name)),*] };
+}
+
+const SIGNALS: &[(&str, i32)] = signals! {
+    SIGHUP SIGINT SIGQUIT SIGILL SIGTRAP SIGABRT SIGIOT SIGFPE SIGKILL SIGBUS SIGSEGV SIGSYS SIGPIPE SIGALRM SIGTERM SIGURG
+    SIGSTOP SIGTSTP SIGCONT SIGCHLD SIGTTIN SIGTTOU SIGIO SIGXCPU SIGXFSZ SIGVTALRM SIGPROF SIGWINCH SIGUSR1 SIGUSR2
+};
+
+/// Those that raise an exception unless they are trapped.
+const RAISING: [i32; 7] =
+    [libc::SIGINT, libc::SIGHUP, libc::SIGTERM, libc::SIGQUIT, libc::SIGALRM, libc::SIGUSR1, libc::SIGUSR2];
+
+static RECEIVER: OnceLock<Interrupter> = OnceLock::new();
+static COUNTS: [AtomicU32; 65] = [const { AtomicU32::new(0) }; 65];
+static TOTAL: AtomicU32 = AtomicU32::new(0);
+/// The ends of a pipe that wakes `poll`, even for a signal that comes just before it.
+static BELL: [AtomicI32; 2] = [const { AtomicI32::new(-1) }; 2];
+
+extern "C" fn note(signal: i32) {
+    let Some(count) = COUNTS.get(signal as usize) else { return };
+    count.fetch_add(1, SeqCst);
+    let is_first = TOTAL.fetch_add(1, SeqCst) == 0;
+    RECEIVER.get().inspect(|interrupter| interrupter.ring());
+    let bell = BELL[1].load(SeqCst);
+    if is_first && bell >= 0 {
+        // SAFETY: one byte is readable, and a handler may call `write`.
+        unsafe { libc::write(bell, b"!".as_ptr().cast(), 1) };
+    }
+}
+
+fn set_handler(signal: i32, handler: libc::sighandler_t) -> (i64, libc::sighandler_t) {
+    // SAFETY: all zeros is an action with no flags, so that a blocking call is interrupted rather than restarted.
+    unsafe {
+        let (mut action, mut old): (libc::sigaction, libc::sigaction) = std::mem::zeroed();
+        action.sa_sigaction = handler;
+        (libc::sigaction(signal, &action, &mut old).into(), old.sa_sigaction)
+    }
+}
+
+/// Makes Ctrl-C and the like raise in this VM, unless the parent process has them ignored.
+pub fn take_over(cx: &Cx) {
+    RECEIVER.get_or_init(|| cx.interrupter.clone());
+    for signal in RAISING {
+        if set_handler(signal, note as *const () as _).1 == libc::SIG_IGN {
+            set_handler(signal, libc::SIG_IGN);
+        }
+    }
+}
+
+pub fn is_pending(cx: &Cx) -> bool {
+    TOTAL.load(SeqCst) > 0 && RECEIVER.get().is_some_and(|it| it.alarm_address() == cx.interrupter.alarm_address())
+}
+
+pub fn run_traps(cx: &mut Cx) -> Result<()> {
+    let is_in_trap = &Scheduler::of(cx).is_in_trap;
+    while is_pending(cx) && !is_in_trap.get() {
+        let Some(signal) = COUNTS.iter().position(|count| count.load(SeqCst) > 0) else { break };
+        COUNTS[signal].fetch_sub(1, SeqCst);
+        TOTAL.fetch_sub(1, SeqCst);
+        is_in_trap.set(true);
+        let outcome = cx.call_original(cx.main, "run_trap", &[Value::fixnum(signal as i64)]);
+        is_in_trap.set(false);
+        outcome.inspect_err(|_| cx.interrupter.ring())?;
+    }
+    Ok(())
+}
+
+pub fn run_exit_trap(cx: &mut Cx) -> Result<()> {
+    let has_traps = cx.find_builtin_class("Signal").is_some_and(|it| cx.ivar(it.value(), cx.intern("traps")).is_some());
+    if has_traps { cx.call_original(cx.main, "run_trap", &[Value::fixnum(0)]).map(drop) } else { Ok(()) }
+}
+
+pub(super) fn after_fork() {
+    COUNTS.iter().chain([&TOTAL]).for_each(|count| count.store(0, SeqCst));
+    for fd in BELL.iter().map(|end| end.swap(-1, SeqCst)).filter(|&fd| fd >= 0) {
+        // SAFETY: the descriptor was the bell's.
+        unsafe { libc::close(fd) };
+    }
+}
+
+/// The end of the bell to wait on, or -1 if there is none.
+fn bell() -> i32 {
+    if BELL[0].load(SeqCst) < 0
+        && RECEIVER.get().is_some()
+        && let Ok((reader, writer)) = std::io::pipe()
+    {
+        BELL[0].store(reader.into_raw_fd(), SeqCst);
+        BELL[1].store(writer.into_raw_fd(), SeqCst);
+        if TOTAL.load(SeqCst) > 0 {
+            // SAFETY: one byte is readable.
+            unsafe { libc::write(BELL[1].load(SeqCst), b"!".as_ptr().cast(), 1) };
+        }
+    }
+    BELL[0].load(SeqCst)
+}
+
+/// `poll(2)`, which a signal ends early.
+pub(super) fn poll(wanted: &mut [libc::pollfd], timeout: Option<Duration>) {
+    let bell = libc::pollfd {
+        fd: if timeout == Some(Duration::ZERO) { -1 } else { bell() },
+        events: libc::POLLIN,
+        revents: 0,
+    };
+    let mut all = [&*wanted, &[bell]].concat();
+    let milliseconds = timeout.map_or(-1, |time| time.as_micros().div_ceil(1000).min(i32::MAX as u128) as i32);
+    // SAFETY: both buffers are as long as is claimed.
+    unsafe {
+        libc::poll(all.as_mut_ptr(), all.len() as _, milliseconds);
+        if all.pop().is_some_and(|bell| bell.revents != 0) {
+            libc::read(bell.fd, [0u8; 256].as_mut_ptr().cast(), 256);
+        }
+    }
+    wanted.copy_from_slice(&all);
+}
+
+#[methods("Signal")]
+impl Signals {
+    #[method(module_function)]
+    fn list(cx: &mut Cx, _: Value) -> Result<Hash> {
+        let list = cx.hash();
+        for &(name, number) in [("SIGEXIT", 0)].iter().chain(SIGNALS).chain(&[("SIGCLD", libc::SIGCHLD)]) {
+            list.insert(cx, cx.string(&name[3..]).value(), Value::fixnum(number.into()))?;
+        }
+        Ok(list)
+    }
+
+    /// `action` is :catch, :ignore, :system or :default. It gives what the signal did before.
+    #[method(singleton, primitive)]
+    fn set_action(cx: &mut Cx, _: Value, signal: Int, action: lazuli_interp::Sym) -> Result<&'static str> {
+        RECEIVER.get_or_init(|| cx.interrupter.clone());
+        let (signal, mut old) = (signal.0, 0);
+        let handler = match cx.symbol_bytes(action) {
+            b"ignore" => libc::SIG_IGN,
+            b"default" if signal == libc::SIGPIPE => libc::SIG_IGN,
+            b"default" if !RAISING.contains(&signal) => libc::SIG_DFL,
+            b"system" => libc::SIG_DFL,
+            _ => note as *const () as _,
+        };
+        let name = || SIGNALS.iter().find(|it| it.1 == signal).map_or(String::new(), |it| format!(" - {}", it.0));
+        host::call(cx, Grant::Processes, name, || {
+            let outcome;
+            (outcome, old) = set_handler(signal, handler);
+            outcome
+        })?;
+        Ok(match old {
+            _ if signal == libc::SIGPIPE => "SYSTEM_DEFAULT",
+            libc::SIG_DFL => "SYSTEM_DEFAULT",
+            libc::SIG_IGN => "IGNORE",
+            _ => "DEFAULT",
+        })
+    }
+}
+
+pub(super) fn define(cx: &Cx) {
+    cx.define_module("Signal");
+    cx.define_builtins(Signals::METHODS);
+}
