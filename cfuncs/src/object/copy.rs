@@ -62,6 +62,7 @@ impl Copies {
         };
         if let (Some(text), Some(copied)) = (this.as_str(), copy.as_str()) {
             copied.set_chilled(text.is_chilled() && freezes.is_none());
+            copied.set_from_symbol(text.is_from_symbol());
         }
         Ok(if freezes.unwrap_or(this.is_frozen()) { cx.freeze(copy) } else { copy })
     }

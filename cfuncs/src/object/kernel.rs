@@ -24,6 +24,7 @@ impl Objects {
         if this.as_str().is_some_and(is_interned) {
             raise!(cx, TypeError, "can't define singleton");
         }
+        this.as_str().map_or(Ok(()), |text| crate::text::warn_if_chilled(cx, text))?;
         let singleton = cx.singleton_class(this)?;
         // A metaclass borrows its own singleton class until a script can tell.
         if this.kind() == Kind::Class {

@@ -25,10 +25,14 @@ impl<T> OrRaise<T> for Result<T, Error> {
 /// `Cx::check_mutable` for a String. A warning may run Ruby, so read the string afterwards.
 #[inline]
 pub fn check_writable(cx: &mut Cx, text: Str) -> Result<()> {
-    if text.is_chilled() && !text.value().is_frozen() {
-        thaw(cx, text)?;
-    }
+    warn_if_chilled(cx, text)?;
     cx.check_mutable(text.value())
+}
+
+/// For the first change to a string that a later Ruby will freeze.
+#[inline]
+pub fn warn_if_chilled(cx: &mut Cx, text: Str) -> Result<()> {
+    if text.is_chilled() && !text.value().is_frozen() { thaw(cx, text) } else { Ok(()) }
 }
 
 #[inline(never)]
@@ -36,6 +40,9 @@ fn thaw(cx: &mut Cx, text: Str) -> Result<()> {
     text.set_chilled(false);
     if !crate::object::warns_of_deprecation(cx) {
         return Ok(());
+    }
+    if text.is_from_symbol() {
+        return cx.warn(&format!("string returned by :{}.to_s will be frozen in the future", text.lossy()));
     }
     let message = "literal string will be frozen in the future \
                    (run with --debug-frozen-string-literal for more information)";

@@ -29,7 +29,10 @@ impl Symbols {
 
     #[method("to_s", "id2name", pure)]
     fn to_s(cx: &Cx, this: Sym) -> Str {
-        cx.symbol_string(this)
+        let text = cx.symbol_string(this);
+        text.set_chilled(true);
+        text.set_from_symbol(true);
+        text
     }
 
     #[method]

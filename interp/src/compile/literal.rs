@@ -185,7 +185,7 @@ impl<'pr> Compiler<'pr> {
             return if node.is_frozen() {
                 self.load(dest, Literal::String(text))
             } else {
-                self.new_string(text, false, dest)
+                self.new_string(text, !node.is_mutable() && !self.source.is_builtin, dest)
             };
         }
         let joined = self.joined(&node.parts());

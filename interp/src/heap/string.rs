@@ -32,6 +32,8 @@ const INLINE_OFFSET: usize = std::mem::offset_of!(StringCell, buffer);
 const MAX_INLINE: usize = 128;
 /// A literal of a file with no `frozen_string_literal` comment, which has not been written to.
 const CHILLED: u32 = Header::FIRST_OWN_FLAG;
+/// It is chilled because `Symbol#to_s` made it, and not as a literal.
+const FROM_SYMBOL: u32 = Header::FIRST_OWN_FLAG << 1;
 
 handle!(
     /// A String.
@@ -145,6 +147,14 @@ impl Str {
         self.cell().header.set(CHILLED, chilled);
     }
 
+    pub fn is_from_symbol(self) -> bool {
+        self.cell().header.has(FROM_SYMBOL)
+    }
+
+    pub fn set_from_symbol(self, from_symbol: bool) {
+        self.cell().header.set(FROM_SYMBOL, from_symbol);
+    }
+
     /// Ruby's `==`: the same bytes, in encodings that can be compared.
     #[inline]
     pub fn equals(self, other: Str) -> bool {
@@ -179,18 +189,33 @@ impl Str {
     /// A plain String of those bytes, which must be in range.
     #[inline]
     pub fn substring(self, cx: &Cx, range: std::ops::Range<usize>) -> Str {
-        let bytes = &self.bytes()[range];
+        let bytes = &self.bytes()[range.clone()];
         // Sharing a small part would make the next append copy the whole.
         let shares =
             bytes.len() > MAX_INLINE && (self.cell().header.has(Header::SHARED) || bytes.len() > self.len() / 8);
         let part = cx.string_in(if shares { &[] } else { bytes }, self.encoding());
         if shares {
             part.share(self, bytes);
-        }
-        if self.known_validity() == Validity::Ascii {
+            part.set_validity(self.validity_of(range));
+        } else if self.known_validity() == Validity::Ascii {
             part.set_validity(Validity::Ascii);
         }
         part
+    }
+
+    /// What follows for a part from what is known of the whole, with a scan only as far as the first wide character.
+    pub fn validity_of(self, range: std::ops::Range<usize>) -> Validity {
+        let splits_char = |at: usize| self.bytes().get(at).is_some_and(|byte| byte & 0xC0 == 0x80);
+        match self.known_validity() {
+            known if range.len() == self.len() || known == Validity::Ascii => known,
+            Validity::Valid if self.encoding().is_utf8() && !splits_char(range.start) && !splits_char(range.end) => {
+                // The shorter side often settles it: if all that is cut off is ASCII, the rest is not.
+                let outside = [&self.bytes()[..range.start], &self.bytes()[range.end..]];
+                let keeps_wide = range.len() > self.len() / 2 && outside.iter().all(|side| side.is_ascii());
+                if keeps_wide || !self.bytes()[range].is_ascii() { Validity::Valid } else { Validity::Ascii }
+            }
+            _ => Validity::Unknown,
+        }
     }
 
     fn share(self, owner: Str, bytes: &[u8]) {

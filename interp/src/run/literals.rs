@@ -80,7 +80,7 @@ pub fn array_concat(cx: &mut Cx, origin: &Origin, values: &[Value]) -> Result<Va
 pub fn new_range(cx: &mut Cx, _: &Origin, values: &[Value]) -> Result<Value> {
     let (begin, end) = (values[0], values[1]);
     let is_sure = begin.is_fixnum() && end.is_fixnum() || begin.is_nil() || end.is_nil();
-    if !is_sure && cx.try_call(begin, sym::COMPARE, &[end])?.is_none_or(Value::is_nil) {
+    if !is_sure && cx.call(begin, sym::COMPARE, &[end])?.is_nil() {
         raise!(cx, ArgumentError, "bad value for range");
     }
     Ok(cx.range(Range { begin, end, excludes_end: values[2].is_truthy() }))

@@ -257,7 +257,11 @@ impl Converters {
 
     #[method]
     fn convert(cx: &mut Cx, this: Gc<Converter>, input: Str) -> Result<Str> {
-        state(cx, this)?.convert_or_raise(cx, input.bytes(), true)
+        let state = state(cx, this)?;
+        if matches!(state.status, Status::Finished) {
+            raise!(cx, ArgumentError, "converter already finished");
+        }
+        state.convert_or_raise(cx, input.bytes(), true)
     }
 
     #[method]

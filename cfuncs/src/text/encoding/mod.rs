@@ -8,6 +8,7 @@ mod options;
 
 use std::cell::{Cell, RefCell};
 
+pub use encode::transcode;
 use lazuli_interp::{Allocator, Class, Core, Cx, Encoding, Extension, Gc, Native, Result, Trace, Value, raise};
 
 #[derive(Trace)]

@@ -216,7 +216,7 @@ impl Matches {
         if keys.is_nil() {
             return named_captures(cx, this, true);
         }
-        let (keys, captures) = (keys.as_array().ok_or_else(|| cx.wrong_type(keys, "Array or nil"))?, cx.hash());
+        let (keys, captures) = (keys.as_array().ok_or_else(|| cx.wrong_type(keys, "Array"))?, cx.hash());
         for key in keys.iter().take_while(|_| keys.len() <= this.names().len()) {
             let name = key.as_symbol().ok_or_else(|| cx.wrong_type(key, "Symbol"))?;
             let Some(number) = this.find_name(cx.symbol_bytes(name)) else { break };

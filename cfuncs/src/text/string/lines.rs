@@ -6,6 +6,7 @@ use super::search::find_bytes;
 use super::snapshot;
 use super::trim::{without_last, without_newline};
 use crate::text::checks::common_encoding;
+use crate::text::encoding::transcode;
 
 fn newline(cx: &Cx, text: Str) -> Str {
     let mut bytes = Vec::new();
@@ -47,7 +48,7 @@ impl Lines {
     fn line_separator(cx: &mut Cx, this: Str, given: Value) -> Result<Str> {
         let separator = cx.to_str(given)?;
         if is_newline(separator) && !this.encoding().is_ascii_compatible() {
-            return Ok(newline(cx, this));
+            return transcode(cx, cx.string("\n"), this.encoding());
         }
         common_encoding(cx, this, separator)?;
         Ok(snapshot(cx, separator))

@@ -5,7 +5,7 @@ use std::ops::Range;
 use lazuli_interp::{Cx, Gc, Result, Str, Validity, Value, methods, raise};
 use lazuli_regexp::Search;
 
-use super::position::{Extent, Unit, out_of_string};
+use super::position::{Extent, Unit, is_boundary, out_of_string};
 use super::search::find_text;
 use crate::text::check_writable;
 use crate::text::checks::common_encoding;
@@ -15,9 +15,14 @@ use crate::text::regexp::{MatchData, Regexp, as_regexp, find_and_record};
 pub fn replace_range(cx: &mut Cx, text: Str, range: Range<usize>, new: Str) -> Result<Str> {
     let encoding = common_encoding(cx, text, new)?;
     let validities = (text.validity(), new.validity());
+    // A conversion may have changed the string since the range was found, and searches trust the validity.
+    let is_whole = is_boundary(text, range.start) && is_boundary(text, range.end);
+    let removes_ascii = encoding.is_utf8() && text.bytes()[range.clone()].is_ascii();
     text.splice(cx, range, new.bytes());
     text.set_encoding(encoding);
     match validities {
+        _ if !is_whole => text.set_validity(Validity::Unknown),
+        (Validity::Valid, Validity::Ascii) if removes_ascii => text.set_validity(Validity::Valid),
         (Validity::Ascii, Validity::Ascii) => text.set_validity(Validity::Ascii),
         (Validity::Ascii | Validity::Valid, Validity::Valid) if !new.is_empty() => text.set_validity(Validity::Valid),
         _ => {}
@@ -117,7 +122,9 @@ impl Slice {
 /// Cuts both ends off a writable string. Much of a long one stays where it is.
 pub fn keep_only(cx: &Cx, text: Str, range: Range<usize>) {
     if range.start == 0 {
+        let validity = text.validity_of(range.clone());
         text.resize(cx, range.end);
+        text.set_validity(validity);
     } else {
         text.replace(cx, text.substring(cx, range));
     }

@@ -49,7 +49,7 @@ impl Splitter {
         // The offset of the first character from `from` on that is, or is not, a space.
         let seek = |from: usize, wanted: bool| {
             let rest = &text.bytes()[from..];
-            let is_wanted = |code: u32| (code == 0 || is_space(code)) == wanted;
+            let is_wanted = |code: u32| is_space(code) == wanted;
             from + if text.encoding().is_utf8() || super::position::is_narrow(text) {
                 rest.iter().position(|&byte| is_wanted(byte.into())).unwrap_or(rest.len())
             } else {
