@@ -33,13 +33,13 @@ pub fn define(cx: &mut Cx) -> Result<()> {
     STATEMENTS.iter().try_for_each(|(path, statement)| class_at(cx, path).and_then(|class| run(cx, class, statement)))
 }
 
-/// The path of an object that is not a class stands for its singleton class.
+/// The path of an object that is not a class stands for its singleton class, or for its class if that is its own.
 fn class_at(cx: &mut Cx, path: &str) -> Result<Class> {
     let object = cx.core(Core::Object);
     match cx.find_builtin_class(path) {
         None if !path.is_empty() => {
             let (value, _) = cx.scoped_constant(object, cx.intern(path))?;
-            cx.singleton_class(value)
+            if cx.class_of(value) == object { cx.singleton_class(value) } else { Ok(cx.class_of(value)) }
         }
         found => Ok(found.unwrap_or(object)),
     }

@@ -13,7 +13,7 @@ const CLOCKS: [(&str, libc::clockid_t); 4] = [
     ("CLOCK_THREAD_CPUTIME_ID", libc::CLOCK_THREAD_CPUTIME_ID),
 ];
 
-fn nanoseconds(cx: &mut Cx, query: Query, clock: libc::clockid_t) -> Result<i64> {
+pub fn nanoseconds(cx: &mut Cx, query: Query, clock: libc::clockid_t) -> Result<i64> {
     let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
     // SAFETY: the call writes one `timespec`.
     host::call(cx, Grant::Clock, || " - clock_gettime".into(), || unsafe { query(clock, &mut time) }.into())?;

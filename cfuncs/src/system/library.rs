@@ -11,7 +11,8 @@ macro_rules! sources {
     ($($name:literal)*) => { &[$(($name, include_str!(concat!("../../lib/", $name)))),*] };
 }
 
-const SOURCES: &[(&str, &str)] = sources!("monitor.rb" "pp.rb" "rbconfig.rb" "rbconfig/sizeof.rb" "timeout.rb");
+const SOURCES: &[(&str, &str)] =
+    sources!("monitor.rb" "pp.rb" "process/tms.rb" "rbconfig.rb" "rbconfig/sizeof.rb" "timeout.rb");
 
 /// The names of former libraries that are part of the core now.
 const PROVIDED: [&str; 7] =

@@ -10,7 +10,9 @@ mod gc;
 pub mod host;
 pub(crate) mod io;
 pub(crate) mod library;
+mod process;
 mod program;
+mod time;
 pub(crate) mod weak;
 
 pub use exit::{Ending, finish};
@@ -29,6 +31,8 @@ pub(crate) fn define(cx: &mut Cx) {
         clock::define,
         gc::define,
         weak::define,
+        process::define,
+        time::define,
         library::define,
         program::define,
     ] {

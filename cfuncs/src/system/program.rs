@@ -2,7 +2,7 @@
 
 use lazuli_interp::compile::Options;
 use lazuli_interp::model::global::read_only;
-use lazuli_interp::{Cx, Result, Value};
+use lazuli_interp::{Cx, Result, Sym, Value, methods};
 
 #[derive(Default)]
 pub struct Program {
@@ -40,7 +40,7 @@ impl Program {
             cx.call(cx.main, "require", &[cx.string(feature).value()])?;
         }
         let options = Options { label: "<main>", real_path: self.real_path.as_deref(), ..Options::new(&self.path) };
-        let compiled = cx.compile(&self.text, options)?;
+        let compiled = cx.compile(&self.text, Options { line_loop: &self.loop_switches, ..options })?;
         if self.only_checks_syntax {
             return cx.call(cx.main, "puts", &[cx.string("Syntax OK").value()]).map(drop);
         }
@@ -58,7 +58,19 @@ pub fn description() -> String {
     format!("lazuli {} (ruby 4.0.0) [{}-{}]", env!("CARGO_PKG_VERSION"), std::env::consts::ARCH, std::env::consts::OS)
 }
 
+#[methods("Kernel")]
+impl Switches {
+    /// Also for those that scripts cannot assign.
+    #[method(singleton, primitive)]
+    fn set_global(cx: &mut Cx, _: Value, name: Sym, value: Value) {
+        let global = cx.global_entry(name).edit();
+        (global.value, global.is_assigned) = (value, true);
+    }
+}
+
 pub(super) fn define(cx: &Cx) {
+    cx.define_builtins(Switches::METHODS);
+    ["$-a", "$-l", "$-p"].into_iter().for_each(|name| cx.define_global(name, Value::FALSE, None, Some(read_only)));
     let arguments = cx.array(&[]).value();
     cx.name_builtin("ARGV", arguments);
     cx.define_global("$*", arguments, None, Some(read_only));

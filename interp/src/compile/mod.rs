@@ -13,7 +13,7 @@ mod scope;
 
 use std::sync::Arc;
 
-use ruby_prism::{ConstantId, Node, ScopeForwardingFlag};
+use ruby_prism::{CommandLineFlag, ConstantId, Node, ScopeForwardingFlag};
 
 use crate::Encoding;
 use crate::bytecode::{Body, BodyKind, Source, Text};
@@ -35,6 +35,8 @@ pub struct Options<'a> {
     /// For `eval`: the bodies of the scopes around it, innermost first.
     pub enclosing: Vec<Arc<Body>>,
     pub stack_limit: usize,
+    /// Which of the flags `-n`, `-p`, `-a` and `-l` wrap the program in a loop over its input, as letters.
+    pub line_loop: &'a str,
 }
 
 impl<'a> Options<'a> {
@@ -49,6 +51,7 @@ impl<'a> Options<'a> {
             is_builtin: false,
             enclosing: Vec::new(),
             stack_limit: 0,
+            line_loop: "",
         }
     }
 }
@@ -143,7 +146,10 @@ fn parse_options(options: &Options) -> ruby_prism::Options {
         ruby_prism::Scope::default().locals(names.collect()).forwarding(forwarding.collect())
     });
     let own = (!options.enclosing.is_empty()).then(ruby_prism::Scope::default);
+    let flags =
+        [('a', CommandLineFlag::A), ('l', CommandLineFlag::L), ('n', CommandLineFlag::N), ('p', CommandLineFlag::P)];
     ruby_prism::Options::default()
+        .command_line(flags.into_iter().filter(|it| options.line_loop.contains(it.0)).map(|it| it.1).collect())
         .version(ruby_prism::Version::CRuby4_0)
         .filepath(&options.path.replace('\0', ""))
         .line(options.line)

@@ -1,6 +1,6 @@
 //! The global variables of input and output.
 
-use lazuli_interp::model::global::{Getter, Setter};
+use lazuli_interp::model::global::{Getter, Setter, read_only};
 use lazuli_interp::{Core, Cx, Encoding, Kind, Result, Sym, Value, raise};
 
 use super::stream;
@@ -64,6 +64,17 @@ pub fn define(cx: &Cx) {
     for (name, value, getter, setter) in variables {
         cx.define_global(name, value, getter, Some(setter));
     }
+    let class = cx.new_class(Some(cx.core(Core::Object)));
+    (class.edit().name, class.edit().has_permanent_name) = (Some("ARGF.class".into()), true);
+    let argf = cx.new_object(class).value();
+    cx.name_builtin("ARGF", argf);
+    cx.define_global("$<", argf, None, Some(read_only));
+    cx.define_global(
+        "$FILENAME",
+        Value::NIL,
+        Some(|cx| cx.global("$<").and_then(|it| cx.call(it, "filename", &[]))),
+        Some(read_only),
+    );
     cx.alias_global("$>", "$stdout");
     cx.alias_global("$-0", "$/");
 }

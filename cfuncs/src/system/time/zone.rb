@@ -1,0 +1,85 @@
+# Time zones. Here a zone is :utc, :local, an offset in seconds, or an object of the program's.
+class Time
+  primitive
+
+  def zone_from(given)
+    return :local if given.nil?
+    return given if given.respond_to?(:utc_to_local) || given.respond_to?(:local_to_utc)
+    name = String.try_convert(given) or return __checked_offset(__exact(given))
+    __parse_zone(name) || (self.class.find_timezone(name) if self.class.respond_to?(:find_timezone)) ||
+      raise(ArgumentError, %("+HH:MM", "-HH:MM", "UTC" or "A".."I","K".."Z" expected for utc_offset: #{name.b}))
+  end
+
+  def parse_zone(name)
+    return unless name.ascii_only?
+    return :utc if name == "Z" || name == "-00:00" || name.casecmp?("UTC")
+    letter = "YXWVUTSRQPONZABCDEFGHIKLM".index(name) if name.size == 1
+    return (letter - 12) * 3600 if letter
+    found = /\A([-+])(\d\d)(?:(:?)(\d\d)(?:\3(\d\d))?)?\z/.match(name) or return
+    hours, minutes, seconds = found.values_at(2, 4, 5).map(&:to_i)
+    raise ArgumentError, "argument out of range" if hours > 23 || minutes > 59 || seconds > 59
+    (hours * 3600 + minutes * 60 + seconds) * (found[1] == "-" ? -1 : 1)
+  end
+
+  def checked_offset(offset) = offset.abs < 86_400 ? offset : raise(ArgumentError, "utc_offset out of range")
+
+  def show_in(zone)
+    case zone
+    when :utc then @__offset, @__is_dst, @__zone, @__kind = 0, false, "UTC".force_encoding(Encoding::US_ASCII), :utc
+    when :local
+      @__offset, @__is_dst, @__zone = __zone_at(@__seconds)
+      @__kind = :local
+    when Numeric then @__offset, @__is_dst, @__zone, @__kind = zone, false, nil, :fixed
+    else
+      raise TypeError, "can't convert #{zone.class} into an exact number" unless zone.respond_to?(:utc_to_local)
+      __show_custom(zone, __wall_of(zone.utc_to_local(__plain_utc(@__seconds))) - @__seconds)
+    end
+    self
+  end
+
+  def show_custom(zone, offset)
+    @__offset, @__is_dst, @__zone, @__kind = __checked_offset(offset), false, zone, :custom
+    self
+  end
+
+  def zone_at(seconds) = __local_zone(seconds.clamp(-2**55, 2**55))
+  def plain_utc(seconds) = Time.__allocate.__set_total(seconds * 1_000_000_000).__show_in(:utc)
+
+  # What a zone object's answer shows on its face, as seconds from the epoch.
+  def wall_of(time)
+    return time if Integer === time
+    return time.__wall if Time === time
+    year, month, day, hour, minute, second = %i[year mon mday hour min sec].map { time.__send__(it) }
+    __days_until(year, month, day) * 86_400 + hour * 3600 + minute * 60 + second
+  end
+
+  # Becomes the moment at which clocks in `zone` show `wall` seconds.
+  def set_wall(wall, zone, is_dst = nil)
+    whole = wall.floor
+    offset =
+      case zone
+      when :utc then 0
+      when :local then __local_offset(whole, is_dst)
+      when Numeric then zone
+      else
+        raise TypeError, "can't convert #{zone.class} into an exact number" unless zone.respond_to?(:local_to_utc)
+        custom = whole - __wall_of(zone.local_to_utc(__plain_utc(whole)))
+      end
+    __set_total((wall - offset) * 1_000_000_000)
+    custom ? __show_custom(zone, custom) : __show_in(zone)
+  end
+
+  # Around a change of the clocks, a reading may come twice or not at all.
+  def local_offset(wall, is_dst)
+    before, after = __zone_at(wall - 86_400)[0], __zone_at(wall + 86_400)[0]
+    return before if before == after
+    fitting = [before, after].select { __zone_at(wall - it)[0] == it }
+    (is_dst == false ? fitting.last : fitting.first) || before
+  end
+
+  def abbreviation
+    return @__zone || "" unless @__kind == :custom
+    return @__zone.abbr(__plain_utc(__wall)).to_s if @__zone.respond_to?(:abbr)
+    @__zone.respond_to?(:name) ? @__zone.name.to_s : ""
+  end
+end
