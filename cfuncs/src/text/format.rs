@@ -7,6 +7,9 @@ use num_bigint::BigInt;
 use super::OrRaise;
 use super::checks::{check_ascii_compatible, to_i32};
 
+/// Room for what a number needs besides its width and precision.
+const FLOAT_DIGITS: usize = 330;
+
 struct Formatter<'a> {
     args: &'a [Value],
     /// The one argument as a Hash, once a directive has named a key.
@@ -20,7 +23,7 @@ pub fn format(cx: &mut Cx, template: Str, args: &[Value]) -> Result<Str> {
     check_ascii_compatible(cx, template)?;
     // A conversion may write to the template.
     let template = if template.value().is_frozen() { template } else { template.copy(cx) };
-    let out = Vec::with_capacity(template.len() + 32);
+    let out = Vec::with_capacity(template.len() + 2 * FLOAT_DIGITS);
     let mut formatter = Formatter { args, named: None, template, encoding: template.encoding(), out };
     let mut parser = Parser::new(template.bytes());
     for piece in &mut parser {
@@ -41,6 +44,7 @@ pub fn format(cx: &mut Cx, template: Str, args: &[Value]) -> Result<Str> {
         }
         cx.warn_if_verbose("too many arguments for format string")?;
     }
+    cx.check_allocation(formatter.out.len())?;
     Ok(cx.string_in(&formatter.out, formatter.encoding))
 }
 
@@ -91,7 +95,10 @@ impl Formatter<'_> {
             Argument::Index(index) => self.positional(cx, index)?,
             Argument::Name { name, is_braced } => self.named(cx, name, is_braced)?,
         };
-        cx.check_allocation(self.out.len() + spec.width)?;
+        let precision = spec.precision.filter(|_| directive.conversion != Conversion::String).unwrap_or(0);
+        if self.out.try_reserve(spec.width + precision + FLOAT_DIGITS).is_err() {
+            raise!(cx, NoMemoryError, "failed to allocate memory");
+        }
         match directive.conversion {
             Conversion::Integer => self.integer(cx, spec, value),
             Conversion::Fixed if value.is_integer() || cx.is_a(value, Core::Rational) => self.exact(cx, spec, value),

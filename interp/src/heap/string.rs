@@ -290,6 +290,7 @@ impl Str {
             (_, true) if self.encoding() == other.encoding() => other.validity(),
             (own @ (Validity::Ascii | Validity::Valid), _) => match other.validity() {
                 Validity::Ascii => own,
+                _ if other.is_empty() => own,
                 Validity::Valid => Validity::Valid,
                 _ => Validity::Unknown,
             },

@@ -3,6 +3,7 @@
 use lazuli_interp::{Array, Block, Cx, Result, Str, Validity, Value, methods, raise};
 use lazuli_text::{scrub, unicode};
 
+use super::basic::inspect;
 use super::snapshot;
 use crate::text::checks::broken_error;
 use crate::text::{OrRaise, check_writable};
@@ -11,7 +12,7 @@ fn check_replacement(cx: &mut Cx, text: Str, replacement: Value) -> Result<Str> 
     let replacement = cx.to_str(replacement)?;
     let (own, other) = (text.encoding(), replacement.encoding());
     if replacement.validity() == Validity::Broken {
-        raise!(cx, ArgumentError, "replacement must be valid byte sequence '{}'", replacement.lossy());
+        raise!(cx, ArgumentError, "replacement must be valid byte sequence '{}'", inspect(cx, replacement).lossy());
     }
     if own != other && !(replacement.is_ascii() && own.min_char_len() == 1) {
         return Err(cx.incompatible_encodings(own, other));

@@ -28,7 +28,7 @@ fn translated(cx: &mut Cx, text: Str, from: Str, to: Str, squeezes: bool) -> Res
         _ => common_encoding(cx, from, to)?,
     };
     let bytes = translate(text.bytes(), encoding, from.bytes(), to.bytes(), squeezes).or_raise(cx)?;
-    Ok(cx.string_in(&bytes, if bytes == text.bytes() { text.encoding() } else { encoding }))
+    Ok(cx.string_in(&bytes, if to.is_empty() || bytes == text.bytes() { text.encoding() } else { encoding }))
 }
 
 #[methods("String")]
