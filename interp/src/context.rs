@@ -111,6 +111,7 @@ pub struct Cx {
     pub is_booting: bool,
     /// Why `method_missing` was last called.
     pub missing: Missing,
+    pub(crate) is_showing_frozen: bool,
     pub(crate) hasher: foldhash::fast::RandomState,
     pub(crate) symbols: Symbols,
     pub(crate) classes: RefCell<Vec<Class>>,
@@ -144,6 +145,7 @@ impl Cx {
             gc_is_disabled: false,
             is_booting: true,
             missing: Missing::Undefined,
+            is_showing_frozen: false,
             hasher: Default::default(),
             symbols: Symbols::default(),
             classes: RefCell::default(),

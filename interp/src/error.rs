@@ -178,26 +178,25 @@ impl Cx {
         self.error_with(class, message, &details)
     }
 
-    /// A class's name for a message: what its own `name` or `inspect` says, unless that fails.
+    /// A class's name for a message: what a script's own `name` says, unless that fails.
     pub fn shown_name(&mut self, class: Class) -> String {
-        for method in ["name", "inspect"] {
-            match self.try_call(class.value(), method, &[]).map(|answer| answer?.as_str()) {
-                Ok(Some(text)) => return text.lossy().into_owned(),
-                Ok(None) => {}
-                Err(thrown) => _ = self.take_thrown(thrown),
-            }
+        let name = self.intern("name");
+        let own = self.method_of(class.value(), name).filter(|it| !it.is_builtin());
+        let answer = own.map(|method| self.invoke(method, class.value(), crate::Args::new(&[]), None));
+        match answer.and_then(|answer| answer.map_err(|thrown| self.take_thrown(thrown)).ok()?.as_str()) {
+            Some(text) => text.lossy().into_owned(),
+            None => self.class_name(class),
         }
-        self.class_name(class)
     }
 
     /// How error messages speak of a receiver: "nil", "an instance of Foo", "class Foo".
-    pub fn describe(&self, value: Value) -> String {
+    pub fn describe(&mut self, value: Value) -> String {
         match value.downcast::<ClassData>() {
             _ if matches!(value, Value::NIL | Value::TRUE | Value::FALSE) => format!("{value:?}"),
             _ if value == self.main => "main".into(),
-            Some(class) => format!("{} {}", if class.is_module() { "module" } else { "class" }, self.class_name(class)),
+            Some(class) => format!("{} {}", if class.is_module() { "module" } else { "class" }, self.shown_name(class)),
             None if self.existing_singleton(value).is_some() => self.default_to_s(value),
-            None => format!("an instance of {}", self.type_name(value)),
+            None => format!("an instance of {}", self.shown_name(self.class_of(value))),
         }
     }
 
@@ -241,7 +240,11 @@ impl Cx {
 
     #[cold]
     pub fn frozen_error(&mut self, value: Value) -> Thrown {
-        match self.inspect(value) {
+        // An `inspect` that writes to its object comes back here.
+        let is_nested = std::mem::replace(&mut self.is_showing_frozen, true);
+        let shown = if is_nested { Ok(self.string(" ...")) } else { self.inspect(value) };
+        self.is_showing_frozen = is_nested;
+        match shown {
             Ok(shown) => {
                 let message = format!("can't modify frozen {}: {}", self.type_name(value), shown.lossy());
                 self.error_with(Core::FrozenError, message, &[("receiver", value)])

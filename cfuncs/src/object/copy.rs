@@ -3,10 +3,10 @@
 use lazuli_interp::builtin::Keywords;
 use lazuli_interp::{Args, Class, Core, Cx, Kind, MethodBody, Result, Value, methods, raise, sym};
 
-fn is_uncopyable(cx: &Cx, value: Value) -> bool {
+fn is_uncopyable(value: Value) -> bool {
     match value.kind() {
         Kind::Immediate | Kind::Float | Kind::Bignum => true,
-        _ => [Core::Rational, Core::Complex].iter().any(|&class| cx.class_of(value) == cx.core(class)),
+        _ => [Core::Rational as u32, Core::Complex as u32].contains(&value.class_key().class_index()),
     }
 }
 
@@ -34,18 +34,21 @@ fn blank_copy(cx: &mut Cx, original: Value) -> Result<Value> {
 impl Copies {
     #[method(intrinsic = Dup)]
     fn dup(cx: &mut Cx, this: Value) -> Result<Value> {
-        if is_uncopyable(cx, this) {
+        if is_uncopyable(this) {
             return Ok(this);
         }
         let copy = blank_copy(cx, this)?;
-        cx.call(copy, sym::INITIALIZE_DUP, &[this])?;
+        let is_default = |name| cx.method_of(copy, name).is_some_and(|it| it.builtin().is_some() && it.owner == cx.core(Core::Kernel));
+        if !is_default(sym::INITIALIZE_DUP) || !is_default(sym::INITIALIZE_COPY) {
+            cx.call(copy, sym::INITIALIZE_DUP, &[this])?;
+        }
         Ok(copy)
     }
 
     #[method]
     fn clone(cx: &mut Cx, this: Value, keywords: Keywords) -> Result<Value> {
         let freezes = freeze_option(cx, keywords)?;
-        if is_uncopyable(cx, this) {
+        if is_uncopyable(this) {
             if freezes == Some(false) {
                 raise!(cx, ArgumentError, "can't unfreeze {}", cx.type_name(this));
             }

@@ -74,10 +74,13 @@ impl Report {
         let lines: Vec<_> = lines.map(|line| line.bytes().to_vec()).collect();
         let place = match lines.first() {
             Some(line) => line.clone(),
-            None => cx.global("$0")?.as_str().map_or(b"ruby".into(), |name| name.bytes().into()),
+            None => match super::location::newest(cx, 1).first().filter(|it| it.source().is_some()) {
+                Some(here) => here.to_string(cx).into_bytes(),
+                None => cx.global("$0")?.as_str().map_or(b"ruby".into(), |name| name.bytes().into()),
+            },
         };
         let mut heading = [&place[..], b": ", &self.message(cx, exception)?].concat();
-        if !lines.is_empty() && !heading.ends_with(b"\n") {
+        if !heading.ends_with(b"\n") {
             heading.push(b'\n');
         }
         let callers = self.callers(cx, exception, lines.get(1..).unwrap_or_default());
@@ -110,7 +113,6 @@ impl Report {
         let (seen, mut sections, mut next) = (cx.array(&[]), Vec::<Vec<u8>>::new(), exception);
         while cx.is_a(next, Core::Exception) && seen.iter().all(|it| it != next) {
             seen.push(cx, next);
-            sections.last_mut().filter(|it| !it.ends_with(b"\n")).into_iter().for_each(|it| it.push(b'\n'));
             sections.push(self.section(cx, next)?);
             next = cx.call(next, "cause", &[])?;
         }

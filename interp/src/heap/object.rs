@@ -171,6 +171,14 @@ impl Cx {
 
     /// Gives `target` every variable of `source`, as `dup` does.
     pub fn copy_ivars(&self, source: Value, target: Value) {
+        if let (Some(from), Some(to)) = (source.as_object(), target.as_object()) {
+            let (count, capacity) = (self.shapes.count(from.layout()), self.shapes.capacity(from.layout()));
+            let is_blank = self.shapes.count(to.layout()) == 0 && !to.layout().is_frozen();
+            if is_blank && count <= capacity && capacity == self.shapes.capacity(to.layout()) {
+                (0..count).for_each(|index| store(target, index, slot(source, index).get()));
+                return to.set_layout(from.layout().thawed());
+            }
+        }
         self.ivars(source).into_iter().for_each(|(name, value)| self.init_ivar(target, name, value));
     }
 

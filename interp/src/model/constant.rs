@@ -186,7 +186,14 @@ impl Cx {
     }
 
     pub fn uninitialized_constant(&mut self, class: Class, name: Sym) -> Thrown {
-        let owner = if class == self.core(Core::Object) { String::new() } else { self.shown_name(class) + "::" };
+        let mut owner = self.shown_name(class);
+        if owner == self.default_to_s(class.value()) {
+            match self.inspect(class.value()) {
+                Ok(shown) => owner = shown.lossy().into_owned(),
+                Err(thrown) => return thrown,
+            }
+        }
+        let owner = if class == self.core(Core::Object) { String::new() } else { owner + "::" };
         let message = format!("uninitialized constant {owner}{}", self.text(name));
         self.name_error(Core::NameError, message, name, class.value())
     }

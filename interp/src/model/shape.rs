@@ -34,6 +34,10 @@ impl Layout {
         Layout(self.0 | 1)
     }
 
+    pub const fn thawed(self) -> Layout {
+        Layout(self.0 & !1)
+    }
+
     const fn shape(self) -> u32 {
         self.0 >> 1
     }
