@@ -1,4 +1,5 @@
 # A stream that reads and writes a String. Its position counts bytes.
+# It is compiled like the core library, so that `$_` is its caller's.
 
 class StringIO
   include Enumerable
@@ -13,7 +14,7 @@ class StringIO
 
   def self.open(*args, **options)
     stream = new(*args, **options)
-    return stream unless block_given?
+    return stream unless defined?(yield)
     begin
       yield stream
     ensure
@@ -156,7 +157,7 @@ class StringIO
   end
 
   def print(*objects)
-    objects.each { write(it) }
+    (objects.empty? ? [$_] : objects).each { write(it) }
     write($\) if $\
     nil
   end
@@ -227,14 +228,14 @@ class StringIO
 
   def gets(*args, chomp: false, **)
     check_readable
-    next_line(*line_arguments(args), chomp)
+    $_ = next_line(*line_arguments(args), chomp)
   end
 
   def readline(...) = gets(...) || end_of_file
   def readlines(...) = each_line(...).to_a
 
   def each_line(*args, chomp: false, **)
-    return enum_for(:each_line, *args, chomp:) unless block_given?
+    return enum_for(:each_line, *args, chomp:) unless defined?(yield)
     check_readable
     separator, limit = line_arguments(args)
     raise ArgumentError, "invalid limit: 0 for each_line" if limit == 0
@@ -246,63 +247,60 @@ class StringIO
   alias each each_line
 
   def each_byte
-    return enum_for(:each_byte) unless block_given?
+    return enum_for(:each_byte) unless defined?(yield)
     yield getbyte until eof?
     self
   end
 
   def each_char
-    return enum_for(:each_char) unless block_given?
+    return enum_for(:each_char) unless defined?(yield)
     yield getc until eof?
     self
   end
 
-  def each_codepoint = block_given? ? each_char { yield it.ord } : enum_for(:each_codepoint)
+  def each_codepoint = defined?(yield) ? each_char { yield it.ord } : enum_for(:each_codepoint)
 
-  protected
+  protected def state = @state
 
-  attr_reader :state
-
-  private
-
-  def check_readable = @readable || raise(IOError, "not opened for reading")
-  def check_writable = @writable && !string.frozen? || raise(IOError, "not opened for writing")
-  def end_of_file = raise(EOFError, "end of file reached")
-  def string_from(object) = String.try_convert(object) || refuse(object, String)
-  def integer_from(object) = Integer.try_convert(object) || refuse(object, Integer)
-  def refuse(object, wanted) = raise(TypeError, "no implicit conversion of #{object.nil? ? "nil" : object.class} into #{wanted}")
+  private def check_readable = @readable || raise(IOError, "not opened for reading")
+  private def check_writable = @writable && !string.frozen? || raise(IOError, "not opened for writing")
+  private def end_of_file = raise(EOFError, "end of file reached")
+  private def string_from(object) = String.try_convert(object) || refuse(object, String)
+  private def integer_from(object) = Integer.try_convert(object) || refuse(object, Integer)
+  private def refuse(object, wanted) = raise(TypeError, "no implicit conversion of #{object.nil? ? "nil" : object.class} into #{wanted}")
 
   # Whether it reads, writes, appends and truncates.
-  def access_for(mode)
+  private def access_for(mode)
     if Integer === mode
       return [mode & 3 != File::WRONLY, mode & 3 != File::RDONLY, mode.anybits?(File::APPEND), mode.anybits?(File::TRUNC)]
     end
-    letters = string_from(mode)[/\A[rwa][bt]?\+?[bt]?(?=:|\z)/] or raise ArgumentError, "invalid access mode #{mode}"
+    letters = string_from(mode).partition(":").first
+    raise ArgumentError, "invalid access mode #{mode}" unless letters.match?(/\A[rwa][bt]?\+?[bt]?\z/)
     [letters.match?(/[r+]/), letters.match?(/[wa+]/), letters.start_with?("a"), letters.start_with?("w")]
   end
 
-  def keeps_bytes_of?(text)
+  private def keeps_bytes_of?(text)
     own = external_encoding
     own == text.encoding || text.encoding == Encoding::BINARY || own == Encoding::BINARY || own == Encoding::US_ASCII
   end
 
-  def edit_bytes
+  private def edit_bytes
     encoding = string.encoding
     yield string.force_encoding(Encoding::BINARY)
   ensure
     string.force_encoding(encoding)
   end
 
-  def overwrite(position, text)
+  private def overwrite(position, text)
     string.append_as_bytes("\0" * (position - size)) if position > size
     position == size ? string.append_as_bytes(text) : edit_bytes { it[position, text.bytesize] = text.b }
   end
 
-  def peek(count) = (string.byteslice(pos, count) || +"").force_encoding(external_encoding)
+  private def peek(count) = (string.byteslice(pos, count) || +"").force_encoding(external_encoding)
 
-  def take(count) = peek(count).tap { @state.position += it.bytesize }
+  private def take(count) = peek(count).tap { @state.position += it.bytesize }
 
-  def write_lines(objects, enclosing)
+  private def write_lines(objects, enclosing)
     objects.each do |object|
       list = Array.try_convert(object) unless String === object
       next write_lines(list, [*enclosing, list]) if list && enclosing.none? { it.equal?(list) }
@@ -311,7 +309,7 @@ class StringIO
     end
   end
 
-  def line_arguments(args)
+  private def line_arguments(args)
     raise ArgumentError, "wrong number of arguments (given #{args.size}, expected 0..2)" if args.size > 2
     separator, limit = args.empty? ? [$/] : args
     if args.size == 1 && separator
@@ -322,15 +320,15 @@ class StringIO
   end
 
   # How many bytes lie before `mark`. The window doubles, so that a short line does not cost a long scan.
-  def distance_to(mark)
+  private def distance_to(mark)
     window = 128
     window *= 2 until (found = peek(window).b.index(mark)) || pos + window >= size
     found
   end
 
-  def skip_newlines = (@state.position += 1 while string.getbyte(pos) == 10)
+  private def skip_newlines = (@state.position += 1 while string.getbyte(pos) == 10)
 
-  def next_line(separator, limit, chomp)
+  private def next_line(separator, limit, chomp)
     return take(0) if limit == 0
     skip_newlines if separator == ""
     return if pos >= size

@@ -38,7 +38,9 @@ impl Copies {
             return Ok(this);
         }
         let copy = blank_copy(cx, this)?;
-        let is_default = |name| cx.method_of(copy, name).is_some_and(|it| it.builtin().is_some() && it.owner == cx.core(Core::Kernel));
+        let is_default = |name| {
+            cx.method_of(copy, name).is_some_and(|it| it.builtin().is_some() && it.owner == cx.core(Core::Kernel))
+        };
         if !is_default(sym::INITIALIZE_DUP) || !is_default(sym::INITIALIZE_COPY) {
             cx.call(copy, sym::INITIALIZE_DUP, &[this])?;
         }

@@ -134,7 +134,12 @@ fn load_error(cx: &mut Cx, name: Str) -> Thrown {
 fn run_source(cx: &mut Cx, path: &Path, wrapper: Option<Class>) -> Result<()> {
     let Some(text) = read_source(cx, path) else { return Err(load_error(cx, cx.string(path.as_os_str().as_bytes()))) };
     let (shown, real) = (path.to_string_lossy(), real_path(cx, path).to_string_lossy().into_owned());
-    let body = cx.compile(&text, Options { real_path: Some(&real), ..Options::new(&shown) })?.body;
+    let body = cx
+        .compile(
+            &text,
+            Options { real_path: Some(&real), is_builtin: library::is_builtin(path), ..Options::new(&shown) },
+        )?
+        .body;
     let Some(wrapper) = wrapper else { return cx.run_file(body).map(drop) };
     let this = cx.call_original(cx.main, "clone", &[])?;
     let singleton = cx.singleton_class(this)?;

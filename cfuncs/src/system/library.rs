@@ -12,11 +12,16 @@ macro_rules! sources {
 }
 
 const SOURCES: &[(&str, &str)] =
-    sources!("monitor.rb" "pp.rb" "process/tms.rb" "rbconfig.rb" "rbconfig/sizeof.rb" "timeout.rb");
+    sources!("monitor.rb" "pp.rb" "process/tms.rb" "rbconfig.rb" "rbconfig/sizeof.rb" "stringio.rb" "timeout.rb");
 
 /// The names of former libraries that are part of the core now.
 const PROVIDED: [&str; 7] =
     ["enumerator.so", "thread.rb", "fiber.so", "rational.so", "complex.so", "ruby2_keywords.rb", "set.rb"];
+
+/// Whether a library stands in for one that CRuby has in C, and so is compiled like the core library.
+pub fn is_builtin(path: &Path) -> bool {
+    path.strip_prefix(FOLDER).is_ok_and(|name| name == Path::new("stringio.rb"))
+}
 
 pub fn source(path: &Path) -> Option<&'static str> {
     let name = path.strip_prefix(FOLDER).ok()?;
