@@ -154,11 +154,27 @@ impl Cx {
 
     /// The caller's `$~` and `$_`, for writing.
     pub fn caller_specials(&self) -> Option<Gc<Specials>> {
-        self.caller_frame().map(|frame| frame.home().specials(self))
+        self.caller_frame().map(|frame| self.specials_of(frame))
+    }
+
+    /// The `$~` and `$_` that code in `frame` sees on the running fiber.
+    pub fn specials_of(&self, frame: Frame) -> Gc<Specials> {
+        let home = frame.home();
+        self.specials_in_place_of(home).unwrap_or_else(|| home.specials(self))
+    }
+
+    /// The caller's `$~` and `$_`, for reading.
+    pub fn existing_caller_specials(&self) -> Option<Gc<Specials>> {
+        let home = self.caller_frame()?.home();
+        self.specials_in_place_of(home).or_else(|| home.existing_specials())
+    }
+
+    fn specials_in_place_of(&self, home: Frame) -> Option<Gc<Specials>> {
+        self.fiber_specials.filter(|(frame, _)| frame.is_same(home)).map(|(_, specials)| specials)
     }
 
     pub fn last_match(&self) -> Value {
-        self.caller_frame().and_then(|frame| frame.home().existing_specials()).map_or(Value::NIL, |it| it.last_match)
+        self.existing_caller_specials().map_or(Value::NIL, |it| it.last_match)
     }
 
     pub fn set_last_match(&self, found: Value) {

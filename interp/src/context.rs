@@ -10,7 +10,7 @@ use lazuli_gc::{Heap, Survivors, Tracer};
 use rustc_hash::FxHashMap;
 
 use crate::error::Missing;
-use crate::frame::Record;
+use crate::frame::{Frame, Record, Specials};
 use crate::heap::Roots;
 use crate::model::global::Global;
 use crate::model::lookup::{FastPaths, MethodCache};
@@ -112,6 +112,8 @@ pub struct Cx {
     /// Why `method_missing` was last called.
     pub missing: Missing,
     pub(crate) is_showing_frozen: bool,
+    /// The frame in which the running fiber's block was written, and the `$~` and `$_` that the fiber has in its place.
+    pub fiber_specials: Option<(Frame, Gc<Specials>)>,
     pub(crate) hasher: foldhash::fast::RandomState,
     pub(crate) symbols: Symbols,
     pub(crate) classes: RefCell<Vec<Class>>,
@@ -146,6 +148,7 @@ impl Cx {
             is_booting: true,
             missing: Missing::Undefined,
             is_showing_frozen: false,
+            fiber_specials: None,
             hasher: Default::default(),
             symbols: Symbols::default(),
             classes: RefCell::default(),
@@ -251,6 +254,7 @@ impl Cx {
 
     pub(crate) fn trace_roots(&self, tracer: &mut Tracer) {
         [self.thrown, self.current_error, self.main].trace(tracer);
+        self.fiber_specials.trace(tracer);
         self.classes.trace(tracer);
         self.globals.trace(tracer);
         self.method_cache.trace(tracer);

@@ -38,6 +38,9 @@ shared = "é"
 end
 
 p Marshal.load(Marshal.dump(["a", [:b]]), ->(value) { p value }, freeze: true).all?(&:frozen?)
+[Time.at(1, 1234.5r, :nsec, in: "+02:00"), Time.utc(1800), Time.utc(70_000)].each do |time|
+  p Marshal.dump(time), Marshal.load(Marshal.dump(time))
+end
 attempt { Marshal.dump(proc {}) }
 attempt { Marshal.dump(Class.new.new) }
 attempt { Marshal.dump(Hash.new {}) }

@@ -20,6 +20,7 @@ elsewhere
 p $&
 [1].each { "c" =~ /c/ }
 p $&
+p Thread.new { [$~, "d" =~ /d/, $&] }.value, Fiber.new { $~ }.resume, $&
 p(/(?<year>\d{4})/ =~ "in 1995" && year)
 p %w[1 a].map { case it when /\d/ then :digit else $~ end }
 text = +"before"

@@ -98,7 +98,7 @@ pub fn switch(cx: &mut Cx, next: Gc<Fiber>) {
     if current == next {
         return;
     }
-    let (state, stack) = (state_of(current), cx.stack);
+    let (state, stack, specials) = (state_of(current), cx.stack, cx.fiber_specials.take());
     hand_over(cx, next);
     with_spilled_registers(|lowest| {
         state.resting.set(Some((stack, lowest)));
@@ -109,7 +109,9 @@ pub fn switch(cx: &mut Cx, next: Gc<Fiber>) {
         }
     });
     state.resting.set(None);
-    std::hint::black_box(cx).swap_stack(stack);
+    let cx = std::hint::black_box(cx);
+    cx.swap_stack(stack);
+    cx.fiber_specials = specials;
 }
 
 #[inline(never)]

@@ -1,6 +1,7 @@
 //! Fiber: who may resume whom, and what is passed along.
 
 use lazuli_interp::error::{Destination, Jump, field};
+use lazuli_interp::frame::Specials;
 use lazuli_interp::{
     Allocator, Args, Array, Block, Class, Core, Cx, Gc, Hash, Native, Proc, Result, Trace, Value, methods, raise,
 };
@@ -92,9 +93,11 @@ pub fn call_body(cx: &mut Cx, fiber: Gc<Fiber>) -> Result<Value> {
         return Ok(Value::NIL);
     };
     let copied: smallvec::SmallVec<[Value; 4]> = values.iter().collect();
+    cx.fiber_specials = body.callee.parent.map(|frame| (frame.home(), cx.new_internal(Specials::default())));
     let result =
         cx.call_block(body.into(), if has_keywords { Args::with_keywords(&copied) } else { Args::new(&copied) }, None);
     std::hint::black_box(values);
+    cx.fiber_specials = None;
     result
 }
 

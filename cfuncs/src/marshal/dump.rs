@@ -6,7 +6,7 @@ use lazuli_interp::{Array, Class, Core, Cx, Encoding, Hash, Kind, Result, Str, S
 
 use super::load::find_module;
 use super::writer::{Writer, needs_label};
-use super::{EXCEPTION_DETAILS, is_record, is_set, tag};
+use super::{EXCEPTION_DETAILS, is_record, is_set, tag, wraps_resource};
 
 /// What follows an item, or makes up a plain object.
 struct Variables {
@@ -77,6 +77,11 @@ impl Writer<'_> {
         let is_container = matches!(value.kind(), Kind::String | Kind::Array | Kind::Hash);
         if is_container || self.cx.is_a(value, Core::Regexp) || is_record(self.cx, value) {
             return self.container(value, limit);
+        }
+        if wraps_resource(self.cx, value) && self.cx.responds_to(value, "_dump_data", true)? {
+            let contents = self.cx.call(value, "_dump_data", &[])?;
+            self.class_of(tag::DATA, value)?;
+            return self.value(contents, limit);
         }
         let variables = self.fields(value)?;
         self.extensions(value)?;
@@ -259,8 +264,13 @@ impl Writer<'_> {
         if !singleton.methods.is_empty() || !self.cx.ivars(singleton.value()).is_empty() {
             raise!(self.cx, TypeError, "singleton can't be dumped");
         }
-        let modules = singleton.chain.clone();
-        modules.into_iter().filter(|it| it.is_module()).try_for_each(|module| self.tagged_path(tag::EXTENDED, module))
+        for module in singleton.chain.clone().into_iter().filter(|it| it.is_module()) {
+            if !module.has_permanent_name {
+                raise!(self.cx, TypeError, "can't dump anonymous class {}", self.cx.class_name(module));
+            }
+            self.tagged_path(tag::EXTENDED, module)?;
+        }
+        Ok(())
     }
 }
 

@@ -6,7 +6,7 @@ use lazuli_interp::model::constant::Reach;
 use lazuli_interp::{Args, Array, Class, Core, Cx, Encoding, Hash, Kind, Result, Str, Sym, Value, raise, sym};
 
 use super::reader::Reader;
-use super::{EXCEPTION_DETAILS, is_record, is_set, tag};
+use super::{EXCEPTION_DETAILS, is_record, is_set, tag, wraps_resource};
 
 /// What the tags before an item have said about it.
 #[derive(Clone, Copy, Default)]
@@ -120,7 +120,11 @@ impl Reader<'_> {
             _ => {
                 let (index, value) = self.linkable(tag, wrapping)?;
                 self.extend(value, wrapping)?;
-                return self.end(index, value);
+                let value = self.end(index, value)?;
+                if matches!(tag, tag::USER_BYTES | tag::USER_OBJECT) {
+                    self.hide_links_to(index);
+                }
+                return Ok(value);
             }
         };
         self.filtered(immediate)
@@ -302,7 +306,7 @@ impl Reader<'_> {
             return self.pair_of_numbers(&name);
         }
         let object = self.cx.allocate(class)?;
-        if loader == "_load_data" && object.kind() != Kind::Native {
+        if loader == "_load_data" && !wraps_resource(self.cx, object) {
             raise!(self.cx, ArgumentError, "dump format error");
         }
         self.extend(object, wrapping)?;

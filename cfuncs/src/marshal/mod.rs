@@ -8,7 +8,7 @@ mod reader;
 mod writer;
 
 use lazuli_interp::builtin::Keywords;
-use lazuli_interp::{Core, Cx, Encoding, Result, Str, Sym, Value, methods, raise};
+use lazuli_interp::{Class, Core, Cx, Encoding, Kind, Result, Str, Sym, Value, methods, raise};
 
 const VERSION: [u8; 2] = [4, 8];
 
@@ -54,12 +54,17 @@ pub fn define(cx: &mut Cx) {
     cx.define_builtins(Attachments::METHODS);
 }
 
-fn is_set(cx: &Cx, class: lazuli_interp::Class) -> bool {
+fn is_set(cx: &Cx, class: Class) -> bool {
     cx.find_builtin_class("Set").is_some_and(|set| class.inherits(set))
 }
 
 fn is_record(cx: &Cx, value: Value) -> bool {
     cx.is_a(value, Core::Struct) || cx.is_a(value, Core::Data)
+}
+
+/// Whether `_dump_data` and `_load_data` apply to it.
+fn wraps_resource(cx: &Cx, value: Value) -> bool {
+    value.kind() == Kind::Native || cx.find_builtin_class("Dir").is_some_and(|dir| cx.is_a(value, dir))
 }
 
 /// Checks that `stream` has `methods`, and puts it in binary mode.

@@ -20,16 +20,16 @@ pub struct Reader<'a> {
     filter: Option<Value>,
     freezes: bool,
     symbols: Vec<Option<Sym>>,
-    /// What links can refer to, and which of those are still being read.
+    /// What links can refer to, and which of those the filter is not shown, such as any still being read.
     objects: Array,
-    unfinished: FxHashSet<usize>,
+    unfiltered: FxHashSet<usize>,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(cx: &'a mut Cx, source: Source<'a>, filter: Option<Value>, freezes: bool) -> Result<Self> {
         let objects = cx.array(&[]);
         let mut reader =
-            Reader { cx, source, filter, freezes, symbols: Vec::new(), objects, unfinished: FxHashSet::default() };
+            Reader { cx, source, filter, freezes, symbols: Vec::new(), objects, unfiltered: FxHashSet::default() };
         let [major, minor] = [reader.byte()?, reader.byte()?];
         if major != VERSION[0] || minor > VERSION[1] {
             let fault = format!("format version {}.{} required; {major}.{minor} given", VERSION[0], VERSION[1]);
@@ -156,10 +156,14 @@ impl<'a> Reader<'a> {
     /// Takes the next link number for a value that is about to be read.
     pub fn begin(&mut self, value: Value) -> usize {
         self.objects.push(self.cx, value);
-        if self.filter.is_some() {
-            self.unfinished.insert(self.objects.len() - 1);
-        }
+        self.hide_links_to(self.objects.len() - 1);
         self.objects.len() - 1
+    }
+
+    pub fn hide_links_to(&mut self, index: usize) {
+        if self.filter.is_some() {
+            self.unfiltered.insert(index);
+        }
     }
 
     /// Ends what `begin` began, with the value as it turned out.
@@ -173,7 +177,7 @@ impl<'a> Reader<'a> {
             };
         }
         self.objects.set(self.cx, index, value);
-        self.unfinished.remove(&index);
+        self.unfiltered.remove(&index);
         self.filtered(value)
     }
 
@@ -186,6 +190,6 @@ impl<'a> Reader<'a> {
         let Some(value) = self.objects.get(index) else {
             raise!(self.cx, ArgumentError, "dump format error (unlinked)")
         };
-        if self.unfinished.contains(&index) { Ok(value) } else { self.filtered(value) }
+        if self.unfiltered.contains(&index) { Ok(value) } else { self.filtered(value) }
     }
 }

@@ -23,6 +23,11 @@ class Time
     dumped
   end
 
+  primitive def name_zone(name)
+    @__zone = name if String === name
+    self
+  end
+
   class << self
     private def _load(dumped)
       dumped = String.__convert(dumped)
@@ -40,13 +45,14 @@ class Time
         year += year == 1900 ? -excess : excess
       end
       numerator = dumped.__attached(:nano_num)
-      nanoseconds = numerator ? numerator.quo(dumped.__attached(:nano_den)) : dumped.__attached(:submicro)&.unpack1("H3")&.ljust(3, "0").to_i
+      digits = dumped.__attached(:submicro)&.unpack1("H3")&.ljust(3, "0")
+      nanoseconds = numerator ? numerator.quo(dumped.__attached(:nano_den)) : digits.to_i
       microseconds = clock[0, 20] + nanoseconds.quo(1000)
       time = __utc(year, date[10, 4] + 1, date[5, 5], date[0, 5], clock[26, 6], clock[20, 6], microseconds)
       return time if date[30] == 1
       offset, name = dumped.__attached(:offset), dumped.__attached(:zone)
       zone = find_timezone(name) if name && respond_to?(:find_timezone)
-      time.__localtime(zone || offset)
+      zone || !offset ? time.__localtime(zone) : time.__localtime(offset).__name_zone(name)
     end
   end
 end

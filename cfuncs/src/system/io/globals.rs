@@ -34,7 +34,7 @@ fn set_input_separator(cx: &mut Cx, name: Sym, value: Value) -> Result<Value> {
 }
 
 fn last_line(cx: &mut Cx) -> Result<Value> {
-    Ok(cx.caller_frame().and_then(|frame| frame.home().existing_specials()).map_or(Value::NIL, |it| it.last_line))
+    Ok(cx.existing_caller_specials().map_or(Value::NIL, |it| it.last_line))
 }
 
 pub fn set_last_line(cx: &Cx, line: Value) {
