@@ -10,6 +10,7 @@ mod symbol;
 
 pub use checks::{OrRaise, check_writable, warn_if_chilled};
 pub use encoding::{default_external, default_internal, encoding_value, to_encoding};
+pub use format::format;
 use lazuli_interp::{Array, Core, Cx, MethodBody, Value, Visibility};
 
 pub fn define(cx: &mut Cx) {

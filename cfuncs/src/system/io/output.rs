@@ -1,6 +1,6 @@
 //! Writing text: `write`, `puts`, `print` and `p`.
 
-use lazuli_interp::{Core, Cx, Kind, Result, Value, methods};
+use lazuli_interp::{Cx, Kind, Result, Value, methods};
 
 use super::stream::{self, Io, Stream};
 use crate::object::guard_recursion;
@@ -104,11 +104,10 @@ impl Writing {
 
     #[method]
     fn printf(cx: &mut Cx, this: Value, values: &[Value]) -> Result<()> {
-        if values.is_empty() {
-            return Ok(());
-        }
-        let text = cx.call_original(cx.core(Core::Kernel).value(), "sprintf", values)?;
-        send_write(cx, this, &[text])
+        let Some((&template, values)) = values.split_first() else { return Ok(()) };
+        let template = cx.to_str(template)?;
+        let text = crate::text::format(cx, template, values)?;
+        send_write(cx, this, &[text.value()])
     }
 
     #[method]
