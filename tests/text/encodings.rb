@@ -1,4 +1,6 @@
 # Encodings, and conversion between them.
+Encoding.default_external = "UTF-8"
+
 def attempt
   p yield
 rescue => e

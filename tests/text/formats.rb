@@ -1,4 +1,6 @@
 # format, pack and unpack.
+Encoding.default_external = "UTF-8"
+
 def attempt
   p yield
 rescue => e

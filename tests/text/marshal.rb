@@ -1,4 +1,6 @@
 # Marshal's bytes, and what comes back from them.
+Encoding.default_external = "UTF-8"
+
 def attempt
   p yield
 rescue => e

@@ -1,4 +1,6 @@
 # Regexp, MatchData and the variables that follow a match.
+Encoding.default_external = "UTF-8"
+
 def attempt
   p yield
 rescue => e

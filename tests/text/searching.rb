@@ -1,4 +1,6 @@
 # Finding, splitting and substituting.
+Encoding.default_external = "UTF-8"
+
 def attempt
   p yield
 rescue => e

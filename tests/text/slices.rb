@@ -1,4 +1,6 @@
 # Reading and replacing parts of strings, by character and by byte.
+Encoding.default_external = "UTF-8"
+
 def attempt
   p yield
 rescue => e
