@@ -40,7 +40,7 @@ impl Datas {
         match args.keywords() {
             Some(_) if args.len() > 1 => Err(cx.arity_error(args.len(), 0, Some(0))),
             Some(keywords) => construct(cx, this, keywords, block),
-            None if args.len() > len => Err(cx.arity_error(args.len(), if len == 1 { 0 } else { len }, Some(len))),
+            None if args.len() > len => Err(cx.arity_error(args.len(), 0, Some(len))),
             None => construct(cx, this, by_name(cx, this, &args), block),
         }
     }
