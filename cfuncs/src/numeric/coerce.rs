@@ -58,7 +58,7 @@ pub fn coerce_and_relate(cx: &mut Cx, this: Value, operator: Sym, other: Value) 
 pub fn coerce_bits(cx: &mut Cx, this: Value, operator: Sym, other: Value) -> Result<Value> {
     let (left, right) = coerce(cx, this, other)?;
     cx.check_stack()?;
-    cx.call(left, operator, &[right])
+    cx.try_call(left, operator, &[right])?.and_then(Value::non_nil).ok_or_else(|| not_coercible(cx, this, other))
 }
 
 #[methods("Numeric")]

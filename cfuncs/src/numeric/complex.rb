@@ -13,9 +13,9 @@ class Complex < Numeric
     def polar(length, angle = 0)
       length = __real_part(length)
       angle = __real_part(angle)
-      return __from_parts(length, 0) if __exact_zero?(length) || __exact_zero?(angle)
-      return __from_parts(-length, 0) if Float === angle && angle == Math::PI
-      return __from_parts(0, length) if Float === angle && angle == Math::PI / 2
+      return __from_parts(length, 0.0) if __exact_zero?(length) || __exact_zero?(angle)
+      return __from_parts(-length, 0.0) if Float === angle && angle == Math::PI
+      return __from_parts(0.0, length) if Float === angle && angle == Math::PI / 2
 
       __from_parts(length * Math.__cos(angle), length * Math.__sin(angle))
     end

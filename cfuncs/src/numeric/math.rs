@@ -33,7 +33,7 @@ pub fn domain_error(cx: &mut Cx, message: String) -> Thrown {
 }
 
 pub fn out_of_domain(cx: &mut Cx, function: &str) -> Thrown {
-    domain_error(cx, format!("Numerical argument is out of domain - \"{function}\""))
+    domain_error(cx, format!("Numerical argument is out of domain - {function}"))
 }
 
 #[inline]

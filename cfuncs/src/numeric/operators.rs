@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use lazuli_interp::{Cx, IntoValue, Result, Sym, Value, methods, sym};
+use lazuli_interp::{Core, Cx, IntoValue, Result, Sym, Value, methods, sym};
 use num_bigint::BigInt;
 
 use super::Number::{self, Big, Float, Small};
@@ -13,7 +13,7 @@ macro_rules! arithmetic {
     ($cx:ident, $this:ident $operator:tt $other:ident, $name:expr) => {
         Ok(match (Number::receiver($this), Number::of($other)) {
             (Small(left), Some(Small(right))) => wide_integer($cx, i128::from(left) $operator i128::from(right)),
-            (_, None) => return coerce_and_apply($cx, $this, $name, $other),
+            (_, None) => return with_other_kind($cx, $this, $name, $other),
             (left @ Float(_), Some(right)) | (left, Some(right @ Float(_))) => {
                 $cx.float(left.float() $operator right.float())
             }
@@ -21,6 +21,15 @@ macro_rules! arithmetic {
             (left, Some(right)) => $cx.big_integer(&*left.big() $operator &*right.big()),
         })
     };
+}
+
+/// Coercing an Integer to a Complex would give it a zero part, and turn the other's exact parts into Floats.
+#[cold]
+fn with_other_kind(cx: &mut Cx, this: Value, operator: Sym, other: Value) -> Result<Value> {
+    if this.is_integer() && operator != sym::MINUS && cx.is_a(other, Core::Complex) {
+        return cx.call_original(other, operator, &[this]);
+    }
+    coerce_and_apply(cx, this, operator, other)
 }
 
 #[inline]

@@ -90,7 +90,7 @@ impl Powers {
     #[method(singleton)]
     fn sqrt(cx: &mut Cx, _: Value, number: Number) -> Result<Value> {
         match number {
-            _ if number.is_negative() => Err(super::math::out_of_domain(cx, "isqrt")),
+            _ if number.is_negative() => Err(super::math::out_of_domain(cx, "\"isqrt\"")),
             Small(small) => Ok(Value::fixnum(small.isqrt())),
             _ => Ok(cx.big_integer(number.big().sqrt())),
         }

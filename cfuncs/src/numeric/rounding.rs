@@ -67,7 +67,7 @@ impl Mode {
         }
     }
 
-    /// A Float counts as the short decimal that it was written as, so 2.675 is a tie and 0.29 has two digits.
+    /// Scaling is inexact, and each mode makes up for that as far as it does in CRuby: 2.675 counts as a tie.
     fn fraction(self, number: f64, digits: i64) -> f64 {
         let (mantissa, exponent, sign) = number.integer_decode();
         let magnitude = i64::from(exponent) + 53;
@@ -75,21 +75,35 @@ impl Mode {
         if !number.is_finite() || number == 0.0 || digits + surely_whole_digits >= 17 {
             return number;
         }
+        let most_whole_digits = if magnitude > 0 { magnitude / 3 + 1 } else { magnitude / 4 };
+        if digits + most_whole_digits < 0 && !self.goes_outward(number < 0.0, Ordering::Less, false) {
+            return 0.0;
+        }
+        if self == Mode::Truncate {
+            return if number < 0.0 { Mode::Ceil } else { Mode::Floor }.fraction(number, digits);
+        }
         if digits > 14 {
             let (unit, one) = (Pow::pow(BigInt::from(10), digits as u64), BigInt::from(1));
             let scaled = (&unit * mantissa * sign) << exponent.max(0);
             return quotient_to_float(&self.divide(&scaled, &(one << (-exponent).max(0))), &unit);
         }
-        let (size, unit) = (number.abs(), 10f64.powi(digits as i32));
-        let scaled = size * unit;
-        let is_directed = matches!(self, Mode::Floor | Mode::Ceil | Mode::Truncate);
-        if is_directed && scaled.round() / unit == size {
-            return number;
-        }
-        let inner = scaled.floor() - f64::from(is_directed && scaled.floor() / unit > size);
-        let is_tie = self != Mode::HalfEven && (inner + 0.5) / unit == size;
-        let against_half = if is_tie { Ordering::Equal } else { (scaled - inner).total_cmp(&0.5) };
-        ((inner + f64::from(self.goes_outward(number < 0.0, against_half, inner % 2.0 == 1.0))) / unit).copysign(number)
+        let unit = 10f64.powi(digits as i32);
+        let (size, scaled) = (number.abs(), (number * unit).abs());
+        let (inner, nearest) = (scaled.floor(), scaled.round());
+        let steps = match self {
+            Mode::Ceil => return (number * unit).ceil() / unit,
+            Mode::Floor => {
+                let above = (number * unit).floor() + 1.0;
+                return if above / unit <= number { above } else { above - 1.0 } / unit;
+            }
+            Mode::HalfDown if (nearest - 0.5) / unit >= size => {
+                return (nearest.copysign(number) - number.signum()) / unit;
+            }
+            Mode::HalfEven if scaled - inner == 0.5 || (nearest + 0.5) / unit <= size => inner + inner % 2.0,
+            Mode::HalfDown | Mode::HalfEven => nearest,
+            _ => nearest + f64::from((nearest + 0.5) / unit <= size),
+        };
+        (steps / unit).copysign(number)
     }
 
     fn apply(self, cx: &mut Cx, this: Value, digits: Option<i64>) -> Result<Value> {

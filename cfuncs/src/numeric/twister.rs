@@ -14,13 +14,16 @@ pub struct Twister {
 
 impl Twister {
     pub fn new(seed: &BigUint) -> Twister {
-        let key = seed.to_u32_digits();
+        let mut key = seed.to_u32_digits();
+        // A leading word of one only serves to keep the zeros after it.
+        let is_long = key.len() > 1;
+        key.pop_if(|last| is_long && *last == 1);
         let mut state = Box::new([0; WORDS]);
-        state[0] = if key.len() > 1 { 19_650_218 } else { key.first().copied().unwrap_or(0) };
+        state[0] = if is_long { 19_650_218 } else { key.first().copied().unwrap_or(0) };
         for at in 1..WORDS {
             state[at] = spread(state[at - 1], 1_812_433_253).wrapping_add(at as u32);
         }
-        if key.len() > 1 {
+        if is_long {
             let mut places = (1..WORDS).cycle();
             let mut stir = |factor: u32, addend: &dyn Fn(u32) -> u32| {
                 let at = places.next().unwrap_or(1);

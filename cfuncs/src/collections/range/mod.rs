@@ -68,9 +68,6 @@ fn fill(cx: &mut Cx, this: Object, parts: [Value; 3]) -> Result<()> {
         return Err(cx.name_error(Core::NameError, message, sym::INITIALIZE, this.value()));
     }
     parts.into_iter().enumerate().for_each(|(index, part)| this.set_field(index, part));
-    if cx.class_of(this.value()) == cx.core(Core::Range) {
-        this.value().freeze();
-    }
     Ok(())
 }
 
@@ -82,7 +79,11 @@ impl Ranges {
         if !is_sure && cx.try_call(begin, sym::COMPARE, &[end])?.is_none_or(Value::is_nil) {
             raise!(cx, ArgumentError, "bad value for range");
         }
-        fill(cx, this, [begin, end, Value::bool(excludes_end == Some(true))])
+        fill(cx, this, [begin, end, Value::bool(excludes_end == Some(true))])?;
+        if cx.class_of(this.value()) == cx.core(Core::Range) {
+            this.value().freeze();
+        }
+        Ok(())
     }
 
     /// `dup` has copied the fields already.
