@@ -10,7 +10,7 @@ use lazuli_interp::backtrace::Location;
 use lazuli_interp::frame::Record;
 use lazuli_interp::{Cx, Gc, Native, Result, Stack, Trace, Tracer, raise, with_spilled_registers};
 
-use super::fiber::Fiber;
+use super::fiber::{self, Fiber};
 use super::scheduler::Scheduler;
 use super::stacks::PooledStack;
 
@@ -89,6 +89,7 @@ fn hand_over(cx: &mut Cx, next: Gc<Fiber>) {
     let previous = cx.state::<Scheduler>().fiber.replace(Some(next));
     previous.inspect(|previous| previous.edit().error = cx.current_error);
     cx.current_error = next.error;
+    previous.into_iter().chain([next]).for_each(fiber::swap_specials);
     next.thread().edit().fiber = next;
 }
 

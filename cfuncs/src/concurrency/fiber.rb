@@ -5,7 +5,7 @@ class Fiber
     def blocking? = __current.__blocking? && 1
     def scheduler = Thread.__current.__scheduler
     def current_scheduler = (__scheduler unless __current.__blocking?)
-    def schedule(...) = (__scheduler || raise("No scheduler is available!")).fiber(...)
+    def schedule(...) = (__scheduler || Kernel.__raise("No scheduler is available!")).fiber(...)
 
     def []=(name, value)
       name = __as_symbol(name)
@@ -23,7 +23,7 @@ class Fiber
 
     def set_scheduler(scheduler)
       missing = %i[block unblock io_wait kernel_sleep].find { !scheduler.respond_to?(it) } if scheduler
-      raise ArgumentError, "Scheduler must implement ##{missing}" if missing
+      Kernel.__raise ArgumentError, "Scheduler must implement ##{missing}" if missing
       Thread.__current.__close_scheduler
       Thread.__current.__set_scheduler(scheduler)
     end
@@ -48,14 +48,14 @@ class Fiber
   def place = (location = __body&.source_location) && " #{location[0]}:#{location[1]}"
 
   def check_current
-    equal?(Fiber.__current) or raise ArgumentError, "Fiber storage can only be accessed from the Fiber it belongs to"
+    equal?(Fiber.__current) or Kernel.__raise ArgumentError, "Fiber storage can only be accessed from the Fiber it belongs to"
   end
 
   def replace_storage(storage)
     return __set_stored(nil) if storage.nil?
-    raise ArgumentError, "storage must be a hash" unless Hash === storage
-    raise FrozenError, "storage must not be frozen" if storage.frozen?
-    storage.each_key { raise TypeError, "wrong argument type #{it.class} (expected Symbol)" unless Symbol === it }
+    Kernel.__raise TypeError, "storage must be a hash" unless Hash === storage
+    Kernel.__raise FrozenError, "storage must not be frozen" if storage.frozen?
+    storage.each_key { Kernel.__raise TypeError, "wrong argument type #{it.class} (expected Symbol)" unless Symbol === it }
     __set_stored(storage.compact)
   end
 end

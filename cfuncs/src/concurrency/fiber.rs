@@ -41,6 +41,9 @@ pub struct Fiber {
     message: Message,
     /// Its `$!`, while it is suspended.
     pub error: Value,
+    /// The specials of the scope that its block was written in, and the `$~` and `$_` that are not in them now.
+    home: Option<Gc<Specials>>,
+    swapped_out: (Value, Value),
     resumer: Option<Gc<Fiber>>,
     resuming: Option<Gc<Fiber>>,
     is_yielding: bool,
@@ -66,6 +69,8 @@ impl Fiber {
             arguments: None,
             message: Message::Value(Value::NIL),
             error: Value::NIL,
+            home: None,
+            swapped_out: Default::default(),
             resumer: None,
             resuming: None,
             is_yielding: false,
@@ -86,6 +91,17 @@ impl Fiber {
 
 pub fn set_arguments(cx: &Cx, fiber: Gc<Fiber>, args: Args) {
     fiber.edit().arguments = Some((cx.array(&args), args.keywords().is_some()));
+    let scope = fiber.body.and_then(|body| Block::from(body).callee().parent);
+    fiber.edit().home = scope.map(|frame| frame.home().specials(cx));
+}
+
+/// A fiber's block has its own `$~` and `$_`, which stand in for those of its scope while it runs.
+pub fn swap_specials(fiber: Gc<Fiber>) {
+    if let Some(home) = fiber.home {
+        let (home, (last_match, last_line)) = (home.edit(), &mut fiber.edit().swapped_out);
+        std::mem::swap(&mut home.last_match, last_match);
+        std::mem::swap(&mut home.last_line, last_line);
+    }
 }
 
 pub fn call_body(cx: &mut Cx, fiber: Gc<Fiber>) -> Result<Value> {

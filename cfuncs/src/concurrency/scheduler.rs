@@ -6,13 +6,14 @@ use std::time::{Duration, Instant};
 
 use lazuli_interp::backtrace::Activation;
 use lazuli_interp::error::Destination;
-use lazuli_interp::{Class, Cx, Extension, Gc, Result, Thrown, Trace, Value};
+use lazuli_interp::{Args, Class, Cx, Extension, Gc, Result, Thrown, Trace, Value};
 
 use super::fiber::Fiber;
 use super::stacks::Pool;
 use super::thread::{Thread, Wait};
 use super::timer::Timer;
 use super::{context, signal};
+use crate::object::exception_to_raise;
 
 /// How many polls an interrupt waits for a builtin that is written in Ruby to reach the program's own code.
 const MOST_DEFERRALS: u32 = 200;
@@ -226,6 +227,8 @@ pub fn deliver_pending(cx: &mut Cx, is_blocking: bool) -> Result<()> {
     let position = thread.pending.iter().position(|&reason| is_unmasked(cx, thread, reason, is_blocking));
     let Some(reason) = position.and_then(|at| thread.edit().pending.remove(at)) else { return Ok(()) };
     thread.edit().is_aborting |= reason.as_object().is_none();
+    let reason =
+        if reason.as_object().is_some() { exception_to_raise(cx, Args::new(&[reason]))?.value() } else { reason };
     Err(unwind_with(cx, reason))
 }
 

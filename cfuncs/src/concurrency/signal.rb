@@ -19,7 +19,8 @@ module Signal
     def number(signal)
       return signal if Integer === signal
       name = Symbol === signal ? signal.name : String.try_convert(signal)
-      raise ArgumentError, "bad signal type: '#{signal.class}'" unless name
+      raise ArgumentError, "bad signal type #{signal.class}" unless name
+      raise ArgumentError, "negative signal name: #{name}" if name.start_with?("-")
       name = name.delete_prefix("SIG")
       __list[name] or raise ArgumentError, "unsupported signal 'SIG#{name}'"
     end
@@ -63,7 +64,6 @@ class SignalException < Exception
       name = "SIG#{Signal.__signame(number) || number}" if missing
     else
       raise ArgumentError, "wrong number of arguments (given 2, expected 1)" unless missing
-      raise TypeError, "no implicit conversion of #{signal.class} into Integer" unless Symbol === signal || String.try_convert(signal)
       number, name = Signal.__number(signal), "SIG#{signal.to_s.delete_prefix("SIG")}"
     end
     @__signo = number

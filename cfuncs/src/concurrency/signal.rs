@@ -142,7 +142,7 @@ impl Signals {
 
     /// `action` is :catch, :ignore, :system or :default. It gives what the signal did before.
     #[method(singleton, primitive)]
-    fn set_action(cx: &mut Cx, _: Value, signal: Int, action: lazuli_interp::Sym) -> Result<&'static str> {
+    fn set_action(cx: &mut Cx, _: Value, signal: Int, action: lazuli_interp::Sym) -> Result<Option<&'static str>> {
         RECEIVER.get_or_init(|| cx.interrupter.clone());
         let (signal, mut old) = (signal.0, 0);
         let handler = match cx.symbol_bytes(action) {
@@ -159,10 +159,10 @@ impl Signals {
             outcome
         })?;
         Ok(match old {
-            _ if signal == libc::SIGPIPE => "SYSTEM_DEFAULT",
-            libc::SIG_DFL => "SYSTEM_DEFAULT",
-            libc::SIG_IGN => "IGNORE",
-            _ => "DEFAULT",
+            libc::SIG_IGN if signal == libc::SIGPIPE => None,
+            libc::SIG_DFL => Some("SYSTEM_DEFAULT"),
+            libc::SIG_IGN => Some("IGNORE"),
+            _ => Some("DEFAULT"),
         })
     }
 }

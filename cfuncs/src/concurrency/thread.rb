@@ -16,9 +16,9 @@ class Thread
     end
 
     def handle_interrupt(mask)
-      raise ArgumentError, "block is needed." unless defined?(yield)
-      mask = Hash.try_convert(mask) || raise(TypeError, "no implicit conversion of #{mask.class} into Hash")
-      raise ArgumentError, "unknown mask signature" unless (mask.values - %i[immediate on_blocking never]).empty?
+      Kernel.__raise ArgumentError, "block is needed." unless defined?(yield)
+      mask = Hash.try_convert(mask) || Kernel.__raise(TypeError, "no implicit conversion of #{mask.class} into Hash")
+      Kernel.__raise ArgumentError, "unknown mask signature" unless (mask.values - %i[immediate on_blocking never]).empty?
       begin
         __mask(mask.dup)
         yield
@@ -43,7 +43,7 @@ class Thread
     warn("block supersedes default value argument", uplevel: 0) if defined?(yield) && !missing
     __locals.fetch(__as_symbol(name)) do
       next yield(name) if defined?(yield)
-      missing ? raise(KeyError.new("key not found: #{name.inspect}", receiver: self, key: name)) : default
+      missing ? Kernel.__raise(KeyError.new("key not found: #{name.inspect}", receiver: self, key: name)) : default
     end
   end
 
@@ -52,7 +52,7 @@ class Thread
   def thread_variables = @__variables&.keys || []
 
   def thread_variable_set(name, value)
-    raise FrozenError.new("can't modify frozen thread locals", receiver: self) if frozen?
+    Kernel.__raise FrozenError.new("can't modify frozen thread locals", receiver: self) if frozen?
     name, @__variables = __as_symbol(name), @__variables || {}
     value.nil? ? @__variables.delete(name) : @__variables[name] = value
     value
@@ -70,8 +70,8 @@ class Thread
   def name=(name)
     unless name.nil?
       name = __as_string(name)
-      raise ArgumentError, "ASCII incompatible encoding (#{name.encoding})" unless name.encoding.ascii_compatible?
-      raise ArgumentError, "string contains null byte" if name.include?("\0")
+      Kernel.__raise ArgumentError, "ASCII incompatible encoding (#{name.encoding})" unless name.encoding.ascii_compatible?
+      Kernel.__raise ArgumentError, "string contains null byte" if name.include?("\0")
     end
     @__name = name && -name
   end
@@ -88,7 +88,10 @@ class Thread
     @__is_quiet = !reports
   end
 
-  def to_s = "#{Kernel.instance_method(:to_s).bind_call(self).chop}#{"@#{@__name}" if @__name}#{__root.__place} #{__state}>"
+  def to_s
+    text = "#{Kernel.instance_method(:to_s).bind_call(self).chop}#{"@#{@__name}" if @__name}#{__root.__place} #{__state}>"
+    text.ascii_only? ? text.b : text
+  end
   alias inspect to_s
 
   primitive
@@ -96,7 +99,7 @@ class Thread
   def set_group(group) = @__group = group
 
   def inherit(parent)
-    raise ThreadError, "can't start a new thread (frozen thread group)" if parent.__group.frozen?
+    Kernel.__raise ThreadError, "can't start a new thread (frozen thread group)" if parent.__group.frozen?
     @__group, @__priority, @__is_quiet = parent.__group, parent.__priority, !Thread.__report_on_exception
   end
 
@@ -117,7 +120,7 @@ class Thread
 
   class Mutex
     def synchronize
-      raise ThreadError, "must be called with a block" unless defined?(yield)
+      Kernel.__raise ThreadError, "must be called with a block" unless defined?(yield)
       __lock
       begin
         yield
@@ -128,12 +131,12 @@ class Thread
   end
 
   class Queue
-    def freeze = raise(TypeError, "cannot freeze #{inspect}")
-    def marshal_dump = raise(TypeError, "can't dump #{self.class}")
+    def freeze = Kernel.__raise(TypeError, "cannot freeze #{inspect}")
+    def marshal_dump = Kernel.__raise(TypeError, "can't dump #{self.class}")
   end
 
   class ConditionVariable
-    def marshal_dump = raise(TypeError, "can't dump #{self.class}")
+    def marshal_dump = Kernel.__raise(TypeError, "can't dump #{self.class}")
   end
 end
 

@@ -97,8 +97,8 @@ fn start(cx: &mut Cx, thread: Gc<Thread>, args: Args, body: Block) -> Result<()>
         raise!(cx, ThreadError, "already initialized thread");
     }
     context::prepare(cx, thread.root, THREAD_BYTES, run)?;
-    fiber::set_arguments(cx, thread.root, args);
     (thread.root.edit().body, thread.root.edit().stage) = (Some(cx.to_proc(body)), Stage::Started);
+    fiber::set_arguments(cx, thread.root, args);
     thread.edit().wait = Some(Wait::Forever);
     scheduler.threads.borrow_mut().push(thread);
     scheduler.wake(cx, thread);
@@ -122,7 +122,8 @@ fn run(cx: &mut Cx) -> Gc<Fiber> {
     }
     match outcome.map_err(|thrown| cx.take_thrown(thrown)) {
         Ok(result) => thread.edit().result = result,
-        Err(reason) if cx.is_a(reason, Core::SystemExit) || !cx.is_a(reason, Core::Exception) => {}
+        Err(reason) if cx.is_a(reason, Core::SystemExit) => post(cx, scheduler.main(), reason),
+        Err(reason) if !cx.is_a(reason, Core::Exception) => {}
         Err(exception) => {
             thread.edit().exception = exception;
             match cx.call_original(thread.value(), "failed", &[exception]).map_err(|thrown| cx.take_thrown(thrown)) {
@@ -309,8 +310,8 @@ impl Threads {
             return Ok(());
         }
         let is_current = this == Scheduler::of(cx).thread();
-        let fresh = |cx: &Cx| cx.new_exception(Core::RuntimeError, "unhandled exception").value();
-        let exception = if args.is_empty() && !is_current { fresh(cx) } else { fiber::exception_to_send(cx, args)? };
+        let fresh = |cx: &Cx| cx.new_exception(Core::RuntimeError, "").value();
+        let exception = if args.is_empty() { fresh(cx) } else { fiber::exception_to_send(cx, args)? };
         post(cx, this, exception);
         if is_current { scheduler::deliver_pending(cx, false) } else { scheduler::pass(cx) }
     }

@@ -104,6 +104,8 @@ system_calls! {
     Processes sys_seteuid = seteuid(user: Int);
     Processes sys_setgid = setgid(group: Int);
     Processes sys_setegid = setegid(group: Int);
+    Processes sys_setreuid = setreuid(real: Int, effective: Int);
+    Processes sys_setregid = setregid(real: Int, effective: Int);
     Processes sys_getpgid = getpgid(pid: Int);
     Processes sys_setpgid = setpgid(pid: Int, group: Int);
     Processes sys_getsid = getsid(pid: Int);
@@ -212,7 +214,7 @@ impl FileCalls {
             Ok(time) => {
                 Ok(time.duration_since(std::time::UNIX_EPOCH).map_or((0, 0), |it| (it.as_secs(), it.subsec_nanos())))
             }
-            Err(_) => cx.not_implemented("birthtime() on this filesystem"),
+            Err(_) => raise!(cx, NotImplementedError, "birthtime is unimplemented on this filesystem"),
         }
     }
 
@@ -276,6 +278,19 @@ impl FileCalls {
     #[method(primitive)]
     fn as_symbol(_: &mut Cx, _: Value, name: lazuli_interp::Sym) -> lazuli_interp::Sym {
         name
+    }
+
+    #[method(primitive)]
+    fn as_flag(cx: &mut Cx, _: Value, flag: Value, name: Str) -> Result<bool> {
+        if !matches!(flag, Value::TRUE | Value::FALSE) {
+            raise!(cx, ArgumentError, "expected true or false as {}: {}", name.lossy(), cx.inspect(flag)?.lossy());
+        }
+        Ok(flag.is_truthy())
+    }
+
+    #[method(primitive)]
+    fn try_io(cx: &mut Cx, _: Value, io: Value) -> Result<Option<stream::Io>> {
+        cx.try_convert(io, "IO", "to_io", Value::downcast)
     }
 
     #[method(primitive)]

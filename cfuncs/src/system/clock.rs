@@ -6,11 +6,21 @@ use super::host::{self, Grant};
 
 type Query = unsafe extern "C" fn(libc::clockid_t, *mut libc::timespec) -> i32;
 
-const CLOCKS: [(&str, libc::clockid_t); 4] = [
+const CLOCKS: &[(&str, libc::clockid_t)] = &[
     ("CLOCK_REALTIME", libc::CLOCK_REALTIME),
     ("CLOCK_MONOTONIC", libc::CLOCK_MONOTONIC),
     ("CLOCK_PROCESS_CPUTIME_ID", libc::CLOCK_PROCESS_CPUTIME_ID),
     ("CLOCK_THREAD_CPUTIME_ID", libc::CLOCK_THREAD_CPUTIME_ID),
+    #[cfg(target_os = "linux")]
+    ("CLOCK_MONOTONIC_RAW", libc::CLOCK_MONOTONIC_RAW),
+    #[cfg(target_os = "linux")]
+    ("CLOCK_MONOTONIC_COARSE", libc::CLOCK_MONOTONIC_COARSE),
+    #[cfg(target_os = "linux")]
+    ("CLOCK_REALTIME_COARSE", libc::CLOCK_REALTIME_COARSE),
+    #[cfg(target_os = "linux")]
+    ("CLOCK_BOOTTIME", libc::CLOCK_BOOTTIME),
+    #[cfg(target_os = "linux")]
+    ("CLOCK_TAI", libc::CLOCK_TAI),
 ];
 
 pub fn nanoseconds(cx: &mut Cx, query: Query, clock: libc::clockid_t) -> Result<i64> {
@@ -56,7 +66,7 @@ impl Clocks {
 pub fn define(cx: &Cx) {
     let process = cx.define_module("Process");
     cx.define_builtins(Clocks::METHODS);
-    for (name, clock) in CLOCKS {
+    for &(name, clock) in CLOCKS {
         cx.init_constant(process, cx.intern(name), Value::fixnum(clock.into()));
     }
 }

@@ -24,15 +24,11 @@ fn checked<'a>(cx: &mut Cx, text: Str, role: &str) -> Result<&'a OsStr> {
     Ok(OsStr::from_bytes(text.bytes()))
 }
 
-fn external(cx: &Cx, bytes: &[u8]) -> Str {
-    cx.string_in(bytes, crate::text::default_external(cx))
-}
-
 #[methods("Kernel")]
 impl Variables {
     #[method(primitive)]
     fn sys_getenv(cx: &mut Cx, _: Value, name: Str) -> Result<Option<Str>> {
-        Ok(std::env::var_os(checked(cx, name, "name")?).map(|value| external(cx, value.as_bytes())))
+        Ok(std::env::var_os(checked(cx, name, "name")?).map(|value| cx.string(value.as_bytes())))
     }
 
     /// Removes the variable if no value is given.
@@ -56,9 +52,7 @@ impl Variables {
     #[method(primitive)]
     fn sys_environment(cx: &mut Cx, _: Value) -> Result<Vec<(Str, Str)>> {
         host::require(cx, Grant::Environment)?;
-        Ok(std::env::vars_os()
-            .map(|(name, value)| (external(cx, name.as_bytes()), external(cx, value.as_bytes())))
-            .collect())
+        Ok(std::env::vars_os().map(|(name, value)| (cx.string(name.as_bytes()), cx.string(value.as_bytes()))).collect())
     }
 }
 

@@ -21,6 +21,16 @@ const CODES: &[(&str, i32)] = codes! {
     EHOSTDOWN EHOSTUNREACH EALREADY EINPROGRESS ESTALE EDQUOT ECANCELED EOWNERDEAD ENOTRECOVERABLE
 };
 
+#[cfg(target_os = "linux")]
+const LOCAL_CODES: &[(&str, i32)] = codes! {
+    ECHRNG EL2NSYNC EL3HLT EL3RST ELNRNG EUNATCH ENOCSI EL2HLT EBADE EBADR EXFULL ENOANO EBADRQC EBADSLT EDEADLOCK EBFONT
+    ENONET ENOPKG EADV ESRMNT ECOMM EDOTDOT ENOTUNIQ EBADFD EREMCHG ELIBACC ELIBBAD ELIBSCN ELIBMAX ELIBEXEC ERESTART
+    ESTRPIPE EUCLEAN ENOTNAM ENAVAIL EISNAM EREMOTEIO ENOMEDIUM EMEDIUMTYPE ENOKEY EKEYEXPIRED EKEYREVOKED EKEYREJECTED
+    ERFKILL EHWPOISON
+};
+#[cfg(not(target_os = "linux"))]
+const LOCAL_CODES: &[(&str, i32)] = &[];
+
 #[derive(Default, Trace)]
 struct Classes(RefCell<FxHashMap<i32, Class>>);
 
@@ -68,7 +78,7 @@ impl Lookup {
 pub fn define(cx: &Cx) {
     cx.define_builtins(Lookup::METHODS);
     let (module, number) = (cx.define_module("Errno"), cx.intern("Errno"));
-    for &(name, code) in [("NOERROR", 0)].iter().chain(CODES) {
+    for &(name, code) in [("NOERROR", 0)].iter().chain(CODES).chain(LOCAL_CODES) {
         let class = *cx.state::<Classes>().0.borrow_mut().entry(code).or_insert_with(|| {
             let class = cx.new_class(Some(cx.core(Core::SystemCallError)));
             cx.init_constant(class, number, Value::fixnum(code.into()));

@@ -10,6 +10,13 @@ module GC
       end
     end
 
+    # The collector has no settings that a program can change.
+    def config(settings = nil)
+      raise ArgumentError, "wrong argument type #{settings.class} (expected Hash)" unless settings.nil? || Hash === settings
+      raise ArgumentError, %(Attempting to set read-only key "Implementation") if settings&.key?(:implementation)
+      { implementation: "lazuli" }
+    end
+
     def stress = @__stress || false
 
     def stress=(stress)

@@ -11,12 +11,19 @@ macro_rules! sources {
     ($($name:literal)*) => { &[$(($name, include_str!(concat!("../../lib/", $name)))),*] };
 }
 
-const SOURCES: &[(&str, &str)] =
-    sources!("monitor.rb" "pp.rb" "process/tms.rb" "rbconfig.rb" "rbconfig/sizeof.rb" "stringio.rb" "timeout.rb");
+const SOURCES: &[(&str, &str)] = sources!("fcntl.rb" "io/nonblock.rb" "monitor.rb" "pp.rb" "process/tms.rb" "rbconfig.rb" "rbconfig/sizeof.rb" "stringio.rb" "timeout.rb" "tmpdir.rb");
 
 /// The names of former libraries that are part of the core now.
-const PROVIDED: [&str; 7] =
-    ["enumerator.so", "thread.rb", "fiber.so", "rational.so", "complex.so", "ruby2_keywords.rb", "set.rb"];
+const PROVIDED: [&str; 8] = [
+    "enumerator.so",
+    "thread.rb",
+    "fiber.so",
+    "rational.so",
+    "complex.so",
+    "ruby2_keywords.rb",
+    "set.rb",
+    "io/wait.so",
+];
 
 /// Whether a library stands in for one that CRuby has in C, and so is compiled like the core library.
 pub fn is_builtin(path: &Path) -> bool {

@@ -2,7 +2,7 @@
 
 use lazuli_interp::compile::Options;
 use lazuli_interp::model::global::read_only;
-use lazuli_interp::{Cx, Result, Sym, Value, methods};
+use lazuli_interp::{Args, Block, Cx, Encoding, Result, Sym, Value, methods, raise};
 
 #[derive(Default)]
 pub struct Program {
@@ -19,6 +19,8 @@ pub struct Program {
     pub only_checks_syntax: bool,
     /// Which of `-n`, `-p`, `-a` and `-l` were given, as letters.
     pub loop_switches: String,
+    pub encoding: Option<Encoding>,
+    pub backtrace_limit: Option<usize>,
 }
 
 impl Program {
@@ -32,6 +34,10 @@ impl Program {
             let absolute = std::path::absolute(folder).unwrap_or_else(|_| folder.into());
             crate::object::add_load_path(cx, &absolute.to_string_lossy());
         }
+        cx.state::<crate::object::report::BacktraceLimit>().0.set(self.backtrace_limit);
+        if self.loop_switches.contains('n') {
+            cx.define_builtins(LineEditing::METHODS);
+        }
         for setting in &self.settings {
             let body = cx.compile(setting.as_bytes(), Options { is_builtin: true, ..Options::new(&self.path) })?.body;
             cx.run_file(body)?;
@@ -40,7 +46,10 @@ impl Program {
             cx.call(cx.main, "require", &[cx.string(feature).value()])?;
         }
         let options = Options { label: "<main>", real_path: self.real_path.as_deref(), ..Options::new(&self.path) };
-        let compiled = cx.compile(&self.text, Options { line_loop: &self.loop_switches, ..options })?;
+        let compiled = cx.compile(
+            &self.text,
+            Options { line_loop: &self.loop_switches, encoding: self.encoding.unwrap_or(options.encoding), ..options },
+        )?;
         if self.only_checks_syntax {
             return cx.call(cx.main, "puts", &[cx.string("Syntax OK").value()]).map(drop);
         }
@@ -56,6 +65,38 @@ impl Program {
 /// What `--version` shows.
 pub fn description() -> String {
     format!("lazuli {} (ruby 4.0.0) [{}-{}]", env!("CARGO_PKG_VERSION"), std::env::consts::ARCH, std::env::consts::OS)
+}
+
+fn edit_line(cx: &mut Cx, name: &str, args: Args, block: Option<Block>) -> Result<Value> {
+    let line = cx.global("$_")?;
+    if line.as_str().is_none() {
+        raise!(cx, TypeError, "$_ value need to be String ({} given)", cx.describe_type(line));
+    }
+    let edited = cx.send(line, cx.intern(name), args, block)?;
+    cx.set_global("$_", edited).map(|()| edited)
+}
+
+#[methods("Kernel")]
+impl LineEditing {
+    #[method(module_function, specials)]
+    fn chomp(cx: &mut Cx, _: Value, args: Args, block: Option<Block>) -> Result<Value> {
+        edit_line(cx, "chomp", args, block)
+    }
+
+    #[method(module_function, specials)]
+    fn chop(cx: &mut Cx, _: Value, args: Args, block: Option<Block>) -> Result<Value> {
+        edit_line(cx, "chop", args, block)
+    }
+
+    #[method(module_function, specials)]
+    fn sub(cx: &mut Cx, _: Value, args: Args, block: Option<Block>) -> Result<Value> {
+        edit_line(cx, "sub", args, block)
+    }
+
+    #[method(module_function, specials)]
+    fn gsub(cx: &mut Cx, _: Value, args: Args, block: Option<Block>) -> Result<Value> {
+        edit_line(cx, "gsub", args, block)
+    }
 }
 
 #[methods("Kernel")]

@@ -19,6 +19,7 @@ module ObjectSpace
 
   def define_finalizer(object, finalizer = (missing = true), &block)
     finalizer = block if missing
+    raise ArgumentError, "cannot define finalizer for #{object.class}" if [Integer, Symbol, nil, true, false].any? { it === object }
     list = ObjectSpace.__finalizers(object)
     raise ArgumentError, "wrong type argument #{finalizer.class} (should be callable)" unless finalizer.respond_to?(:call, true)
     receiver = Proc === finalizer ? finalizer.binding.receiver : Method === finalizer ? finalizer.receiver : finalizer
@@ -45,7 +46,6 @@ module ObjectSpace
     def each_value = __each { |_, value| yield value }
 
     def each
-      raise LocalJumpError, "no block given (yield)" unless defined?(yield)
       __pairs.each { |key, value| yield key, value }
       self
     end
@@ -71,7 +71,7 @@ module Kernel
     finalizers.each do |finalizer|
       finalizer.call(id)
     rescue Exception => error
-      warn("warning: Exception in finalizer #{finalizer.inspect}", error.full_message) if $VERBOSE
+      warn("warning: Exception in finalizer #{finalizer.inspect}", error.full_message)
     end
   end
 end

@@ -164,7 +164,13 @@ impl<'pr> Compiler<'pr> {
         self.declare_locals(&program.locals());
         let result = self.temporary();
         let statements: Vec<_> = program.statements().body().iter().collect();
-        for early in statements.iter().filter_map(Node::as_pre_execution_node) {
+        // With `-n`, the parser has put the whole program inside a loop.
+        let looped: Vec<_> = statements
+            .iter()
+            .filter_map(|it| it.as_while_node()?.statements())
+            .flat_map(|it| it.body().iter())
+            .collect();
+        for early in statements.iter().chain(&looped).filter_map(Node::as_pre_execution_node) {
             self.statements(early.statements(), None);
         }
         self.sequence(statements.into_iter(), Some(result));

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use lazuli_cfuncs::system::Program;
-use lazuli_interp::{GcConfig, Value};
+use lazuli_interp::{Encoding, GcConfig, Value};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Request {
@@ -47,6 +47,8 @@ pub struct Flags {
     pub verbose: Value,
     pub frozen_string_literal: Option<bool>,
     ignores_rubyopt: bool,
+    /// The external and the internal one, once they are given.
+    encodings: [Option<String>; 2],
     /// The letters given of `a`, `l`, `n`, `p`, `s` and `x`.
     switches: String,
 }
@@ -78,6 +80,7 @@ impl Flags {
         flags.read_rubyopt(&from_environment.unwrap_or_default())?;
         let Program { load_path, requires, .. } = &mut flags.program;
         let (mut load_path, mut requires) = (std::mem::take(load_path), std::mem::take(requires));
+        flags.encodings = Default::default();
         flags.read_leading(&mut words, false)?;
         load_path.extend(std::env::var("RUBYLIB").iter().flat_map(|it| it.split_terminator(':')).map(String::from));
         flags.program.load_path.append(&mut load_path);
@@ -91,7 +94,7 @@ impl Flags {
         let mut words: Words = options.split_whitespace().map(Into::into).collect();
         while let Some(word) = words.pop_front() {
             let word = if word.starts_with(b"-") { word } else { [b"-", &word[..]].concat() };
-            let is_refused = word.get(1).is_some_and(|letter| b"0CFSXacehilnpxy".contains(letter));
+            let is_refused = word.get(1).is_some_and(|letter| b"0CFSXacehilnpsxy".contains(letter));
             if is_refused || [&b"--version"[..], b"--copyright", b"--help", b"--dump", b"--yydebug"].contains(&&*word) {
                 return Err(format!("invalid switch in RUBYOPT: {} (RuntimeError)", text(&word)));
             }
@@ -153,7 +156,7 @@ impl Flags {
             }
             b'W' => self.set_verbosity(b'2'),
             b'c' => self.program.only_checks_syntax = true,
-            b'd' => self.set("$DEBUG = true".into()),
+            b'd' => self.set("$DEBUG = $VERBOSE = true".into()),
             b'U' => self.set_encodings(":UTF-8")?,
             b'F' => self.set(format!("$; = Regexp.new({})", quoted(&text(std::mem::take(rest))))),
             b'i' => self.set(format!("ARGF.inplace_mode = {}", quoted(&text(std::mem::take(rest))))),
@@ -166,7 +169,19 @@ impl Flags {
                     _ => format!("$/ = {}.chr", code.unwrap_or(0)),
                 });
             }
-            b'a' | b'l' | b'n' | b'p' | b's' | b'x' => self.switches.push(letter as char),
+            b'K' => {
+                let name = match rest.split_off_first().map(u8::to_ascii_lowercase) {
+                    Some(b'a' | b'n') => "BINARY",
+                    Some(b'e') => "EUC-JP",
+                    Some(b's') => "Windows-31J",
+                    Some(b'u') => "UTF-8",
+                    _ => return Ok(()),
+                };
+                self.program.encoding = Encoding::find(name.as_bytes());
+                self.set(format!("Encoding.default_external = '{name}'"));
+            }
+            b'p' => self.switches.push_str("np"),
+            b'a' | b'l' | b'n' | b's' | b'x' => self.switches.push(letter as char),
             _ => return Err(invalid(&format!("-{}", letter as char))),
         }
         Ok(())
@@ -182,7 +197,12 @@ impl Flags {
             ("help", None) => self.request = Request::Help,
             ("version", None) => self.request = Request::Version,
             ("verbose", None) => self.set_verbosity(b'2'),
-            ("debug", None) => self.set("$DEBUG = true".into()),
+            ("debug", None) => self.read_switch(b'd', &mut &b""[..])?,
+            ("backtrace-limit", _) => {
+                let limit = needed()?.parse().ok().filter(|&limit: &i64| limit >= -1);
+                self.program.backtrace_limit =
+                    limit.ok_or("wrong limit for backtrace length (RuntimeError)")?.try_into().ok();
+            }
             ("no-jit", None) => self.jit.mode = JitMode::Off,
             ("jit", None) => self.jit.mode = JitMode::Tiered,
             ("jit-eager", None) => self.jit.mode = JitMode::Eager,
@@ -218,7 +238,13 @@ impl Flags {
         if let Some(extra) = names.splitn(3, ':').nth(2) {
             return Err(format!("extra argument for -E: {extra} (RuntimeError)"));
         }
-        for (name, role) in names.split(':').zip(["external", "internal"]).filter(|(name, _)| !name.is_empty()) {
+        for (index, name) in names.split(':').enumerate().filter(|(_, name)| !name.is_empty()) {
+            let role = ["external", "internal"][index];
+            if let Some(earlier) =
+                self.encodings[index].replace(name.into()).filter(|it| !it.eq_ignore_ascii_case(name))
+            {
+                return Err(format!("default_{role} already set to {earlier} (RuntimeError)"));
+            }
             self.set(format!("Encoding.default_{role} = {}", quoted(name)));
         }
         Ok(())
@@ -247,7 +273,10 @@ impl Flags {
     /// Reads the flags of the `#!` line, and gives the program as `-x`, `-n` and `-p` make it.
     pub fn apply_to_source(&mut self, mut source: Vec<u8>) -> Result<Vec<u8>, String> {
         let is_shebang = |line: &[u8]| line.starts_with(b"#!") && text(line).contains("ruby");
-        if self.switches.contains('x') {
+        let is_for_another_program =
+            source.starts_with(b"#!") && !source.split(|&byte| byte == b'\n').take(1).any(is_shebang);
+        if self.switches.contains('x') || is_for_another_program && source.split(|&byte| byte == b'\n').any(is_shebang)
+        {
             let skipped = source.split_inclusive(|&byte| byte == b'\n').take_while(|line| !is_shebang(line));
             source.drain(..skipped.map(<[u8]>::len).sum::<usize>());
             if source.is_empty() {

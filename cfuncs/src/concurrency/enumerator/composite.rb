@@ -70,11 +70,11 @@ class Enumerator
 
     def size
       sizes = @__factors.map { |factor| (factor.size if factor.respond_to?(:size)).tap { return 0 if it == 0 } }
-      sizes.inject(1, :*) if sizes.all? { Integer === it || Float === it }
+      sizes.inject(1, :*) if sizes.all? { Integer === it || it == Float::INFINITY }
     end
 
     def rewind
-      @__factors.reverse_each { it.rewind if it.respond_to?(:rewind) }
+      @__factors.each { it.rewind if it.respond_to?(:rewind) }
       @__fiber = @__ahead = @__stop = nil
       self
     end

@@ -57,29 +57,29 @@ class Enumerator
       __step(:take, true, -> { (total = size) && [total, count].min }, [count]) do |out, args|
         left = count
         next if left == 0
-        each(*args) do |*values|
-          out.call(*values)
+        __each_packed(*args) do |item|
+          out.call(item)
           break if (left -= 1) == 0
         end
       end
     end
 
     def take_while(&block)
-      __step(:take_while, block) { |out, args| each(*args) { |*values| block.call(*values) ? out.call(*values) : break } }
+      __step(:take_while, block) { |out, args| each(*args) { |*values| block.call(*values) ? out.call(__packed(values)) : break } }
     end
 
     def drop(count)
       raise ArgumentError, "attempt to drop negative size" if (count = __as_long(count)) < 0
       __step(:drop, true, -> { (total = size) && [total - count, 0].max }, [count]) do |out, args|
         left = count
-        each(*args) { |*values| left > 0 ? left -= 1 : out.call(*values) }
+        __each_packed(*args) { |item| left > 0 ? left -= 1 : out.call(item) }
       end
     end
 
     def drop_while(&block)
       __step(:drop_while, block) do |out, args|
         has_begun = false
-        each(*args) { |*values| out.call(*values) if has_begun ||= !block.call(*values) }
+        each(*args) { |*values| out.call(__packed(values)) if has_begun ||= !block.call(*values) }
       end
     end
 
@@ -130,6 +130,8 @@ class Enumerator
 
     # What Enumerable's methods give when they have no block stays lazy.
     def enumerator(name, *args, **keywords, &size) = Lazy.__allocate.__refer_to(self, name, args, keywords, size).__labelled(self, name, args)
+
+    def packed(values) = values.size > 1 ? values : values[0]
 
     def labelled(source, name, args)
       @__label = [source, name, args]

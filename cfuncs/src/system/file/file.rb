@@ -49,6 +49,7 @@ class File < IO
   end
 
   def initialize(path, mode = nil, permissions = nil, **options)
+    __refuse_block if defined?(yield)
     raise "reinitializing File" if __initialized?
     fd = Integer.try_convert(path) if permissions.nil? && !(String === path)
     fd ? __adopt(fd, mode, **options) : __open_path(File.path(path), mode, permissions, options)

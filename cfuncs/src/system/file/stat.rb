@@ -23,7 +23,7 @@ class File < IO
     def atime = Time.at(@__fields[10], @__fields[11], :nanosecond)
     def mtime = Time.at(@__fields[12], @__fields[13], :nanosecond)
     def ctime = Time.at(@__fields[14], @__fields[15], :nanosecond)
-    def birthtime = raise(NotImplementedError, "File::Stat#birthtime is not implemented")
+    def birthtime = raise(NotImplementedError, "birthtime() function is unimplemented for File::Stat")
     def dev_major = dev >> 8 & 0xfff
     def dev_minor = dev & 0xff | dev >> 12 & 0xfff00
     def rdev_major = rdev >> 8 & 0xfff

@@ -14,7 +14,7 @@ class << ARGF
   def inplace_mode = @__suffix
   def binmode? = !!@__is_binary
   def closed? = __file.closed?
-  def external_encoding = @__encodings ? __file.external_encoding : Encoding.default_external
+  def external_encoding = @__encodings || @__is_binary ? __file.external_encoding : Encoding.default_external
   def internal_encoding = @__encodings ? __file.internal_encoding : Encoding.default_internal
   def fileno = __current("no stream").fileno
   alias to_i fileno
@@ -116,6 +116,7 @@ class << ARGF
   def readpartial(length, buffer = nil) = __read_part(buffer, true) { it.readpartial(length, buffer) }
 
   def read_nonblock(length, buffer = nil, exception: true)
+    __as_flag(exception, "exception")
     __read_part(buffer, exception) { it.read_nonblock(length, buffer, exception:) }
   end
 

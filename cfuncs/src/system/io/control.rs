@@ -71,10 +71,14 @@ impl Control {
         this.is_initialized
     }
 
-    /// How many bytes wait to be read, and to be written.
-    #[method(primitive)]
-    fn buffered(_: &mut Cx, this: Io) -> (usize, usize) {
-        (this.unread().len(), this.unwritten.len())
+    #[method("reads_by_line?", primitive)]
+    fn reads_by_line(_: &mut Cx, this: Io) -> bool {
+        !this.unread().is_empty() && !this.was_read_by_count
+    }
+
+    #[method("unwritten?", primitive)]
+    fn has_unwritten(_: &mut Cx, this: Io) -> bool {
+        !this.unwritten.is_empty()
     }
 
     #[method(primitive)]

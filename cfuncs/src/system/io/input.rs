@@ -153,6 +153,7 @@ fn buffer(cx: &mut Cx, given: Option<Value>) -> Result<Option<Str>> {
 /// Up to `count` buffered bytes, in `buffer` if there is one. There are none at the end of the file.
 fn deliver(cx: &mut Cx, io: Io, count: usize, buffer: Option<Str>) -> Option<Str> {
     let bytes = take(cx, io, count, Encoding::BINARY);
+    io.edit().was_read_by_count = true;
     buffer.inspect(|buffer| buffer.set_bytes(cx, bytes.bytes()));
     (count == 0 || !bytes.is_empty()).then_some(buffer.unwrap_or(bytes))
 }

@@ -22,12 +22,7 @@ class IO
       __sys_open(path, __allocate.__parse_mode(mode, {}) || RDONLY, permissions || 0o666)
     end
 
-    def try_convert(value)
-      return value if IO === value
-      io = value.to_io if value.respond_to?(:to_io, true)
-      return io if io.nil? || IO === io
-      raise TypeError, "can't convert #{value.class} to IO (#{value.class}#to_io gives #{io.class})"
-    end
+    def try_convert(value) = __try_io(value)
 
     def pipe(external = nil, internal = nil, **options)
       pair = __sys_pipe.zip([RDONLY, WRONLY]).map do |fd, mode|
@@ -46,7 +41,10 @@ class IO
     end
   end
 
-  def initialize(fd, mode = nil, **) = __adopt(fd, mode, **)
+  def initialize(fd, mode = nil, **)
+    __refuse_block if defined?(yield)
+    __adopt(fd, mode, **)
+  end
 
   def initialize_copy(source)
     source = __as_io(source).flush
@@ -74,7 +72,7 @@ class IO
   def binmode
     __fileno
     __writer&.binmode
-    @__binary, @__conversion = true, nil
+    @__binary, @__text, @__conversion = true, nil, nil
     __use_encodings(Encoding::BINARY, false)
   end
 
@@ -100,6 +98,8 @@ class IO
 
   primitive
 
+  def refuse_block = warn("#{self.class}::new() does not take block; use #{self.class}::open() instead", uplevel: 0)
+
   def adopt(fd, mode, **options)
     fd = __as_int(fd)
     flags = __parse_mode(mode, options)
@@ -120,7 +120,7 @@ class IO
       warn("Ignoring encoding parameter '#{names}': #{external ? "ex" : "in"}ternal_encoding is used", uplevel: 0) if names
       __use_encodings(external && __find_encoding(external), options.key?(:internal_encoding) ? __find_internal(internal) : nil)
     elsif (names ||= @__encoding_names)
-      Encoding === names ? __use_encodings(names, nil) : __use_named_encodings(__as_string(names))
+      Encoding === names ? __use_encodings(names, nil) : __use_named_encodings(__as_string(names), true)
     else
       __use_encodings(@__binary && Encoding::BINARY, nil)
     end
@@ -185,7 +185,8 @@ class IO
     !name.nil? && name != "-" && __find_encoding(name)
   end
 
-  def use_named_encodings(names)
+  def use_named_encodings(names, reads_bom = false)
+    raise ArgumentError, "invalid encoding name (non ASCII)" unless names.encoding.ascii_compatible?
     external, internal = names.split(":", 2)
     has_bom = external && external[0, 4].casecmp?("bom|")
     external, internal = [has_bom ? external[4..] : external, internal].map do |name|
@@ -193,7 +194,7 @@ class IO
     rescue ArgumentError
       warn("Unsupported encoding #{name} ignored", uplevel: 0)
     end
-    __use_encodings(has_bom && __take_bom || external, internal)
+    __use_encodings(has_bom && reads_bom && __take_bom || external, internal)
   end
 
   def use_encodings(external, internal)

@@ -49,14 +49,14 @@ class IO
   def sysread(count, buffer = nil)
     raise ArgumentError, "negative length" if (count = __as_long(count)) < 0
     return buffer ? __as_string(buffer) : "".b if count == 0
-    raise IOError, "sysread for buffered IO" if __for_reading && __buffered[0] > 0
+    raise IOError, "sysread for buffered IO" if __reads_by_line?
     __readpartial(count, buffer)
   end
 
   def syswrite(text)
     io = __for_writing
-    text = io.__encode("#{text}")
-    warn("syswrite for buffered IO", uplevel: 0) if io.__buffered[1] > 0
+    text = "#{text}"
+    warn("syswrite for buffered IO", uplevel: 0) if io.__unwritten?
     io.wait_writable until (count = io.__write_at_once(text))
     count
   end
@@ -76,6 +76,7 @@ class IO
   end
 
   def read_nonblock(count, buffer = nil, exception: true)
+    __as_flag(exception, "exception")
     case found = __stop_blocking.__read_at_once(count, buffer)
     when nil then raise EOFError, "end of file reached" if exception
     when false then exception ? raise(EAGAINWaitReadable, "read would block") : :wait_readable
@@ -84,6 +85,7 @@ class IO
   end
 
   def write_nonblock(text, exception: true)
+    __as_flag(exception, "exception")
     __for_writing.__flush.__stop_blocking.__write_at_once("#{text}") or
       exception ? raise(EAGAINWaitWritable, "write would block") : :wait_writable
   end
@@ -95,9 +97,8 @@ class IO
   end
 
   def sysseek(offset, whence = SEEK_SET)
-    unread, unwritten = __fileno && __buffered
-    raise IOError, "sysseek for buffered IO" if unread > 0
-    warn("sysseek for buffered IO", uplevel: 0) if unwritten > 0
+    raise IOError, "sysseek for buffered IO" if __fileno && __reads_by_line?
+    warn("sysseek for buffered IO", uplevel: 0) if __unwritten?
     __move_to(offset, __whence(whence))
   end
 

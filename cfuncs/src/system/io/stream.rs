@@ -38,6 +38,8 @@ pub struct Stream {
     #[trace(skip)]
     pub input: Vec<u8>,
     pub consumed: usize,
+    /// CRuby reads no further ahead for `read(count)`, so `sysread` may follow that.
+    pub was_read_by_count: bool,
 }
 
 pub type Io = Gc<Stream>;
@@ -119,6 +121,7 @@ pub fn for_reading(cx: &mut Cx, io: Io) -> Result<i32> {
     if !io.is_readable {
         raise!(cx, IOError, "not opened for reading");
     }
+    io.edit().was_read_by_count = false;
     flush(cx, io)?;
     io.writer.map_or(Ok(()), |writer| flush(cx, writer))?;
     Ok(fd)

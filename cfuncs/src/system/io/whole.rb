@@ -3,7 +3,7 @@ class IO
   class << self
     def read(path, length = nil, offset = nil, **options)
       offset &&= __as_long(offset)
-      raise ArgumentError, "negative offset" if offset&.negative?
+      raise ArgumentError, "negative offset #{offset} given" if offset&.negative?
       __with_file(path, RDONLY, options) do |file|
         file.__seek(offset) if offset
         file.__read(length)
@@ -22,12 +22,12 @@ class IO
       __with_file(path, RDONLY, options) { it.__readlines(*args, chomp:) }
     end
 
-    def foreach(path, *args, chomp: false, **options, &block)
+    specials def foreach(path, *args, chomp: false, **options, &block)
       return __enumerator(:foreach, path, *args, chomp:, **options) unless block
       path, args = File.path(path), __line_arguments(*args)
       raise ArgumentError, "invalid limit: 0 for foreach" if args[1] == 0
       __with_file(path, RDONLY, options) { it.__each_line(*args, chomp:, &block) }
-      nil
+      $_ = nil
     end
 
     def write(path, text, offset = nil, **options) = __write_file(path, text, offset, options, false)
@@ -41,7 +41,7 @@ class IO
       raise ArgumentError, "cannot specify src_offset for non-IO" if offset && !(IO === source)
       source.__for_reading if IO === source
       target.__for_writing if IO === target
-      __copy(source, target, length && __as_long(length), offset)
+      __copy(source, target, length && __as_long(length), offset && __as_long(offset))
     end
 
     primitive
@@ -73,9 +73,9 @@ class IO
           break
         end
         target.write(buffer)
+        target.flush if IO === target
         copied += buffer.bytesize
       end
-      target.flush if IO === target
       copied
     end
   end
@@ -105,7 +105,7 @@ module Kernel
   end
 
   def open(target, *args, **options, &block)
-    return File.open(target, *args, **options, &block) unless target.respond_to?(:to_open)
+    return File.open(File.path(target), *args, **options, &block) unless target.respond_to?(:to_open)
     opened = target.to_open(*args, **options)
     return opened unless block
     begin

@@ -36,10 +36,6 @@ module Process
   module_function
 
   def ppid = __sys_getppid
-  def uid = __sys_getuid
-  def euid = __sys_geteuid
-  def gid = __sys_getgid
-  def egid = __sys_getegid
   def getpgid(pid) = __sys_getpgid(pid)
   def getpgrp = __sys_getpgid(0)
   def setpgid(pid, group) = __sys_setpgid(pid, group)
@@ -51,22 +47,6 @@ module Process
   def getrlimit(resource) = Process.__limits(Process.__resource(resource))
   def setrlimit(resource, soft, hard = soft) = Process.__limits(Process.__resource(resource), __as_integer(soft), __as_integer(hard)) && nil
   def setproctitle(_) = raise(NotImplementedError, "Process.setproctitle is not implemented")
-
-  def uid=(id)
-    __sys_setuid(id)
-  end
-
-  def euid=(id)
-    __sys_seteuid(id)
-  end
-
-  def gid=(id)
-    __sys_setgid(id)
-  end
-
-  def egid=(id)
-    __sys_setegid(id)
-  end
 
   def wait(pid = -1, flags = 0)
     pid, raw = Process.__wait_for(pid, flags || 0)
@@ -98,6 +78,7 @@ module Process
   end
 
   def daemon(keeps_folder = nil, keeps_streams = nil)
+    [keeps_folder, keeps_streams].zip(%w[nochdir noclose]) { |flag, name| __as_flag(flag, name) unless flag.nil? }
     2.times do |step|
       Kernel.exit!(0) unless Process._fork == 0
       __sys_setsid if step == 0

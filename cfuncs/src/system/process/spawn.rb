@@ -13,6 +13,7 @@ module Process
       settings, redirections = options.partition { |key, _| Symbol === key && !%i[in out err].include?(key) }.map(&:to_h)
       unknown = settings.keys - %i[chdir pgroup umask unsetenv_others close_others]
       raise ArgumentError, "wrong exec option symbol: #{unknown[0]}" if unknown.any?
+      raise Errno::ENOENT, File.path(settings[:chdir]) if settings[:chdir] && !File.exist?(settings[:chdir])
       opened = []
       plan = [*__program(args), __environment(variables, settings), __redirect(redirections, settings, opened)]
       __start(plan.push(settings[:chdir] && File.path(settings[:chdir]), __group(settings[:pgroup]), settings[:umask]), replaces)
@@ -25,10 +26,7 @@ module Process
 
     def word(given) = __as_string(given).tap { raise ArgumentError, "string contains null byte" if it.b.include?("\0") }
 
-    def flag(settings, name)
-      value = settings[name]
-      [nil, true, false].include?(value) ? value : raise(ArgumentError, "expected true or false as #{name}: #{value.inspect}")
-    end
+    def flag(settings, name) = !settings[name].nil? && __as_flag(settings[name], name.name)
 
     def group(given)
       group = given == true ? 0 : (__as_int(given) if given)
@@ -149,7 +147,7 @@ module Kernel
 
   def system(*args)
     options = Hash === args.last ? args.pop.dup : {}
-    raises = options.delete(:exception)
+    raises = Process.__flag({ exception: options.delete(:exception) }, :exception)
     begin
       Process.__wait(Process.__spawn(*args, options))
     rescue SystemCallError

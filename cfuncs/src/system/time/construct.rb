@@ -84,7 +84,7 @@ class Time
   def check_parsed(text, found)
     digits = found[1].count("0-9")
     raise ArgumentError, "can't parse: #{text.inspect}" if digits < 4 && !found[2]
-    raise ArgumentError, "4 or more digits year expected: #{found[1]}" if digits < 4
+    raise ArgumentError, "year must be 4 or more digits: #{found[1]}" if digits < 4
     { 2 => "mon", 3 => "mday", 4 => "hour", 5 => "min", 6 => "sec" }.each do |index, name|
       next if found[index].nil? || found[index].size == 2
       start = found.begin(index) - 1

@@ -114,7 +114,7 @@ class Time
   def wall = Integer === @__offset ? @__seconds + @__offset : (__to_r + @__offset).floor
   def ascii(format) = __strftime(format).force_encoding(Encoding::US_ASCII)
   def at(total) = self.class.__allocate.__set_total(total)
-  def moved_to(total) = __at(total).__show_in(__own_zone)
+  def moved_to(total) = Time.__allocate.__set_total(total).__show_in(__own_zone)
   def own_zone = @__kind == :fixed ? @__offset : @__kind == :custom ? @__zone : @__kind
   def simplest(number) = Rational === number && number.denominator == 1 ? number.numerator : number
 
@@ -126,7 +126,9 @@ class Time
   def rounded(digits)
     raise ArgumentError, "negative ndigits given" if (digits = digits.nil? ? 0 : __as_int(digits)) < 0
     unit = Rational(1_000_000_000, 10**digits)
-    __moved_to(yield(__total, unit) * unit)
+    total = yield(__total, unit) * unit
+    return __moved_to(total) unless @__kind == :local
+    Time.__allocate.__set_total(total).__show_local(@__offset, @__is_dst, @__zone)
   end
 
   def exact(number)

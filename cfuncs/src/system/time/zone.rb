@@ -17,8 +17,7 @@ class Time
     return (letter - 12) * 3600 if letter
     found = /\A([-+])(\d\d)(?:(:?)(\d\d)(?:\3(\d\d))?)?\z/.match(name) or return
     hours, minutes, seconds = found.values_at(2, 4, 5).map(&:to_i)
-    raise ArgumentError, "argument out of range" if hours > 23 || minutes > 59 || seconds > 59
-    (hours * 3600 + minutes * 60 + seconds) * (found[1] == "-" ? -1 : 1)
+    __checked_offset((hours * 3600 + minutes * 60 + seconds) * (found[1] == "-" ? -1 : 1)) if minutes < 60 && seconds < 60
   end
 
   def checked_offset(offset) = offset.abs < 86_400 ? offset : raise(ArgumentError, "utc_offset out of range")
@@ -26,14 +25,17 @@ class Time
   def show_in(zone)
     case zone
     when :utc then @__offset, @__is_dst, @__zone, @__kind = 0, false, "UTC".force_encoding(Encoding::US_ASCII), :utc
-    when :local
-      @__offset, @__is_dst, @__zone = __zone_at(@__seconds)
-      @__kind = :local
+    when :local then __show_local(*__zone_at(@__seconds))
     when Numeric then @__offset, @__is_dst, @__zone, @__kind = zone, false, nil, :fixed
     else
       raise TypeError, "can't convert #{zone.class} into an exact number" unless zone.respond_to?(:utc_to_local)
       __show_custom(zone, __wall_of(zone.utc_to_local(__plain_utc(@__seconds))) - @__seconds)
     end
+    self
+  end
+
+  def show_local(offset, is_dst, name)
+    @__offset, @__is_dst, @__zone, @__kind = offset, is_dst, name, :local
     self
   end
 
@@ -47,7 +49,7 @@ class Time
 
   # What a zone object's answer shows on its face, as seconds from the epoch.
   def wall_of(time)
-    return time if Integer === time
+    return time.to_i unless time.respond_to?(:mday)
     return time.__wall if Time === time
     year, month, day, hour, minute, second = %i[year mon mday hour min sec].map { time.__send__(it) }
     __days_until(year, month, day) * 86_400 + hour * 3600 + minute * 60 + second
@@ -63,7 +65,8 @@ class Time
       when Numeric then zone
       else
         raise TypeError, "can't convert #{zone.class} into an exact number" unless zone.respond_to?(:local_to_utc)
-        custom = whole - __wall_of(zone.local_to_utc(__plain_utc(whole)))
+        answer = zone.local_to_utc(__plain_utc(whole))
+        custom = whole - (Time === answer ? answer.__to_i : __wall_of(answer))
       end
     __set_total((wall - offset) * 1_000_000_000)
     custom ? __show_custom(zone, custom) : __show_in(zone)

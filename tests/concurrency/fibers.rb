@@ -1,0 +1,44 @@
+def try
+  p yield
+rescue Exception => error
+  puts "#{error.class}: #{error.message}"
+end
+
+doubler = Fiber.new { |first| first = Fiber.yield(first * 2) while first; :done }
+p doubler.resume(1), doubler.resume(4), doubler.resume(nil), doubler.alive?
+try { doubler.resume }
+try { Fiber.yield }
+try { Fiber.new { Fiber.current.resume }.resume }
+try { Fiber.new { raise "inside" }.resume }
+try { Fiber.new { break }.resume }
+try { catch(:outer) { Fiber.new { throw :outer }.resume } }
+p Fiber.new { |a, b: 0| [a, b] }.resume(1, b: 2)
+
+waiting = Fiber.new { Fiber.yield rescue $!.message }
+waiting.resume
+p waiting.raise("sent in")
+
+doomed = Fiber.new { begin; Fiber.yield; ensure; puts "cleaned up"; end }
+doomed.resume
+p doomed.kill.alive?
+
+second = Fiber.new { |from| puts "second"; from.transfer(:back) }
+p Fiber.new { second.transfer(Fiber.current) }.transfer
+
+# $! and $~ belong to the fiber.
+"outer" =~ /out/
+handler = Fiber.new { "in" =~ /in/; begin; raise "own"; rescue; Fiber.yield; p [$!, $&]; end }
+handler.resume
+p [$!, $&]
+handler.resume
+
+Fiber[:depth] = 1
+p Fiber.new { Fiber[:depth] += 1 }.resume, Fiber[:depth]
+
+# What only a suspended stack refers to stays alive.
+holders = Array.new(200) { |n| Fiber.new { kept = "item #{n}" * 3; 3.times { Fiber.yield; kept += "!" }; kept } }
+results = nil
+4.times { results = holders.map(&:resume); GC.start }
+p results.last, results.sum(&:size)
+3000.times { Fiber.new { Fiber.yield }.resume }
+puts "abandoned"
