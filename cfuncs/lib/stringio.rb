@@ -122,6 +122,16 @@ class StringIO
     self
   end
 
+  def set_encoding_by_bom
+    raise FrozenError.new("can't modify frozen #{self.class}: #{inspect}", receiver: self) if frozen?
+    return unless @readable
+    start = peek(4).b
+    marks = %w[UTF-8 UTF-32LE UTF-32BE UTF-16LE UTF-16BE].map { "\uFEFF".encode(it) }
+    mark = marks.find { start.start_with?(it.b) } or return
+    @state.position += mark.bytesize
+    @state.encoding = mark.encoding
+  end
+
   def binmode = set_encoding(Encoding::BINARY)
   def flush = self
   def fsync = 0

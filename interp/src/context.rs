@@ -6,8 +6,9 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
+use indexmap::IndexMap;
 use lazuli_gc::{Heap, Survivors, Tracer};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::error::Missing;
 use crate::frame::{Frame, Record, Specials};
@@ -120,7 +121,7 @@ pub struct Cx {
     pub(crate) method_cache: MethodCache,
     pub(crate) globals: RefCell<FxHashMap<Sym, Gc<Global>>>,
     pub(crate) roots: Roots,
-    extensions: RefCell<Vec<(TypeId, Box<dyn Extension>)>>,
+    extensions: RefCell<IndexMap<TypeId, Box<dyn Extension>, FxBuildHasher>>,
     root_record: Box<Record>,
 }
 
@@ -235,12 +236,12 @@ impl Cx {
     pub fn state<'a, T: Extension + Default>(&self) -> &'a T {
         let find = || {
             let extensions = self.extensions.borrow();
-            let (_, found) = extensions.iter().find(|(id, _)| *id == TypeId::of::<T>())?;
+            let found = extensions.get(&TypeId::of::<T>())?;
             Some(&raw const **found as *const T)
         };
         let found = find().unwrap_or_else(|| {
             let fresh = Box::new(T::default());
-            self.extensions.borrow_mut().push((TypeId::of::<T>(), fresh));
+            self.extensions.borrow_mut().insert(TypeId::of::<T>(), fresh);
             find().expect("it was just added")
         });
         // SAFETY: the type id matches, and the box is neither moved nor dropped before the VM.
@@ -249,7 +250,7 @@ impl Cx {
 
     pub(crate) fn extensions(&self) -> impl Iterator<Item = &dyn Extension> {
         // SAFETY: as in `state`.
-        (0..).map_while(|index| self.extensions.borrow().get(index).map(|(_, it)| unsafe { &*(&raw const **it) }))
+        (0..).map_while(|index| self.extensions.borrow().get_index(index).map(|(_, it)| unsafe { &*(&raw const **it) }))
     }
 
     pub(crate) fn trace_roots(&self, tracer: &mut Tracer) {

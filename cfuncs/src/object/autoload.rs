@@ -80,7 +80,10 @@ impl Autoloads {
         let Some(path) = pending_path(cx, this, name)? else { return Ok(waiting_path(this, name).is_none()) };
         let loaders = &cx.state::<Loaders>().0;
         loaders.borrow_mut().insert((this, name), thread);
+        let mark = |is_loading| this.edit().constants.get_mut(&name).map(|it| it.is_loading = is_loading);
+        mark(true);
         let outcome = cx.call(cx.main, "require", &[path.value()]);
+        mark(false);
         loaders.borrow_mut().remove(&(this, name));
         outcome?;
         if waiting_path(this, name).is_some() {

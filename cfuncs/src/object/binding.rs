@@ -33,7 +33,13 @@ pub(super) fn of_caller(cx: &Cx) -> Binding {
 pub fn run_main(cx: &mut Cx, body: Arc<Body>) -> Result<Value> {
     let frame = top_level_frame(cx, body);
     let constant = cx.core(Core::Object).get().constants.get(&cx.intern("TOPLEVEL_BINDING"));
-    constant.and_then(|it| it.value.downcast::<Binding>()).inspect(|binding| binding.edit().frame = frame);
+    if let Some(binding) = constant.and_then(|it| it.value.downcast::<Binding>()) {
+        let earlier = Binding::clone(&binding);
+        binding.edit().frame = frame;
+        for name in earlier.local_names(cx) {
+            binding.edit().set_local(cx, name, earlier.local(cx, name).unwrap_or_default());
+        }
+    }
     cx.run_frame(frame)
 }
 

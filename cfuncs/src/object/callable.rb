@@ -35,6 +35,8 @@ end
 class Method
   def to_proc
     target = self
+    # The commonest case, `each(&method(:name))`, needs no Array of arguments.
+    return __adopt(->(item, &block) { target.__call(item, &block) }) if __takes_one?
     __adopt(->(*args, &block) { target.__call(*args, &block) }.__ruby2_keywords)
   end
 

@@ -133,8 +133,12 @@ impl Constants {
 
     #[method]
     fn const_source_location(cx: &mut Cx, this: Class, path: Value, inherits: Option<bool>) -> Result<Option<Value>> {
-        let Some((found, name)) = Path::parse(cx, this, path, inherits)?.find(cx)? else { return Ok(None) };
-        let location = found.owner.constants.get(&name).and_then(|it| it.location.as_ref());
+        let path = Path::parse(cx, this, path, inherits)?;
+        // An autoload that this thread is running is hidden from searches, but has a location.
+        let own = path.steps.first().filter(|&name| path.steps.len() == 1 && path.start.constants.contains_key(name));
+        let found = path.find(cx)?.map(|(found, name)| (found.owner, name));
+        let Some((owner, name)) = own.map(|&name| (path.start, name)).or(found) else { return Ok(None) };
+        let location = owner.constants.get(&name).and_then(|it| it.location.as_ref());
         let parts = location.into_iter().flat_map(|(path, line)| [cx.string(path).value(), cx.integer((*line).into())]);
         Ok(Some(cx.array_from(parts).value()))
     }

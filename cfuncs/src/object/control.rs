@@ -38,7 +38,7 @@ fn set_cause(cx: &mut Cx, exception: Object, cause: Value) -> Result<()> {
     if !cause.is_nil() && as_exception(cx, cause).is_none() {
         raise!(cx, TypeError, "exception object expected");
     }
-    if cause != exception.value() {
+    if cause != exception.value() && !(cause.is_nil() && exception.field(field::CAUSE).is_truthy()) {
         if exception.is_cause_of(cause) {
             raise!(cx, ArgumentError, "circular causes");
         }

@@ -1,6 +1,7 @@
 //! `dup` and `clone`.
 
 use lazuli_interp::builtin::Keywords;
+use lazuli_interp::heap::ClassKey;
 use lazuli_interp::{Args, Class, Core, Cx, Kind, MethodBody, Result, Value, methods, raise, sym};
 
 fn is_uncopyable(value: Value) -> bool {
@@ -26,8 +27,13 @@ fn blank_copy(cx: &mut Cx, original: Value) -> Result<Value> {
         Some(copy) => copy,
         None => cx.allocate(class)?,
     };
+    Ok(with_attachments(cx, original, copy))
+}
+
+fn with_attachments(cx: &Cx, original: Value, copy: Value) -> Value {
     cx.copy_ivars(original, copy);
-    Ok(copy)
+    crate::system::weak::copy_finalizers(cx, original, copy);
+    copy
 }
 
 #[methods("Kernel")]
@@ -37,12 +43,17 @@ impl Copies {
         if is_uncopyable(this) {
             return Ok(this);
         }
+        let builtin = |name| cx.method_of(this, name).filter(|it| it.is_builtin());
+        let has_plain_hooks = cx.existing_singleton(this).is_none() && builtin(sym::INITIALIZE_DUP).is_some();
+        let initializer = builtin(sym::INITIALIZE_COPY).filter(|_| has_plain_hooks);
+        if let Some(array) = this.as_array().filter(|_| initializer.is_some() && this.class_key() == ClassKey::ARRAY) {
+            return Ok(with_attachments(cx, this, cx.array(array.as_slice(cx)).value()));
+        }
         let copy = blank_copy(cx, this)?;
-        let is_default = |name| {
-            cx.method_of(copy, name).is_some_and(|it| it.builtin().is_some() && it.owner == cx.core(Core::Kernel))
-        };
-        if !is_default(sym::INITIALIZE_DUP) || !is_default(sym::INITIALIZE_COPY) {
-            cx.call(copy, sym::INITIALIZE_DUP, &[this])?;
+        match initializer {
+            Some(method) if method.owner == cx.core(Core::Kernel) => {}
+            Some(method) => _ = cx.invoke(method, copy, Args::new(&[this]), None)?,
+            None => _ = cx.call(copy, sym::INITIALIZE_DUP, &[this])?,
         }
         Ok(copy)
     }

@@ -99,7 +99,7 @@ impl Eval {
     #[method(module_function, frame)]
     fn eval(
         cx: &mut Cx,
-        _: Value,
+        this: Value,
         text: Value,
         given: Option<Value>,
         path: Option<Value>,
@@ -108,7 +108,7 @@ impl Eval {
         let script = Script::new(cx, text, path, line)?;
         let binding = match given.and_then(Value::non_nil) {
             Some(given) => given.downcast().ok_or_else(|| cx.wrong_type(given, "binding"))?,
-            None => cx.new_internal(binding::of_caller(cx)),
+            None => cx.new_internal(Binding { this, ..binding::of_caller(cx) }),
         };
         script.run(cx, binding, None)
     }

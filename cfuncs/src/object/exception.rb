@@ -75,3 +75,16 @@ class SyntaxError
 
   def path = @__path
 end
+
+class SystemExit
+  def initialize(*args)
+    status = args.__first
+    has_status = Integer === status || true.equal?(status) || false.equal?(status)
+    args.__shift if has_status
+    @__status = Integer === status ? status : false.equal?(status) ? 1 : 0
+    super(*args)
+  end
+
+  def status = @__status || 0
+  def success? = __status == 0
+end

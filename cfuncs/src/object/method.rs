@@ -263,6 +263,11 @@ impl Bound {
         wrap(cx, this.method, Value::UNSET, this.class)
     }
 
+    #[method("takes_one?", primitive)]
+    fn takes_one(_: &Cx, this: This) -> bool {
+        this.method.callee.code.is_some_and(|code| code.exact_count == 1)
+    }
+
     /// Makes a lambda that calls this method show the method's parameters and location.
     #[method(primitive)]
     fn adopt(_: &Cx, this: Value, caller: Proc) -> Proc {

@@ -65,6 +65,14 @@ impl Extension for Weak {
     }
 }
 
+/// Gives a copy the finalizers of its original.
+pub fn copy_finalizers(cx: &Cx, original: Value, copy: Value) {
+    let finalizers = &cx.state::<Weak>().finalizers;
+    let Some(list) = finalizers.borrow().get(&original.bits()).copied() else { return };
+    let id = crate::object::object_id(cx, copy);
+    finalizers.borrow_mut().insert(copy.bits(), cx.array_from([id].into_iter().chain(list.iter().skip(1))));
+}
+
 /// Runs the finalizers of the objects that have died.
 pub fn finalize_dead(cx: &mut Cx) {
     let next = |cx: &Cx| cx.state::<Weak>().due.borrow_mut().pop();

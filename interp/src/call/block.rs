@@ -228,7 +228,12 @@ impl Cx {
     /// `return` in a block or an `eval`.
     pub fn return_from(&mut self, frame: Frame, value: Value) -> Thrown {
         let target = frame.chain().find(|frame| frame.is_lambda()).unwrap_or(frame.home());
-        if target.code().body.kind != BodyKind::Class && self.is_running(target, |_, _| true) {
+        let may_leave = match target.code().body.kind {
+            BodyKind::Class => false,
+            BodyKind::File => frame.chain().all(|frame| frame.code().body.kind != BodyKind::Eval),
+            _ => true,
+        };
+        if may_leave && self.is_running(target, |_, _| true) {
             return self.jump(Destination::Return(target), value);
         }
         self.local_jump_error("unexpected return", "return", value)

@@ -367,6 +367,10 @@ impl<'pr> Compiler<'pr> {
     }
 
     fn leave_method(&mut self, arguments: Option<ArgumentsNode<'pr>>) {
+        if arguments.is_some() && self.unit.body.kind == BodyKind::File {
+            let message = "argument of top-level return is ignored".into();
+            self.warnings.push(super::Warning { line: self.unit.line, message, is_verbose: false });
+        }
         let value = self.carried(arguments);
         self.return_with(value);
     }

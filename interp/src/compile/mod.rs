@@ -90,6 +90,7 @@ struct Compiler<'pr> {
     stack_limit: usize,
     /// The first thing that could not be compiled, with its line.
     failure: Option<(i32, String)>,
+    warnings: Vec<Warning>,
     flip_flops: i64,
     /// `Unit::returns_outward` of the body that was finished last.
     child_returns_outward: bool,
@@ -113,6 +114,7 @@ pub fn compile(text: &[u8], options: &Options) -> Result<Compiled, Error> {
         encoding,
         stack_limit: options.stack_limit,
         failure: None,
+        warnings: diagnostics::warnings(&parsed),
         child_returns_outward: false,
         flip_flops: (text.as_ptr() as i64 >> 3) << 12,
     };
@@ -124,7 +126,7 @@ pub fn compile(text: &[u8], options: &Options) -> Result<Compiled, Error> {
         |start: usize| text[start..].iter().position(|&byte| byte == b'\n').map_or(text.len(), |at| start + at + 1);
     Ok(Compiled {
         body: Arc::new(compiler.unit.finish()),
-        warnings: diagnostics::warnings(&parsed),
+        warnings: compiler.warnings,
         encoding,
         data_offset: parsed.data_loc().map(|location| after_marker(location.start() as usize)),
     })

@@ -11,6 +11,8 @@ pub struct Constant {
     pub value: Value,
     /// The path of an autoload, or nil.
     pub autoload: Value,
+    /// While its autoload runs, other threads wait even once it has a value.
+    pub is_loading: bool,
     pub is_private: bool,
     pub is_deprecated: bool,
     /// File and line.
@@ -19,7 +21,14 @@ pub struct Constant {
 
 impl Constant {
     pub fn new(value: Value) -> Constant {
-        Constant { value, autoload: Value::NIL, is_private: false, is_deprecated: false, location: None }
+        Constant {
+            value,
+            autoload: Value::NIL,
+            is_loading: false,
+            is_private: false,
+            is_deprecated: false,
+            location: None,
+        }
     }
 }
 
@@ -114,9 +123,9 @@ impl Cx {
 
     fn own_constant(&mut self, owner: Class, name: Sym, autoloads: bool) -> Result<Option<Found>> {
         let Some(constant) = owner.get().constants.get(&name) else { return Ok(None) };
-        let &Constant { value, is_private, is_deprecated, .. } = constant;
+        let &Constant { value, is_private, is_deprecated, is_loading, .. } = constant;
         // The core library knows whether this thread is the one that is loading the file.
-        if value != Value::UNSET
+        if value != Value::UNSET && !(is_loading && autoloads)
             || !autoloads && self.call_original(owner.value(), "pending_autoload?", &[name.value()])?.is_truthy()
         {
             return Ok(Some(Found { owner, value, is_private, is_deprecated }));

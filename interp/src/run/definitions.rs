@@ -63,8 +63,7 @@ fn run_body(cx: &mut Cx, origin: &Origin, index: Value, class: Class) -> Result<
 
 /// The class or module that `class` or `module` reopens.
 fn existing(cx: &mut Cx, owner: Class, name: Sym, is_scoped: bool, is_module: bool) -> Result<Option<Class>> {
-    let reach = if owner == cx.core(Core::Object) && !is_module { Reach::Inherited } else { Reach::Own };
-    let Some(found) = cx.find_constant(owner, name, reach, true)? else { return Ok(None) };
+    let Some(found) = cx.find_constant(owner, name, Reach::Own, true)? else { return Ok(None) };
     if found.is_private && is_scoped {
         cx.scoped_constant(owner, name)?;
     }
