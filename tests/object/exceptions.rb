@@ -43,3 +43,4 @@ p Refused.new.exception("other").message, Refused.new == Refused.new
 def Warning.warn(message, category: nil) = p([message, category])
 warn "one", ["two"], category: :experimental
 warn "silent", category: :deprecated
+p raised { exit 3 }.then { [it.status, it.success?] }, SystemExit.new(false, "why").then { [it.status, it.message] }
