@@ -199,7 +199,8 @@ impl<'pr> Compiler<'pr> {
 /// Runs the arm for the node's type, and returns its value from the function. Falls through if there is none.
 macro_rules! on_node {
     ($node:expr, |$it:ident| { $($($cast:ident)|+ => $arm:expr,)* }) => {$($(
-        #[allow(unused_variables)]
+        // An arm may say `Some(…)` around its work, to report that the node has been compiled.
+        #[allow(unused_variables, clippy::unit_arg)]
         if let Some($it) = $node.$cast() {
             return $arm;
         }
