@@ -9,7 +9,6 @@ class NameError
 
   def name = @__name
   def receiver = __detail(:receiver)
-  def local_variables = []
 end
 
 class NoMethodError
