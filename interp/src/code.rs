@@ -58,6 +58,7 @@ pub struct Profile {
     /// The count of calls at which the tier is asked next.
     pub next_check: Cell<u32>,
     pub iterations: Cell<u32>,
+    pub next_loop_check: Cell<u32>,
     /// A frame of this code has moved to the heap.
     pub keeps_frame: Cell<bool>,
 }
@@ -231,7 +232,11 @@ impl Cx {
             exact_count: if is_plain { params.required.into() } else { u32::MAX },
             register_count: body.register_count,
             parameter_count: params.count() as u16,
-            profile: Profile { next_check: Cell::new(self.thresholds.calls), ..Profile::default() },
+            profile: Profile {
+                next_check: Cell::new(self.thresholds.calls),
+                next_loop_check: Cell::new(self.thresholds.iterations),
+                ..Profile::default()
+            },
             keywords: params.keywords.iter().map(|(name, _)| name.intern(self)).collect(),
             is_ruby2_keywords: Cell::new(false),
             fallback: Cell::new(None),

@@ -91,6 +91,8 @@ pub struct Cx {
     pub stack: Stack,
     /// Carries a result out of the helpers that preserve every register.
     pub scratch: u64,
+    /// `Value::FLOAT_OFFSET`, where compiled code can use it as an operand.
+    pub float_offset: u64,
     /// Why the reserved value is being returned: an exception, or a [`crate::error::Jump`].
     pub(crate) thrown: Value,
     /// `$!`.
@@ -134,6 +136,7 @@ impl Cx {
             heap: Heap::new(gc, interrupter.alarm.clone()),
             stack: Stack { top: &raw mut *root_record, base: 0, limit: 0 },
             scratch: 0,
+            float_offset: Value::FLOAT_OFFSET,
             thrown: Value::NIL,
             current_error: Value::NIL,
             fast_paths: Cell::new(FastPaths::ALL),

@@ -3,14 +3,14 @@
 use crate::frame::Frame;
 use crate::{Class, Code, Cx, Method, Sym, Tracer, Value};
 
-/// Runs a frame from a loop's head on. It may hand the frame back, with `run::slow::leave_loop`.
+/// Runs a frame from a loop's head on. It may hand the frame back, with `run::resume_loop`.
 pub type LoopEntry = unsafe extern "C" fn(&mut Cx, Frame) -> Value;
 
-pub trait Tier {
+pub trait Tier: std::any::Any {
     /// `code` has been called often. The tier may replace its entry point, now or later.
     fn code_is_hot(&self, cx: &mut Cx, code: Code);
 
-    /// The loop at `pc` has run for long. The tier may lower the code's count of iterations, to be asked later.
+    /// The loop at `pc` has run for long. The tier sets the count at which it is asked again.
     fn loop_is_hot(&self, cx: &mut Cx, frame: Frame, pc: u32) -> Option<LoopEntry>;
 
     /// Something has changed that compiled code may rely on.

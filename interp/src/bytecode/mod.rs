@@ -257,6 +257,12 @@ impl Body {
         self.lines.get(pc as usize).copied().unwrap_or(self.line)
     }
 
+    /// The first handler that has work to do when a jump leaves the instruction at `pc`.
+    pub fn ensure_handler(&self, pc: u32) -> Option<u32> {
+        let next = |pc: &u32| Some(self.handlers[*pc as usize]).filter(|&handler| handler != 0);
+        std::iter::successors(next(&pc), next).find(|&handler| self.ops[handler as usize].x == 0)
+    }
+
     /// Whether backtraces and `caller_frame` look through it.
     pub fn is_hidden(&self) -> bool {
         self.source.is_builtin || self.is_symbol_block

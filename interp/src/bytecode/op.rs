@@ -127,7 +127,7 @@ opcodes! {
     FarReturn [Unused Unused Operand] ENDS;
     /// Ends the call that was given this block, with `c`.
     Break [Unused Unused Operand] ENDS;
-    /// Starts a handler: `a` is the exception or jump that was on its way.
+    /// Starts a handler: `a` is the exception or jump that was on its way. If `x`, it passes every jump on.
     Catch [Write Unused Unused] QUIET;
     /// Goes on unwinding with `b`.
     Rethrow [Unused Read Unused] ENDS;

@@ -11,7 +11,7 @@ impl Callee {
     /// # Safety
     /// `callee` must be a `Method` or a `Block`.
     #[inline]
-    pub(crate) unsafe fn of<'a>(callee: Value) -> &'a Callee {
+    pub unsafe fn of<'a>(callee: Value) -> &'a Callee {
         // SAFETY: both have their `Callee` at this offset.
         unsafe { &*((callee.bits() as usize + NATIVE_DATA_OFFSET) as *const Callee) }
     }

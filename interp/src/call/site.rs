@@ -54,7 +54,7 @@ pub struct IvarCache {
 }
 
 impl IvarCache {
-    pub(crate) fn new(name: Sym) -> IvarCache {
+    pub fn new(name: Sym) -> IvarCache {
         let none = Cell::new(Layout::NONE);
         let (slot, layouts) = (Cell::new(Slot::FIRST), Seen::new(Layout::NONE));
         IvarCache { name: Cell::new(name), layout: none.clone(), next: none, slot, layouts }
@@ -132,6 +132,18 @@ pub mod argument {
     pub const RANGE: u8 = 8;
     pub const SYMBOL: u8 = 16;
     pub const OTHER: u8 = 32;
+
+    #[inline]
+    pub fn of(key: super::ClassKey) -> u8 {
+        match key {
+            super::ClassKey::FIXNUM => FIXNUM,
+            super::ClassKey::FLOAT => FLOAT,
+            super::ClassKey::STRING => STRING,
+            super::ClassKey::RANGE => RANGE,
+            super::ClassKey::SYMBOL => SYMBOL,
+            _ => OTHER,
+        }
+    }
 }
 
 pub struct Site {
@@ -264,15 +276,7 @@ impl Site {
     #[inline]
     fn note_operands(&self, receiver: Value, values: &[Value]) {
         for (seen, value) in self.arguments.iter().zip(values) {
-            let kind = match value.class_key() {
-                ClassKey::FIXNUM => argument::FIXNUM,
-                ClassKey::FLOAT => argument::FLOAT,
-                ClassKey::STRING => argument::STRING,
-                ClassKey::RANGE => argument::RANGE,
-                ClassKey::SYMBOL => argument::SYMBOL,
-                _ => argument::OTHER,
-            };
-            seen.set(seen.get() | kind);
+            seen.set(seen.get() | argument::of(value.class_key()));
         }
         if let Some(called) = receiver.downcast::<super::block::ProcData>() {
             self.note_callee(Block::from(called).code().value());

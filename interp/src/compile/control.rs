@@ -239,7 +239,7 @@ impl<'pr> Compiler<'pr> {
     fn handle(&mut self, handler: Label, retry: Option<Label>, work: impl FnOnce(&mut Self, Register)) {
         let (thrown, restores) = (self.temporary(), self.label());
         self.place(handler);
-        self.emit(Opcode::Catch, thrown, 0, 0, 0);
+        self.emit(Opcode::Catch, thrown, 0, 0, retry.is_some().into());
         let old_error = self.ask(Helper::EnterHandler, &[thrown]);
         let go_on = |this: &mut Self| {
             this.helper_on(None, Helper::LeaveHandler, old_error, 1);

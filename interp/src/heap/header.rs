@@ -64,6 +64,10 @@ impl ClassKey {
         ClassKey::core(Core::BasicObject, kind)
     }
 
+    pub const fn from_bits(bits: u32) -> Option<ClassKey> {
+        if bits as u8 <= Kind::Proc as u8 { Some(ClassKey(bits)) } else { None }
+    }
+
     pub const fn bits(self) -> u32 {
         self.0
     }

@@ -110,6 +110,14 @@ impl Cx {
         object
     }
 
+    /// An object as compiled code would have made it.
+    ///
+    /// # Safety
+    /// `key` must be of `Kind::Object`, and `layout` one with no overflow for a cell of `bytes`.
+    pub unsafe fn new_shaped_object(&self, key: ClassKey, layout: Layout, bytes: usize) -> Object {
+        Object(self.new_cell(key, layout.bits() << 8, bytes))
+    }
+
     fn variables_of(&self, value: Value) -> Option<Object> {
         value.as_object().or_else(|| {
             value.header().filter(|header| header.has(Header::HAS_IVARS))?;

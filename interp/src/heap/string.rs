@@ -31,7 +31,7 @@ pub const VALIDITY_OFFSET: i32 = std::mem::offset_of!(StringCell, validity) as i
 const INLINE_OFFSET: usize = std::mem::offset_of!(StringCell, buffer);
 const MAX_INLINE: usize = 128;
 /// A literal of a file with no `frozen_string_literal` comment, which has not been written to.
-const CHILLED: u32 = Header::FIRST_OWN_FLAG;
+pub const CHILLED: u32 = Header::FIRST_OWN_FLAG;
 /// It is chilled because `Symbol#to_s` made it, and not as a literal.
 const FROM_SYMBOL: u32 = Header::FIRST_OWN_FLAG << 1;
 

@@ -148,10 +148,16 @@ impl Cx {
         self.find_method(class, name).is_some_and(|method| method.is_builtin())
     }
 
+    /// Whether a method of this name has changed anywhere since the core library was defined.
+    pub fn is_defined_by_script(&self, name: Sym) -> bool {
+        self.symbols.entry(name).is_defined_by_script.get()
+    }
+
     /// To be called when a call of `name` may reach another method than before.
     pub fn method_changed(&self, name: Sym) {
         self.symbols.entry(name).method_version.update(|version| version.wrapping_add(1));
         if !self.is_booting {
+            self.symbols.entry(name).is_defined_by_script.set(true);
             if name <= sym::NOT {
                 self.close_fast_paths(name);
             }

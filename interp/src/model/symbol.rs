@@ -61,6 +61,8 @@ pub struct SymbolEntry {
     /// Changes whenever a method of this name may resolve differently.
     pub(crate) method_version: Cell<u32>,
     pub(crate) constant_version: Cell<u32>,
+    /// A script has defined, removed or refined a method of this name.
+    pub(crate) is_defined_by_script: Cell<bool>,
     /// The most that any method of this name has needed of its caller's frame.
     pub(crate) frame_use: Cell<crate::builtin::FrameUse>,
 }
@@ -96,6 +98,7 @@ impl Symbols {
             method_version: Cell::new(0),
             constant_version: Cell::new(0),
             frame_use: Cell::default(),
+            is_defined_by_script: Cell::new(false),
         }));
         self.by_text.borrow_mut().insert((&self.entry(name).bytes, encoding), name);
         name

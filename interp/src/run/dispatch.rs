@@ -222,7 +222,7 @@ pub(super) unsafe fn run(cx: &mut Cx, record: *mut Record, incoming: Value) -> V
                         let iterations = code.profile.iterations.get();
                         code.profile.iterations.set(iterations.wrapping_add(1));
                         pc = ops.add((*pc).y as usize);
-                        if iterations >= cx.thresholds.iterations {
+                        if iterations >= code.profile.next_loop_check.get() {
                             (*record).site = pc as usize;
                             let result = slow::enter_loop(cx, record, frame);
                             if result != Value::RESUME {

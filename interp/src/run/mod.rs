@@ -9,7 +9,7 @@ pub mod slow;
 
 use std::mem::MaybeUninit;
 
-pub use resume::{BlockImage, FrameImage, Link, resume};
+pub use resume::{BlockImage, FrameImage, Link, resume, resume_loop};
 
 use crate::bytecode::{FIRST_LOCAL, Helper};
 use crate::call::Entry;
@@ -60,6 +60,11 @@ macro_rules! sized {
 }
 use sized;
 
+/// The interpreter's entry point for linked code. It is all that is needed where `first_entry` would install it.
+pub fn interpreter_entry(code: Code) -> Entry {
+    sized!(enter, code.register_count)
+}
+
 /// The entry point of code that has not run yet, or has lost its machine code.
 pub(crate) unsafe extern "C" fn first_entry(
     cx: &mut Cx,
@@ -73,7 +78,7 @@ pub(crate) unsafe extern "C" fn first_entry(
     unsafe {
         let code = Callee::of(callee).code.unwrap_unchecked();
         code.link(cx);
-        let entry: Entry = sized!(enter, code.register_count);
+        let entry = interpreter_entry(code);
         if code.register_count <= 1024 {
             code.entry.set(entry);
         } else if cx.stack.remaining() < size_of::<Activation<0x8000>>() {

@@ -109,33 +109,62 @@ unsafe fn resume_one<const REGISTERS: usize>(
     };
     let callee =
         Callee { code: Some(code), parent, context: image.context, this: Value::NIL, frame_header: image.header };
-    let ops = code.link(cx).ops.as_ptr();
+    code.link(cx);
     // SAFETY: the activation, or the kept frame, has room for the code's registers, which the image names.
     unsafe {
         let record = activation.as_mut_ptr().cast::<Record>();
         let frame = start_frame(cx, record, &callee, code, block);
-        (*record).site = ops.add(image.pc as usize) as usize;
         match image.kept {
-            Some(kept) => {
-                frame.data().forward = kept;
-                Value::from_bits(kept.address() as u64).header().inspect(|header| header.remember());
-            }
+            Some(kept) => frame.data().forward = kept,
             None => std::slice::from_raw_parts_mut(frame.registers(), code.register_count.into()).fill(Value::NIL),
         }
-        image.registers.iter().for_each(|&(register, value)| *frame.current().registers().add(register.into()) = value);
-        image.replaces.inspect(|old| old.data().forward = frame.current());
-
-        let mut passed =
-            image.passes.map(|(child, kept)| StackBlock { kept, ..StackBlock::new(child, frame, frame.this()) });
-        let built = Built {
-            frame,
-            block: passed.as_mut().map(StackBlock::as_block),
-            earlier,
-            index: earlier.map_or(0, |it| it.index + 1),
-        };
-        let outcome = resume_from(cx, &images[1..], Some(&built), incoming);
+        let outcome = fill_and_call(cx, record, image, &images[1..], earlier, incoming);
         let result = dispatch::run(cx, record, outcome);
         end_frame(cx, record);
         result
     }
+}
+
+/// Gives the frame after `record` its registers and PC, and runs the images of the calls that it is in.
+unsafe fn fill_and_call(
+    cx: &mut Cx,
+    record: *mut Record,
+    image: &FrameImage,
+    inner: &[FrameImage],
+    earlier: Option<&Built>,
+    incoming: Value,
+) -> Value {
+    // SAFETY: the record starts an activation of the image's code.
+    unsafe {
+        let frame = Frame::from_raw(record.add(1).cast());
+        (*record).site = image.code.linked().ops[image.pc as usize].get() as usize;
+        Value::from_bits(frame.current().address() as u64).header().inspect(|header| header.remember());
+        for &(register, value) in image.registers {
+            *frame.current().registers().add(register.into()) = value;
+        }
+        image.replaces.inspect(|old| old.data().forward = frame.current());
+        let mut passed =
+            image.passes.map(|(child, kept)| StackBlock { kept, ..StackBlock::new(child, frame, frame.this()) });
+        let index = earlier.map_or(0, |it| it.index + 1);
+        let built = Built { frame, block: passed.as_mut().map(StackBlock::as_block), earlier, index };
+        resume_from(cx, inner, Some(&built), incoming)
+    }
+}
+
+/// As `resume`, for a compiled loop. Its outermost frame goes back to the interpreter that entered the loop, so
+/// that entering and leaving over and over takes no stack.
+///
+/// # Safety
+/// As for `resume`; `frame` must be the one that the loop was entered with.
+pub unsafe fn resume_loop(
+    cx: &mut Cx,
+    frame: Frame,
+    outermost: &FrameImage,
+    inner: &[FrameImage],
+    incoming: Value,
+) -> Value {
+    cx.stack.top = (frame.address() as *mut Record).wrapping_sub(1);
+    // SAFETY: the interpreter's frame follows its record.
+    cx.scratch = unsafe { fill_and_call(cx, cx.stack.top, outermost, inner, None, incoming) }.bits();
+    Value::RESUME
 }

@@ -24,7 +24,8 @@ pub(super) fn unwind(cx: &mut Cx, frame: Frame, pc: u32) -> Unwound {
     {
         return Unwound::Outcome(value);
     }
-    match code.body.handlers[pc as usize] {
+    let is_jump = cx.pending_jump().is_some();
+    match if is_jump { code.body.ensure_handler(pc).unwrap_or(0) } else { code.body.handlers[pc as usize] } {
         0 => Unwound::Leave(cx.land_jump(frame, None).unwrap_or(Value::THROWN)),
         handler => Unwound::Handler(handler),
     }
@@ -51,18 +52,6 @@ pub(super) unsafe fn enter_loop(cx: &mut Cx, record: *mut Record, frame: Frame) 
         cx.stack.top = record;
         result
     }
-}
-
-/// Hands the frame of a compiled loop back to the interpreter, which is waiting in `enter_loop`.
-///
-/// # Safety
-/// `frame` must be the one that the loop was entered with, with its registers written for `pc`.
-pub unsafe fn leave_loop(cx: &mut Cx, frame: Frame, pc: u32, outcome: Value) -> Value {
-    let record = (frame.address() as *mut Record).wrapping_sub(1);
-    // SAFETY: the interpreter's frame follows its record.
-    unsafe { (*record).site = frame.code().linked().ops[pc as usize].get() as usize };
-    cx.scratch = outcome.bits();
-    Value::RESUME
 }
 
 #[inline(never)]

@@ -29,8 +29,10 @@ pub enum StatsFormat {
     Json,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub struct JitFlags {
+    /// The name of the methods whose bytecode and IR are printed.
+    pub dump: Option<String>,
     pub mode: JitMode,
     pub stats: Option<StatsFormat>,
 }
@@ -209,6 +211,7 @@ impl Flags {
             ("jit-all", None) => self.jit.mode = JitMode::All,
             ("jit-stats", None) => self.jit.stats = Some(StatsFormat::Text),
             ("jit-stats", Some("json")) => self.jit.stats = Some(StatsFormat::Json),
+            ("jit-trace", Some(name)) => self.jit.dump = Some(name.into()),
             ("gc-verify", None) => self.gc.verify = true,
             ("gc-stress", _) => {
                 let count = value.and_then(|count| count.parse().ok()).filter(|&count| count > 0);

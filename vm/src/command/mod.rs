@@ -1,6 +1,7 @@
 //! The `vm` command: reads the flags and the program, runs it, and ends the process.
 
 mod flags;
+mod jit;
 
 use std::io::{Read, Write};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
@@ -68,11 +69,15 @@ fn run(flags: &Flags, program: &Program) -> Ending {
     // The process ends next, which frees everything faster than dropping would.
     let cx = Box::leak(Cx::new(flags.gc.clone()));
     cx.enter(STACK_BYTES - (1 << 20), |cx| {
+        let mut jit = None;
         let outcome = lazuli_cfuncs::define(cx).and_then(|()| {
+            jit = jit::install(cx, &flags.jit);
             cx.verbose = flags.verbose;
             cx.frozen_string_literal = flags.frozen_string_literal;
             program.run(cx)
         });
-        system::finish(cx, outcome)
+        let ending = system::finish(cx, outcome);
+        flags.jit.stats.inspect(|&format| jit::report(jit.as_deref(), format));
+        ending
     })
 }

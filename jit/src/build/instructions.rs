@@ -1,0 +1,365 @@
+//! What each instruction builds.
+
+use lazuli_interp::builtin::{Effects, FrameUse};
+use lazuli_interp::bytecode::{Helper, Op, Opcode, SELF, seen};
+use lazuli_interp::call::site::Site;
+use lazuli_interp::code::ConstantCache;
+use lazuli_interp::heap::{ClassKey, NATIVE_DATA_OFFSET};
+use lazuli_interp::model::class::ClassData;
+use lazuli_interp::model::constant::Reach;
+use lazuli_interp::tier::Change;
+use lazuli_interp::{Core, Kind, Value, sym};
+
+use super::blocks::BlockSource;
+use super::exits::Callee;
+use super::state::{Memory, Object};
+use super::types::{self, Type};
+use super::{Builder, DEAD};
+use crate::ir::{Id, Rep, Width};
+use crate::runtime;
+use crate::unit::{Form, Reason};
+
+impl Builder<'_> {
+    pub(super) fn instruction(&mut self, op: Op) {
+        let value = if op.code.has_call() { self.call_instruction(op) } else { self.other_instruction(op) };
+        let breaks = std::mem::take(&mut self.walk_here().breaks);
+        let value = self.join_with(value, breaks);
+        self.frame_mut().passes = None;
+        if let Some(register) = op.written().filter(|_| self.is_alive()) {
+            self.set_local(self.here(), register, value);
+        }
+    }
+
+    fn call_instruction(&mut self, op: Op) -> Id {
+        let site = &self.code().link(self.cx).sites[op.x as usize];
+        let values = match op.code {
+            Opcode::SetIndex => vec![self.get(op.c), self.get(op.a)],
+            code if code.is_binary() => vec![self.get(op.c)],
+            _ => self.window(op.c, site.count),
+        };
+        match op.code {
+            Opcode::Yield => return self.yield_instruction(site, values),
+            Opcode::Super => return self.call_super(op, site, values),
+            _ => {}
+        }
+        let receiver = self.get(op.b);
+        match op.code {
+            Opcode::Allocate => self.allocate_instance(site, receiver),
+            Opcode::Stringify if self.key_of(receiver).is_some_and(|key| key.kind() == Kind::String) => receiver,
+            Opcode::Stringify => {
+                let arguments = [self.address(site), self.tagged(receiver)];
+                self.call_runtime(Callee::Dynamic, Vec::new(), runtime::stringify as _, &arguments)
+            }
+            Opcode::Not if self.is_never_redefined(sym::NOT) => self.is_kind(receiver, types::NIL | types::FALSE),
+            _ => self.send(op, site, receiver, values),
+        }
+    }
+
+    pub(super) fn is_never_redefined(&mut self, name: lazuli_interp::Sym) -> bool {
+        let is_intact = !self.cx.is_defined_by_script(name);
+        if is_intact {
+            self.assume(Change::Method(name));
+        }
+        is_intact
+    }
+
+    fn other_instruction(&mut self, op: Op) -> Id {
+        let linked = self.code().link(self.cx);
+        match op.code {
+            Opcode::Move => self.get(op.c),
+            Opcode::Load => self.literal(op.x),
+            Opcode::NewString => {
+                let arguments = [self.literal(op.x), self.word(op.b)];
+                let string = self.call_leaf(runtime::new_string as _, &arguments);
+                self.learn_key(string, ClassKey::STRING);
+                string
+            }
+            Opcode::NewArray => {
+                let elements = self.window(op.c, op.b);
+                self.new_array(elements)
+            }
+            Opcode::GetOuter => {
+                let frame = self.outer_frame(op.b.into());
+                self.local(frame, op.x as u16)
+            }
+            Opcode::GetBlockParameter => self.block_parameter(op),
+            Opcode::GetIvar => {
+                let (cache, this) = (&linked.ivars[op.x as usize], self.get(SELF));
+                self.get_ivar(this, cache.name.get(), cache)
+            }
+            Opcode::SetIvar => {
+                let (cache, this, value) = (&linked.ivars[op.x as usize], self.get(SELF), self.get(op.c));
+                self.set_ivar(this, cache.name.get(), cache, value)
+            }
+            Opcode::GetConstant => self.get_constant(&linked.constants[op.x as usize], None),
+            Opcode::GetScoped => {
+                let base = self.get(op.b);
+                self.get_constant(&linked.constants[op.x as usize], Some(base))
+            }
+            Opcode::GetOnce => match &linked.constants[op.x as usize].value {
+                kept if kept.get() != Value::UNSET => self.constant(kept.get()),
+                empty => {
+                    let address = self.address(empty);
+                    let value = self.emit(crate::ir::Op::Load(Width::Word, 0), Rep::Tagged, &[address]);
+                    self.typed(value, Type::ANY)
+                }
+            },
+            Opcode::ToAry => {
+                let value = self.get(op.b);
+                self.as_array(value, op, |this| {
+                    let value = this.tagged(value);
+                    this.call_runtime(Callee::None, Vec::new(), runtime::to_ary as _, &[value])
+                })
+            }
+            Opcode::Element => {
+                let array = self.get(op.b);
+                self.element(array, op.x as usize)
+            }
+            Opcode::Helper => {
+                let values = self.window(op.c, op.b);
+                let helper = Helper::ALL[op.x as usize];
+                self.special_helper(helper, op, &values).unwrap_or_else(|| self.call_helper(helper, &values))
+            }
+            Opcode::Catch => {
+                self.state.snapshot = None;
+                self.call_leaf(runtime::take_thrown as _, &[])
+            }
+            _ => {
+                self.statement(op);
+                DEAD
+            }
+        }
+    }
+
+    /// The instructions that have no result.
+    fn statement(&mut self, op: Op) {
+        let operand = op.operands().into_iter().find(|(role, _)| {
+            matches!(role, lazuli_interp::bytecode::Role::Read | lazuli_interp::bytecode::Role::Operand)
+        });
+        let value = operand.map_or(DEAD, |(_, operand)| self.get(operand));
+        match op.code {
+            Opcode::SetOuter => {
+                let frame = self.outer_frame(op.b.into());
+                self.set_local(frame, op.x as u16, value);
+            }
+            Opcode::SetOnce => {
+                let code = self.code();
+                let arguments = [
+                    self.address(&code.link(self.cx).constants[op.x as usize]),
+                    self.constant(code.value()),
+                    self.tagged(value),
+                ];
+                self.call_leaf(runtime::set_once as _, &arguments);
+                self.changed(|_| false);
+            }
+            Opcode::Jump => self.jump_to(op.y),
+            Opcode::Repeat => self.go_back(op.y),
+            Opcode::JumpIf | Opcode::JumpUnless | Opcode::JumpIfNil | Opcode::JumpIfSet => {
+                self.conditional_jump(op, value)
+            }
+            Opcode::Return => self.return_from(self.state.frames.len() - 1, value),
+            Opcode::FarReturn | Opcode::Break => self.leave_block(value, op.code == Opcode::Break),
+            Opcode::Rethrow => {
+                let reason = self.tagged(value);
+                self.call_leaf(runtime::rethrow as _, &[reason]);
+                self.keep_live_during_call();
+                let frames = self.state.frames.clone();
+                let is_visible: Vec<_> =
+                    (0..frames.len()).map(|index| frames[index].is_in_memory || self.may_land_in(index)).collect();
+                self.unwind(&is_visible);
+                self.state.frames = frames;
+            }
+            code => unreachable!("{code:?} has a result"),
+        }
+    }
+
+    fn jump_to(&mut self, target: u32) {
+        if self.is_alive() {
+            let state = self.take_state();
+            self.walk_here().pending.entry(target).or_default().push(state);
+        }
+    }
+
+    fn conditional_jump(&mut self, op: Op, value: Id) {
+        let (kinds, jumps_if_so) = match op.code {
+            Opcode::JumpIf => (types::NIL | types::FALSE, false),
+            Opcode::JumpUnless => (types::NIL | types::FALSE, true),
+            Opcode::JumpIfNil => (types::NIL, true),
+            _ => (types::UNSET, false),
+        };
+        let is_so = self.is_kind(value, kinds);
+        let (jumps, stays) = if jumps_if_so { (is_so, self.not(is_so)) } else { (self.not(is_so), is_so) };
+        // A loop that is entered in the middle has often not ended yet, and is sure to.
+        let pc = self.frame().pc;
+        let ends_loop =
+            self.frame().info.flow.loops.iter().any(|(&head, &end)| (head..=end).contains(&pc) && op.y == end + 1);
+        if self.truth_of(is_so).is_none() && self.skips_unseen() && !ends_loop {
+            match op.seen {
+                seen::TAKEN => self.check(jumps, Reason::Unseen),
+                seen::NOT_TAKEN => self.check(stays, Reason::Unseen),
+                0 => _ = self.exit(Reason::Unseen),
+                _ => {}
+            }
+        }
+        let jumping = self.branch(stays, false);
+        self.aside(jumping, |this| this.jump_to(op.y));
+    }
+
+    fn block_parameter(&mut self, op: Op) -> Id {
+        let (frame, register) = (self.outer_frame(op.b.into()), op.x as u16);
+        let value = self.local(frame, register);
+        match (self.type_of(value), self.block_of(frame)) {
+            (known, _) if !known.may_be(types::UNSET) => value,
+            (known, BlockSource::None) if known.is(types::UNSET) => self.constant(Value::NIL),
+            _ => {
+                let mut written = Vec::new();
+                let arguments = [self.expose(frame, &mut written), self.word(register)];
+                self.call_runtime(Callee::None, written, runtime::block_parameter as _, &arguments)
+            }
+        }
+    }
+
+    fn get_constant(&mut self, cache: &ConstantCache, base: Option<Id>) -> Id {
+        let (code, name) = (self.code(), cache.name);
+        let found = match base.map(|base| self.constant_of(base).and_then(Value::downcast::<ClassData>)) {
+            None => self.cx.find_lexical_constant(code.scope, name, false).ok().flatten(),
+            Some(Some(class)) => {
+                self.cx.find_constant(class, name, Reach::Scoped, false).ok().flatten().filter(|it| !it.is_private)
+            }
+            Some(None) => None,
+        };
+        if let Some(found) = found.filter(|found| found.value != Value::UNSET && !found.is_deprecated) {
+            self.assume(Change::Constant(name));
+            return self.constant(found.value);
+        }
+        let base = base.map_or(self.constant(Value::UNSET), |base| self.tagged(base));
+        let arguments = [self.address(cache), self.constant(code.value()), base];
+        self.call_runtime(Callee::None, Vec::new(), runtime::get_constant as _, &arguments)
+    }
+
+    fn allocate_instance(&mut self, site: &Site, receiver: Id) -> Id {
+        let each = |this: &mut Self, key: ClassKey| {
+            let singleton = this.cx.class_at(key.class_index());
+            match (
+                this.assume_target(site, key, site.name).filter(|&it| site.is_class_new(it)),
+                singleton.attached.downcast::<ClassData>(),
+            ) {
+                (None, _) => Some(this.constant(Value::UNSET)),
+                // The singleton classes of its instances have the same key, but those cannot be instantiated.
+                (_, Some(class)) if this.cx.allocates_plainly(class) => {
+                    let expected = this.constant(class.value());
+                    let is_it = this.identical(receiver, expected);
+                    this.check(is_it, Reason::Check);
+                    this.new_object(class)
+                }
+                _ => None,
+            }
+        };
+        let slow = |this: &mut Self| {
+            let arguments = [this.address(site), this.tagged(receiver)];
+            let object = this.call_runtime(Callee::None, Vec::new(), runtime::allocate as _, &arguments);
+            this.typed(object, Type::ANY)
+        };
+        let each = |this: &mut Self, key| {
+            let is_known = this.constant_of(receiver).is_some() || !this.is_careful();
+            is_known.then(|| each(this, key)).flatten().unwrap_or_else(|| slow(this))
+        };
+        if let Some(key) = self.key_of(receiver) {
+            return each(self, key);
+        }
+        let keys: Vec<_> = site.receivers.iter().filter(|_| !site.receivers.has_overflowed()).collect();
+        self.cases(&keys, !site.receivers.has_overflowed(), |this, key| this.require_key(receiver, key), each, slow)
+    }
+
+    /// `value` if it is an Array, as the profile says it has been, and otherwise what `slow` makes of it.
+    fn as_array(&mut self, value: Id, op: Op, slow: impl FnOnce(&mut Self) -> Id) -> Id {
+        if self.key_of(value) == Some(ClassKey::ARRAY) {
+            return value;
+        }
+        let keys =
+            if op.seen & seen::ARRAY != 0 && self.form_of(value).is_none() { &[ClassKey::ARRAY][..] } else { &[] };
+        self.cases(
+            keys,
+            op.seen == seen::ARRAY && !keys.is_empty(),
+            |this, key| this.require_key(value, key),
+            |_, _| value,
+            slow,
+        )
+    }
+
+    pub(super) fn call_helper(&mut self, helper: Helper, values: &[Id]) -> Id {
+        let mut written = Vec::new();
+        let frame =
+            if helper.frame_use() == FrameUse::None { self.word(0) } else { self.expose(self.here(), &mut written) };
+        let uses_self = helper.frame_use() != FrameUse::None || matches!(helper, Helper::HasIvar | Helper::HasMethod);
+        let this = if uses_self { self.get(SELF) } else { DEAD };
+        let (which, code) = (self.word((helper as usize) << 32 | values.len()), self.constant(self.code().value()));
+        let arguments = [which, code, self.tagged(this), frame, self.outgoing(values)];
+        let result = match helper.effects() {
+            Effects::Any => self.call_runtime(Callee::None, written, runtime::helper as _, &arguments),
+            _ => self.call_leaf(runtime::helper as _, &arguments),
+        };
+        if helper.effects() == Effects::Leaf {
+            self.changed(|_| true);
+        }
+        match helper {
+            _ if !self.is_alive() => {}
+            Helper::Interpolate => self.learn_key(result, ClassKey::STRING),
+            Helper::NewHash | Helper::NewRecord => self.learn_key(result, ClassKey::HASH),
+            Helper::Rest => self.learn_key(result, ClassKey::ARRAY),
+            Helper::Lambda => self.learn_key(result, ClassKey::PROC),
+            _ => {}
+        }
+        result
+    }
+
+    /// The helpers that have code of their own, where it applies.
+    fn special_helper(&mut self, helper: Helper, op: Op, values: &[Id]) -> Option<Id> {
+        let number = |this: &Self, index: usize| Some(this.constant_of(values[index])?.as_fixnum()? as usize);
+        match helper {
+            Helper::Splat => Some(self.as_array(values[0], op, |this| this.call_helper(helper, values))),
+            Helper::NewRange => self.new_range(op, values),
+            Helper::HasBlock => {
+                let block = self.home_block();
+                Some(self.has_block(block))
+            }
+            Helper::Rest => {
+                let (all, before, after) = (self.elements_of(values[0])?, number(self, 1)?, number(self, 2)?);
+                Some(self.new_array(all.get(before..all.len().saturating_sub(after)).unwrap_or_default().to_vec()))
+            }
+            Helper::ArrayAppend => self.append_to_virtual(values[0], &values[1..]),
+            Helper::ArrayConcat => self.append_to_virtual(values[0], &self.elements_of(values[1])?),
+            Helper::GetGlobal | Helper::SetGlobal => {
+                let entry = self.cx.global_entry(self.constant_of(values[0])?.as_symbol()?);
+                (entry.is_assigned && entry.getter.is_none() && (values.len() == 1 || entry.setter.is_none()))
+                    .then_some(())?;
+                let (cell, offset) = (self.constant(entry.value()), NATIVE_DATA_OFFSET as i32);
+                Some(match values.get(1) {
+                    Some(&value) => (self.store_value(Memory::Global, cell, cell, offset, value), value).1,
+                    None => self.load(Memory::Global, Width::Word, Rep::Tagged, cell, offset),
+                })
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn append_to_virtual(&mut self, array: Id, values: &[Id]) -> Option<Id> {
+        let Some(Object::Virtual(Form::Array, elements)) = self.state.objects.get_mut(&array) else { return None };
+        (elements.len() + values.len() <= lazuli_interp::heap::array::MAX_INLINE)
+            .then(|| (elements.extend(values), array).1)
+    }
+
+    fn new_range(&mut self, op: Op, values: &[Id]) -> Option<Id> {
+        if op.seen == seen::INTEGERS && !self.is_careful() {
+            values[..2].iter().for_each(|&end| self.require_key(end, ClassKey::FIXNUM));
+        }
+        let [begin, end] = [values[0], values[1]].map(|end| self.type_of(end));
+        (begin.is(types::FIXNUM) && end.is(types::FIXNUM) || begin.is(types::NIL) || end.is(types::NIL))
+            .then_some(())?;
+        let template = self.cx.instance_template(self.cx.core(Core::Range));
+        Some(self.new_virtual(
+            Form::Object { key: ClassKey::RANGE, layout: template.layout.frozen(), bytes: template.bytes },
+            values.to_vec(),
+        ))
+    }
+}

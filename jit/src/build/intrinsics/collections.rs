@@ -1,0 +1,283 @@
+//! Array, String and Hash.
+
+use lazuli_interp::builtin::Intrinsic;
+use lazuli_interp::call::site::argument::{FIXNUM, RANGE, STRING};
+use lazuli_interp::heap::{ClassKey, Header, array, string};
+use lazuli_interp::{Kind, Validity, Value, sym};
+
+use super::{ANYTHING, Operands, Specialization, with};
+use crate::build::state::{Memory, Object};
+use crate::build::types::{self, Type};
+use crate::build::{Builder, DEAD};
+use crate::ir::{Arithmetic, Id, Relation, Rep, Width};
+use crate::runtime;
+use crate::unit::Reason;
+
+/// An element's address is made from its tagged index, and is this far past the element.
+const ELEMENT_OFFSET: i32 = -4;
+
+impl<'b> Builder<'b> {
+    pub(super) fn collection_intrinsic<'a>(
+        &mut self,
+        intrinsic: Intrinsic,
+        operands: &Operands,
+    ) -> Option<Specialization<'a, 'b>> {
+        match operands.key.kind() {
+            Kind::Array => self.array_intrinsic(intrinsic, operands),
+            Kind::String => self.string_intrinsic(intrinsic, operands),
+            Kind::Hash => {
+                let (hash, class) = (operands.this, self.cx.class_at(operands.key.class_index()));
+                match (intrinsic, operands.values) {
+                    (Intrinsic::HashAt, &[key]) if self.assume_builtin(class, sym::DEFAULT) => {
+                        with([ANYTHING; 2], move |it| {
+                            let key = it.tagged(key);
+                            it.call_quick(runtime::hash_at as _, &[hash, key])
+                        })
+                    }
+                    (Intrinsic::HashSet, &[key, value]) => with([ANYTHING; 2], move |it| {
+                        let arguments = [hash, it.tagged(key), it.tagged(value)];
+                        it.call_quick(runtime::hash_set as _, &arguments);
+                        it.changed(|memory| memory == Memory::Flags);
+                        value
+                    }),
+                    _ => None,
+                }
+            }
+            _ => None,
+        }
+    }
+
+    fn array_intrinsic<'a>(&self, intrinsic: Intrinsic, operands: &Operands) -> Option<Specialization<'a, 'b>> {
+        let (array, may_miss) = (operands.this, operands.is_unusual || self.is_careful());
+        match (intrinsic, operands.values) {
+            (Intrinsic::ArraySize, []) => with([0; 2], move |it| it.array_length(array)),
+            (Intrinsic::ArrayIsEmpty, []) => with([0; 2], move |it| {
+                let (length, zero) = (it.array_length(array), it.fixnum(0));
+                it.compare(Relation::Equal, length, zero)
+            }),
+            (Intrinsic::ArrayFirst | Intrinsic::ArrayLast, []) => with([0; 2], move |it| {
+                let index = it.fixnum(if intrinsic == Intrinsic::ArrayFirst { 0 } else { -1 });
+                it.array_at(array, index, may_miss)
+            }),
+            (Intrinsic::ArrayAt, &[index]) => with([FIXNUM, 0], move |it| it.array_at(array, index, may_miss)),
+            (Intrinsic::ArraySet, &[index, value]) => {
+                with([FIXNUM, ANYTHING], move |it| it.array_set(array, index, value))
+            }
+            (Intrinsic::ArrayPush, &[value]) => with([ANYTHING; 2], move |it| {
+                it.append_to_virtual(array, &[value]).unwrap_or_else(|| it.array_push(array, value))
+            }),
+            (Intrinsic::ArrayPop, []) => with([0; 2], move |it| it.array_pop(array)),
+            _ => None,
+        }
+    }
+
+    pub(in crate::build) fn array_length(&mut self, array: Id) -> Id {
+        let frozen = self.constant_of(array).filter(|it| it.is_frozen()).and_then(Value::as_array).map(|it| it.len());
+        if let Some(length) = self.form_of(array).map(|(_, elements)| elements.len()).or(frozen) {
+            return self.fixnum(length as i64);
+        }
+        let length = self.load(Memory::ArrayLength, Width::Half, Rep::Word, self.resolve(array), array::LEN_OFFSET);
+        self.tag(length, Type::range(0, u32::MAX))
+    }
+
+    fn element_address(&mut self, array: Id, index: Id) -> Id {
+        let start = self.load(Memory::ArrayStorage, Width::Word, Rep::Word, array, array::START_OFFSET);
+        let offset = self.with_word(Arithmetic::ShiftLeft, index, 2);
+        self.binary(Arithmetic::Add, Rep::Word, start, offset)
+    }
+
+    /// The element at a fixed index, or nil.
+    pub(in crate::build) fn element(&mut self, array: Id, index: usize) -> Id {
+        let index = self.fixnum(index as i64);
+        self.array_at(array, index, self.is_careful() || !self.skips_unseen())
+    }
+
+    /// An index from the start, and whether it is inside `length`. With `may_be_negative` false, a negative one is outside.
+    fn position(&mut self, index: Id, length: Id, may_be_negative: bool) -> (Id, Id) {
+        let (zero, known) = (self.fixnum(0), self.type_of(index));
+        let from_end = |this: &mut Self| this.integer_operator(Intrinsic::Add, length, index);
+        let index = if known.most < 0 {
+            from_end(self)
+        } else if may_be_negative {
+            let is_negative = self.compare(Relation::Less, index, zero);
+            self.choose(is_negative, from_end, |_| index)
+        } else {
+            index
+        };
+        // A loop's own condition is often the signed form of this test.
+        let relation = if self.type_of(index).least >= 0 { Relation::Less } else { Relation::Below };
+        (index, self.compare(relation, index, length))
+    }
+
+    /// `read` at a position that is inside. Outside gives nil if `may_miss`, and fails a check otherwise.
+    fn read_inside(&mut self, index: Id, length: Id, may_miss: bool, read: impl FnOnce(&mut Self, Id) -> Id) -> Id {
+        let (index, is_inside) = self.position(index, length, may_miss);
+        if may_miss {
+            return self.choose(is_inside, |this| read(this, index), |this| this.constant(Value::NIL));
+        }
+        self.check(is_inside, Reason::Check);
+        read(self, index)
+    }
+
+    fn array_at(&mut self, array: Id, index: Id, may_miss: bool) -> Id {
+        self.require_key(index, ClassKey::FIXNUM);
+        let at = self.constant_of(index).and_then(Value::as_fixnum);
+        if let Some((elements, at)) = self.elements_of(array).zip(at) {
+            let at = if at < 0 { at + elements.len() as i64 } else { at };
+            return elements.get(at as usize).copied().unwrap_or_else(|| self.constant(Value::NIL));
+        }
+        if let Some((frozen, at)) =
+            self.constant_of(array).filter(|it| it.is_frozen()).and_then(Value::as_array).zip(at)
+        {
+            return self.constant(frozen.at(at));
+        }
+        let array = self.tagged(array);
+        let length = self.array_length(array);
+        self.read_inside(index, length, may_miss, |this, index| {
+            let address = this.element_address(array, index);
+            this.load(Memory::Element, Width::Word, Rep::Tagged, address, ELEMENT_OFFSET)
+        })
+    }
+
+    fn array_set(&mut self, array: Id, index: Id, value: Id) -> Id {
+        self.require_key(index, ClassKey::FIXNUM);
+        let at = self.constant_of(index).and_then(Value::as_fixnum);
+        if let Some((Object::Virtual(_, elements), at)) = self.state.objects.get_mut(&array).zip(at)
+            && let Some(element) = elements.get_mut(at as usize)
+        {
+            *element = value;
+            return value;
+        }
+        let array = self.tagged(array);
+        self.require_no_flags(array, Header::FROZEN);
+        let length = self.array_length(array);
+        let (index, is_inside) = self.position(index, length, self.is_careful());
+        self.check(is_inside, Reason::Check);
+        let address = self.element_address(array, index);
+        self.store_value(Memory::Element, array, address, ELEMENT_OFFSET, value);
+        value
+    }
+
+    fn array_push(&mut self, array: Id, value: Id) -> Id {
+        let (array, value) =
+            (self.tagged(array), if self.form_of(value).is_some() { self.tagged(value) } else { value });
+        self.require_no_flags(array, Header::FROZEN);
+        let index = self.array_length(array);
+        let (length, capacity) =
+            (self.untag(index), self.load(Memory::ArrayStorage, Width::Half, Rep::Word, array, array::CAPACITY_OFFSET));
+        let has_room = self.compare(Relation::Less, length, capacity);
+        let full = self.branch(has_room, true);
+        let roomy = std::mem::replace(&mut self.state, full);
+        self.call_leaf(runtime::array_grow as _, &[array]);
+        self.changed(|memory| matches!(memory, Memory::ArrayStorage | Memory::Element));
+        self.join_with(DEAD, vec![(roomy, DEAD)]);
+        let (address, longer) = (self.element_address(array, index), self.with_word(Arithmetic::Add, length, 1));
+        self.store(Memory::ArrayLength, Width::Half, array, array::LEN_OFFSET, longer);
+        self.store_value(Memory::Element, array, address, ELEMENT_OFFSET, value);
+        array
+    }
+
+    fn array_pop(&mut self, array: Id) -> Id {
+        let array = self.tagged(array);
+        self.require_no_flags(array, Header::FROZEN);
+        let (length, last) = (self.array_length(array), self.fixnum(-1));
+        self.read_inside(last, length, true, |this, index| {
+            let (address, shorter) = (this.element_address(array, index), this.untag(index));
+            this.store(Memory::ArrayLength, Width::Half, array, array::LEN_OFFSET, shorter);
+            this.load(Memory::Element, Width::Word, Rep::Tagged, address, ELEMENT_OFFSET)
+        })
+    }
+
+    fn string_intrinsic<'a>(&self, intrinsic: Intrinsic, operands: &Operands) -> Option<Specialization<'a, 'b>> {
+        let (text, may_miss) = (operands.this, self.is_careful());
+        match (intrinsic, operands.values) {
+            (Intrinsic::ByteSize, []) => with([0; 2], move |it| it.byte_size(text)),
+            (Intrinsic::StringIsEmpty, []) => with([0; 2], move |it| {
+                let (size, zero) = (it.byte_size(text), it.fixnum(0));
+                it.compare(Relation::Equal, size, zero)
+            }),
+            (Intrinsic::GetByte, &[index]) => with([FIXNUM, 0], move |it| it.get_byte(text, index, may_miss)),
+            (Intrinsic::SetByte, &[index, byte]) => with([FIXNUM; 2], move |it| it.set_byte(text, index, byte)),
+            (Intrinsic::ByteSlice, &[range]) if operands.kinds[0] == RANGE => with([RANGE, 0], move |it| {
+                it.require_key(range, ClassKey::RANGE);
+                let fields = [(0, "begin"), (1, "end"), (2, "excl")].map(|(index, name)| it.field(range, index, name));
+                let [begin, end, excludes_end] = fields.map(|field| it.tagged(field));
+                let part = it.call_quick(runtime::byte_range as _, &[text, begin, end, excludes_end]);
+                it.forget_sharing();
+                part
+            }),
+            (Intrinsic::ByteSlice | Intrinsic::StringAt, &[index]) => with([FIXNUM, 0], move |it| {
+                let function = if intrinsic == Intrinsic::StringAt {
+                    runtime::character_at as *const ()
+                } else {
+                    runtime::byte_at as _
+                };
+                it.slice(function, text, &[index])
+            }),
+            (Intrinsic::ByteSlice, &[start, count]) => {
+                with([FIXNUM; 2], move |it| it.slice(runtime::byte_slice as _, text, &[start, count]))
+            }
+            (Intrinsic::StringEqual, &[other]) => with([STRING, 0], move |it| {
+                it.require_key(other, ClassKey::STRING);
+                let result = it.call_leaf(runtime::strings_equal as _, &[text, other]);
+                it.typed(result, Type::BOOL)
+            }),
+            (Intrinsic::StringAppend, &[value]) => with([STRING | FIXNUM, 0], move |it| {
+                let value = it.tagged(value);
+                it.call_quick(runtime::string_append as _, &[text, value]);
+                it.changed(|memory| matches!(memory, Memory::String | Memory::Flags));
+                text
+            }),
+            _ => None,
+        }
+    }
+
+    /// Taking a part or a copy of a string may make its buffer shared. Doing so again would be harmless.
+    pub(in crate::build) fn forget_sharing(&mut self) {
+        self.state.computed.retain(|_, (_, memory)| *memory != Memory::Flags);
+    }
+
+    fn slice(&mut self, function: *const (), text: Id, numbers: &[Id]) -> Id {
+        numbers.iter().for_each(|&number| self.require_key(number, ClassKey::FIXNUM));
+        let arguments: Vec<_> = std::iter::once(text).chain(numbers.iter().map(|&number| self.untag(number))).collect();
+        let (part, string) = (self.call_quick(function, &arguments), self.type_for(ClassKey::STRING));
+        self.forget_sharing();
+        self.narrow(part, Type { kinds: types::CELL | types::NIL, ..string });
+        part
+    }
+
+    fn byte_size(&mut self, text: Id) -> Id {
+        let size = self.load(Memory::String, Width::Word, Rep::Word, text, string::LEN_OFFSET);
+        self.tag(size, Type::range(0, 1i64 << 48))
+    }
+
+    fn byte_address(&mut self, text: Id, index: Id) -> Id {
+        let (start, offset) =
+            (self.load(Memory::String, Width::Word, Rep::Word, text, string::START_OFFSET), self.untag(index));
+        self.binary(Arithmetic::Add, Rep::Word, start, offset)
+    }
+
+    fn get_byte(&mut self, text: Id, index: Id, may_miss: bool) -> Id {
+        self.require_key(index, ClassKey::FIXNUM);
+        let size = self.byte_size(text);
+        self.read_inside(index, size, may_miss, |this, index| {
+            let address = this.byte_address(text, index);
+            let byte = this.emit(crate::ir::Op::Load(Width::Byte, 0), Rep::Word, &[address]);
+            this.tag(byte, Type::range(0, 255))
+        })
+    }
+
+    fn set_byte(&mut self, text: Id, index: Id, byte: Id) -> Id {
+        [index, byte].into_iter().for_each(|number| self.require_key(number, ClassKey::FIXNUM));
+        self.require_no_flags(text, Header::FROZEN | Header::SHARED | string::CHILLED);
+        let size = self.byte_size(text);
+        let (index, is_inside) = self.position(index, size, self.is_careful());
+        self.check(is_inside, Reason::Check);
+        let (address, word, unknown) =
+            (self.byte_address(text, index), self.untag(byte), self.word(Validity::Unknown as u8));
+        self.initialize(Width::Byte, address, 0, word);
+        self.initialize(Width::Byte, text, string::VALIDITY_OFFSET, unknown);
+        self.changed(|_| false);
+        byte
+    }
+}

@@ -1,0 +1,118 @@
+//! The builtins that have code of their own. Each makes all its checks before its first side effect, so that a failed
+//! one can go to the builtin itself, which raises or converts with its own frame in the backtrace.
+
+mod collections;
+mod numbers;
+mod objects;
+
+use lazuli_interp::Method;
+use lazuli_interp::builtin::{Builtin, Intrinsic};
+use lazuli_interp::bytecode::seen;
+use lazuli_interp::call::site::argument;
+use lazuli_interp::heap::ClassKey;
+
+use super::blocks::BlockSource;
+use super::calls::Call;
+use super::{Builder, types};
+use crate::ir::Id;
+
+/// A call's receiver and arguments, with the kinds that the arguments are known or have been seen to be of.
+struct Operands<'a> {
+    key: ClassKey,
+    this: Id,
+    values: &'a [Id],
+    kinds: [u8; 2],
+    /// An index has been out of range here.
+    is_unusual: bool,
+}
+
+/// Builds a specialization, which was chosen for arguments of the kinds in its mask.
+type Specialization<'a, 'b> = ([u8; 2], Box<dyn FnOnce(&mut Builder<'b>) -> Id + 'a>);
+
+const ANYTHING: u8 = !0;
+
+fn with<'a, 'b>(kinds: [u8; 2], build: impl FnOnce(&mut Builder<'b>) -> Id + 'a) -> Option<Specialization<'a, 'b>> {
+    Some((kinds, Box::new(build)))
+}
+
+impl Builder<'_> {
+    /// Gives nothing, and builds nothing, if the call is to go through the builtin's general entry.
+    pub(super) fn intrinsic(
+        &mut self,
+        call: &Call,
+        key: ClassKey,
+        method: Method,
+        builtin: &'static Builtin,
+    ) -> Option<Id> {
+        let intrinsic = builtin.intrinsic?;
+        self.forwarding_intrinsic(intrinsic, call, key, method)
+            .or_else(|| self.specialize(intrinsic, call, key, method, |_, result| result))
+    }
+
+    /// The code for `intrinsic`, whose result goes through `finish`, with `method` as its slow path.
+    fn specialize(
+        &mut self,
+        intrinsic: Intrinsic,
+        call: &Call,
+        key: ClassKey,
+        method: Method,
+        finish: impl FnOnce(&mut Self, Id) -> Id,
+    ) -> Option<Id> {
+        let builtin = method.builtin()?;
+        let values: Vec<_> = call.arguments.values.iter().map(|&id| self.resolve(id)).collect();
+        let kinds = [0, 1].map(|index| self.argument_kinds(call, key, index));
+        let operands = Operands {
+            key,
+            this: self.resolve(call.receiver),
+            values: &values,
+            kinds,
+            is_unusual: call.op.seen & seen::UNUSUAL != 0,
+        };
+        if call.arguments.block != BlockSource::None {
+            return None;
+        }
+        let (handled, build) = self
+            .number_intrinsic(intrinsic, &operands)
+            .or_else(|| self.collection_intrinsic(intrinsic, &operands))
+            .or_else(|| self.object_intrinsic(intrinsic, &operands))?;
+        let each_argument = || kinds.into_iter().zip(handled).take(values.len());
+        if each_argument().any(|(seen, handled)| seen != 0 && seen & handled == 0) {
+            return None;
+        }
+        let has_run = call.op.seen != 0 || call.site.calls.get() > 0;
+        let expects_misses =
+            each_argument().any(|(seen, handled)| seen & !handled != 0) || !has_run && !self.skips_unseen();
+        let fast = |this: &mut Self| {
+            let result = build(this);
+            this.count_call(call, true, true);
+            finish(this, result)
+        };
+        Some(self.attempt(&[&values[..], &[operands.this]].concat(), expects_misses, fast, |this| {
+            this.call_builtin(call, method, builtin)
+        }))
+    }
+
+    /// Zero if there is no telling.
+    fn argument_kinds(&self, call: &Call, key: ClassKey, index: usize) -> u8 {
+        let Some(&value) = call.arguments.values.get(index) else { return 0 };
+        if let Some(known) = self.key_of(value) {
+            return argument::of(known);
+        }
+        let fast = match key {
+            ClassKey::FIXNUM => [(seen::INTEGERS, argument::FIXNUM), (seen::INTEGER_FLOAT, argument::FLOAT)],
+            ClassKey::FLOAT => [(seen::FLOAT_INTEGER, argument::FIXNUM), (seen::FLOATS, argument::FLOAT)],
+            _ => [(seen::ARRAY, argument::FIXNUM); 2],
+        };
+        let by_fast_paths = fast
+            .into_iter()
+            .filter(|(bit, _)| index == 0 && call.op.seen & bit != 0)
+            .fold(0, |all, (_, kind)| all | kind);
+        let by_site =
+            if call.arguments.values.len() == call.site.count.into() { call.site.arguments[index].get() } else { 0 };
+        let known = self.type_of(value);
+        let impossible = [(types::FIXNUM, argument::FIXNUM), (types::FLOAT, argument::FLOAT)]
+            .into_iter()
+            .filter(|(kind, _)| !known.may_be(*kind));
+        impossible.fold(by_fast_paths | by_site, |all, (_, kind)| all & !kind)
+    }
+}

@@ -1,0 +1,225 @@
+//! Joins paths: keeps what holds on all of them, and makes a block parameter for each value that differs.
+
+use lazuli_interp::bytecode::Register;
+use rustc_hash::FxHashMap;
+
+use super::state::{Object, State};
+use super::types::{self, Type};
+use super::{Builder, DEAD};
+use crate::ir::{BlockId, End, Id, Op, Rep};
+
+/// One value as each incoming path has it.
+type Inputs = Vec<Id>;
+
+struct Merge {
+    paths: Vec<State>,
+    block: BlockId,
+    /// What each path passes to the block.
+    arguments: Vec<Vec<Id>>,
+    merged: FxHashMap<Inputs, Id>,
+    objects: FxHashMap<Id, Object>,
+}
+
+impl Builder<'_> {
+    pub(super) fn on<T>(&mut self, path: &mut State, work: impl FnOnce(&mut Self) -> T) -> T {
+        std::mem::swap(&mut self.state, path);
+        let result = work(self);
+        std::mem::swap(&mut self.state, path);
+        result
+    }
+
+    /// Goes on at an instruction that several paths reach.
+    pub(super) fn merge_at(&mut self, pc: u32, mut paths: Vec<State>) {
+        for path in paths.iter_mut().filter(|path| path.block.is_some()) {
+            self.on(path, |this| this.keep_live_before(pc));
+        }
+        self.join(paths.into_iter().map(|path| (path, DEAD)).collect());
+    }
+
+    pub(super) fn keep_live_before(&mut self, pc: u32) {
+        let frame = self.frame_mut();
+        (frame.pc, frame.passes) = (pc, None);
+        for (register, value) in (0 as Register..).zip(&mut frame.registers) {
+            if !frame.info.flow.is_live_before(pc, register) {
+                *value = DEAD;
+            }
+        }
+    }
+
+    /// Joins the present path, which has `value`, with others.
+    pub(super) fn join_with(&mut self, value: Id, mut others: Vec<(State, Id)>) -> Id {
+        if others.is_empty() {
+            return value;
+        }
+        others.push((self.take_state(), value));
+        self.join(others)
+    }
+
+    /// Goes on after the paths, which have the same frames, and gives their value. With none alive, the state dies.
+    pub(super) fn join(&mut self, mut paths: Vec<(State, Id)>) -> Id {
+        paths.retain(|(path, _)| path.block.is_some());
+        if paths.len() <= 1 {
+            self.state.block = None;
+            return paths.pop().map_or(DEAD, |(state, value)| (self.state = state, value).1);
+        }
+        let (mut paths, results): (Vec<_>, Inputs) = paths.into_iter().unzip();
+        self.agree_on_frames(&mut paths);
+        let mut slots = Self::register_inputs(&paths);
+        slots.push(results);
+        while self.allocate_disagreeing(&mut paths, &slots) {}
+
+        let is_cold = paths.iter().all(|path| path.is_cold);
+        let (block, arguments) = (self.new_block(is_cold), vec![Vec::new(); paths.len()]);
+        let mut merge = Merge { paths, block, arguments, merged: Default::default(), objects: Default::default() };
+        let mut values: Vec<_> = slots.iter().map(|inputs| self.merge_value(&mut merge, inputs)).collect();
+        let result = values.pop().unwrap_or(DEAD);
+        for (path, arguments) in merge.paths.iter_mut().zip(merge.arguments) {
+            self.on(path, |this| this.end_block(End::Jump(block, arguments)));
+        }
+        self.state = self.common_facts(merge.paths);
+        self.state
+            .frames
+            .iter_mut()
+            .flat_map(|frame| &mut frame.registers)
+            .zip(values)
+            .for_each(|(register, value)| *register = value);
+        self.state.objects.extend(merge.objects);
+        (self.state.block, self.state.is_cold) = (Some(block), is_cold);
+        result
+    }
+
+    /// A frame that is in memory on one path is so on all.
+    fn agree_on_frames(&mut self, paths: &mut [State]) {
+        for index in 0..paths[0].frames.len() {
+            if paths.iter().any(|path| path.frames[index].is_in_memory) {
+                paths.iter_mut().for_each(|path| self.on(path, |this| this.move_to_memory(index)));
+            }
+        }
+    }
+
+    fn register_inputs(paths: &[State]) -> Vec<Inputs> {
+        let places = paths[0]
+            .frames
+            .iter()
+            .enumerate()
+            .flat_map(|(index, frame)| (0..frame.registers.len()).map(move |at| (index, at)));
+        let inputs =
+            |(index, at): (usize, usize)| paths.iter().map(|path| path.frames[index].registers[at]).collect::<Inputs>();
+        places.map(inputs).map(|inputs| if inputs.contains(&DEAD) { Vec::new() } else { inputs }).collect()
+    }
+
+    fn resolved(path: &State, id: Id) -> Id {
+        if let Some(&Object::Allocated(cell)) = path.objects.get(&id) { cell } else { id }
+    }
+
+    /// The fields of objects that are virtual and alike on every path.
+    fn fields_in_common(paths: &[State], inputs: &[Id]) -> Option<Vec<Inputs>> {
+        let object = |(path, id): (&State, &Id)| {
+            if let Object::Virtual(form, fields) = path.objects.get(id)? { Some((*form, fields.clone())) } else { None }
+        };
+        let all: Vec<_> = paths.iter().zip(inputs).map(object).collect::<Option<_>>()?;
+        let (form, first) = all.first()?;
+        let are_alike = all.iter().all(|(other, fields)| other == form && fields.len() == first.len());
+        are_alike.then(|| (0..first.len()).map(|index| all.iter().map(|(_, fields)| fields[index]).collect()).collect())
+    }
+
+    /// Objects stay virtual if they are alike, and each is paired with the same partners wherever it is referred to.
+    /// Allocates the others, and says whether there were any.
+    fn allocate_disagreeing(&mut self, paths: &mut [State], slots: &[Inputs]) -> bool {
+        let mut partners: FxHashMap<(usize, Id), Inputs> = FxHashMap::default();
+        let (mut work, mut has_allocated) = (slots.to_vec(), false);
+        while let Some(inputs) = work.pop() {
+            if !paths.iter().zip(&inputs).any(|(path, id)| matches!(path.objects.get(id), Some(Object::Virtual(..)))) {
+                continue;
+            }
+            if partners.get(&(0, inputs[0])) == Some(&inputs) {
+                continue;
+            }
+            let is_new = inputs.iter().enumerate().all(|(index, &id)| !partners.contains_key(&(index, id)));
+            match Self::fields_in_common(paths, &inputs).filter(|_| is_new) {
+                Some(fields) => {
+                    partners.extend(inputs.iter().enumerate().map(|(index, &id)| ((index, id), inputs.clone())));
+                    work.extend(fields);
+                }
+                None => {
+                    for (path, &id) in paths.iter_mut().zip(&inputs).filter(|(path, id)| path.objects.contains_key(id))
+                    {
+                        self.on(path, |this| this.tagged(id));
+                    }
+                    has_allocated = true;
+                }
+            }
+        }
+        has_allocated
+    }
+
+    fn merge_value(&mut self, merge: &mut Merge, inputs: &[Id]) -> Id {
+        let inputs: Inputs = merge.paths.iter().zip(inputs).map(|(path, &id)| Self::resolved(path, id)).collect();
+        let Some(&first) = inputs.first() else { return DEAD };
+        let is_same = inputs.iter().all(|&id| id == first);
+        if is_same && self.node(first).op != Op::Virtual {
+            return first;
+        }
+        if let Some(&known) = merge.merged.get(&inputs) {
+            return known;
+        }
+        if let (Some(fields), Some(&Object::Virtual(form, _))) =
+            (Self::fields_in_common(&merge.paths, &inputs), merge.paths[0].objects.get(&first))
+        {
+            let object =
+                if is_same { first } else { self.add_node(Op::Virtual, Rep::Tagged, &[], Type::of_kinds(types::CELL)) };
+            merge.merged.insert(inputs, object);
+            let fields = fields.iter().map(|inputs| self.merge_value(merge, inputs)).collect();
+            merge.objects.insert(object, Object::Virtual(form, fields));
+            return object;
+        }
+        let each = merge.paths.iter_mut().zip(&inputs).map(|(path, &id)| self.on(path, |this| this.type_of(id)));
+        let known = each.reduce(Type::union).unwrap_or(Type::ANY);
+        if let Some(only) = known.only_value() {
+            return self.constant(only);
+        }
+        let rep = if self.node(first).rep == Rep::Word { Rep::Word } else { Self::rep_for(known) };
+        let phi = self.new_phi(merge.block, rep, known);
+        for ((path, arguments), &id) in merge.paths.iter_mut().zip(&mut merge.arguments).zip(&inputs) {
+            arguments.push(self.on(path, |this| this.in_rep(id, rep)));
+        }
+        merge.merged.insert(inputs, phi);
+        phi
+    }
+
+    pub(super) fn rep_for(known: Type) -> Rep {
+        match known.kinds {
+            types::FLOAT => Rep::Float,
+            _ if known.is(types::TRUE | types::FALSE) => Rep::Bool,
+            _ => Rep::Tagged,
+        }
+    }
+
+    pub(super) fn in_rep(&mut self, id: Id, rep: Rep) -> Id {
+        match rep {
+            Rep::Float => self.unboxed(id),
+            Rep::Bool => self.is_truthy(id),
+            _ => self.tagged(id),
+        }
+    }
+
+    pub(super) fn new_phi(&mut self, block: BlockId, rep: Rep, known: Type) -> Id {
+        let phi = self.add_node(Op::Phi, rep, &[], known);
+        self.built.graph.block(block).parameters.push(phi);
+        phi
+    }
+
+    /// A node that every path knows of dominates them all.
+    fn common_facts(&self, mut paths: Vec<State>) -> State {
+        let mut common = paths.swap_remove(0);
+        for path in &paths {
+            common.computed.retain(|expression, value| path.computed.get(expression) == Some(value));
+            common
+                .narrowed
+                .retain(|id, known| path.narrowed.get(id).inspect(|&&other| *known = known.union(other)).is_some());
+            common.objects.retain(|id, object| matches!((&*object, path.objects.get(id)), (Object::Allocated(one), Some(Object::Allocated(two))) if one == two));
+            common.snapshot = common.snapshot.filter(|&own| path.snapshot == Some(own));
+        }
+        common
+    }
+}

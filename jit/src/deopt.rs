@@ -1,0 +1,176 @@
+//! Deoptimization: reads an exit's snapshot, makes the objects that were removed, and goes on in the interpreter.
+
+use lazuli_interp::bytecode::{Register, SPECIALS};
+use lazuli_interp::call::block::StackBlock;
+use lazuli_interp::frame::{Callee, Frame};
+use lazuli_interp::run::{self, BlockImage, FrameImage, Link};
+use lazuli_interp::{Block, Cx, Value};
+
+use crate::Jit;
+use crate::ir::Rep;
+use crate::unit::{BLOCK_OFFSET, CALLEE_OFFSET, Form, Saved, SavedFrame, Snapshot, Source, Tables, Unit};
+
+/// A compiled activation that has stopped at an exit.
+struct Stopped<'a> {
+    tables: &'a Tables,
+    area: *mut u8,
+    saved: *const u64,
+    objects: Vec<Value>,
+    is_loop: bool,
+}
+
+/// Runs the rest of the activation, and gives its result.
+///
+/// # Safety
+/// Only the code of `unit` calls it, with its area, the values that the exit saved, and its record unlinked.
+pub unsafe extern "C" fn leave(cx: &mut Cx, unit: &Unit, exit: usize, area: *mut u8, saved: *const u64) -> Value {
+    let tables = unit.tables.get().expect("code is installed after its tables");
+    let exit = &tables.exits[exit];
+    Jit::of(cx).note_exit(unit, exit);
+    let snapshot = &tables.snapshots[exit.snapshot as usize];
+    let mut stopped = Stopped { tables, area, saved, objects: Vec::new(), is_loop: unit.target.entry.is_some() };
+    // SAFETY: the snapshot describes exactly what the exit saved, and nothing collects until the frames are built.
+    unsafe {
+        stopped.make_objects(cx, snapshot);
+        let registers: Vec<_> =
+            snapshot.frames.iter().enumerate().map(|(index, frame)| stopped.registers(cx, index, frame)).collect();
+        let mut images: Vec<_> = (0..registers.len())
+            .map(|index| stopped.image(cx, index, &snapshot.frames[index], &registers[index]))
+            .collect();
+        let outcome = snapshot.outcome.map_or(Value::UNSET, |source| stopped.value(cx, source));
+        if !stopped.is_loop {
+            return run::resume(cx, &images, outcome);
+        }
+        let outermost = images.remove(0);
+        run::resume_loop(cx, stopped.loop_frame(), &outermost, &images, outcome)
+    }
+}
+
+impl Stopped<'_> {
+    unsafe fn word(&self, cx: &Cx, source: Source) -> u64 {
+        match source {
+            Source::Constant(bits) => bits,
+            Source::Object(index) => self.objects[index as usize].bits(),
+            Source::Saved(index, rep) => {
+                // SAFETY: the exit wrote this word.
+                let bits = unsafe { *self.saved.add(index as usize) };
+                match rep {
+                    Rep::Float => cx.float(f64::from_bits(bits)).bits(),
+                    Rep::Bool => Value::bool(bits as u8 != 0).bits(),
+                    _ => bits,
+                }
+            }
+        }
+    }
+
+    unsafe fn value(&self, cx: &Cx, source: Source) -> Value {
+        // SAFETY: the source is a Ruby value.
+        unsafe { Value::from_bits(self.word(cx, source)) }
+    }
+
+    /// All are allocated before any is filled, since they may refer to each other.
+    unsafe fn make_objects(&mut self, cx: &Cx, snapshot: &Snapshot) {
+        let allocate = |(form, fields): &(Form, Vec<Source>)| match *form {
+            // SAFETY: the form comes from the class's template, and its fields are filled below.
+            Form::Object { key, layout, bytes } => unsafe { cx.new_shaped_object(key, layout, bytes.into()) }.value(),
+            Form::Array => cx.array_with_capacity(fields.len()).value(),
+        };
+        self.objects = snapshot.objects.iter().map(allocate).collect();
+        for (object, (_, fields)) in self.objects.iter().zip(&snapshot.objects) {
+            for (index, &field) in fields.iter().enumerate() {
+                // SAFETY: the caller's promise.
+                let field = unsafe { self.value(cx, field) };
+                object.as_array().inspect(|array| array.push(cx, field));
+                object.as_object().inspect(|object| object.set_field(index, field));
+            }
+        }
+    }
+
+    unsafe fn read<T>(&self, offset: u32) -> T {
+        // SAFETY: the caller names a word of the area that has been written.
+        unsafe { self.area.add(offset as usize).cast::<T>().read() }
+    }
+
+    unsafe fn loop_frame(&self) -> Frame {
+        // SAFETY: a loop stores its frame there on entry.
+        unsafe { self.read(CALLEE_OFFSET) }
+    }
+
+    /// The frame that compiled code writes for this one, if it ever does.
+    unsafe fn written_frame(&self, index: usize, frame: &SavedFrame) -> Option<Frame> {
+        // SAFETY: a frame's reservation is prepared when the frame starts.
+        unsafe {
+            if index == 0 && self.is_loop {
+                return Some(self.loop_frame());
+            }
+            self.tables.offsets[frame.reservation as usize]
+                .map(|offset| Frame::from_raw(self.area.add(offset as usize).cast()))
+        }
+    }
+
+    unsafe fn registers(&self, cx: &Cx, index: usize, frame: &SavedFrame) -> Vec<(Register, Value)> {
+        // SAFETY: the caller's promise. A frame that is in memory has been written whole.
+        unsafe {
+            let mut registers: Vec<_> =
+                frame.registers.iter().map(|&(register, source)| (register, self.value(cx, source))).collect();
+            if let Some(written) = self.written_frame(index, frame).filter(|it| frame.is_in_memory && !it.is_on_heap())
+            {
+                registers.extend(
+                    (SPECIALS..frame.code.body.first_temporary()).map(|register| (register, written.local(register))),
+                );
+            }
+            registers
+        }
+    }
+
+    unsafe fn image<'a>(
+        &self,
+        cx: &Cx,
+        index: usize,
+        frame: &SavedFrame,
+        registers: &'a [(Register, Value)],
+    ) -> FrameImage<'a> {
+        // SAFETY: the caller's promise. Pointers to frames and blocks are null or valid for the whole activation.
+        unsafe {
+            let written = self.written_frame(index, frame);
+            let kept = written.filter(|it| frame.is_in_memory && it.is_on_heap()).map(Frame::current);
+            let kept_proc = |reservation: u32| {
+                let offset = self.tables.offsets[reservation as usize]?;
+                self.read(offset + std::mem::offset_of!(StackBlock, kept) as u32)
+            };
+            let passes = frame.passes.map(|(code, reservation)| (code, kept_proc(reservation)));
+            let given = || if self.is_loop { self.loop_frame().block() } else { self.read(BLOCK_OFFSET) };
+            let image =
+                FrameImage { registers, kept, replaces: written, passes, ..FrameImage::new(frame.code, frame.pc) };
+            let Some(origin) = &frame.origin else {
+                if self.is_loop {
+                    return image;
+                }
+                let &Callee { parent, context, frame_header: header, .. } = Callee::of(self.read(CALLEE_OFFSET));
+                let parent = parent.map_or(Link::None, Link::Frame);
+                return FrameImage { parent, context, header, block: BlockImage::Given(given()), ..image };
+            };
+            let parent = match origin.parent {
+                Saved::Inlined(index) => Link::Image(index),
+                Saved::Pointer(source) => {
+                    std::mem::transmute::<u64, Option<Frame>>(self.word(cx, source)).map_or(Link::None, Link::Frame)
+                }
+                Saved::Given => Link::None,
+            };
+            let block = match origin.block {
+                Saved::Inlined(index) => BlockImage::Literal(index),
+                Saved::Pointer(source) => {
+                    BlockImage::Given(std::mem::transmute::<u64, Option<Block>>(self.word(cx, source)))
+                }
+                Saved::Given => BlockImage::Given(given()),
+            };
+            FrameImage {
+                parent,
+                block,
+                context: self.value(cx, origin.context),
+                header: self.word(cx, origin.header),
+                ..image
+            }
+        }
+    }
+}

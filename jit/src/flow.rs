@@ -1,0 +1,106 @@
+//! What the builder needs to know of a body's control flow: which registers are live, and where its loops are.
+
+use lazuli_interp::builtin::FrameUse;
+use lazuli_interp::bytecode::{BlockArg, Helper, Opcode, Register, SELF, SPECIALS};
+use lazuli_interp::{Code, Cx};
+use rustc_hash::FxHashMap;
+
+pub struct Flow {
+    code: Code,
+    words: usize,
+    /// For each instruction, the registers that are live before it.
+    live: Vec<u64>,
+    /// For each loop's head, its last instruction. Loops nest.
+    pub loops: FxHashMap<u32, u32>,
+    /// The locals that its blocks assign.
+    pub assigned_by_blocks: Vec<Register>,
+}
+
+impl Flow {
+    pub fn new(cx: &Cx, code: Code) -> Flow {
+        let body = &code.body;
+        let words = usize::from(body.register_count).div_ceil(64);
+        let writes = body.children.iter().flat_map(|child| &child.outer_writes);
+        let mut assigned_by_blocks: Vec<_> =
+            writes.filter(|(depth, _)| *depth == 1).map(|&(_, register)| register).collect();
+        assigned_by_blocks.sort_unstable();
+        assigned_by_blocks.dedup();
+        let mut flow = Flow {
+            code,
+            words,
+            live: vec![0; words * (body.ops.len() + 1)],
+            loops: loops_of(code),
+            assigned_by_blocks,
+        };
+        while flow.propagate(cx) && !flow.loops.is_empty() {}
+        flow
+    }
+
+    fn row(&self, pc: u32) -> &[u64] {
+        &self.live[pc as usize * self.words..][..self.words]
+    }
+
+    fn propagate(&mut self, cx: &Cx) -> bool {
+        let (body, mut has_changed) = (&self.code.get().body, false);
+        let mut row = vec![0; self.words];
+        for (pc, &op) in body.ops.iter().enumerate().rev() {
+            for (word, bits) in row.iter_mut().enumerate() {
+                *bits = self.word_after(pc as u32, word);
+            }
+            let named = if exposes_locals(cx, self.code, pc as u32) { body.first_temporary() } else { 0 };
+            for register in body.registers_read(op).chain(0..named).chain([SELF, SPECIALS]) {
+                row[usize::from(register) / 64] |= 1 << (register % 64);
+            }
+            has_changed |= row != self.row(pc as u32);
+            self.live[pc * self.words..][..self.words].copy_from_slice(&row);
+        }
+        has_changed
+    }
+
+    fn word_after(&self, pc: u32, word: usize) -> u64 {
+        let (op, handler) = (self.code.body.ops[pc as usize], self.code.body.handlers[pc as usize]);
+        let at = |pc: u32, is_taken: bool| if is_taken { self.row(pc)[word] } else { 0 };
+        let written = op.written().filter(|it| usize::from(*it) / 64 == word).map_or(0, |it| 1 << (it % 64));
+        (at(pc + 1, op.code.falls_through()) | at(op.y, op.code.jumps())) & !written | at(handler, handler != 0)
+    }
+
+    pub fn is_live_before(&self, pc: u32, register: Register) -> bool {
+        self.row(pc)[usize::from(register) / 64] >> (register % 64) & 1 == 1
+    }
+
+    /// Whether it is needed while the instruction's call runs, or after that.
+    pub fn is_live_during(&self, pc: u32, register: Register, has_block: bool) -> bool {
+        let is_named = register <= SPECIALS || has_block && register < self.code.body.first_temporary();
+        is_named || self.word_after(pc, usize::from(register) / 64) >> (register % 64) & 1 == 1
+    }
+}
+
+pub fn literal_block_at(code: Code, pc: u32) -> Option<u32> {
+    if let BlockArg::Literal(child) = code.call_at(pc)?.block { Some(child) } else { None }
+}
+
+/// A block's binding, or a builtin such as `eval`, can reach every named local.
+pub fn exposes_locals(cx: &Cx, code: Code, pc: u32) -> bool {
+    let op = code.body.ops[pc as usize];
+    if op.code == Opcode::Helper {
+        return Helper::ALL[op.x as usize].frame_use() == FrameUse::Locals;
+    }
+    literal_block_at(code, pc).is_some_and(|child| !code.body.children[child as usize].is_symbol_block)
+        || op.code.has_call() && cx.frame_use_of(code.link(cx).sites[op.x as usize].name) == FrameUse::Locals
+}
+
+fn loops_of(code: Code) -> FxHashMap<u32, u32> {
+    let repeats = (0..).zip(&code.body.ops).filter(|(_, op)| op.code == Opcode::Repeat);
+    let mut loops: Vec<(u32, u32)> =
+        repeats.map(|(pc, op)| (op.y, pc)).collect::<FxHashMap<_, _>>().into_iter().collect();
+    loops.sort_unstable();
+    // `redo` and `retry` can make ranges that overlap: the earlier one then takes in the later.
+    for outer in (0..loops.len()).rev() {
+        let mut inner = outer + 1;
+        while let Some(&(_, end)) = loops.get(inner).filter(|(head, _)| *head <= loops[outer].1) {
+            loops[outer].1 = loops[outer].1.max(end);
+            inner += 1;
+        }
+    }
+    loops.into_iter().collect()
+}

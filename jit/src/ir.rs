@@ -1,0 +1,233 @@
+//! The SSA form that the optimizer layer hands to the compile layer.
+//!
+//! It refers to the VM only by plain addresses, so another thread can compile it. Integers stay tagged, and their
+//! arithmetic is arithmetic on words; Floats are unboxed.
+
+use std::fmt::Write;
+
+use smallvec::SmallVec;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Debug)]
+pub struct Id(pub u32);
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct BlockId(pub u32);
+
+/// How a value is held.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Rep {
+    Tagged,
+    Float,
+    Bool,
+    /// A pointer or a plain integer.
+    Word,
+    None,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Arithmetic {
+    Add,
+    Subtract,
+    Multiply,
+    /// Truncating, for words. The divisor is neither 0 nor, with the least dividend, -1.
+    Divide,
+    And,
+    Or,
+    Xor,
+    ShiftLeft,
+    /// Keeps the sign.
+    ShiftRight,
+    Min,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Relation {
+    Equal,
+    Less,
+    LessOrEqual,
+    /// Unsigned.
+    Below,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum FloatFunction {
+    Negate,
+    Abs,
+    Sqrt,
+    Floor,
+    Ceil,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Width {
+    Byte,
+    Half,
+    Word,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Op {
+    /// In no block: it is made where it is used.
+    Constant(u64),
+    /// An argument of the function, by position.
+    Argument(u8),
+    /// A parameter of a block.
+    Phi,
+    /// An object that has not been allocated. It never reaches the compile layer.
+    Virtual,
+    /// An address in the activation's own area, which starts with its record.
+    Area(u32),
+    /// An address in the buffer for outgoing arguments.
+    Outgoing,
+
+    /// On words or on floats, by the result's representation.
+    Binary(Arithmetic),
+    /// A signed `Binary` whose overflow `Overflowed` reads.
+    Checked(Arithmetic),
+    Overflowed,
+    /// On two words or two floats.
+    Compare(Relation),
+    Not,
+    Select,
+    IsCell,
+    IsFloat,
+    FloatFunction(FloatFunction),
+    WordToFloat,
+    /// Saturating.
+    FloatToWord,
+    BoxFloat,
+    /// With an exit, which is taken if the value is no Float.
+    UnboxFloat,
+
+    Load(Width, i32),
+    Store(Width, i32),
+    /// Sets up one of `Graph::reservations`, if it came to be used: the word at this offset gets this address or zero.
+    Prepare(u32),
+    /// From an owner and the value that it was given.
+    Barrier,
+    /// A zeroed cell of this size class, given its header.
+    Allocate(u8),
+    /// From a function's address and its arguments.
+    Call,
+    /// Exits unless its argument is true.
+    Guard,
+    /// Collects if that is due, and exits if anything else needs attention.
+    Poll,
+    /// Adds one to the counter at an address.
+    Count(usize),
+}
+
+impl Op {
+    /// Whether it stays when nothing uses its result.
+    pub fn has_effect(self) -> bool {
+        matches!(self, Op::Store(..) | Op::Prepare(_) | Op::Barrier | Op::Call | Op::Guard | Op::Poll | Op::Count(_))
+    }
+}
+
+pub struct Node {
+    pub op: Op,
+    pub rep: Rep,
+    pub arguments: SmallVec<[Id; 3]>,
+    /// An index into `Graph::exits`.
+    pub exit: Option<u32>,
+}
+
+#[derive(Default)]
+pub enum End {
+    #[default]
+    Unreachable,
+    Jump(BlockId, Vec<Id>),
+    /// Its targets have no parameters, and no other predecessor.
+    Branch(Id, BlockId, BlockId),
+    Return(Id),
+    Exit(u32),
+}
+
+/// Blocks are numbered so that each comes after those that dominate it.
+#[derive(Default)]
+pub struct Block {
+    pub parameters: Vec<Id>,
+    pub body: Vec<Id>,
+    pub end: End,
+    pub is_cold: bool,
+}
+
+/// Room in the activation's area for a frame or a block, taken only once something needs it.
+#[derive(Clone, Copy)]
+pub struct Reservation {
+    pub offset: Option<u32>,
+    /// A frame's second word starts out pointing to the frame; a block's, to nothing.
+    pub is_frame: bool,
+}
+
+/// The addresses that compiled code has built in.
+#[derive(Clone, Copy, Default)]
+pub struct Addresses {
+    pub alarm: usize,
+    /// Calls a function while keeping every register.
+    pub trampoline: usize,
+    /// The `Unit`, for its exits.
+    pub unit: usize,
+    /// Where a call goes when something needs attention. A loop has none.
+    pub interpreter: Option<usize>,
+}
+
+#[derive(Default)]
+pub struct Graph {
+    pub nodes: Vec<Node>,
+    pub blocks: Vec<Block>,
+    /// For each exit, an index into `snapshots`.
+    pub exits: Vec<u32>,
+    /// The values that an exit writes to the outgoing buffer, in order.
+    pub snapshots: Vec<Vec<Id>>,
+    pub reservations: Vec<Reservation>,
+    pub area_bytes: u32,
+    pub outgoing_words: u32,
+    /// Whether anything can look at its record.
+    pub has_record: bool,
+    pub addresses: Addresses,
+}
+
+impl std::ops::Index<Id> for Graph {
+    type Output = Node;
+
+    fn index(&self, id: Id) -> &Node {
+        &self.nodes[id.0 as usize]
+    }
+}
+
+impl Graph {
+    pub fn block(&mut self, id: BlockId) -> &mut Block {
+        &mut self.blocks[id.0 as usize]
+    }
+
+    pub fn snapshot_of(&self, exit: u32) -> &[Id] {
+        &self.snapshots[self.exits[exit as usize] as usize]
+    }
+
+    pub fn dump(&self) -> String {
+        let name = |&id: &Id| match (self[id].op, self[id].rep) {
+            (Op::Constant(bits), Rep::Float) => format!("{:?}", f64::from_bits(bits)),
+            (Op::Constant(bits), _) => format!("{bits:#x}"),
+            _ => format!("v{}", id.0),
+        };
+        let list = |ids: &[Id]| ids.iter().map(name).collect::<Vec<_>>().join(", ");
+        let mut out = String::new();
+        for (index, block) in self.blocks.iter().enumerate().filter(|(_, it)| !matches!(it.end, End::Unreachable)) {
+            _ = writeln!(out, "b{index}({}){}", list(&block.parameters), if block.is_cold { " cold" } else { "" });
+            for &id in &block.body {
+                let Node { op, rep, arguments, exit } = &self[id];
+                let exit = exit.map_or(String::new(), |exit| format!(" else exit{exit}"));
+                _ = writeln!(out, "  v{}: {rep:?} = {op:?} {}{exit}", id.0, list(arguments));
+            }
+            _ = match &block.end {
+                End::Jump(target, values) => writeln!(out, "  jump b{}({})", target.0, list(values)),
+                End::Branch(test, yes, no) => writeln!(out, "  branch {} b{} b{}", name(test), yes.0, no.0),
+                End::Return(value) => writeln!(out, "  return {}", name(value)),
+                End::Exit(exit) => writeln!(out, "  exit{exit}"),
+                End::Unreachable => Ok(()),
+            };
+        }
+        out
+    }
+}

@@ -1,0 +1,323 @@
+//! The functions that compiled code calls. Each takes the context first.
+//!
+//! A quick function runs no Ruby and raises nothing. Where it cannot do its job, it changes nothing and returns unset.
+
+use lazuli_interp::call::site::{IvarCache, Site};
+use lazuli_interp::code::ConstantCache;
+use lazuli_interp::frame::Frame;
+use lazuli_interp::heap::{ClassKey, Header, write_barrier};
+use lazuli_interp::run::{self, Origin, slow};
+use lazuli_interp::{Array, Block, Code, Cx, Hash, Str, Validity, Value};
+
+use crate::stats::Counter;
+
+/// # Safety
+/// `values` must point to `count` values.
+unsafe fn arguments<'a>(values: *const Value, count: impl Into<usize>) -> &'a [Value] {
+    // SAFETY: the caller's promise.
+    unsafe { std::slice::from_raw_parts(values, count.into()) }
+}
+
+pub extern "C" fn refill(cx: &mut Cx, class: usize) -> *mut u8 {
+    cx.heap.refill(class)
+}
+
+pub extern "C" fn box_float(cx: &mut Cx, bits: u64) -> Value {
+    cx.float(f64::from_bits(bits))
+}
+
+pub extern "C" fn barrier(_: &mut Cx, owner: &Header, value: Value) {
+    write_barrier(owner, value);
+}
+
+/// Whether compiled code must exit, since the poll may run Ruby or raise.
+pub extern "C" fn poll(cx: &mut Cx) -> usize {
+    cx.collect_if_due();
+    usize::from(cx.interrupter.is_rung() || cx.stack.remaining() == 0)
+}
+
+pub unsafe extern "C" fn send(
+    cx: &mut Cx,
+    site: &Site,
+    this: Value,
+    receiver: Value,
+    values: *const Value,
+    block: Option<Block>,
+) -> Value {
+    // SAFETY: compiled code passes the site's registers.
+    site.call(cx, this, receiver, unsafe { arguments(values, site.count) }, block)
+}
+
+/// `send`, for `--jit-stats`.
+pub unsafe extern "C" fn send_counting(
+    cx: &mut Cx,
+    site: &Site,
+    this: Value,
+    receiver: Value,
+    values: *const Value,
+    block: Option<Block>,
+) -> Value {
+    let is_builtin = site.resolve(cx, receiver.class_key(), site.name).is_some_and(|method| method.is_builtin());
+    if !is_builtin || site.name > lazuli_interp::sym::NOT {
+        let counted =
+            [Counter::Send, Counter::SendDynamic, if is_builtin { Counter::SendBuiltin } else { Counter::SendRuby }];
+        counted.into_iter().for_each(|counter| crate::Jit::of(cx).counters.add(counter, 1));
+    }
+    // SAFETY: as for `send`.
+    unsafe { send(cx, site, this, receiver, values, block) }
+}
+
+/// For `&value` that may need `to_proc`. The value follows the arguments, and unset stands for `block`.
+pub unsafe extern "C" fn send_converting(
+    cx: &mut Cx,
+    site: &Site,
+    this: Value,
+    receiver: Value,
+    values: *const Value,
+    block: Option<Block>,
+) -> Value {
+    // SAFETY: as for `send`.
+    unsafe {
+        converted(cx, site, values, block).map_or(Value::THROWN, |block| send(cx, site, this, receiver, values, block))
+    }
+}
+
+unsafe fn converted(
+    cx: &mut Cx,
+    site: &Site,
+    values: *const Value,
+    block: Option<Block>,
+) -> lazuli_interp::Result<Option<Block>> {
+    // SAFETY: the caller stored one value after the arguments.
+    match unsafe { *values.add(site.count.into()) } {
+        Value::UNSET => Ok(block),
+        value => cx.block_from(value),
+    }
+}
+
+/// Takes its block as `send_converting` does.
+pub unsafe extern "C" fn call_super(
+    cx: &mut Cx,
+    site: &Site,
+    frame: Frame,
+    values: *const Value,
+    block: Option<Block>,
+) -> Value {
+    // SAFETY: as for `send`.
+    Value::from_result(unsafe {
+        converted(cx, site, values, block)
+            .and_then(|block| site.call_super(cx, frame, arguments(values, site.count), block))
+    })
+}
+
+pub unsafe extern "C" fn yield_to(cx: &mut Cx, site: &Site, values: *const Value, block: Option<Block>) -> Value {
+    // SAFETY: as for `send`.
+    site.yield_to(cx, block, unsafe { arguments(values, site.count) })
+}
+
+/// `helper_and_count` has the helper's number in its upper half.
+pub unsafe extern "C" fn helper(
+    cx: &mut Cx,
+    helper_and_count: usize,
+    code: Code,
+    this: Value,
+    frame: Option<Frame>,
+    values: *const Value,
+) -> Value {
+    // SAFETY: compiled code passes the instruction's registers.
+    let values = unsafe { arguments(values, helper_and_count as u16) };
+    run::call_helper(cx, helper_and_count >> 32, &Origin { code, this, frame }, values)
+}
+
+pub extern "C" fn allocate(cx: &mut Cx, site: &Site, class: Value) -> Value {
+    Value::from_result(site.allocate(cx, class))
+}
+
+pub extern "C" fn stringify(cx: &mut Cx, site: &Site, value: Value) -> Value {
+    slow::stringify(cx, site, value)
+}
+
+pub extern "C" fn new_string(cx: &mut Cx, template: Value, is_chilled: usize) -> Value {
+    slow::new_string(cx, template, is_chilled != 0)
+}
+
+pub unsafe extern "C" fn new_array(cx: &mut Cx, values: *const Value, count: usize) -> Value {
+    // SAFETY: compiled code passes that many values.
+    cx.array(unsafe { arguments(values, count) }).value()
+}
+
+pub extern "C" fn to_ary(cx: &mut Cx, value: Value) -> Value {
+    Value::from_result(slow::to_ary(cx, value))
+}
+
+pub extern "C" fn get_ivar(cx: &mut Cx, cache: &IvarCache, target: Value) -> Value {
+    cache.get(cx, target)
+}
+
+pub extern "C" fn set_ivar(cx: &mut Cx, cache: &IvarCache, target: Value, value: Value) -> Value {
+    if cache.try_set(target, value) {
+        value
+    } else {
+        Value::from_result(cache.set_slowly(cx, target, value).map(|()| value))
+    }
+}
+
+/// `base` is unset for a lexical lookup.
+pub extern "C" fn get_constant(cx: &mut Cx, cache: &ConstantCache, code: Code, base: Value) -> Value {
+    Value::from_result(match base {
+        Value::UNSET => cache.hit(Value::NIL).map_or_else(|| cache.get_lexical(cx, code), Ok),
+        _ => cache.hit(base).map_or_else(|| cache.get_scoped(cx, code, base), Ok),
+    })
+}
+
+pub extern "C" fn set_once(_: &mut Cx, cache: &ConstantCache, code: Code, value: Value) -> Value {
+    cache.keep(code, Value::NIL, value);
+    value
+}
+
+pub extern "C" fn block_parameter(cx: &mut Cx, frame: Frame, register: usize) -> Value {
+    cx.block_parameter(frame, register as u16)
+}
+
+pub extern "C" fn take_thrown(cx: &mut Cx) -> Value {
+    Value::THROWN.into_result().unwrap_or_else(|thrown| cx.take_thrown(thrown))
+}
+
+pub extern "C" fn rethrow(cx: &mut Cx, reason: Value) -> Value {
+    Value::from_result(Err(cx.rethrow(reason)))
+}
+
+pub extern "C" fn break_from(cx: &mut Cx, frame: Frame, value: Value) -> Value {
+    Value::from_result(Err(cx.break_from(frame, value)))
+}
+
+pub extern "C" fn return_from(cx: &mut Cx, frame: Frame, value: Value) -> Value {
+    Value::from_result(Err(cx.return_from(frame, value)))
+}
+
+pub extern "C" fn land_jump(cx: &mut Cx, frame: Frame, from_block: Option<Code>) -> Value {
+    cx.land_jump(frame, from_block).unwrap_or(Value::THROWN)
+}
+
+/// Quick: the block for `&value`, where unset stands for `own`.
+pub extern "C" fn block_from(_: &mut Cx, value: Value, own: usize) -> u64 {
+    match value {
+        Value::UNSET => own as u64,
+        Value::NIL => 0,
+        _ if value.kind() == lazuli_interp::Kind::Proc => value.bits(),
+        _ => Value::UNSET.bits(),
+    }
+}
+
+pub extern "C" fn is_a(cx: &mut Cx, value: Value, class: lazuli_interp::Class) -> Value {
+    Value::bool(cx.is_a(value, class))
+}
+
+pub extern "C" fn byte_slice(cx: &mut Cx, text: Str, start: i64, count: i64) -> Value {
+    let len = text.len() as i64;
+    let start = if start < 0 { start + len } else { start };
+    if count < 0 || !(0..=len).contains(&start) {
+        return Value::NIL;
+    }
+    text.substring(cx, start as usize..(start + count).min(len) as usize).value()
+}
+
+pub extern "C" fn byte_at(cx: &mut Cx, text: Str, index: i64) -> Value {
+    if index == text.len() as i64 { Value::NIL } else { byte_slice(cx, text, index, 1) }
+}
+
+/// Quick: the ends must be small Integers or nil.
+pub extern "C" fn byte_range(cx: &mut Cx, text: Str, begin: Value, end: Value, excludes_end: Value) -> Value {
+    let len = text.len() as i64;
+    let from_start = |bound: Value| bound.as_fixnum().map(|index| if index < 0 { index + len } else { index });
+    let start = if begin.is_nil() { Some(0) } else { from_start(begin) };
+    let stop =
+        if end.is_nil() { Some(len) } else { from_start(end).map(|last| last + i64::from(!excludes_end.is_truthy())) };
+    match start.zip(stop) {
+        Some((start, _)) if start < 0 => Value::NIL,
+        Some((start, stop)) => byte_slice(cx, text, start, (stop - start).clamp(0, len)),
+        None => Value::UNSET,
+    }
+}
+
+/// Quick: `text[index]` where characters are bytes.
+pub extern "C" fn character_at(cx: &mut Cx, text: Str, index: i64) -> Value {
+    if text.is_ascii() { byte_at(cx, text, index) } else { Value::UNSET }
+}
+
+pub extern "C" fn strings_equal(_: &mut Cx, left: Str, right: Str) -> Value {
+    Value::bool(left.equals(right))
+}
+
+/// Quick: `text << value` for a String that can be joined, or an ASCII code.
+pub extern "C" fn string_append(cx: &mut Cx, text: Str, value: Value) -> Value {
+    if text.value().is_frozen() || text.is_chilled() {
+        return Value::UNSET;
+    }
+    match (value.as_str(), value.as_fixnum()) {
+        (Some(other), _) if text.common_encoding(other).is_some() => _ = text.concat(cx, other),
+        (_, Some(code @ 0..0x80)) if text.encoding().is_ascii_compatible() => {
+            let before = text.known_validity();
+            text.append(cx, &[code as u8]);
+            text.set_validity(if before == Validity::Broken { Validity::Unknown } else { before });
+        }
+        (_, Some(code @ 0x80..0x100)) if text.encoding() == lazuli_interp::Encoding::BINARY => {
+            text.append(cx, &[code as u8])
+        }
+        _ => return Value::UNSET,
+    }
+    text.value()
+}
+
+/// Quick: `dup` of a plain String or Array with no instance variables.
+pub extern "C" fn duplicate(cx: &mut Cx, original: Value) -> Value {
+    if original.header().is_none_or(|header| header.has(Header::HAS_IVARS)) {
+        return Value::UNSET;
+    }
+    let text = original.as_str().map(|text| text.copy(cx).value());
+    text.or_else(|| original.as_array().map(|array| cx.array(array.as_slice(cx)).value())).unwrap_or(Value::UNSET)
+}
+
+pub extern "C" fn array_grow(cx: &mut Cx, array: Array) -> Value {
+    array.reserve(cx, 1);
+    array.value()
+}
+
+/// Whether looking `key` up calls no method.
+fn is_plain_key(hash: Hash, key: Value) -> bool {
+    !key.is_cell() || key.class_key() == ClassKey::STRING || hash.compares_by_identity()
+}
+
+/// Quick. The caller has seen that `default` is the builtin.
+pub extern "C" fn hash_at(cx: &mut Cx, hash: Hash, key: Value) -> Value {
+    let found = match key.is_cell() {
+        false => hash.get_immediate(cx, key),
+        true if is_plain_key(hash, key) => hash.get(cx, key).unwrap_or_default(),
+        true => return Value::UNSET,
+    };
+    found.unwrap_or(if hash.has_default_proc() { Value::UNSET } else { hash.default() })
+}
+
+/// Quick.
+pub extern "C" fn hash_set(cx: &mut Cx, hash: Hash, key: Value, value: Value) -> Value {
+    if hash.value().is_frozen() || hash.is_iterating() || !is_plain_key(hash, key) {
+        return Value::UNSET;
+    }
+    hash.insert(cx, key, value).map_or(Value::UNSET, |()| value)
+}
+
+pub extern "C" fn power(base: f64, exponent: f64) -> f64 {
+    base.powf(exponent)
+}
+
+pub extern "C" fn sin(angle: f64) -> f64 {
+    angle.sin()
+}
+
+pub extern "C" fn cos(angle: f64) -> f64 {
+    angle.cos()
+}
+
+pub extern "C" fn exp(exponent: f64) -> f64 {
+    exponent.exp()
+}
