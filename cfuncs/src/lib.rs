@@ -15,6 +15,7 @@ use lazuli_interp::{Cx, Result};
 
 /// Defines every builtin in a new VM.
 pub fn define(cx: &mut Cx) -> Result<()> {
+    concurrency::reserve_state(cx);
     object::define(cx);
     numeric::define(cx);
     text::define(cx);

@@ -40,5 +40,27 @@ holders = Array.new(200) { |n| Fiber.new { kept = "item #{n}" * 3; 3.times { Fib
 results = nil
 4.times { results = holders.map(&:resume); GC.start }
 p results.last, results.sum(&:size)
-3000.times { Fiber.new { Fiber.yield }.resume }
-puts "abandoned"
+
+# A new fiber inherits nothing from an abandoned one whose stack it gets.
+3000.times { Fiber.new { catch(:stale) { Fiber.yield } }.resume }
+GC.start
+try { Fiber.new { throw :stale }.resume }
+
+# A scheduler of the program's own runs non-blocking fibers.
+class Rounds
+  def initialize = @ready = []
+  def fiber(&) = Fiber.new(&).tap(&:resume)
+  def kernel_sleep(_ = nil) = @ready.push(Fiber.current).then { Fiber.yield }
+  def block(_, _ = nil) = Fiber.yield
+  def unblock(_, fiber) = @ready << fiber
+  def io_wait(*) = raise(NotImplementedError)
+  def fiber_interrupt(fiber, exception) = fiber.raise(exception)
+  def close = (@ready.shift.resume until @ready.empty?)
+end
+Thread.new do
+  Fiber.set_scheduler(Rounds.new)
+  queue = Queue.new
+  Fiber.schedule { p queue.pop }
+  Fiber.schedule { sleep 100; queue << :scheduled }
+  puts "both wait"
+end.join

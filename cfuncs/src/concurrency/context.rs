@@ -3,12 +3,14 @@
 //! Coroutines can only return to whoever resumed them, so the stack that the VM was entered on is a hub: every other
 //! one suspends to it, naming the next.
 
-use std::cell::{Cell, UnsafeCell};
+use std::cell::{Cell, RefCell, UnsafeCell};
+use std::rc::Rc;
 
 use corosensei::{Coroutine, CoroutineResult, Yielder};
 use lazuli_interp::backtrace::Location;
 use lazuli_interp::frame::Record;
 use lazuli_interp::{Cx, Gc, Native, Result, Stack, Trace, Tracer, raise, with_spilled_registers};
+use rustc_hash::FxHashSet;
 
 use super::fiber::{self, Fiber};
 use super::scheduler::Scheduler;
@@ -20,18 +22,22 @@ pub type Entry = fn(&mut Cx) -> Gc<Fiber>;
 /// What a stack usually takes of memory, which the collector is told.
 const TYPICAL_BYTES: usize = 24 << 10;
 
-#[derive(Default)]
+/// The bases of the stacks that were dropped in mid-call, whose addresses may be used again.
+pub type Abandoned = Rc<RefCell<FxHashSet<usize>>>;
+
 struct State {
     /// The hub has none.
     coroutine: UnsafeCell<Option<Coroutine<*mut Cx, (), (), PooledStack>>>,
     yielder: Cell<Option<*const Yielder<*mut Cx, ()>>>,
     /// While it is suspended: the stack, and the lowest address in use.
     resting: Cell<Option<(Stack, *const u8)>>,
+    abandoned: Abandoned,
 }
 
 impl Drop for State {
     fn drop(&mut self) {
         if let Some(coroutine) = self.coroutine.get_mut().as_mut().filter(|it| it.started()) {
+            self.abandoned.borrow_mut().extend(self.resting.get().map(|(stack, _)| stack.base));
             // SAFETY: nothing refers into an unreachable stack. Compiled frames cannot be unwound, so it is abandoned.
             unsafe { coroutine.force_reset() };
         }
@@ -39,8 +45,14 @@ impl Drop for State {
 }
 
 /// A cell apart from its fiber, to which its own stack never points: that would have every minor collection scan it.
-#[derive(Default)]
 pub struct Context(Box<State>);
+
+impl Context {
+    pub fn new(cx: &Cx) -> Context {
+        let abandoned = Scheduler::of(cx).abandoned.clone();
+        Context(Box::new(State { coroutine: None.into(), yielder: None.into(), resting: None.into(), abandoned }))
+    }
+}
 
 impl Native for Context {}
 
@@ -69,6 +81,10 @@ pub fn prepare(cx: &mut Cx, fiber: Gc<Fiber>, bytes: usize, entry: Entry) -> Res
         Err(failure) => raise!(cx, FiberError, "can't allocate a stack for the fiber: {failure}"),
     };
     cx.heap.note_external(TYPICAL_BYTES);
+    let abandoned = Scheduler::of(cx).abandoned.take();
+    if !abandoned.is_empty() {
+        crate::object::forget_stacks(cx, |base| abandoned.contains(&base));
+    }
     let (state, usable) = (state_of(fiber), stack.usable());
     let coroutine = Coroutine::with_stack(stack, move |yielder: &Yielder<*mut Cx, ()>, cx: *mut Cx| {
         // SAFETY: the stack that lent the context is suspended until this one gives it back.

@@ -62,7 +62,7 @@ impl Native for Fiber {}
 impl Fiber {
     pub fn allocate(cx: &Cx, class: Class) -> Gc<Fiber> {
         let fiber = Fiber {
-            context: cx.new_internal(Context::default()),
+            context: cx.new_internal(Context::new(cx)),
             thread: None,
             stage: Stage::Created,
             body: None,

@@ -17,6 +17,11 @@ pub use scheduler::{descriptor_closed, has_other_threads};
 pub use thread::{after_fork, end_other_threads};
 pub use waiting::{fiber_scheduler, interval, pause, wait_for_descriptors};
 
+/// Every switch looks the scheduler up, and the state that is made first is found fastest.
+pub fn reserve_state(cx: &Cx) {
+    scheduler::Scheduler::of(cx);
+}
+
 pub fn define(cx: &mut Cx) {
     cx.hooks.interrupt = scheduler::interrupt;
     cx.define_builtins(waiting::Sleeping::METHODS);

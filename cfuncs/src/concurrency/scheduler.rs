@@ -40,6 +40,8 @@ pub struct Scheduler {
     timer: RefCell<Option<Timer>>,
     #[trace(skip)]
     pub stacks: Pool,
+    #[trace(skip)]
+    pub abandoned: context::Abandoned,
 }
 
 impl Extension for Scheduler {}

@@ -122,7 +122,10 @@ fn run(cx: &mut Cx) -> Gc<Fiber> {
     }
     match outcome.map_err(|thrown| cx.take_thrown(thrown)) {
         Ok(result) => thread.edit().result = result,
-        Err(reason) if cx.is_a(reason, Core::SystemExit) => post(cx, scheduler.main(), reason),
+        Err(reason) if cx.is_a(reason, Core::SystemExit) => {
+            thread.edit().exception = reason;
+            post(cx, scheduler.main(), reason);
+        }
         Err(reason) if !cx.is_a(reason, Core::Exception) => {}
         Err(exception) => {
             thread.edit().exception = exception;

@@ -70,6 +70,12 @@ struct Catchers(RefCell<Vec<(usize, Value)>>);
 
 impl Extension for Catchers {}
 
+/// Drops the `catch` calls and the recursion guards of fibers that were collected in mid-call, by their stacks' bases.
+pub fn forget_stacks(cx: &Cx, is_gone: impl Fn(usize) -> bool) {
+    cx.state::<Catchers>().0.borrow_mut().retain(|&(base, _)| !is_gone(base));
+    super::recursion::forget_stacks(cx, is_gone);
+}
+
 #[methods("Kernel")]
 impl Control {
     #[method("raise", "fail", module_function, hidden)]

@@ -28,7 +28,7 @@ mod warning;
 
 pub use basic::object_id;
 pub use binding::run_main;
-pub use control::exception_to_raise;
+pub use control::{exception_to_raise, forget_stacks};
 use lazuli_interp::builtin::Builtin;
 use lazuli_interp::model::class::ClassData;
 use lazuli_interp::{Class, Cx, MethodBody};

@@ -32,3 +32,7 @@ pub fn guard_recursion<T>(
     }
     result
 }
+
+pub(super) fn forget_stacks(cx: &Cx, is_gone: impl Fn(usize) -> bool) {
+    cx.state::<InProgress>().0.borrow_mut().retain(|&(base, ..)| !is_gone(base));
+}

@@ -235,10 +235,12 @@ impl FileCalls {
         let mut folder = std::ptr::null_mut();
         // SAFETY: the call takes only numbers.
         let copy = host::call(cx, Grant::Files, String::new, || unsafe { libc::dup(fd.0) }.into())? as i32;
-        // SAFETY: as above.
-        let opened = host::attempt(cx, Grant::Files, || {
-            (folder = unsafe { libc::fdopendir(copy) }, -i64::from(folder.is_null())).1
-        })?;
+        let open = || {
+            // SAFETY: as above.
+            folder = unsafe { libc::fdopendir(copy) };
+            -i64::from(folder.is_null())
+        };
+        let opened = host::attempt(cx, Grant::Files, open)?;
         // SAFETY: the folder owns the copy once it is open, and each name is copied before the next is read.
         unsafe {
             if let Err(code) = opened {

@@ -140,7 +140,7 @@ impl WeakMaps {
 
     #[method("[]=")]
     fn set(cx: &mut Cx, this: This, key: Value, value: Value) -> Result<Value> {
-        if this.keeps_values && !key.is_cell() && key.as_symbol().is_none() {
+        if this.keeps_values && !key.is_cell() {
             lazuli_interp::raise!(cx, ArgumentError, "WeakKeyMap keys must be garbage collectable");
         }
         let (code, found) = find(cx, this, key)?;

@@ -48,6 +48,7 @@ pub struct Flags {
     pub gc: GcConfig,
     pub verbose: Value,
     pub frozen_string_literal: Option<bool>,
+    searches_for_script: bool,
     ignores_rubyopt: bool,
     /// The external and the internal one, once they are given.
     encodings: [Option<String>; 2],
@@ -70,6 +71,12 @@ fn invalid(flag: &str) -> String {
     format!("invalid option {flag}  (-h will show valid options) (RuntimeError)")
 }
 
+fn search_for_script(name: Vec<u8>) -> Vec<u8> {
+    let folders = ["RUBYPATH", "PATH"].map(|variable| std::env::var(variable).unwrap_or_default()).join(":");
+    let mut places = folders.split(':').filter(|it| !it.is_empty()).map(|folder| format!("{folder}/{}", text(&name)));
+    places.find(|place| !name.contains(&b'/') && std::path::Path::new(place).is_file()).map_or(name.clone(), Into::into)
+}
+
 impl Flags {
     pub fn parse(words: impl Iterator<Item = Vec<u8>>) -> Result<Flags, String> {
         let mut words: Words = words.collect();
@@ -88,6 +95,9 @@ impl Flags {
         flags.program.load_path.append(&mut load_path);
         flags.program.requires.append(&mut requires);
         flags.script = if flags.lines.is_empty() { words.pop_front() } else { None };
+        if flags.searches_for_script {
+            flags.script = flags.script.map(search_for_script);
+        }
         flags.program.arguments = words.into();
         Ok(flags)
     }
@@ -119,6 +129,8 @@ impl Flags {
         }
         let mut rest = &word[1..];
         while let Some(&letter) = rest.split_off_first() {
+            // A folder may follow `-x` at once.
+            let letter = if letter == b'x' && !rest.is_empty() { (self.switches.push('x'), b'C').1 } else { letter };
             if !b"eIrCXE".contains(&letter) {
                 self.read_switch(letter, &mut rest)?;
                 continue;
@@ -183,6 +195,7 @@ impl Flags {
                 self.set(format!("Encoding.default_external = '{name}'"));
             }
             b'p' => self.switches.push_str("np"),
+            b'S' => self.searches_for_script = true,
             b'a' | b'l' | b'n' | b's' | b'x' => self.switches.push(letter as char),
             _ => return Err(invalid(&format!("-{}", letter as char))),
         }

@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::PathBuf;
 
-use lazuli_interp::{Array, Cx, Result, Value, methods};
+use lazuli_interp::{Array, Cx, Result, Stack, Value, methods, raise};
 
 use super::pattern::{CASE_FOLD, DOT_MATCH, NO_ESCAPE, expand_braces, name_matches};
 use crate::system::calls::Int;
@@ -14,6 +14,8 @@ struct Search {
     base: PathBuf,
     flags: i32,
     found: Vec<Vec<u8>>,
+    stack: Stack,
+    is_too_deep: bool,
 }
 
 impl Search {
@@ -43,6 +45,8 @@ impl Search {
             if !path.is_empty() && self.on_disk(&path).symlink_metadata().is_ok() {
                 self.found.push(path);
             }
+        } else if self.stack.remaining() == 0 {
+            self.is_too_deep = true;
         } else if path.len() < libc::PATH_MAX as usize {
             self.visit(&[&path[..], b"/"].concat(), rest, is_wild);
         }
@@ -78,12 +82,21 @@ impl Globbing {
     fn search(cx: &mut Cx, _: Value, pattern: FilePath, flags: Int, base: FilePath) -> Result<Array> {
         host::require(cx, Grant::Files)?;
         let base = if base.bytes().is_empty() { OsStr::new(".") } else { OsStr::from_bytes(base.bytes()) };
-        let mut search = Search { base: base.into(), flags: flags.0 & !CASE_FOLD, found: Vec::new() };
+        let mut search = Search {
+            base: base.into(),
+            flags: flags.0 & !CASE_FOLD,
+            found: Vec::new(),
+            stack: cx.stack,
+            is_too_deep: false,
+        };
         for pattern in expand_braces(pattern.bytes(), flags.0) {
             if pattern == b"**/" && base != "." && search.base.is_dir() {
                 search.found.push(b"/".into());
             }
             search.visit(b"", &pattern.split(|&byte| byte == b'/').collect::<Vec<_>>(), false);
+        }
+        if search.is_too_deep {
+            raise!(cx, SystemStackError, "stack level too deep");
         }
         let is_plain = pattern.encoding == lazuli_interp::Encoding::US_ASCII;
         let encoding = if is_plain { crate::text::default_external(cx) } else { pattern.encoding };

@@ -121,7 +121,7 @@ impl Control {
     fn release(cx: &mut Cx, this: Io) -> Result<()> {
         let close = |cx: &mut Cx| {
             let stream = this.edit();
-            (stream.input, stream.consumed, stream.unwritten) = Default::default();
+            (stream.input, stream.consumed, stream.unwritten, stream.flushed) = Default::default();
             let Some(fd) = stream.fd.take() else { return Ok(()) };
             concurrency::descriptor_closed(cx, fd);
             if fd > 2 && this.closes_when_dead {

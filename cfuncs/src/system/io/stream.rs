@@ -32,8 +32,10 @@ pub struct Stream {
     pub path: Value,
     /// The IO that takes the writes of a duplex pipe.
     pub writer: Option<Io>,
+    /// Written out up to `flushed`.
     #[trace(skip)]
     pub unwritten: Vec<u8>,
+    pub flushed: usize,
     /// Read ahead, and handed out up to `consumed`.
     #[trace(skip)]
     pub input: Vec<u8>,
@@ -67,9 +69,9 @@ impl Stream {
     }
 
     fn flush_quietly(&mut self) {
-        while let Some(fd) = self.fd.filter(|_| !self.unwritten.is_empty()) {
-            let Ok(count) = usize::try_from(write_some(fd, &self.unwritten)) else { break };
-            self.unwritten.drain(..count);
+        while let Some(fd) = self.fd.filter(|_| self.flushed < self.unwritten.len()) {
+            let Ok(count) = usize::try_from(write_some(fd, &self.unwritten[self.flushed..])) else { break };
+            self.flushed += count;
         }
     }
 }
@@ -169,16 +171,14 @@ pub fn write(cx: &mut Cx, io: Io, bytes: &[u8]) -> Result<()> {
     if is_due { flush(cx, io) } else { Ok(()) }
 }
 
-pub fn flush(cx: &mut Cx, io: Io) -> Result<()> {
-    if io.unwritten.is_empty() {
-        return Ok(());
-    }
-    let (bytes, mut written) = (std::mem::take(&mut io.edit().unwritten), 0);
-    while written < bytes.len() {
+/// The bytes stay in the stream while it waits, so that those of another thread come after them.
+fn write_out(cx: &mut Cx, io: Io) -> Result<()> {
+    while io.flushed < io.unwritten.len() {
         let fd = descriptor(cx, io)?;
-        match host::attempt(cx, Grant::Streams, || write_some(fd, &bytes[written..]))? {
-            Ok(count) => written += count as usize,
+        match host::attempt(cx, Grant::Streams, || write_some(fd, &io.unwritten[io.flushed..]))? {
+            Ok(count) => io.edit().flushed += count as usize,
             Err(libc::EAGAIN) => wait(cx, io, libc::POLLOUT)?,
+            // If nothing rescues it, the process ends as if by the signal.
             Err(libc::EPIPE) if fd <= 2 => {
                 let thrown = errno::error(cx, libc::EPIPE, "");
                 let exception = cx.take_thrown(thrown);
@@ -189,11 +189,21 @@ pub fn flush(cx: &mut Cx, io: Io) -> Result<()> {
             Err(code) => return Err(failure(cx, io, code, "io_write")),
         }
     }
-    if io.unwritten.is_empty() && bytes.capacity() <= 2 * BUFFER_SIZE {
-        io.edit().unwritten = bytes;
-        io.edit().unwritten.clear();
-    }
     Ok(())
+}
+
+pub fn flush(cx: &mut Cx, io: Io) -> Result<()> {
+    if io.unwritten.is_empty() {
+        return Ok(());
+    }
+    let (outcome, stream) = (write_out(cx, io), io.edit());
+    // What fits the buffer is kept for another try.
+    if outcome.is_ok() || stream.is_sync || stream.unwritten.len() >= BUFFER_SIZE {
+        stream.unwritten.clear();
+        stream.unwritten.shrink_to(2 * BUFFER_SIZE);
+        stream.flushed = 0;
+    }
+    outcome
 }
 
 /// Reads at most `most` more bytes into the buffer, and tells how many. It gives none if it would have to wait.

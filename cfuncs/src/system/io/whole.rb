@@ -99,7 +99,7 @@ module Kernel
   def select(*) = IO.select(*)
 
   def pp(*objects)
-    Kernel.require "pp"
+    Kernel.require "pp" unless defined?(PP)
     objects.each { PP.pp(it) }
     objects.size > 1 ? objects : objects[0]
   end

@@ -6,7 +6,6 @@ use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::time::Duration;
 
-use lazuli_interp::model::constant::Constant;
 use lazuli_interp::model::global::read_only;
 use lazuli_interp::{Array, Block, Cx, Result, Value, methods, raise};
 
@@ -142,9 +141,8 @@ impl Processes {
     fn groups(cx: &mut Cx, _: Value) -> Result<Vec<u32>> {
         let mut groups = vec![0; 1 << 16];
         // SAFETY: the buffer is as long as is claimed.
-        let count = host::call(cx, Grant::Processes, String::new, || {
-            unsafe { libc::getgroups(1 << 16, groups.as_mut_ptr()) }.into()
-        })?;
+        let list = || unsafe { libc::getgroups(1 << 16, groups.as_mut_ptr()) }.into();
+        let count = host::call(cx, Grant::Processes, String::new, list)?;
         Ok(groups[..count as usize].to_vec())
     }
 
@@ -170,12 +168,8 @@ impl Processes {
             host::call(cx, Grant::Processes, || " - setrlimit".into(), set)?;
         }
         // SAFETY: the call writes one `rlimit`.
-        host::call(
-            cx,
-            Grant::Processes,
-            || " - getrlimit".into(),
-            || unsafe { libc::getrlimit(resource.0 as _, &mut limits) }.into(),
-        )?;
+        let get = || unsafe { libc::getrlimit(resource.0 as _, &mut limits) }.into();
+        host::call(cx, Grant::Processes, || " - getrlimit".into(), get)?;
         Ok((limits.rlim_cur, limits.rlim_max))
     }
 }
@@ -186,7 +180,5 @@ pub fn define(cx: &Cx) {
     for name in ["RLIM_INFINITY", "RLIM_SAVED_MAX", "RLIM_SAVED_CUR"] {
         cx.name_builtin(&format!("Process::{name}"), cx.big_integer(libc::RLIM_INFINITY.into()));
     }
-    let tms = Constant { autoload: cx.string("process/tms").value().freeze(), ..Constant::new(Value::UNSET) };
-    cx.builtin_class("Process").edit().constants.insert(cx.intern("Tms"), tms);
     cx.define_global("$?", Value::NIL, Some(|cx| cx.call_original(cx.main, "last_child_status", &[])), Some(read_only));
 }

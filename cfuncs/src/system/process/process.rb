@@ -1,5 +1,7 @@
 # This process, and waiting for its children.
 module Process
+  autoload :Tms, "process/tms"
+
   class << self
     def exit(...) = Kernel.__exit(...)
     def exit!(...) = Kernel.__exit!(...)

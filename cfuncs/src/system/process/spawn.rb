@@ -13,10 +13,11 @@ module Process
       settings, redirections = options.partition { |key, _| Symbol === key && !%i[in out err].include?(key) }.map(&:to_h)
       unknown = settings.keys - %i[chdir pgroup umask unsetenv_others close_others]
       raise ArgumentError, "wrong exec option symbol: #{unknown[0]}" if unknown.any?
-      raise Errno::ENOENT, File.path(settings[:chdir]) if settings[:chdir] && !File.exist?(settings[:chdir])
+      folder = settings[:chdir] && File.path(settings[:chdir])
+      raise Errno::ENOENT, folder if folder && !File.exist?(folder)
       opened = []
       plan = [*__program(args), __environment(variables, settings), __redirect(redirections, settings, opened)]
-      __start(plan.push(settings[:chdir] && File.path(settings[:chdir]), __group(settings[:pgroup]), settings[:umask]), replaces)
+      __start(plan.push(folder, __group(settings[:pgroup]), settings[:umask]), replaces)
     rescue SystemCallError
       __note_status(0, 127 << 8)
       raise

@@ -88,7 +88,7 @@ class Time
     { 2 => "mon", 3 => "mday", 4 => "hour", 5 => "min", 6 => "sec" }.each do |index, name|
       next if found[index].nil? || found[index].size == 2
       start = found.begin(index) - 1
-      raise ArgumentError, "two digits #{name} expected#{" after '#{text[start]}'" unless index == 4}: #{text[start, 11]}"
+      raise ArgumentError, "two digits #{name} is expected#{" after '#{text[start]}'" unless index == 4}: #{text[start, 11]}"
     end
     return unless found[2]
     raise ArgumentError, "no time information in #{text.inspect}" unless found[4]
