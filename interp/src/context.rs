@@ -252,8 +252,9 @@ impl Cx {
     }
 
     pub(crate) fn extensions(&self) -> impl Iterator<Item = &dyn Extension> {
+        let at = |index| self.extensions.borrow().get_index(index).map(|(_, it)| &raw const **it);
         // SAFETY: as in `state`.
-        (0..).map_while(|index| self.extensions.borrow().get_index(index).map(|(_, it)| unsafe { &*(&raw const **it) }))
+        (0..).map_while(at).map(|extension| unsafe { &*extension })
     }
 
     pub(crate) fn trace_roots(&self, tracer: &mut Tracer) {

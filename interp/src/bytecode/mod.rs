@@ -280,7 +280,8 @@ impl Body {
             Role::Window => operand..operand + call.map_or(op.b, |call| call.count),
             _ => 0..0,
         });
-        ranges.into_iter().flatten().chain(block)
+        let parameter = (op.code == Opcode::GetBlockParameter && op.b == 0).then_some(op.x as Register);
+ ranges.into_iter().flatten().chain(block).chain(parameter)
     }
 
     pub fn disassemble(&self) -> String {

@@ -107,7 +107,7 @@ impl Symbols {
     #[inline]
     pub(crate) fn entry(&self, name: Sym) -> &'static SymbolEntry {
         // SAFETY: no borrow of the vector is open, since `intern` makes no call during its own; see `Symbols`.
-        unsafe { &*(&raw const *(&*self.entries.as_ptr())[name.0 as usize]) }
+        unsafe { &(&*self.entries.as_ptr())[name.0 as usize] }
     }
 }
 

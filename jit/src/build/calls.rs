@@ -283,13 +283,11 @@ impl Builder<'_> {
         let fits =
             values.len() >= builtin.required.into() && builtin.most.is_none_or(|most| values.len() <= most.into());
         self.count_call(call, true, false);
-        if builtin.effects != Effects::Any && fits && call.arguments.block == BlockSource::None {
+        if builtin.effects == Effects::Pure && fits && call.arguments.block == BlockSource::None {
             let arguments =
                 [self.tagged(call.receiver), self.outgoing(values), self.word(values.len()), self.word(0), DEAD];
             let result = self.call_leaf(builtin.function as _, &arguments);
-            if builtin.effects == Effects::Leaf {
-                self.changed(|_| true);
-            }
+            
             self.forget_sharing();
             return result;
         }

@@ -46,7 +46,11 @@ impl Builder<'_> {
         match op.code {
             Opcode::Allocate => self.allocate_instance(site, receiver),
             Opcode::Stringify if self.key_of(receiver).is_some_and(|key| key.kind() == Kind::String) => receiver,
-            Opcode::Stringify => {
+            Opcode::Stringify if op.seen == seen::IDENTITY && site.calls.get() == 0 && !self.is_careful() => {
+   self.require_kind(receiver, Kind::String);
+   receiver
+ }
+ Opcode::Stringify => {
                 let arguments = [self.address(site), self.tagged(receiver)];
                 self.call_runtime(Callee::Dynamic, Vec::new(), runtime::stringify as _, &arguments)
             }
@@ -331,7 +335,7 @@ impl Builder<'_> {
             Helper::ArrayConcat => self.append_to_virtual(values[0], &self.elements_of(values[1])?),
             Helper::GetGlobal | Helper::SetGlobal => {
                 let entry = self.cx.global_entry(self.constant_of(values[0])?.as_symbol()?);
-                (entry.is_assigned && entry.getter.is_none() && (values.len() == 1 || entry.setter.is_none()))
+                (entry.is_assigned && entry.getter.is_none() && (values.len() == 1 || entry.setter.is_none() && entry.watchers.is_none()))
                     .then_some(())?;
                 let (cell, offset) = (self.constant(entry.value()), NATIVE_DATA_OFFSET as i32);
                 Some(match values.get(1) {

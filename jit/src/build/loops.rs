@@ -25,6 +25,8 @@ pub struct Hint {
     /// The slots whose objects cannot stay virtual.
     allocated: FxHashSet<u64>,
     frames_in_memory: FxHashSet<usize>,
+    /// Memory that changes, but whose loaded values are still known on the back edges, and what they are there.
+    carried: FxHashMap<Memory, Type>,
     written: FxHashSet<Memory>,
 }
 
@@ -52,7 +54,8 @@ pub struct OpenLoop {
     block: Option<BlockId>,
     registers: Vec<(usize, usize, Slot)>,
     in_memory: Vec<bool>,
-    loaded: Vec<(Expression, (Id, Memory))>,
+    /// What is assumed of memory: each load, with its value and whether that is a parameter.
+    loaded: Vec<(Expression, Memory, Id, bool)>,
     /// The builder's counts when the loop was entered.
     nodes: usize,
     loops: u32,
@@ -127,14 +130,52 @@ impl Builder<'_> {
             );
             open.registers.push((index, at, slot));
         }
+        let written = self.hint(open.name).written.clone();
+        self.changed(|memory| assumes_nothing || written.contains(&memory));
+        self.assume_loads(open, &mut head);
         self.end_block(End::Jump(head.block, head.arguments));
         open.registers.iter().for_each(|(index, at, slot)| self.state.frames[*index].registers[*at] = slot.value());
         (self.state.block, self.state.objects, open.block) = (Some(head.block), head.objects, Some(head.block));
-        let written = self.hint(open.name).written.clone();
-        self.changed(|memory| assumes_nothing || written.contains(&memory));
-        open.loaded =
-            self.state.computed.iter().filter(|(_, it)| it.1 != Memory::Fixed).map(|(&key, &it)| (key, it)).collect();
         open.in_memory = self.state.frames.iter().map(|frame| frame.is_in_memory).collect();
+    }
+
+    /// A variable in memory that the loop assigns is still stored each time, but is not loaded again.
+    fn assume_loads(&mut self, open: &mut OpenLoop, head: &mut Head) {
+        let loads: Vec<_> = self.state.computed.iter().filter(|(_, it)| it.1 != Memory::Fixed).map(|(&key, &it)| (key, it)).collect();
+        for (expression, (mut value, memory)) in loads {
+            let later = self.hint(open.name).carried.get(&memory).copied().filter(|_| expression.1 == Rep::Tagged);
+            if let Some(later) = later {
+                value = self.new_parameter(head, value, self.type_of(value).union(later).widened());
+                self.state.computed.insert(expression, (value, memory));
+            }
+            open.loaded.push((expression, memory, value, later.is_some()));
+        }
+    }
+
+    fn new_parameter(&mut self, head: &mut Head, entering: Id, known: Type) -> Id {
+        head.arguments.push(self.in_rep(entering, Self::rep_for(known)));
+        self.new_phi(head.block, Self::rep_for(known), known)
+    }
+
+    /// The values that a back edge passes for loads.
+    fn match_loads(&mut self, open: &OpenLoop) -> Vec<Id> {
+        let mut arguments = Vec::new();
+        for &(expression, memory, assumed, is_parameter) in &open.loaded {
+            match self.state.computed.get(&expression).map(|&(value, _)| value) {
+                Some(value) if !is_parameter && value == assumed => continue,
+                Some(value) if is_parameter && self.types[assumed.0 as usize].includes(self.type_of(value)) => {
+                    arguments.push(self.in_rep(value, self.node(assumed).rep));
+                    continue;
+                }
+                Some(value) if expression.1 == Rep::Tagged => {
+                    let found = self.type_of(value);
+                    self.hint(open.name).carried.entry(memory).and_modify(|it| *it = it.union(found)).or_insert(found);
+                }
+                _ => _ = self.hint(open.name).written.insert(memory),
+            }
+            self.must_rebuild = true;
+        }
+        arguments
     }
 
     fn allocate_hinted(&mut self, name: u64, slot: u64, value: Id, seen: &mut FxHashSet<Id>) {
@@ -170,9 +211,7 @@ impl Builder<'_> {
             None if !is_assigned => return Slot { name, expected: Expected::Unchanged(value) },
             _ => entering.union(later.unwrap_or(entering)).widened(),
         };
-        let phi = self.new_phi(head.block, Self::rep_for(known), known);
-        head.arguments.push(self.in_rep(value, Self::rep_for(known)));
-        Slot { name, expected: Expected::Parameter(phi) }
+        Slot { name, expected: Expected::Parameter(self.new_parameter(head, value, known)) }
     }
 
     /// `Repeat`.
@@ -195,12 +234,7 @@ impl Builder<'_> {
                 self.must_rebuild |= self.hint(open.name).frames_in_memory.insert(index);
             }
         }
-        for (expression, known) in &open.loaded {
-            if self.state.computed.get(expression) != Some(known) {
-                self.hint(open.name).written.insert(known.1);
-                self.must_rebuild = true;
-            }
-        }
+        
         // Passing one object may allocate another that was matched earlier, so the match is repeated until none is.
         let allocated =
             |this: &Self| this.state.objects.values().filter(|it| matches!(it, Object::Allocated(_))).count();
@@ -211,7 +245,7 @@ impl Builder<'_> {
                 self.match_slot(&mut edge, slot, self.state.frames[*index].registers[*at]);
             }
             if allocated(self) == before {
-                break edge.arguments;
+                break [edge.arguments, self.match_loads(open)].concat();
             }
         };
         let exit = self.exit_here(Reason::Passing);
@@ -283,6 +317,7 @@ impl Builder<'_> {
                 let hint = self.hint(open.name);
                 hint.peels = Some(peels);
                 hint.varying.retain(|_, _| !peels);
+ hint.carried.retain(|_, _| !peels);
                 self.must_rebuild |= peels;
             }
         }

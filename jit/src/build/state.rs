@@ -124,7 +124,7 @@ impl Builder<'_> {
 
     /// Sets what holds of a new node everywhere.
     pub(super) fn typed(&mut self, id: Id, known: Type) -> Id {
-        self.types[id.0 as usize] = known;
+        if id != DEAD { self.types[id.0 as usize] = known; }
         id
     }
 
@@ -244,6 +244,8 @@ impl Builder<'_> {
             (Relation::Equal, true) => return self.narrow(left, self.type_of(right)),
             (Relation::Below, true) if self.type_of(right).least >= 0 => {
                 self.narrow(left, Type::range(0, i64::MAX));
+ let holds = self.boolean(true);
+ self.remember(Self::expression(Op::Compare(Relation::Less), Rep::Bool, &[left, right]), holds, Memory::Fixed);
                 (left, right, 1)
             }
             (Relation::Less, true) => (left, right, 1),
