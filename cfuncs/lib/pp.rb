@@ -69,7 +69,8 @@ class PP
   end
 
   def pp_object(object)
-    object_address_group(object) { pp_fields(object.pretty_print_instance_variables.map { [it, object.instance_variable_get(it)] }) }
+    fields = object.pretty_print_instance_variables.map { [it, object.instance_variable_get(it)] }
+    object_address_group(object) { pp_fields(fields) }
   end
 
   def pp_hash(hash)

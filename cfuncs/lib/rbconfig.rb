@@ -8,14 +8,16 @@ module RbConfig
 
   CONFIG = {
     "MAJOR" => major, "MINOR" => minor, "TEENY" => teeny, "PATCHLEVEL" => RUBY_PATCHLEVEL.to_s,
-    "ruby_version" => "#{major}.#{minor}.0", "RUBY_PROGRAM_VERSION" => RUBY_VERSION, "RUBY_API_VERSION" => "#{major}.#{minor}",
-    "RUBY_BASE_NAME" => RUBY_ENGINE, "RUBY_INSTALL_NAME" => File.basename(executable), "ruby_install_name" => File.basename(executable),
-    "prefix" => TOPDIR, "bindir" => File.dirname(executable), "libdir" => "#{TOPDIR}/lib", "datadir" => "#{TOPDIR}/share",
-    "sysconfdir" => "/etc", "rubylibprefix" => library, "rubylibdir" => library, "archdir" => "#{library}/#{RUBY_PLATFORM}",
-    "sitedir" => "#{library}/site", "sitelibdir" => "#{library}/site", "vendordir" => "#{library}/vendor",
-    "arch" => RUBY_PLATFORM, "host" => RUBY_PLATFORM, "host_cpu" => cpu, "host_os" => system, "target_cpu" => cpu, "target_os" => system,
-    "EXEEXT" => "", "DLEXT" => "so", "SOEXT" => "so", "PATH_SEPARATOR" => ":", "ENABLE_SHARED" => "no", "CROSS_COMPILING" => "no",
-    "UNICODE_VERSION" => "17.0.0", "UNICODE_EMOJI_VERSION" => "17.0"
+    "ruby_version" => "#{major}.#{minor}.0", "RUBY_PROGRAM_VERSION" => RUBY_VERSION,
+    "RUBY_API_VERSION" => "#{major}.#{minor}", "RUBY_BASE_NAME" => RUBY_ENGINE,
+    "RUBY_INSTALL_NAME" => File.basename(executable), "ruby_install_name" => File.basename(executable),
+    "prefix" => TOPDIR, "bindir" => File.dirname(executable), "libdir" => "#{TOPDIR}/lib",
+    "datadir" => "#{TOPDIR}/share", "sysconfdir" => "/etc", "rubylibprefix" => library, "rubylibdir" => library,
+    "archdir" => "#{library}/#{RUBY_PLATFORM}", "sitedir" => "#{library}/site", "sitelibdir" => "#{library}/site",
+    "vendordir" => "#{library}/vendor", "arch" => RUBY_PLATFORM, "host" => RUBY_PLATFORM, "host_cpu" => cpu,
+    "host_os" => system, "target_cpu" => cpu, "target_os" => system, "EXEEXT" => "", "DLEXT" => "so", "SOEXT" => "so",
+    "PATH_SEPARATOR" => ":", "ENABLE_SHARED" => "no", "CROSS_COMPILING" => "no", "UNICODE_VERSION" => "17.0.0",
+    "UNICODE_EMOJI_VERSION" => "17.0"
   }.transform_values(&:dup)
   MAKEFILE_CONFIG = CONFIG.transform_values(&:dup)
 

@@ -1,14 +1,16 @@
 # Folders for temporary files.
 class Dir
   def self.tmpdir
-    found = [*ENV.values_at("TMPDIR", "TMP", "TEMP"), "/tmp", "."].find { it && File.directory?(it) && File.writable?(it) }
+    candidates = [*ENV.values_at("TMPDIR", "TMP", "TEMP").compact, "/tmp", "."]
+    found = candidates.find { File.directory?(it) && File.writable?(it) }
     found ? File.expand_path(found) : raise(ArgumentError, "could not find a temporary directory")
   end
 
   def self.mktmpdir(affixes = nil, parent = nil)
     prefix, suffix = Array(affixes || "d").map { it.delete("/") }
     begin
-      path = File.join(parent || tmpdir, "#{prefix}#{Time.now.strftime("%Y%m%d")}-#{$$}-#{Random.new.rand(2**32).to_s(36)}#{suffix}")
+      unique = "#{Time.now.strftime("%Y%m%d")}-#{$$}-#{Random.new.rand(2**32).to_s(36)}"
+      path = File.join(parent || tmpdir, "#{prefix}#{unique}#{suffix}")
       mkdir(path, 0o700)
     rescue Errno::EEXIST
       retry

@@ -3,8 +3,9 @@ require "rbconfig"
 
 module RbConfig
   SIZEOF = {
-    "char" => "c", "short" => "s!", "int" => "i!", "long" => "l!", "long long" => "q!", "void*" => "j", "size_t" => "j",
-    "time_t" => "q", "off_t" => "q", "float" => "f", "double" => "d", "int8_t" => "c", "int16_t" => "s", "int32_t" => "l", "int64_t" => "q"
+    "char" => "c", "short" => "s!", "int" => "i!", "long" => "l!", "long long" => "q!", "void*" => "j",
+    "size_t" => "j", "time_t" => "q", "off_t" => "q", "float" => "f", "double" => "d", "int8_t" => "c",
+    "int16_t" => "s", "int32_t" => "l", "int64_t" => "q"
   }.transform_values { [0].pack(it).bytesize }.freeze
 
   LIMITS = { "FIXNUM_MAX" => 2**62 - 1, "FIXNUM_MIN" => -2**62, "SIZE_MAX" => 256**SIZEOF["size_t"] - 1 }

@@ -48,14 +48,17 @@ class Fiber
   def place = (location = __body&.source_location) && " #{location[0]}:#{location[1]}"
 
   def check_current
-    equal?(Fiber.__current) or Kernel.__raise ArgumentError, "Fiber storage can only be accessed from the Fiber it belongs to"
+    return true if equal?(Fiber.__current)
+    Kernel.__raise ArgumentError, "Fiber storage can only be accessed from the Fiber it belongs to"
   end
 
   def replace_storage(storage)
     return __set_stored(nil) if storage.nil?
     Kernel.__raise TypeError, "storage must be a hash" unless Hash === storage
     Kernel.__raise FrozenError, "storage must not be frozen" if storage.frozen?
-    storage.each_key { Kernel.__raise TypeError, "wrong argument type #{it.class} (expected Symbol)" unless Symbol === it }
+    storage.each_key do
+      Kernel.__raise TypeError, "wrong argument type #{it.class} (expected Symbol)" unless Symbol === it
+    end
     __set_stored(storage.compact)
   end
 end

@@ -18,7 +18,9 @@ class Thread
     def handle_interrupt(mask)
       Kernel.__raise ArgumentError, "block is needed." unless defined?(yield)
       mask = Hash.try_convert(mask) || Kernel.__raise(TypeError, "no implicit conversion of #{mask.class} into Hash")
-      Kernel.__raise ArgumentError, "unknown mask signature" unless (mask.values - %i[immediate on_blocking never]).empty?
+      unless (mask.values - %i[immediate on_blocking never]).empty?
+        Kernel.__raise ArgumentError, "unknown mask signature"
+      end
       begin
         __mask(mask.dup)
         yield
@@ -70,7 +72,9 @@ class Thread
   def name=(name)
     unless name.nil?
       name = __as_string(name)
-      Kernel.__raise ArgumentError, "ASCII incompatible encoding (#{name.encoding})" unless name.encoding.ascii_compatible?
+      unless name.encoding.ascii_compatible?
+        Kernel.__raise ArgumentError, "ASCII incompatible encoding (#{name.encoding})"
+      end
       Kernel.__raise ArgumentError, "string contains null byte" if name.include?("\0")
     end
     @__name = name && -name
@@ -89,7 +93,8 @@ class Thread
   end
 
   def to_s
-    text = "#{Kernel.instance_method(:to_s).bind_call(self).chop}#{"@#{@__name}" if @__name}#{__root.__place} #{__state}>"
+    plain = Kernel.instance_method(:to_s).bind_call(self)
+    text = "#{plain.chop}#{"@#{@__name}" if @__name}#{__root.__place} #{__state}>"
     text.ascii_only? ? text.b : text
   end
   alias inspect to_s
@@ -106,7 +111,8 @@ class Thread
   # Tells whether the exception is to be raised in the main thread too.
   def failed(exception)
     unless @__is_quiet
-      $stderr.write("#{__inspect} terminated with exception (report_on_exception is true):\n#{exception.full_message.chomp}\n")
+      heading = "#{__inspect} terminated with exception (report_on_exception is true):"
+      $stderr.write("#{heading}\n#{exception.full_message.chomp}\n")
     end
     @__aborts || Thread.__abort_on_exception || $DEBUG
   end

@@ -12,7 +12,9 @@ module GC
 
     # The collector has no settings that a program can change.
     def config(settings = nil)
-      raise ArgumentError, "wrong argument type #{settings.class} (expected Hash)" unless settings.nil? || Hash === settings
+      unless settings.nil? || Hash === settings
+        raise ArgumentError, "wrong argument type #{settings.class} (expected Hash)"
+      end
       raise ArgumentError, %(Attempting to set read-only key "Implementation") if settings&.key?(:implementation)
       { implementation: "lazuli" }
     end

@@ -11,7 +11,10 @@ macro_rules! sources {
     ($($name:literal)*) => { &[$(($name, include_str!(concat!("../../lib/", $name)))),*] };
 }
 
-const SOURCES: &[(&str, &str)] = sources!("fcntl.rb" "io/nonblock.rb" "monitor.rb" "pp.rb" "process/tms.rb" "rbconfig.rb" "rbconfig/sizeof.rb" "stringio.rb" "timeout.rb" "tmpdir.rb");
+const SOURCES: &[(&str, &str)] = sources! {
+    "fcntl.rb" "io/nonblock.rb" "monitor.rb" "pp.rb" "process/tms.rb" "rbconfig.rb" "rbconfig/sizeof.rb"
+    "stringio.rb" "timeout.rb" "tmpdir.rb"
+};
 
 /// The names of former libraries that are part of the core now.
 const PROVIDED: [&str; 8] = [

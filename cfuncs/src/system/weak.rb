@@ -19,9 +19,13 @@ module ObjectSpace
 
   def define_finalizer(object, finalizer = (missing = true), &block)
     finalizer = block if missing
-    raise ArgumentError, "cannot define finalizer for #{object.class}" if [Integer, Symbol, nil, true, false].any? { it === object }
+    if [Integer, Symbol, nil, true, false].any? { it === object }
+      raise ArgumentError, "cannot define finalizer for #{object.class}"
+    end
     list = ObjectSpace.__finalizers(object)
-    raise ArgumentError, "wrong type argument #{finalizer.class} (should be callable)" unless finalizer.respond_to?(:call, true)
+    unless finalizer.respond_to?(:call, true)
+      raise ArgumentError, "wrong type argument #{finalizer.class} (should be callable)"
+    end
     receiver = Proc === finalizer ? finalizer.binding.receiver : Method === finalizer ? finalizer.receiver : finalizer
     warn("finalizer references object to be finalized", uplevel: 0) if object.equal?(receiver)
     list << object.__id__ if list.empty?

@@ -150,7 +150,9 @@ class Enumerator
   def describe_call = "#{@__receiver.inspect}:#{@__method}#{__describe_arguments(@__args, @__keywords)}"
 
   def describe_arguments(args, keywords)
-    args, keywords = args[0...-1], args.last if keywords.empty? && Hash === args.last && args.last.any? && args.last.keys.all?(Symbol)
+    if keywords.empty? && Hash === args.last && args.last.any? && args.last.keys.all?(Symbol)
+      args, keywords = args[0...-1], args.last
+    end
     shown = args.map(&:inspect)
     shown << keywords.inspect[1...-1] unless keywords.empty?
     "(#{shown.join(", ")})" unless shown.empty?

@@ -20,7 +20,8 @@ class Enumerator
 
     def to_enum(name = :each, *args, **keywords, &size)
       receiver = Lazy.instance_method(name).owner == Lazy && name != :each ? eager : self if Lazy.method_defined?(name)
-      Lazy.__allocate.__refer_to(receiver || self, name, args, keywords, size && -> { instance_exec(*args, &size) }).__labelled(self, name, args)
+      measure = size && -> { instance_exec(*args, &size) }
+      Lazy.__allocate.__refer_to(receiver || self, name, args, keywords, measure).__labelled(self, name, args)
     end
     alias enum_for to_enum
 
@@ -38,7 +39,9 @@ class Enumerator
     def grep_v(pattern, &block) = __matching(:grep_v, pattern, false, block)
 
     def filter_map(&block)
-      __step(:filter_map, block) { |out, args| each(*args) { |*values| (result = block.call(*values)) && out.call(result) } }
+      __step(:filter_map, block) do |out, args|
+        each(*args) { |*values| (result = block.call(*values)) && out.call(result) }
+      end
     end
 
     def flat_map(&block)
@@ -65,7 +68,9 @@ class Enumerator
     end
 
     def take_while(&block)
-      __step(:take_while, block) { |out, args| each(*args) { |*values| block.call(*values) ? out.call(__packed(values)) : break } }
+      __step(:take_while, block) do |out, args|
+        each(*args) { |*values| block.call(*values) ? out.call(__packed(values)) : break }
+      end
     end
 
     def drop(count)
@@ -129,7 +134,9 @@ class Enumerator
     primitive
 
     # What Enumerable's methods give when they have no block stays lazy.
-    def enumerator(name, *args, **keywords, &size) = Lazy.__allocate.__refer_to(self, name, args, keywords, size).__labelled(self, name, args)
+    def enumerator(name, *args, **keywords, &size)
+      Lazy.__allocate.__refer_to(self, name, args, keywords, size).__labelled(self, name, args)
+    end
 
     def packed(values) = values.size > 1 ? values : values[0]
 

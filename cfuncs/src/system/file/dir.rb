@@ -16,7 +16,11 @@ class Dir
     def entries(path, **) = __open(path, **) { it.to_a }
     def children(path, **) = __open(path, **) { it.children }
     def foreach(path, **, &block) = block ? __entries(path, **).each(&block) && nil : __enumerator(:foreach, path, **)
-    def each_child(path, **, &block) = block ? __children(path, **).each(&block) && nil : __enumerator(:each_child, path, **)
+
+    def each_child(path, **, &block)
+      block ? __children(path, **).each(&block) && nil : __enumerator(:each_child, path, **)
+    end
+
     def for_fd(fd) = __allocate.__hold(__as_int(fd), nil, nil)
     def [](*patterns, base: nil, sort: true) = __glob(patterns.size == 1 ? patterns[0] : patterns, base:, sort:)
 

@@ -14,7 +14,11 @@ class << ARGF
   def inplace_mode = @__suffix
   def binmode? = !!@__is_binary
   def closed? = __file.closed?
-  def external_encoding = @__is_binary ? Encoding::BINARY : @__encodings ? __file.external_encoding : Encoding.default_external
+
+  def external_encoding
+    @__is_binary ? Encoding::BINARY : @__encodings ? __file.external_encoding : Encoding.default_external
+  end
+
   def internal_encoding = @__encodings ? __file.internal_encoding : Encoding.default_internal
   def fileno = __current("no stream").fileno
   alias to_i fileno

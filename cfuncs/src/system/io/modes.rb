@@ -83,7 +83,8 @@ class IO
   def set_encoding(external, internal = nil, **options)
     __choose_conversion(options)
     return __use_encodings(__find_encoding(external), __find_internal(internal)) unless internal.nil?
-    external.nil? || Encoding === external ? __use_encodings(external, nil) : __use_named_encodings(__as_string(external))
+    return __use_encodings(external, nil) if external.nil? || Encoding === external
+    __use_named_encodings(__as_string(external))
   end
 
   def set_encoding_by_bom
@@ -117,8 +118,10 @@ class IO
     @__appends = flags & APPEND != 0
     external, internal, names = options[:external_encoding], options[:internal_encoding], options[:encoding]
     if external || options.key?(:internal_encoding)
-      warn("Ignoring encoding parameter '#{names}': #{external ? "ex" : "in"}ternal_encoding is used", uplevel: 0) if names
-      __use_encodings(external && __find_encoding(external), options.key?(:internal_encoding) ? __find_internal(internal) : nil)
+      used = external ? "external_encoding" : "internal_encoding"
+      warn("Ignoring encoding parameter '#{names}': #{used} is used", uplevel: 0) if names
+      internal = __find_internal(internal) if options.key?(:internal_encoding)
+      __use_encodings(external && __find_encoding(external), internal)
     elsif (names ||= @__encoding_names)
       Encoding === names ? __use_encodings(names, nil) : __use_named_encodings(__as_string(names), true)
     else
@@ -169,10 +172,13 @@ class IO
   end
 
   def choose_conversion(options)
-    chosen = options.slice(:invalid, :undef, :replace, :fallback, :xml, :newline, :crlf_newline, :cr_newline, :universal_newline)
+    chosen = options.slice(:invalid, :undef, :replace, :fallback, :xml,
+                           :newline, :crlf_newline, :cr_newline, :universal_newline)
     return @__conversion = nil if chosen.empty?
     "".encode(Encoding::UTF_16LE, **chosen)
-    raise ArgumentError, "newline decorator with binary mode" if @__binary && chosen.any? { |name, on| on && name.end_with?("newline") }
+    if @__binary && chosen.any? { |name, on| on && name.end_with?("newline") }
+      raise ArgumentError, "newline decorator with binary mode"
+    end
     @__text = true if chosen.delete(:universal_newline) || chosen[:newline] == :universal && chosen.delete(:newline)
     @__conversion = chosen
   end

@@ -34,10 +34,9 @@ class IO
     def binwrite(path, text, offset = nil, **options) = __write_file(path, text, offset, options, true)
 
     def copy_stream(source, target, length = nil, offset = nil)
-      is_path = ->(it, *methods) { !(IO === it) && (it.respond_to?(:to_path) || methods.none? { |name| it.respond_to?(name) }) }
       source, target = [source, target].map { IO.try_convert(it) || it }
-      return File.open(source, "rb") { copy_stream(it, target, length, offset) } if is_path.(source, :readpartial, :read)
-      return File.open(target, "wb") { copy_stream(source, it, length, offset) } if is_path.(target, :write)
+      return File.open(source, "rb") { copy_stream(it, target, length, offset) } if __path?(source, :readpartial, :read)
+      return File.open(target, "wb") { copy_stream(source, it, length, offset) } if __path?(target, :write)
       raise ArgumentError, "cannot specify src_offset for non-IO" if offset && !(IO === source)
       source.__for_reading if IO === source
       target.__for_writing if IO === target
@@ -60,6 +59,10 @@ class IO
         file.__seek(offset) if offset
         file.__write(text)
       end
+    end
+
+    def path?(given, *stream_methods)
+      !(IO === given) && (given.respond_to?(:to_path) || stream_methods.none? { given.respond_to?(it) })
     end
 
     def copy(source, target, length, offset)
@@ -121,11 +124,15 @@ module Kernel
     when "M" then File.mtime(path)
     when "C" then File.ctime(path)
     when "-" then File.identical?(path, other)
-    when "=", "<", ">" then File.exist?(path) && File.exist?(other) && (File.mtime(path) <=> File.mtime(other)) == "<=>".index(command) - 1
+    when "=", "<", ">"
+      File.exist?(path) && File.exist?(other) && (File.mtime(path) <=> File.mtime(other)) == "<=>".index(command) - 1
     else
-      names = %i[blockdev? chardev? directory? exist? file? setgid? grpowned? sticky? symlink? owned? owned? pipe? readable?
-                 readable_real? size? socket? setuid? writable? writable_real? executable? executable_real? zero?]
-      File.__send__(names["bcdefgGkloOprRsSuwWxXz".index(command) || raise(ArgumentError, "unknown command '#{command}'")], path)
+      question = {
+        b: :blockdev?, c: :chardev?, d: :directory?, e: :exist?, f: :file?, g: :setgid?, G: :grpowned?, k: :sticky?,
+        l: :symlink?, o: :owned?, O: :owned?, p: :pipe?, r: :readable?, R: :readable_real?, s: :size?, S: :socket?,
+        u: :setuid?, w: :writable?, W: :writable_real?, x: :executable?, X: :executable_real?, z: :zero?
+      }[command.to_sym]
+      question ? File.__send__(question, path) : raise(ArgumentError, "unknown command '#{command}'")
     end
   end
 

@@ -47,7 +47,11 @@ module Process
   def argv0 = Process.__first_argument
   def times = Tms.new(*Process.__usage)
   def getrlimit(resource) = Process.__limits(Process.__resource(resource))
-  def setrlimit(resource, soft, hard = soft) = Process.__limits(Process.__resource(resource), __as_integer(soft), __as_integer(hard)) && nil
+
+  def setrlimit(resource, soft, hard = soft)
+    Process.__limits(Process.__resource(resource), __as_integer(soft), __as_integer(hard)) && nil
+  end
+
   def setproctitle(_) = raise(NotImplementedError, "Process.setproctitle is not implemented")
 
   def wait(pid = -1, flags = 0)
@@ -116,7 +120,8 @@ module Process
 
     def to_s
       signal = stopsig || termsig or return "pid #{pid} exit #{exitstatus}"
-      "pid #{pid} #{"stopped " if stopped?}SIG#{Signal.signame(signal)} (signal #{signal})#{" (core dumped)" if coredump?}"
+      cause = "SIG#{Signal.signame(signal)} (signal #{signal})"
+      "pid #{pid} #{"stopped " if stopped?}#{cause}#{" (core dumped)" if coredump?}"
     end
 
     primitive def hold(pid, raw)

@@ -10,7 +10,8 @@ module Process
       options = Hash.try_convert(args.last)&.tap { args.pop } || {}
       variables = Hash.try_convert(args.first)&.tap { args.shift } || {}
       raise ArgumentError, "wrong number of arguments (given 0, expected 1+)" if args.empty?
-      settings, redirections = options.partition { |key, _| Symbol === key && !%i[in out err].include?(key) }.map(&:to_h)
+      settings = options.except(:in, :out, :err).select { |key, _| Symbol === key }
+      redirections = options.except(*settings.keys)
       unknown = settings.keys - %i[chdir pgroup umask unsetenv_others close_others]
       raise ArgumentError, "wrong exec option symbol: #{unknown[0]}" if unknown.any?
       folder = settings[:chdir] && File.path(settings[:chdir])
@@ -46,8 +47,8 @@ module Process
       return line, [line, *rest] unless rest.empty?
       words = line.b.split
       needs_shell = line.b.match?(/[*?{}\[\]<>()~&|\\$;'`"\n#]|\A\s*\w+=/) ||
-                    %w[! . : alias break case cd continue eval exec exit export for if read readonly return set shift times
-                       trap type ulimit umask unset until wait while].include?(words[0])
+                    %w[! . : alias break case cd continue eval exec exit export for if read readonly return set
+                       shift times trap type ulimit umask unset until wait while].include?(words[0])
       needs_shell ? ["/bin/sh", ["sh", "-c", line]] : [words[0] || "", words]
     end
 

@@ -10,7 +10,9 @@ class Time
     def at(moment, fraction = (whole = true), unit = :microsecond, **options)
       time = __allocate
       zone = time.__zone_option(options)
-      return time.__set_total(moment.__total).__show_in(zone ? time.__zone_from(zone) : moment.__own_zone) if whole && Time === moment
+      if whole && Time === moment
+        return time.__set_total(moment.__total).__show_in(zone ? time.__zone_from(zone) : moment.__own_zone)
+      end
       scale = case unit
               when :millisecond then 1_000_000
               when :microsecond, :usec then 1000
@@ -22,8 +24,8 @@ class Time
     end
   end
 
-  def initialize(year = (is_now = true), month = (is_alone = true; nil), day = nil, hour = nil, minute = nil, second = nil, zone = nil,
-                 precision: 9, **options)
+  def initialize(year = (is_now = true), month = (is_alone = true; nil), day = nil, hour = nil, minute = nil,
+                 second = nil, zone = nil, precision: 9, **options)
     named = __zone_option(options)
     raise ArgumentError, "timezone argument given as positional and keyword arguments" if zone && named
     zone ||= named
@@ -43,7 +45,9 @@ class Time
 
   def set_listed(fields, zone)
     return __set_wall(__wall_from(*fields[0, 6].reverse), zone, !!fields[8]) if fields.size == 10
-    raise ArgumentError, "wrong number of arguments (given #{fields.size}, expected 1..8)" unless (1..8).cover?(fields.size)
+    unless (1..8).cover?(fields.size)
+      raise ArgumentError, "wrong number of arguments (given #{fields.size}, expected 1..8)"
+    end
     wall = __wall_from(*fields.values_at(0..5))
     return __set_wall(wall, zone) unless fields.size == 7 && fields[6]
     microseconds = String === fields[6] ? Integer(fields[6], 10) : __exact(fields[6])
@@ -54,7 +58,8 @@ class Time
   def field(given, name, range, widest)
     return range.begin if given.nil?
     number = String === given ? Integer(given, 10) : __as_integer(given)
-    range.cover?(number) ? number : raise(ArgumentError, "#{(0..widest).cover?(number) ? name : "argument"} out of range")
+    return number if range.cover?(number)
+    raise ArgumentError, "#{(0..widest).cover?(number) ? name : "argument"} out of range"
   end
 
   def wall_from(year, month, day, hour, minute, second)
@@ -62,7 +67,8 @@ class Time
     if (name = String.try_convert(month))
       month = %w[jan feb mar apr may jun jul aug sep oct nov dec].index(name.downcase)&.succ || name
     end
-    month, day, hour = __field(month, "mon", 1..12, 15), __field(day, "mday", 1..31, 31), __field(hour, "argument", 0..24, 31)
+    month, day = __field(month, "mon", 1..12, 15), __field(day, "mday", 1..31, 31)
+    hour = __field(hour, "argument", 0..24, 31)
     second = second.nil? ? 0 : String === second ? Integer(second, 10) : __exact(second)
     minute = __field(minute, "min", 0..(hour == 24 ? 0 : 59), 63)
     __field(second.floor, "sec", 0..(hour == 24 ? 0 : 60), 63)
@@ -72,7 +78,8 @@ class Time
   def parse(text, zone, precision)
     raise ArgumentError, "time string should have ASCII compatible encoding" unless text.encoding.ascii_compatible?
     precision = precision.nil? ? -1 : __as_long(precision)
-    found = /\A([-+]?\d+)(?:-(\d+)(?:-(\d+)(?:(?:\s+|T)(\d+)(?::(\d*)(?::(\d*))?)?(?:\.(\d*))?(?:\s*(\S+))?)?)?)?\z/.match(text)
+    clock = /(\d+)(?::(\d*)(?::(\d*))?)?(?:\.(\d*))?(?:\s*(\S+))?/
+    found = /\A([-+]?\d+)(?:-(\d+)(?:-(\d+)(?:(?:\s+|T)#{clock})?)?)?\z/o.match(text)
     raise ArgumentError, "can't parse: #{text.inspect}" unless found
     year, month, day, hour, minute, second, fraction, written_zone = found.captures
     __check_parsed(text, found)
@@ -88,7 +95,8 @@ class Time
     { 2 => "mon", 3 => "mday", 4 => "hour", 5 => "min", 6 => "sec" }.each do |index, name|
       next if found[index].nil? || found[index].size == 2
       start = found.begin(index) - 1
-      raise ArgumentError, "two digits #{name} is expected#{" after '#{text[start]}'" unless index == 4}: #{text[start, 11]}"
+      place = " after '#{text[start]}'" unless index == 4
+      raise ArgumentError, "two digits #{name} is expected#{place}: #{text[start, 11]}"
     end
     return unless found[2]
     raise ArgumentError, "no time information in #{text.inspect}" unless found[4]

@@ -1,7 +1,7 @@
 # A moment, and what a clock in some zone shows at it.
 #
-# `seconds` count from the epoch. `nanoseconds` and `offset` are exact, so they may be Rationals. `kind` is :utc, :local,
-# :fixed, or :custom where `zone` is an object of the program's.
+# `seconds` count from the epoch. `nanoseconds` and `offset` are exact, so they may be Rationals.
+# `kind` is :utc, :local, :fixed, or :custom where `zone` is an object of the program's.
 class Time
   include Comparable
 
@@ -48,7 +48,10 @@ class Time
   def getutc = __at(__total).__show_in(:utc)
   alias getgm getutc
   def getlocal(zone = nil) = __at(__total).__show_in(__zone_from(zone))
-  def localtime(zone = nil) = zone.nil? && (@__kind == :local || @__kind == :custom) ? self : __show_in(__zone_from(zone))
+
+  def localtime(zone = nil)
+    zone.nil? && (@__kind == :local || @__kind == :custom) ? self : __show_in(__zone_from(zone))
+  end
 
   def +(other)
     raise TypeError, "time + time?" if Time === other
@@ -56,7 +59,8 @@ class Time
   end
 
   def -(other)
-    Time === other ? (__total - other.__total).fdiv(1_000_000_000) : __moved_to(__total - __exact(other) * 1_000_000_000)
+    return (__total - other.__total).fdiv(1_000_000_000) if Time === other
+    __moved_to(__total - __exact(other) * 1_000_000_000)
   end
 
   def round(digits = nil) = __rounded(digits) { |total, unit| (2 * total + unit).div(2 * unit) }
@@ -98,7 +102,8 @@ class Time
   def xmlschema(digits = 0)
     digits, year = __as_int(digits), __year
     fraction = ".#{(__subsec * 10**digits).floor.to_s.rjust(digits, "0")}" if digits > 0
-    "#{"-" if year < 0}#{year.abs.to_s.rjust(4, "0")}#{__strftime("-%m-%dT%H:%M:%S")}#{fraction}#{__utc? ? "Z" : __strftime("%:z")}"
+    rest = __strftime("-%m-%dT%H:%M:%S#{fraction}#{__utc? ? "Z" : "%:z"}")
+    "#{"-" if year < 0}#{year.abs.to_s.rjust(4, "0")}#{rest}"
   end
   alias iso8601 xmlschema
 
@@ -133,8 +138,11 @@ class Time
 
   def exact(number)
     return number if Integer === number
-    exact = number.respond_to?(:to_r) ? number.to_r : number.to_int if !(String === number) && number.respond_to?(:to_int)
-    Integer === exact || Rational === exact ? __simplest(exact) : raise(TypeError, "can't convert #{number.class} into an exact number")
+    if !(String === number) && number.respond_to?(:to_int)
+      exact = number.respond_to?(:to_r) ? number.to_r : number.to_int
+    end
+    return __simplest(exact) if Integer === exact || Rational === exact
+    raise TypeError, "can't convert #{number.class} into an exact number"
   end
 
   # The calendar repeats every 400 years. Counting from March puts the leap day last.

@@ -17,7 +17,9 @@ class Time
     return (letter - 12) * 3600 if letter
     found = /\A([-+])(\d\d)(?:(:?)(\d\d)(?:\3(\d\d))?)?\z/.match(name) or return
     hours, minutes, seconds = found.values_at(2, 4, 5).map(&:to_i)
-    __checked_offset((hours * 3600 + minutes * 60 + seconds) * (found[1] == "-" ? -1 : 1)) if minutes < 60 && seconds < 60
+    if minutes < 60 && seconds < 60
+      __checked_offset((hours * 3600 + minutes * 60 + seconds) * (found[1] == "-" ? -1 : 1))
+    end
   end
 
   def checked_offset(offset) = offset.abs < 86_400 ? offset : raise(ArgumentError, "utc_offset out of range")
