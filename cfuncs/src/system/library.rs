@@ -12,7 +12,8 @@ macro_rules! sources {
 }
 
 const SOURCES: &[(&str, &str)] = sources! {
-    "fcntl.rb" "io/nonblock.rb" "monitor.rb" "pp.rb" "process/tms.rb" "rbconfig.rb" "rbconfig/sizeof.rb"
+    "fcntl.rb" "io/buffer.rb"
+    "io/nonblock.rb" "monitor.rb" "pp.rb" "process/tms.rb" "rbconfig.rb" "rbconfig/sizeof.rb"
     "stringio.rb" "timeout.rb" "tmpdir.rb"
 };
 

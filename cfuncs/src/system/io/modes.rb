@@ -1,6 +1,7 @@
 # Opening streams: modes, options and encodings.
 class IO
   include Enumerable
+  autoload :Buffer, "io/buffer"
 
   class TimeoutError < IOError
   end
