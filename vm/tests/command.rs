@@ -2,6 +2,7 @@
 
 mod support;
 
+use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader};
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
@@ -148,4 +149,40 @@ fn an_interrupt_is_an_exception() {
         let ran = run(&mut vm(&["-e", &code]), b"");
         assert_eq!((ran.status.signal(), &ran.stdout[..]), (Some(2), &b"left"[..]), "{busy}: {}", ran.stderr);
     }
+}
+
+/// The counters after some rounds of a loop over bytes. Fails unless they are one flat JSON object on the last line.
+fn counters_of_byte_loop(rounds: u32) -> BTreeMap<String, u64> {
+    let program = "def flip(text)\n  i = 0\n  while i < text.bytesize\n    text.setbyte(i, text.getbyte(i) ^ 1)\n    \
+                   i += 1\n  end\nend\ntext = 'ab' * 500\nInteger(ARGV[0]).times { flip(text) }\nprint text[0, 2]";
+    let ran = run(&mut vm(&["--jit-eager", "--jit-stats=json", "-e", program, &rounds.to_string()]), b"");
+    assert_eq!(ran.stdout, b"ab", "{}", ran.stderr);
+    let member = |text: &str| {
+        let (name, count) = text.split_once(':')?;
+        Some((name.trim().strip_prefix('"')?.strip_suffix('"')?.to_string(), count.trim().parse().ok()?))
+    };
+    let object = ran.stderr.lines().last().and_then(|line| line.strip_prefix('{')?.strip_suffix('}'));
+    object.and_then(|members| members.split(',').map(member).collect()).expect(&ran.stderr)
+}
+
+#[test]
+fn prints_every_counter_as_json() {
+    let counters = counters_of_byte_loop(100);
+    let names = "num_send num_send_polymorphic num_send_dynamic num_send_cfunc num_send_cfunc_inline num_send_iseq \
+                 num_send_iseq_inline lazy_frame_count num_lazy_frame_check num_lazy_frame_push side_exit_count \
+                 invalidation_count compiled_iseq_count osr_entry_count compile_time_ns code_region_size";
+    for name in names.split(' ') {
+        assert!(counters.contains_key(name), "{name} is missing from {counters:?}");
+    }
+    for name in ["compiled_iseq_count", "osr_entry_count", "compile_time_ns", "code_region_size"] {
+        assert!(counters[name] > 0, "{name} is zero");
+    }
+}
+
+#[test]
+fn runs_byte_methods_specialized_and_without_frames() {
+    let (short, long) = (counters_of_byte_loop(200), counters_of_byte_loop(2000));
+    assert!(long["num_send_cfunc"] > 3_900_000, "{long:?}");
+    assert!(long["num_send_cfunc_inline"] * 1000 >= long["num_send_cfunc"] * 994, "{long:?}");
+    assert_eq!(short["num_lazy_frame_check"], long["num_lazy_frame_check"]);
 }
