@@ -62,9 +62,28 @@ pub fn hash_contents(
 /// Mixes the codes of `values`, in order, into `seed`.
 pub fn digest(cx: &mut Cx, seed: u64, mut values: impl Iterator<Item = Value>) -> Result<u64> {
     values.try_fold(cx.hash_word(seed), |code, value| {
-        let next = cx.hash_code(value)?;
+        let next = match cx.plain_hash_code(value) {
+            Some(plain) => plain | 1,
+            None => {
+                let own = cx.call(value, sym::HASH, &[]).and_then(|own| cx.to_integer(own))?;
+                if own.is_fixnum() { own.bits() } else { cx.hash_code(own)? }
+            }
+        };
         Ok(cx.hash_word(code.rotate_left(5) ^ next))
     })
+}
+
+/// A text whose encoding has no ASCII in it, written in ASCII.
+fn escaped(text: Str) -> String {
+    let show = |bytes: &[u8]| match text.encoding().decode(bytes).filter(|_| text.encoding().is_unicode()) {
+        Some((code @ 0x20..0x7f, _)) => char::from(code as u8).into(),
+        Some((code @ ..0x1_0000, _)) => format!("\\u{code:04X}"),
+        Some((code, _)) => format!("\\u{{{code:X}}}"),
+        None => bytes.iter().map(|byte| format!("\\x{byte:02X}")).collect::<String>(),
+    };
+    let mut rest = text.bytes();
+    let next = || if rest.is_empty() { None } else { rest.split_off(..text.encoding().char_len(rest).max(1)) };
+    std::iter::from_fn(next).map(show).collect()
 }
 
 /// The text of an `inspect`, which takes its encoding from the first piece that is shown.
@@ -83,7 +102,11 @@ impl Listing {
     }
 
     pub fn add(&mut self, cx: &mut Cx, piece: Str) -> Result<()> {
-        if !std::mem::replace(&mut self.has_pieces, true) && piece.encoding().is_ascii_compatible() {
+        if !piece.encoding().is_ascii_compatible() {
+            self.mark(cx, &escaped(piece));
+            return Ok(());
+        }
+        if !std::mem::replace(&mut self.has_pieces, true) {
             self.text.set_encoding(piece.encoding());
         }
         self.text.concat(cx, piece)

@@ -44,7 +44,7 @@ class Complex < Numeric
       real = __term(real)
       imaginary = __term(imaginary)
       return real if Complex === real && __exact_zero?(imaginary)
-      return __convert(real) unless has_imaginary || Numeric === real
+      return __converted(real, :to_c) unless has_imaginary || Numeric === real
       return real.real? ? __from_parts(real, 0) : real unless has_imaginary
       raise TypeError, "not a real" unless Numeric === real && Numeric === imaginary
 
@@ -54,15 +54,6 @@ class Complex < Numeric
     primitive def term(value)
       value = Kernel.__parse_complex(value) if String === value
       Complex === value && __exact_zero?(value.imaginary) ? value.real : value
-    end
-
-    primitive def convert(value)
-      raise TypeError, "can't convert #{value.__class} into Complex" unless value.respond_to?(:to_c, true)
-
-      result = value.__send__(:to_c)
-      return result if Complex === result
-
-      raise TypeError, "can't convert #{value.class} to Complex (#{value.class}#to_c gives #{result.class})"
     end
   end
 

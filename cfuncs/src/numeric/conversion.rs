@@ -34,14 +34,14 @@ fn invalid_value<T>(cx: &mut Cx, function: &str, text: Str) -> Result<T> {
     raise!(cx, ArgumentError, "invalid value for {function}(): {}", cx.inspect(text.value())?.lossy())
 }
 
-fn parsed_integer(cx: &Cx, integer: parse::Integer) -> Value {
+pub fn parsed_integer(cx: &Cx, integer: parse::Integer) -> Value {
     match integer {
         parse::Integer::Small(small) => cx.integer(small),
         parse::Integer::Big(big) => cx.big_integer(big),
     }
 }
 
-fn parsed_rational(cx: &mut Cx, parsed: parse::Rational) -> Result<Value> {
+pub fn parsed_rational(cx: &mut Cx, parsed: parse::Rational) -> Result<Value> {
     let terms = [cx.big_integer(parsed.numerator), cx.big_integer(parsed.denominator), cx.integer(parsed.exponent)];
     cx.call_original(cx.core(Core::Rational).value(), "from_decimal", &terms)
 }
@@ -54,7 +54,7 @@ fn parsed_real(cx: &mut Cx, real: parse::Real) -> Result<Value> {
     }
 }
 
-fn parsed_complex(cx: &mut Cx, parsed: parse::Complex) -> Result<Value> {
+pub fn parsed_complex(cx: &mut Cx, parsed: parse::Complex) -> Result<Value> {
     let (constructor, first, second) = match parsed {
         parse::Complex::Rectangular(real, imaginary) => ("from_parts", real, imaginary),
         parse::Complex::Polar(length, angle) => ("polar", length, angle),
@@ -71,7 +71,7 @@ fn integer_from_text(cx: &mut Cx, text: Str, radix: Radix) -> Result<Value> {
 }
 
 /// `Integer(value)`.
-pub fn explicit_integer(cx: &mut Cx, value: Value) -> Result<Value> {
+fn explicit_integer(cx: &mut Cx, value: Value) -> Result<Value> {
     match (Number::of(value), value.as_str()) {
         (Some(Number::Float(float)), _) => return cx.float_to_integer(float),
         (Some(_), _) => return Ok(value),
@@ -91,7 +91,7 @@ pub fn explicit_integer(cx: &mut Cx, value: Value) -> Result<Value> {
 }
 
 /// `Float(value)`.
-pub fn explicit_float(cx: &mut Cx, value: Value) -> Result<f64> {
+fn explicit_float(cx: &mut Cx, value: Value) -> Result<f64> {
     if let Some(number) = Number::of(value) {
         return Ok(number.float());
     }
@@ -108,8 +108,7 @@ pub fn explicit_float(cx: &mut Cx, value: Value) -> Result<f64> {
 impl Conversions {
     #[method("Integer", module_function)]
     fn integer(cx: &mut Cx, _: Value, value: Value, base: Option<Value>, keywords: Keywords) -> Result<Value> {
-        let base = base.map(|base| cx.try_call(base, sym::TO_INT, &[])).transpose()?.flatten();
-        let base = base.filter(|base| base.is_integer()).map(|base| cx.to_i64(base)).transpose()?;
+        let base = base.and_then(Value::non_nil).map(|base| cx.to_i64(base)).transpose()?;
         leniently(cx, keywords, |cx| {
             let Some(base) = base else { return explicit_integer(cx, value) };
             let Some(text) = cx.try_to_str(value)? else {
@@ -139,6 +138,12 @@ impl Conversions {
     fn complex(cx: &mut Cx, _: Value, real: Value, imaginary: Option<Value>, keywords: Keywords) -> Result<Value> {
         let parts = [real, imaginary.unwrap_or(Value::fixnum(0)), Value::bool(imaginary.is_some())];
         let class = cx.core(Core::Complex).value();
+        // These two mistakes raise even with `exception: false`.
+        real.as_str().map(|text| ascii_bytes(cx, text)).transpose()?;
+        let is_foreign = !cx.is_a(real, Core::Numeric) && real.as_str().is_none() && !real.is_nil();
+        if is_foreign && imaginary.is_some_and(|part| cx.is_a(part, Core::Numeric)) {
+            raise!(cx, TypeError, "not a real");
+        }
         leniently(cx, keywords, |cx| cx.call_original(class, "explicit", &parts))
     }
 

@@ -1,4 +1,4 @@
-//! Division and its remainders. Both Integer and Float get this table.
+//! Division and its remainders. Both Integer and Float get the first table.
 
 use lazuli_interp::heap::number::{floor_div, floor_mod};
 use lazuli_interp::{Cx, IntoValue, Result, Value, methods, raise, sym};
@@ -68,13 +68,15 @@ impl Division {
             (left, Some(right)) => left.big().div_mod_floor(&right.big()).into_value(cx),
         })
     }
+}
 
+#[methods("Integer")]
+impl Quotients {
     #[method]
     fn fdiv(cx: &mut Cx, this: Value, other: Value) -> Result<Value> {
         Ok(cx.float(match (Number::receiver(this), Number::of(other)) {
-            (Float(_), None) => return coerce_and_apply(cx, this, sym::DIVIDE, other),
             (_, None) => return coerce_and_apply(cx, this, "fdiv", other),
-            (left @ Float(_), Some(right)) | (left, Some(right @ Float(_))) => left.float() / right.float(),
+            (left, Some(Float(right))) => left.float() / right,
             (Small(left), Some(Small(right))) if left.unsigned_abs().max(right.unsigned_abs()) <= EXACT_IN_FLOAT => {
                 left as f64 / right as f64
             }

@@ -1,7 +1,9 @@
 # Float's place in the numeric tower.
 class Float
   def coerce(other) = [Kernel.__Float(other), self]
+
   def quo(other) = self / other
+  alias fdiv quo
 
   def arg
     return self if __nan?

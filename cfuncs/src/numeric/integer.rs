@@ -70,7 +70,11 @@ impl Integers {
         let mut bytes = Vec::new();
         match encoding {
             Some(encoding) if encoding.encode(code as u32, &mut bytes) => Ok(cx.string_in(&bytes, encoding)),
-            Some(encoding) if encoding != Encoding::US_ASCII && encoding != Encoding::BINARY => {
+            Some(encoding)
+                if encoding != Encoding::US_ASCII
+                    && encoding != Encoding::BINARY
+                    && (code <= 0x10_ffff || !encoding.is_unicode()) =>
+            {
                 raise!(cx, RangeError, "invalid codepoint 0x{code:X} in {}", encoding.name())
             }
             _ => raise!(cx, RangeError, "{code} out of char range"),

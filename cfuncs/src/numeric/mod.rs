@@ -17,6 +17,7 @@ mod tower;
 mod twister;
 
 pub use comparable::{order, order_from};
+pub use conversion::{parsed_complex, parsed_integer, parsed_rational};
 use lazuli_interp::{Core, Cx, MethodBody};
 pub use number::Number;
 pub use random::random_index;
@@ -34,6 +35,7 @@ pub fn define(cx: &mut Cx) {
         coerce::Coercion::METHODS,
         comparable::Comparisons::METHODS,
         conversion::Conversions::METHODS,
+        division::Quotients::METHODS,
         float::Floats::METHODS,
         integer::Integers::METHODS,
         math::Functions::METHODS,

@@ -62,7 +62,7 @@ class Numeric
     Float === other && other.__infinite? ? number : rest - other
   end
 
-  def quo(other) = Float === other ? fdiv(other) : Rational.__implicit(self) / other
+  def quo(other) = Float === other ? fdiv(other) : Rational.__converted(self, :to_r) / other
   def numerator = to_r.numerator
   def denominator = to_r.denominator
 

@@ -9,7 +9,7 @@ use super::coerce::coerce_and_apply;
 use super::division::divided_by_zero;
 
 /// The most bits that a power or a shift may have.
-pub const MAX_BITS: u64 = 32 << 30;
+pub const MAX_BITS: u64 = 1 << 32;
 
 pub fn raise_to(cx: &mut Cx, this: Value, other: Value) -> Result<Value> {
     match (Number::receiver(this), Number::of(other)) {

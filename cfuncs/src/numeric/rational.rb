@@ -21,28 +21,18 @@ class Rational < Numeric
       exponent < 0 ? __reduced(numerator, denominator * 10**-exponent) : __reduced(numerator * 10**exponent, denominator)
     end
 
-    primitive def implicit(value)
-      return value if Rational === value
-      raise TypeError, "can't convert #{value.__class} into Rational" unless Kernel === value && value.respond_to?(:to_r, true)
-
-      result = value.__send__(:to_r)
-      return result if Rational === result
-
-      raise TypeError, "can't convert #{value.class} to Rational (#{value.class}#to_r gives #{result.class})"
-    end
-
     # `Rational(top, bottom)`.
     primitive def explicit(top, bottom, has_bottom)
       return __reduced(top, bottom) if Integer === top && Integer === bottom
       raise TypeError, "can't convert nil into Rational" if nil.equal?(top) || nil.equal?(bottom)
 
       top = __term(top)
-      return __implicit(top) unless has_bottom
+      return __converted(top, :to_r) unless has_bottom
 
       bottom = __term(bottom)
-      top = __implicit(top) unless Numeric === top
-      bottom = __implicit(bottom) unless Numeric === bottom
-      (Complex === top || !top.respond_to?(:to_r) ? top : __implicit(top)) / bottom
+      top = __converted(top, :to_r) unless Numeric === top
+      bottom = __converted(bottom, :to_r) unless Numeric === bottom
+      (Complex === top || !top.respond_to?(:to_r) ? top : __converted(top, :to_r)) / bottom
     end
 
     primitive def term(value)

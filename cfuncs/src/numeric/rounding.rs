@@ -99,8 +99,13 @@ impl Mode {
             Mode::HalfDown if (nearest - 0.5) / unit >= size => {
                 return (nearest.copysign(number) - number.signum()) / unit;
             }
-            Mode::HalfEven if scaled - inner == 0.5 || (nearest + 0.5) / unit <= size => inner + inner % 2.0,
-            Mode::HalfDown | Mode::HalfEven => nearest,
+            Mode::HalfEven => {
+                let part = size.fract() * unit;
+                let nearest = size.trunc() * unit + part.round();
+                let is_tie = part.fract() == 0.5 || (nearest + 0.5) / unit <= size;
+                if is_tie { inner + inner % 2.0 } else { nearest }
+            }
+            Mode::HalfDown => nearest,
             _ => nearest + f64::from((nearest + 0.5) / unit <= size),
         };
         (steps / unit).copysign(number)

@@ -1,6 +1,6 @@
 //! The parts of Rational and Complex that cannot be declared in their Ruby files.
 
-use lazuli_interp::{Allocator, Class, Core, Cx, MethodBody, Value, Visibility, methods};
+use lazuli_interp::{Allocator, Class, Core, Cx, MethodBody, Result, Sym, Value, Visibility, methods};
 
 /// Complex numbers have no order, and so nothing that depends on one.
 const NEEDING_ORDER: &str =
@@ -28,6 +28,13 @@ fn undefine(cx: &Cx, class: Class, name: &str) {
 
 #[methods("Numeric")]
 impl Parts {
+    /// An instance of this class, through a method such as `to_r`.
+    #[method(singleton, primitive)]
+    fn converted(cx: &mut Cx, this: Class, value: Value, method: Sym) -> Result<Value> {
+        let is_instance = |it: Value| it.as_object().is_some() && it.class_key().class_index() == this.index;
+        cx.convert(value, &cx.class_name(this), method, |it| is_instance(it).then_some(it))
+    }
+
     /// An instance of Rational or Complex, whose parts are in their final form.
     #[method(singleton, primitive, pure)]
     fn from_parts(cx: &Cx, this: Value, first: Value, second: Value) -> Value {

@@ -9,9 +9,9 @@ use num_bigint::BigInt;
 
 use super::checks::check_ascii_compatible;
 use super::string::bytes::low_word;
-use super::string::numbers::integer_value;
 use super::string::snapshot;
 use super::{OrRaise, check_writable};
+use crate::numeric::parsed_integer;
 
 enum Failure {
     Template(lazuli_text::Error),
@@ -166,7 +166,7 @@ fn unpack(
     check_ascii_compatible(cx, template)?;
     let mut step = |cx: &mut Cx, item: Item| {
         let value = match item {
-            Item::Integer(integer) => Ok(integer_value(cx, integer)),
+            Item::Integer(integer) => Ok(parsed_integer(cx, integer)),
             Item::Float(number) => Ok(cx.float(number)),
             Item::String(bytes, encoding) => Ok(cx.string_in(&bytes, encoding).value()),
             Item::Pointer(address, len) => Ok(dereference(cx, this, address, len)?),

@@ -228,7 +228,8 @@ impl Hash {
         if self.is_iterating() {
             raise!(cx, RuntimeError, "can't add a new key into hash during iteration");
         }
-        let copies = key.class_key() == ClassKey::STRING && !key.is_frozen() && !self.compares_by_identity();
+        let is_mutable_text = key.kind() == Kind::String && !key.is_frozen() && !self.compares_by_identity();
+        let copies = is_mutable_text && cx.class_of(key) == cx.core(crate::Core::String);
         let key = key.as_str().filter(|_| copies).map_or(key, |text| text.copy(cx).value().freeze());
         self.append(cx, Entry { code, key, value });
         Ok(())

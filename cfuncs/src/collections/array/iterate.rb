@@ -129,7 +129,7 @@ class Array
     while index < __size
       item = defined?(yield) ? yield(__at(index)) : __at(index)
       pair = Array === item ? item : Array.__try_convert(item)
-      raise TypeError, "wrong element type #{item.__class} (expected array) at #{index}" unless pair
+      raise TypeError, "wrong element type #{item.__class} at #{index} (expected array)" unless pair
       raise ArgumentError, "wrong array length at #{index} (expected 2, was #{pair.__size})" unless pair.__size == 2
 
       result.__store(pair.__at(0), pair.__at(1))

@@ -91,7 +91,7 @@ impl Access {
     #[method]
     fn assoc(cx: &mut Cx, this: Hash, wanted: Value) -> Result<Option<(Value, Value)>> {
         let found = this.get_entry(cx, wanted)?;
-        for (key, value) in this.iter().take_while(|_| found.is_none() && !this.compares_by_identity()) {
+        for (key, value) in this.iter().take_while(|_| found.is_none()) {
             if cx.is_equal(wanted, key)? {
                 return Ok(Some((key, value)));
             }

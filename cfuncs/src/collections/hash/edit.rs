@@ -12,11 +12,16 @@ fn only_hash(cx: &mut Cx, value: Value) -> Result<Hash> {
 }
 
 fn insert_pairs(cx: &mut Cx, hash: Hash, pairs: lazuli_interp::Array) -> Result<()> {
-    for element in pairs.iter() {
+    for (index, element) in pairs.iter().enumerate() {
         match cx.try_to_ary(element)? {
             Some(pair) if matches!(pair.len(), 1 | 2) => hash.insert(cx, pair.at(0), pair.at(1))?,
             Some(pair) => raise!(cx, ArgumentError, "invalid number of elements ({} for 1..2)", pair.len()),
-            None => raise!(cx, ArgumentError, "wrong element type {} (expected array)", cx.describe_type(element)),
+            None => raise!(
+                cx,
+                ArgumentError,
+                "wrong element type {} at {index} (expected array)",
+                cx.describe_type(element)
+            ),
         }
     }
     Ok(())

@@ -50,8 +50,12 @@ class Hash
 
   def to_hash = self
   def deconstruct_keys(_keys) = self
-  def to_proc = ->(key) { __lookup_or_default(key) }
   def freeze = super
+
+  def to_proc
+    hash = self
+    ->(key) { hash.__lookup_or_default(key) }
+  end
 
   def flatten(depth = 1)
     depth = Integer.__word(depth)

@@ -44,7 +44,7 @@ class Hash
     self
   end
 
-  def compact = __reject { |_key, value| nil.equal?(value) }
+  def compact = {}.__replace(self).__delete_if { |_key, value| nil.equal?(value) }
   def compact! = __reject! { |_key, value| nil.equal?(value) }
 
   def merge(*others, &resolve) = __duplicate.__update(*others, &resolve)

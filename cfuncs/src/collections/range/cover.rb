@@ -12,6 +12,7 @@ class Range
     last = @__end
     return __covers?(value) if Numeric === first || Numeric === last || Time === first || Time === last
     return __covers_value?(value) if first.respond_to?(:to_int) || last.respond_to?(:to_int)
+    return true if nil.equal?(first) && nil.equal?(last) && (Numeric === value || Time === value)
     raise TypeError, "cannot determine inclusion in beginless/endless ranges" if nil.equal?(first) || nil.equal?(last)
     return super unless String === first && String === last
     return false unless (value = String.try_convert(value))
@@ -55,7 +56,7 @@ class Range
     raise RangeError, "cannot get the maximum of endless range" if nil.equal?(last)
 
     if defined?(yield) || !missing || @__excl && !(Numeric === last)
-      return __reverse_each.first(count) if count && !defined?(yield) && Integer === last && (!first || Integer === first)
+      return __reverse_each.first(count) if count && !defined?(yield) && (!first || Integer === first && Integer === last)
       raise RangeError, "cannot get the maximum of beginless range with custom comparison method" if nil.equal?(first)
 
       return super(count)

@@ -116,18 +116,19 @@ class Range
   end
 
   def bsearch
-    return __enumerator(:bsearch) unless defined?(yield)
-
     low = @__begin
     high = @__end
-    if Float === low || Float === high
+    has_floats = Float === low || Float === high
+    unless has_floats || Integer === (low || high) && Integer === (high || low)
+      raise TypeError, "can't do binary search for #{low.__class}"
+    end
+    return __enumerator(:bsearch) unless defined?(yield)
+
+    if has_floats
       low = Kernel.__Float(low || -Float::INFINITY).__rank
       high = Kernel.__Float(high || Float::INFINITY).__rank
       found = __bisect(low, @__excl ? high : high + 1) { |rank| yield Float.__at_rank(rank) }
       return found && Float.__at_rank(found)
-    end
-    unless Integer === (low || high) && Integer === (high || low)
-      raise TypeError, "can't do binary search for #{low.__class}"
     end
 
     stop = high ? (@__excl ? high : high + 1) : __gallop(low, 1) { |number| yield number } + 1
@@ -149,7 +150,8 @@ class Range
     first = @__begin
     last = @__end
     return Float::INFINITY if nil.equal?(first) && Integer === last
-    raise TypeError, "can't iterate from #{last.__class}" if !last || !first || Integer === first && !(Numeric === last)
+    raise TypeError, "can't iterate from #{last.__class}" if !last || !first.respond_to?(:succ)
+    raise TypeError, "can't iterate from #{last.__class}" if Integer === first && !(Numeric === last)
 
     __size
   end
@@ -225,7 +227,8 @@ class Range
     return if last && direction != 0 && direction != __rank(item, item + stride)
 
     while true
-      order = nil.equal?(last) ? -1 : (direction < 0 ? __rank(item, last) : __rank(last, item))
+      order = nil.equal?(last) ? -1 : __rank(item, last)
+      order = -order if direction == 1 && order < 2
       break if order > 0 || order == 0 && @__excl
 
       yield item

@@ -1,7 +1,7 @@
 //! Data's classes and the making of their frozen instances.
 
 use lazuli_interp::builtin::{Keywords, Placement};
-use lazuli_interp::{Args, Block, Class, Cx, Hash, MethodBody, Result, Value, Visibility, methods, raise, sym};
+use lazuli_interp::{Args, Array, Block, Class, Cx, Hash, MethodBody, Result, Value, Visibility, methods, raise, sym};
 
 use super::{assign_by_name, lend_primitive, member_names, members, new_class, open_class, shortcut, values};
 
@@ -55,22 +55,17 @@ impl Datas {
             _ => return Err(cx.arity_error(args.len(), 0, Some(0))),
         };
         let members = members(cx, cx.class_of(this));
-        if given.len() < members.len() {
-            let is_given = |name: Value| {
-                given.iter().any(|(key, _)| {
-                    key == name
-                        || key
-                            .as_str()
-                            .zip(name.as_symbol())
-                            .is_some_and(|(key, name)| key.bytes() == cx.symbol_bytes(name))
-                })
-            };
-            let missing = cx.array_from(members.iter().filter(|&name| !is_given(name)));
+        let (missing, unknown) = assign_by_name(cx, this, given)?;
+        if !missing.is_empty() && (unknown.is_empty() || given.len() < members.len()) {
             return Err(cx.keyword_error("missing", missing));
         }
-        let unknown = assign_by_name(cx, this, given)?;
         cx.freeze(this);
         if unknown.is_empty() { Ok(()) } else { Err(cx.keyword_error("unknown", unknown)) }
+    }
+
+    #[method(pure)]
+    fn deconstruct(cx: &Cx, this: Value) -> Array {
+        values(cx, this)
     }
 
     #[method]

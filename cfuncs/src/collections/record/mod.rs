@@ -86,6 +86,17 @@ fn values(cx: &Cx, record: Value) -> Array {
     cx.array_from(fields(cx, record).iter().map(|&field| cx.ivar(record, field).unwrap_or_default()))
 }
 
+/// A key as Data takes it: a Symbol, or a String through `to_str`. Struct takes an index too.
+fn member_key(cx: &mut Cx, record: Value, key: Value) -> Result<Value> {
+    if key.as_symbol().is_some() || !cx.is_a(record, Core::Data) {
+        return Ok(key);
+    }
+    match cx.try_to_str(key)? {
+        Some(text) => Ok(text.value()),
+        None => raise!(cx, TypeError, "{} is not a symbol nor a string", cx.inspect(key)?.lossy()),
+    }
+}
+
 /// The position of a member that is given by its name or its index.
 fn position(cx: &mut Cx, record: Value, key: Value) -> Result<Option<usize>> {
     if key.as_symbol().is_some() || key.as_str().is_some() {
@@ -96,16 +107,20 @@ fn position(cx: &mut Cx, record: Value, key: Value) -> Result<Option<usize>> {
     Ok(super::array::from_start(cx.to_i64(key)?, len).filter(|&index| index < len))
 }
 
-/// Sets the members that a Hash names.
-fn assign_by_name(cx: &mut Cx, record: Value, given: lazuli_interp::Hash) -> Result<Array> {
-    let unknown = cx.array(&[]);
+/// Sets the members that a Hash names. Gives the members that it leaves out, and its keys that name none.
+fn assign_by_name(cx: &mut Cx, record: Value, given: lazuli_interp::Hash) -> Result<(Array, Array)> {
+    let (unnamed, unknown) = (cx.array(members(cx, cx.class_of(record)).as_slice(cx)), cx.array(&[]));
     for (key, value) in given.iter() {
-        match position(cx, record, key)?.and_then(|index| fields(cx, record).get(index)) {
-            Some(&field) => cx.set_ivar(record, field, value)?,
+        let key = member_key(cx, record, key)?;
+        match position(cx, record, key)?.and_then(|index| Some((index, *fields(cx, record).get(index)?))) {
+            Some((index, field)) => {
+                cx.set_ivar(record, field, value)?;
+                unnamed.set(cx, index, Value::NIL);
+            }
             None => unknown.push(cx, key),
         }
     }
-    Ok(unknown)
+    Ok((cx.array_from(unnamed.iter().filter_map(Value::non_nil)), unknown))
 }
 
 fn is_same(
@@ -162,9 +177,8 @@ impl Records {
         Self::member_names(cx, cx.class_of(this))
     }
 
-    #[method(pure)]
-    #[method("member_values", primitive, pure)]
-    fn deconstruct(cx: &Cx, this: Value) -> Array {
+    #[method(primitive, pure)]
+    fn member_values(cx: &Cx, this: Value) -> Array {
         values(cx, this)
     }
 
@@ -177,6 +191,7 @@ impl Records {
             None => raise!(cx, TypeError, "wrong argument type {} (expected Array or nil)", cx.type_name(keys)),
         };
         for key in keys.iter().take_while(|_| keys.len() <= values.len()) {
+            let key = member_key(cx, this, key)?;
             let Some(index) = position(cx, this, key)? else { break };
             found.insert(cx, key, values.at(index as i64))?;
         }

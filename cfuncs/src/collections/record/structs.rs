@@ -94,9 +94,9 @@ impl Structs {
         for (index, &field) in fields(cx, this).iter().enumerate() {
             cx.init_ivar(this, field, by_position.get(index).copied().unwrap_or_default());
         }
-        if let Some(unknown) =
-            by_name.map(|given| assign_by_name(cx, this, given)).transpose()?.filter(|it| !it.is_empty())
-        {
+        let Some(given) = by_name else { return Ok(()) };
+        let (_, unknown) = assign_by_name(cx, this, given)?;
+        if !unknown.is_empty() {
             let listed = cx.call_original(unknown.value(), "join", &[cx.string(", ").value()])?;
             raise!(cx, ArgumentError, "unknown keywords: {}", cx.to_s(listed)?.lossy());
         }
@@ -117,10 +117,7 @@ impl Structs {
 
     #[method]
     fn dig(cx: &mut Cx, this: Value, key: Value, keys: &[Value]) -> Result<Value> {
-        let found = match key.as_symbol().is_some() || key.as_str().is_some() {
-            true => Self::at(cx, this, key)?,
-            false => position(cx, this, key)?.and_then(|index| values(cx, this).get(index)),
-        };
+        let found = position(cx, this, key)?.and_then(|index| values(cx, this).get(index));
         dig_further(cx, found.unwrap_or_default(), keys)
     }
 
@@ -129,7 +126,7 @@ impl Structs {
         fields(cx, this).len()
     }
 
-    #[method("to_a", "values", pure)]
+    #[method("to_a", "values", "deconstruct", pure)]
     fn to_a(cx: &Cx, this: Value) -> Array {
         values(cx, this)
     }
