@@ -109,7 +109,7 @@ rules! {
         "both(`kept`, `kept`)", "listed(`kept`, `kept`)", "`list`.first(3).map { |k`#`| k`#` ^ `kept` }", "same(`list`)",
         "Array.new(2) { |k`#`| k`#` + `kept` }".
 
-    body: "`statement`"; "`statement`\n`statement`", "`statement`\n`statement`\n`statement`", "`statement`\n`body`".
+    body: "`statement`"; "`statement`\n`statement`", "`statement`\n`statement`\n`statement`", "`statement`\n`statement`\n`statement`\n`statement`".
     statement: "nil", "`assignment`", "`assignment`", "`effect`", "`jump` if `test`";
         "`assignment`", "`effect`", "`repetition`", "`repetition`", "`repetition`", "`control`", "`control`",
         "if `test`\n`body`\nelse\n`body`\nend", "if `test`\n`body`\nend", "if `late`\n`surprise`\nend".
