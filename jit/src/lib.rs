@@ -56,6 +56,15 @@ const STACK_TO_COMPILE: usize = 160 * 1024;
 /// How many more calls or iterations the interpreter makes before it looks for finished code again.
 const PATIENCE: u32 = 64;
 
+/// A fault in the compiler leaves the body interpreted. With debug assertions it ends the process, so that tests see it.
+fn contain_faults<T>(compile: impl FnOnce() -> T) -> Option<T> {
+    let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(compile)).ok();
+    if cfg!(debug_assertions) && result.is_none() {
+        std::process::abort();
+    }
+    result
+}
+
 /// The cells that a unit's code and tables refer to.
 #[derive(Trace)]
 struct Referenced(Vec<Value>);
@@ -159,8 +168,10 @@ impl Jit {
             _ => Caution::Normal,
         };
         let counters = self.config.counts.then_some(&*self.counters);
-        let mut built =
-            build::build(cx, &build::Request { unit: &unit, caution, counters, blame: &self.blame.borrow() });
+        let build = || build::build(cx, &build::Request { unit: &unit, caution, counters, blame: &self.blame.borrow() });
+        let Some(mut built) = contain_faults(build) else {
+            return self.retire(&unit, |history| history.failures = u32::MAX);
+        };
         built.graph.addresses.trampoline = trampoline;
         dead_code::remove(&mut built.graph);
         if self.config.dump.as_ref().is_some_and(|name| *name == target.code.home().body.name.to_string()) {

@@ -67,14 +67,18 @@ fn serve(jobs: &Receiver<Job>) {
     let (mut context, mut builder_context) = (Context::new(), FunctionBuilderContext::new());
     for Job { ticket, graph, reply } in jobs {
         let started = Instant::now();
-        let bytes = isa().and_then(|isa| {
+        let compile = |isa: &OwnedTargetIsa| {
             context.clear();
             lower::function(graph.as_ref(), &**isa, &mut context.func, &mut builder_context);
             let compiled = context.compile(&**isa, &mut Default::default()).map_err(|error| error.inner);
             debug_assert!(compiled.is_ok(), "{:?}\n{}", compiled.err(), graph.map(|it| it.dump()).unwrap_or_default());
             // An instruction that this processor lacks becomes a call into a library, which is not linked.
             compiled.ok().filter(|code| code.buffer.relocs().is_empty()).map(|code| code.code_buffer().to_vec())
-        });
+        };
+        let bytes = crate::contain_faults(|| isa().and_then(compile)).flatten();
+        if bytes.is_none() {
+            builder_context = FunctionBuilderContext::new();
+        }
         // The VM may be gone.
         _ = reply.send((ticket, Outcome { bytes, nanoseconds: started.elapsed().as_nanos() as u64 }));
     }

@@ -208,6 +208,11 @@ impl Builder<'_> {
         self.send_generically(call.site, call.operands.0, &call.operands.1, Ok(call.arguments.block))
     }
 
+    /// A builtin in Ruby may reach its caller through another of the same name, as `StringIO#gets` does.
+    fn frame_use_of(&self, method: Method) -> FrameUse {
+        if method.is_builtin() { self.cx.frame_use_of(method.name) } else { FrameUse::None }
+    }
+
     fn expose_caller(&mut self, frame_use: FrameUse) -> Vec<usize> {
         let mut written = Vec::new();
         if let Some(index) = self.visible_caller().filter(|_| frame_use != FrameUse::None) {
@@ -305,7 +310,7 @@ impl Builder<'_> {
         let inlines = self.may_inline_method(code, call);
         self.count_call(call, method.is_builtin(), inlines);
         if !inlines {
-            let (written, code) = (self.expose_caller(method.frame_use.get()), self.constant(code.value()));
+            let (written, code) = (self.expose_caller(self.frame_use_of(method)), self.constant(code.value()));
             return Some(self.call_entry(code, callee, call.receiver, &parameters, block, written));
         }
         let parent = method.callee.parent.map(|parent| FrameRef::Pointer(self.word(parent.address())));

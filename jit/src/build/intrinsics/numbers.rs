@@ -282,7 +282,10 @@ impl<'b> Builder<'b> {
     /// Rounds toward minus infinity. Only a positive divisor takes the fast path.
     fn divide(&mut self, x: Id, y: Id, wants_rest: bool) -> Id {
         self.require_between(y, 1, Value::MAX_FIXNUM);
+ 
         let ((a, b), (c, d)) = (self.bounds(x), self.bounds(y));
+        // Where the check always fails, the divisor's range has not been narrowed.
+        let c = c.max(1);
         if c == d && (c as u64).is_power_of_two() {
             let (mask, count) = (self.fixnum(c as i64 - 1), self.fixnum(c.trailing_zeros().into()));
             return if wants_rest { self.bitwise(Intrinsic::BitAnd, x, mask) } else { self.shift_right(x, count) };
