@@ -98,7 +98,9 @@ class Complex < Numeric
 
   def *(other)
     unless Complex === other
-      return __scalar?(other) ? Complex.__from_parts(@__real * other, @__imaginary * other) : __coerce_and_apply(:*, other)
+      return __coerce_and_apply(:*, other) unless __scalar?(other)
+
+      return Complex.__from_parts(@__real * other, @__imaginary * other)
     end
 
     real = other.__real
@@ -115,9 +117,8 @@ class Complex < Numeric
   def fdiv(other) = __divide(other, :fdiv) { |top, bottom| top.fdiv(bottom) }
 
   def **(other)
-    return Complex.__from_parts(1, 0) if Numeric === other && Complex.__exact_zero?(other) && !(Complex === other && Float === other.real)
-
     other = __simplest(Complex === other && Complex.__exact_zero?(other.imaginary) ? other.real : other)
+    return Complex.__from_parts(1, 0) if Numeric === other && Complex.__exact_zero?(other)
     return self if Integer === other && other == 1
     return Complex.__from_parts(0, 0) if Numeric === other && self == 0
     return __whole_power(other) if Integer === other && (other.__bit_length < 62 || __abs2 == 1)
@@ -144,7 +145,9 @@ class Complex < Numeric
   end
 
   def eql?(other)
-    Complex === other && @__real.class == other.__real.class && @__imaginary.class == other.__imaginary.class && self == other
+    return false unless Complex === other
+
+    @__real.class == other.__real.class && @__imaginary.class == other.__imaginary.class && self == other
   end
 
   def hash = [:complex, @__real, @__imaginary].__hash

@@ -164,7 +164,8 @@ functions! {
     #[method(module_function)]
     fn ldexp(cx: &mut Cx, _: Value, fraction: f64, exponent: i64) -> Result<f64> {
         if i32::try_from(exponent).is_err() {
-            raise!(cx, RangeError, "integer {exponent} too {} to convert to 'int'", if exponent < 0 { "small" } else { "big" });
+            let fault = if exponent < 0 { "small" } else { "big" };
+            raise!(cx, RangeError, "integer {exponent} too {fault} to convert to 'int'");
         }
         Ok(scale(fraction, exponent))
     }

@@ -18,7 +18,8 @@ class Rational < Numeric
     primitive def from_decimal(numerator, denominator, exponent)
       return __reduced(numerator, denominator) if numerator == 0
 
-      exponent < 0 ? __reduced(numerator, denominator * 10**-exponent) : __reduced(numerator * 10**exponent, denominator)
+      power = 10**exponent.__abs
+      exponent < 0 ? __reduced(numerator, denominator * power) : __reduced(numerator * power, denominator)
     end
 
     # `Rational(top, bottom)`.
@@ -66,7 +67,8 @@ class Rational < Numeric
 
   def *(other)
     case other
-    when Rational, Integer then Rational.__reduced(@__numerator * other.__numerator, @__denominator * other.__denominator)
+    when Rational, Integer
+      Rational.__reduced(@__numerator * other.__numerator, @__denominator * other.__denominator)
     when Float then __to_f * other
     else __coerce_and_apply(:*, other)
     end
@@ -74,7 +76,8 @@ class Rational < Numeric
 
   def /(other)
     case other
-    when Rational, Integer then Rational.__reduced(@__numerator * other.__denominator, @__denominator * other.__numerator)
+    when Rational, Integer
+      Rational.__reduced(@__numerator * other.__denominator, @__denominator * other.__numerator)
     when Float then __to_f / other
     else __coerce_and_apply(:/, other)
     end
@@ -87,7 +90,8 @@ class Rational < Numeric
     when Integer
       base = other < 0 ? Rational.__reduced(@__denominator, @__numerator) : self
       Rational.__from_parts(base.__numerator**other.__abs, base.__denominator**other.__abs)
-    when Rational then @__denominator == 1 && (@__numerator == 0 || @__numerator == 1) ? self**(other <=> 0) : __to_f**other
+    when Rational
+      @__denominator == 1 && (@__numerator == 0 || @__numerator == 1) ? self**(other <=> 0) : __to_f**other
     when Float then __to_f**other
     else __coerce_and_apply(:**, other)
     end
@@ -120,7 +124,8 @@ class Rational < Numeric
     case other
     when Rational, Integer then [other.__to_r, self]
     when Float then [other, __to_f]
-    when Complex then Integer === other.imaginary && other.imaginary == 0 ? [Rational(other.real), self] : [other, __to_c]
+    when Complex
+      Integer === other.imaginary && other.imaginary == 0 ? [Rational(other.real), self] : [other, __to_c]
     else raise TypeError, "#{other.__class} can't be coerced into Rational"
     end
   end

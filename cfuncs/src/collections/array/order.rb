@@ -15,16 +15,16 @@ class Array
   end
 
   def min(count = nil)
-    return defined?(yield) ? __extreme(count, -1) { |left, right| yield left, right } : __extreme(count, -1) if count
-    return __extreme(nil, -1) { |left, right| yield left, right } if defined?(yield)
+    return __extreme(count, -1) { |left, right| yield left, right } if defined?(yield)
+    return __extreme(count, -1) if count
     return __least unless __is_plain_pair?
 
     __at(1) < __at(0) ? __at(1) : __at(0)
   end
 
   def max(count = nil)
-    return defined?(yield) ? __extreme(count, 1) { |left, right| yield left, right } : __extreme(count, 1) if count
-    return __extreme(nil, 1) { |left, right| yield left, right } if defined?(yield)
+    return __extreme(count, 1) { |left, right| yield left, right } if defined?(yield)
+    return __extreme(count, 1) if count
     return __greatest unless __is_plain_pair?
 
     __at(1) > __at(0) ? __at(1) : __at(0)

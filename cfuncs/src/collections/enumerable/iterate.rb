@@ -5,7 +5,7 @@ module Enumerable
     __has_plain_each? ? each { |item| yield item } : __each_packed { |item| yield item }
   end
 
-  # Yields each item with the values that it packs, or with nil if it is just one, for a block that gets them as they came.
+  # For a block that gets the values as they came: yields each item with those that it packs, or nil if it is just one.
   primitive def each_yield
     __has_plain_each? ? each { |item| yield item, nil } : __each_spread { |item, values| yield item, values }
   end

@@ -14,8 +14,8 @@ module Enumerable
     items.__sorted_by(keys)
   end
 
-  def min(count = nil) = defined?(yield) ? __extreme(count, -1) { |left, right| yield left, right } : __extreme(count, -1)
-  def max(count = nil) = defined?(yield) ? __extreme(count, 1) { |left, right| yield left, right } : __extreme(count, 1)
+  def min(count = nil) = defined?(yield) ? __extreme(count, -1) { |a, b| yield a, b } : __extreme(count, -1)
+  def max(count = nil) = defined?(yield) ? __extreme(count, 1) { |a, b| yield a, b } : __extreme(count, 1)
 
   def minmax(&compare)
     items = __entries
@@ -43,15 +43,14 @@ module Enumerable
   end
 
   primitive def extreme(count, direction)
-    if count
-      return __first_sorted(count, direction) { defined?(yield) ? __entries.__sort { |a, b| yield a, b } : __entries.__sorted }
-    end
+    return __first_sorted(count, direction) { __entries.__sort { |a, b| yield a, b } } if count && defined?(yield)
+    return __first_sorted(count, direction) { __entries.__sorted } if count
 
     best = nil
     is_empty = true
     __each_element do |item|
-      is_better = is_empty || direction == (defined?(yield) ? __order_from(yield(item, best), item, best) : __order(item, best))
-      best = item if is_better
+      order = defined?(yield) ? __order_from(yield(item, best), item, best) : __order(item, best) unless is_empty
+      best = item if is_empty || order == direction
       is_empty = false
     end
     best

@@ -56,7 +56,8 @@ class Range
     raise RangeError, "cannot get the maximum of endless range" if nil.equal?(last)
 
     if defined?(yield) || !missing || @__excl && !(Numeric === last)
-      return __reverse_each.first(count) if count && !defined?(yield) && (!first || Integer === first && Integer === last)
+      counts_down = !first || Integer === first && Integer === last
+      return __reverse_each.first(count) if count && counts_down && !defined?(yield)
       raise RangeError, "cannot get the maximum of beginless range with custom comparison method" if nil.equal?(first)
 
       return super(count)

@@ -34,7 +34,9 @@ class Set
   def join(separator = nil) = __to_a.__join(separator)
 
   def to_set(set_class = Set, *arguments, &block)
-    set_class == Set && instance_of?(Set) && arguments.__empty? && !block ? self : set_class.new(self, *arguments, &block)
+    return self if set_class == Set && instance_of?(Set) && arguments.__empty? && !block
+
+    set_class.new(self, *arguments, &block)
   end
 
   def add?(member)
