@@ -41,20 +41,24 @@ impl Value {
         Value(bits)
     }
 
+    #[inline]
     pub const fn bits(self) -> u64 {
         self.0
     }
 
+    #[inline]
     pub const fn bool(truth: bool) -> Value {
         if truth { Value::TRUE } else { Value::FALSE }
     }
 
     /// An Integer known to fit 63 bits, such as a length. `Cx::integer` takes any.
+    #[inline]
     pub const fn fixnum(number: i64) -> Value {
         debug_assert!(number >= Value::MIN_FIXNUM && number <= Value::MAX_FIXNUM);
         Value(((number << 1) | 1) as u64)
     }
 
+    #[inline]
     pub const fn try_fixnum(number: i64) -> Option<Value> {
         match number.checked_add(number) {
             Some(doubled) => Some(Value(doubled as u64 | 1)),
@@ -62,44 +66,54 @@ impl Value {
         }
     }
 
+    #[inline]
     pub const fn try_flonum(number: f64) -> Option<Value> {
         let bits = number.to_bits().wrapping_add(Value::FLOAT_OFFSET).rotate_left(Value::FLOAT_ROTATION);
         if bits & 3 == 2 { Some(Value(bits)) } else { None }
     }
 
+    #[inline]
     pub const fn symbol(name: Sym) -> Value {
         Value((name.index() as u64) << 8 | Value::SYMBOL_TAG)
     }
 
+    #[inline]
     pub const fn is_truthy(self) -> bool {
         self.0 & !Value::NIL.0 != 0
     }
 
+    #[inline]
     pub const fn is_nil(self) -> bool {
         self.0 == Value::NIL.0
     }
 
+    #[inline]
     pub const fn is_fixnum(self) -> bool {
         self.0 & 1 == 1
     }
 
+    #[inline]
     pub const fn is_flonum(self) -> bool {
         self.0 & 3 == 2
     }
 
+    #[inline]
     pub const fn is_cell(self) -> bool {
         self.0 & 7 == 0 && self.0 != 0
     }
 
     /// `None` for nil.
+    #[inline]
     pub const fn non_nil(self) -> Option<Value> {
         if self.is_nil() { None } else { Some(self) }
     }
 
+    #[inline]
     pub const fn as_fixnum(self) -> Option<i64> {
         if self.is_fixnum() { Some(self.0 as i64 >> 1) } else { None }
     }
 
+    #[inline]
     pub const fn as_flonum(self) -> Option<f64> {
         if !self.is_flonum() {
             return None;
@@ -107,6 +121,7 @@ impl Value {
         Some(f64::from_bits(self.0.rotate_right(Value::FLOAT_ROTATION).wrapping_sub(Value::FLOAT_OFFSET)))
     }
 
+    #[inline]
     pub const fn as_symbol(self) -> Option<Sym> {
         if self.0 & 0xff == Value::SYMBOL_TAG { Some(Sym::from_index((self.0 >> 8) as u32)) } else { None }
     }

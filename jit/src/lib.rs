@@ -168,7 +168,8 @@ impl Jit {
             _ => Caution::Normal,
         };
         let counters = self.config.counts.then_some(&*self.counters);
-        let build = || build::build(cx, &build::Request { unit: &unit, caution, counters, blame: &self.blame.borrow() });
+        let build =
+            || build::build(cx, &build::Request { unit: &unit, caution, counters, blame: &self.blame.borrow() });
         let Some(mut built) = contain_faults(build) else {
             return self.retire(&unit, |history| history.failures = u32::MAX);
         };

@@ -281,7 +281,7 @@ impl Body {
             _ => 0..0,
         });
         let parameter = (op.code == Opcode::GetBlockParameter && op.b == 0).then_some(op.x as Register);
- ranges.into_iter().flatten().chain(block).chain(parameter)
+        ranges.into_iter().flatten().chain(block).chain(parameter)
     }
 
     pub fn disassemble(&self) -> String {

@@ -88,8 +88,9 @@ opcodes! {
     GetOuter [Write Number Unused] QUIET;
     /// Register `x` of the frame `b` scopes out becomes `c`.
     SetOuter [Unused Number Operand] QUIET;
-    /// As `GetOuter`, for a block parameter, which becomes a Proc now.
-    GetBlockParameter [Write Number Unused];
+    /// As `GetOuter`, for a block parameter, which becomes a Proc now. With `c`, it stays unset if `yield` can
+    /// stand in for calling it.
+    GetBlockParameter [Write Number Number];
     /// `a = @ivars[x]`
     GetIvar [Write Unused Unused] QUIET;
     /// `@ivars[x] = c`

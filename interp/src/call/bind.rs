@@ -30,7 +30,10 @@ impl Cx {
         // SAFETY: callers pass a method or a block with code, and the arguments match its parameters.
         unsafe {
             let code = Callee::of(callee).code.unwrap_unchecked();
-            if args.is_plain() && args.len() == code.exact_count as usize {
+            if args.is_plain()
+                && args.len() == code.exact_count as usize
+                && (block.is_none() || !code.body.is_symbol_block)
+            {
                 return code.entry.get()(self, this, args.as_ptr(), 0, block, callee).into_result();
             }
             self.bind_and_enter(callee, code, this, args, block)

@@ -227,6 +227,13 @@ impl Site {
         method.visibility == Visibility::Public || self.has(CallInfo::FUNCTIONAL | CallInfo::PRIMITIVE)
     }
 
+    /// `&:name` makes a public call, whoever wrote it.
+    fn may_call_protected(&self, cx: &Cx, this: Value, method: Method) -> bool {
+        method.visibility == Visibility::Protected
+            && !self.code.body.is_symbol_block
+            && cx.may_call_protected(this, method)
+    }
+
     /// Makes the cache hold for `receiver`.
     #[inline(always)]
     pub(crate) fn prepare(&self, cx: &Cx, receiver: Value) -> Route {
@@ -335,10 +342,7 @@ impl Site {
         let (mut buffer, method) = (Buffer::new(), self.method.get());
         let args = self.expand(cx, values, &mut buffer);
         let reason = match method {
-            Some(method)
-                if self.may_call(method)
-                    || method.visibility == Visibility::Protected && cx.may_call_protected(this, method) =>
-            {
+            Some(method) if self.may_call(method) || self.may_call_protected(cx, this, method) => {
                 return cx.dispatch(method, receiver, args, block, !self.has(CallInfo::PRIMITIVE));
             }
             Some(method) if method.visibility == Visibility::Protected => Missing::Protected,

@@ -54,6 +54,15 @@ impl<'pr> Compiler<'pr> {
             let (shared, dest) = (self.literal(Literal::String(text)), self.target(dest));
             return self.emit_send(dest, shared, name, flags, &[]);
         }
+        if *name.bytes == *b"call"
+            && node.block().is_none()
+            && !nodes.iter().any(|it| it.as_forwarding_arguments_node().is_some())
+            && let Some(block) = receiver.as_ref().and_then(|it| self.peek_block_parameter(it))
+        {
+            return self.unless_nil(node.is_safe_navigation(), block, dest, |this| {
+                this.call_block_parameter(block, &nodes, dest)
+            });
+        }
         self.unit.shares_locals |= REFLECTIVE.contains(&&*name.bytes);
         flags |= if receiver.as_ref().is_none_or(|it| it.as_self_node().is_some()) { CallInfo::FUNCTIONAL } else { 0 };
         flags |= if node.is_variable_call() { CallInfo::VARIABLE } else { 0 };
@@ -69,6 +78,18 @@ impl<'pr> Compiler<'pr> {
                 this.method_call(node, receiver, name, flags, &nodes, line, dest);
             }
         });
+    }
+
+    /// `block.call(…)`, as a `yield` while the block has not become a Proc.
+    fn call_block_parameter(&mut self, block: Register, nodes: &[Node<'pr>], dest: Dest) {
+        let (target, arguments) = (self.target(dest), self.arguments(nodes, None));
+        let (is_proc, done, site) = (self.label(), self.label(), self.site(arguments.call.clone()));
+        self.branch(Opcode::JumpIfSet, block, is_proc);
+        self.emit(Opcode::Yield, target, 0, arguments.first, site);
+        self.jump(done);
+        self.place(is_proc);
+        self.emit_call(target, block, ascii("call"), 0, &arguments);
+        self.place(done);
     }
 
     /// In the core library, `__name` calls the primitive `name`.

@@ -82,7 +82,7 @@ impl<'pr> Compiler<'pr> {
             Some(known) if known == truth => self.jump(target),
             Some(_) => {}
             None => self.scoped(|this| {
-                let tested = this.register(node);
+                let tested = this.peek_block_parameter(node).unwrap_or_else(|| this.register(node));
                 this.branch(if truth { Opcode::JumpIf } else { Opcode::JumpUnless }, tested, target);
             }),
         }

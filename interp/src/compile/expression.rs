@@ -5,7 +5,7 @@ use ruby_prism::{Node, StatementsNode};
 use super::emit::ascii;
 use super::{Compiler, Dest, on_node};
 use crate::Core;
-use crate::bytecode::{CallInfo, FIRST_LOCAL, Helper, LITERAL, Literal, Opcode, Register, SELF, Text};
+use crate::bytecode::{BodyKind, CallInfo, FIRST_LOCAL, Helper, LITERAL, Literal, Opcode, Register, SELF, Text};
 
 /// A local variable, `depth` scopes out.
 #[derive(Clone, Copy)]
@@ -82,6 +82,18 @@ impl<'pr> Compiler<'pr> {
         }
         let local = self.find_local(node.as_local_variable_read_node()?.name().as_slice())?;
         (local.depth == 0 && !local.is_block_parameter).then_some(local.register)
+    }
+
+    /// If the node reads the enclosing method's block parameter: a new temporary with its value, or with unset, which
+    /// is truthy, where the block need not become a Proc.
+    pub(super) fn peek_block_parameter(&mut self, node: &Node<'pr>) -> Option<Register> {
+        let local = self.find_local(node.as_local_variable_read_node()?.name().as_slice())?;
+        let (depth, home) = self.home();
+        (local.is_block_parameter && local.depth == depth && home.kind == BodyKind::Method).then(|| {
+            let value = self.temporary();
+            self.emit(Opcode::GetBlockParameter, value, depth, 1, local.register.into());
+            value
+        })
     }
 
     pub(super) fn read_local(&mut self, name: &[u8], dest: Dest) {

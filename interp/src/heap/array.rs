@@ -25,6 +25,7 @@ pub const INLINE_OFFSET: usize = std::mem::offset_of!(ArrayCell, buffer);
 pub const MAX_INLINE: usize = 13;
 
 /// The size of a cell for that many inline elements. An empty array is about to grow.
+#[inline]
 pub const fn cell_size(len: usize) -> usize {
     lazuli_gc::rounded_size(INLINE_OFFSET + 8 * if len == 0 { 3 } else { len })
 }

@@ -51,31 +51,38 @@ impl ClassKey {
     pub const PROC: ClassKey = ClassKey::core(Core::Proc, Kind::Proc);
     pub const MAX_CLASSES: usize = 1 << 24;
 
+    #[inline]
     pub const fn new(class_index: u32, kind: Kind) -> ClassKey {
         ClassKey(class_index << 8 | kind as u32)
     }
 
+    #[inline]
     pub const fn core(class: Core, kind: Kind) -> ClassKey {
         ClassKey::new(class as u32, kind)
     }
 
     /// The key of a cell that Ruby code never sees.
+    #[inline]
     pub const fn internal(kind: Kind) -> ClassKey {
         ClassKey::core(Core::BasicObject, kind)
     }
 
+    #[inline]
     pub const fn from_bits(bits: u32) -> Option<ClassKey> {
         if bits as u8 <= Kind::Proc as u8 { Some(ClassKey(bits)) } else { None }
     }
 
+    #[inline]
     pub const fn bits(self) -> u32 {
         self.0
     }
 
+    #[inline]
     pub const fn class_index(self) -> u32 {
         self.0 >> 8
     }
 
+    #[inline]
     pub const fn kind(self) -> Kind {
         // SAFETY: the low byte always comes from a `Kind`, in `new`.
         unsafe { std::mem::transmute::<u8, Kind>(self.0 as u8) }
@@ -101,6 +108,7 @@ impl Header {
     /// The first flag that each kind may give its own meaning.
     pub const FIRST_OWN_FLAG: u32 = 1 << 12;
 
+    #[inline]
     pub const fn word(key: ClassKey, state: u32) -> u64 {
         (key.0 as u64) << 32 | state as u64
     }

@@ -18,22 +18,27 @@ impl Layout {
     /// Matches no object.
     pub const NONE: Layout = Layout(u32::MAX);
 
+    #[inline]
     pub const fn from_bits(bits: u32) -> Layout {
         Layout(bits)
     }
 
+    #[inline]
     pub const fn bits(self) -> u32 {
         self.0
     }
 
+    #[inline]
     pub const fn is_frozen(self) -> bool {
         self.0 & 1 == 1
     }
 
+    #[inline]
     pub const fn frozen(self) -> Layout {
         Layout(self.0 | 1)
     }
 
+    #[inline]
     pub const fn thawed(self) -> Layout {
         Layout(self.0 & !1)
     }

@@ -12,14 +12,17 @@ use crate::{Cx, Str, Value};
 pub struct Sym(u32);
 
 impl Sym {
+    #[inline]
     pub const fn from_index(index: u32) -> Sym {
         Sym(index)
     }
 
+    #[inline]
     pub const fn index(self) -> u32 {
         self.0
     }
 
+    #[inline]
     pub const fn value(self) -> Value {
         Value::symbol(self)
     }

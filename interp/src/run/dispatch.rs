@@ -179,6 +179,11 @@ pub(super) unsafe fn run(cx: &mut Cx, record: *mut Record, incoming: Value) -> V
                         frame.outer((*pc).b).set_local((*pc).x as u16, operand!());
                         next!()
                     }
+                    Opcode::GetBlockParameter
+                        if (*pc).c != 0 && slow::may_yield_instead(cx, code, frame.outer((*pc).b), (*pc).x as u16) =>
+                    {
+                        next!(Value::UNSET)
+                    }
                     Opcode::GetBlockParameter => call!(cx.block_parameter(frame.outer((*pc).b), (*pc).x as u16)),
                     Opcode::GetIvar => next!(entry!(ivars).get(cx, *registers)),
                     Opcode::SetIvar => {

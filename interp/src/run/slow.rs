@@ -106,6 +106,15 @@ pub fn new_string(cx: &Cx, template: Value, is_chilled: bool) -> Value {
     })
 }
 
+/// Whether a block parameter still stands for its frame's block, which `call` would only run.
+#[inline]
+pub(super) fn may_yield_instead(cx: &Cx, code: Code, frame: Frame, register: u16) -> bool {
+    frame.local(register) == Value::UNSET
+        && frame.block().is_some()
+        && code.scope.refinements.is_empty()
+        && cx.is_builtin_method(cx.core(crate::Core::Proc), crate::sym::CALL)
+}
+
 pub fn to_ary(cx: &mut Cx, value: Value) -> Result<Value> {
     Ok(cx.try_to_ary(value)?.unwrap_or_else(|| cx.array(&[value])).value())
 }

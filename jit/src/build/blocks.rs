@@ -199,7 +199,7 @@ impl Builder<'_> {
 
     /// Enters a block directly if it takes exactly these arguments.
     fn call_unknown_block(&mut self, address: Id, arguments: &Arguments, slow: impl Fn(&mut Self) -> Id) -> Id {
-        if !arguments.is_plain() || self.state.is_cold {
+        if !arguments.is_plain() || arguments.block != BlockSource::None || self.state.is_cold {
             return slow(self);
         }
         let values = arguments.values.clone();

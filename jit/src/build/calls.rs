@@ -190,6 +190,7 @@ impl Builder<'_> {
             Visibility::Public => true,
             _ if may_be_private => true,
             Visibility::Private => false,
+            Visibility::Protected if this.code().body.is_symbol_block => false,
             Visibility::Protected => {
                 let caller = this.get(SELF);
                 this.key_of(caller).is_some_and(|key| this.cx.class_at(key.class_index()).inherits(method.owner.real()))
@@ -292,7 +293,7 @@ impl Builder<'_> {
             let arguments =
                 [self.tagged(call.receiver), self.outgoing(values), self.word(values.len()), self.word(0), DEAD];
             let result = self.call_leaf(builtin.function as _, &arguments);
-            
+
             self.forget_sharing();
             return result;
         }

@@ -10,7 +10,6 @@ use lazuli_interp::model::constant::Reach;
 use lazuli_interp::tier::Change;
 use lazuli_interp::{Core, Kind, Value, sym};
 
-use super::blocks::BlockSource;
 use super::exits::Callee;
 use super::state::{Memory, Object};
 use super::types::{self, Type};
@@ -47,10 +46,10 @@ impl Builder<'_> {
             Opcode::Allocate => self.allocate_instance(site, receiver),
             Opcode::Stringify if self.key_of(receiver).is_some_and(|key| key.kind() == Kind::String) => receiver,
             Opcode::Stringify if op.seen == seen::IDENTITY && site.calls.get() == 0 && !self.is_careful() => {
-   self.require_kind(receiver, Kind::String);
-   receiver
- }
- Opcode::Stringify => {
+                self.require_kind(receiver, Kind::String);
+                receiver
+            }
+            Opcode::Stringify => {
                 let arguments = [self.address(site), self.tagged(receiver)];
                 self.call_runtime(Callee::Dynamic, Vec::new(), runtime::stringify as _, &arguments)
             }
@@ -211,16 +210,24 @@ impl Builder<'_> {
 
     fn block_parameter(&mut self, op: Op) -> Id {
         let (frame, register) = (self.outer_frame(op.b.into()), op.x as u16);
-        let value = self.local(frame, register);
-        match (self.type_of(value), self.block_of(frame)) {
-            (known, _) if !known.may_be(types::UNSET) => value,
-            (known, BlockSource::None) if known.is(types::UNSET) => self.constant(Value::NIL),
-            _ => {
-                let mut written = Vec::new();
-                let arguments = [self.expose(frame, &mut written), self.word(register)];
-                self.call_runtime(Callee::None, written, runtime::block_parameter as _, &arguments)
+        let (value, block) = (self.local(frame, register), self.block_of(frame));
+        let may_yield = op.c != 0
+            && self.code().scope.refinements.is_empty()
+            && self.assume_builtin(self.cx.core(Core::Proc), sym::CALL);
+        let make_proc = |this: &mut Self| {
+            if may_yield {
+                return this.constant(Value::UNSET);
             }
-        }
+            let mut written = Vec::new();
+            let arguments = [this.expose(frame, &mut written), this.word(register)];
+            this.call_runtime(Callee::None, written, runtime::block_parameter as _, &arguments)
+        };
+        let from_block = |this: &mut Self| {
+            let has_block = this.has_block(block);
+            this.choose(has_block, make_proc, |this| this.constant(Value::NIL))
+        };
+        let is_unset = self.is_kind(value, types::UNSET);
+        self.choose(is_unset, from_block, |_| value)
     }
 
     fn get_constant(&mut self, cache: &ConstantCache, base: Option<Id>) -> Id {
@@ -335,8 +342,10 @@ impl Builder<'_> {
             Helper::ArrayConcat => self.append_to_virtual(values[0], &self.elements_of(values[1])?),
             Helper::GetGlobal | Helper::SetGlobal => {
                 let entry = self.cx.global_entry(self.constant_of(values[0])?.as_symbol()?);
-                (entry.is_assigned && entry.getter.is_none() && (values.len() == 1 || entry.setter.is_none() && entry.watchers.is_none()))
-                    .then_some(())?;
+                (entry.is_assigned
+                    && entry.getter.is_none()
+                    && (values.len() == 1 || entry.setter.is_none() && entry.watchers.is_none()))
+                .then_some(())?;
                 let (cell, offset) = (self.constant(entry.value()), NATIVE_DATA_OFFSET as i32);
                 Some(match values.get(1) {
                     Some(&value) => (self.store_value(Memory::Global, cell, cell, offset, value), value).1,

@@ -141,7 +141,8 @@ impl Builder<'_> {
 
     /// A variable in memory that the loop assigns is still stored each time, but is not loaded again.
     fn assume_loads(&mut self, open: &mut OpenLoop, head: &mut Head) {
-        let loads: Vec<_> = self.state.computed.iter().filter(|(_, it)| it.1 != Memory::Fixed).map(|(&key, &it)| (key, it)).collect();
+        let loads: Vec<_> =
+            self.state.computed.iter().filter(|(_, it)| it.1 != Memory::Fixed).map(|(&key, &it)| (key, it)).collect();
         for (expression, (mut value, memory)) in loads {
             let later = self.hint(open.name).carried.get(&memory).copied().filter(|_| expression.1 == Rep::Tagged);
             if let Some(later) = later {
@@ -234,7 +235,7 @@ impl Builder<'_> {
                 self.must_rebuild |= self.hint(open.name).frames_in_memory.insert(index);
             }
         }
-        
+
         // Passing one object may allocate another that was matched earlier, so the match is repeated until none is.
         let allocated =
             |this: &Self| this.state.objects.values().filter(|it| matches!(it, Object::Allocated(_))).count();
@@ -317,7 +318,7 @@ impl Builder<'_> {
                 let hint = self.hint(open.name);
                 hint.peels = Some(peels);
                 hint.varying.retain(|_, _| !peels);
- hint.carried.retain(|_, _| !peels);
+                hint.carried.retain(|_, _| !peels);
                 self.must_rebuild |= peels;
             }
         }

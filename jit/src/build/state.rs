@@ -124,7 +124,9 @@ impl Builder<'_> {
 
     /// Sets what holds of a new node everywhere.
     pub(super) fn typed(&mut self, id: Id, known: Type) -> Id {
-        if id != DEAD { self.types[id.0 as usize] = known; }
+        if id != DEAD {
+            self.types[id.0 as usize] = known;
+        }
         id
     }
 
@@ -244,8 +246,12 @@ impl Builder<'_> {
             (Relation::Equal, true) => return self.narrow(left, self.type_of(right)),
             (Relation::Below, true) if self.type_of(right).least >= 0 => {
                 self.narrow(left, Type::range(0, i64::MAX));
- let holds = self.boolean(true);
- self.remember(Self::expression(Op::Compare(Relation::Less), Rep::Bool, &[left, right]), holds, Memory::Fixed);
+                let holds = self.boolean(true);
+                self.remember(
+                    Self::expression(Op::Compare(Relation::Less), Rep::Bool, &[left, right]),
+                    holds,
+                    Memory::Fixed,
+                );
                 (left, right, 1)
             }
             (Relation::Less, true) => (left, right, 1),
@@ -284,9 +290,9 @@ impl Builder<'_> {
         no: impl FnOnce(&mut Self) -> Id,
     ) -> Id {
         let other = self.branch(test, false);
-        let value = yes(self);
+        let value = if self.is_alive() { yes(self) } else { DEAD };
         let first = (std::mem::replace(&mut self.state, other), value);
-        let value = no(self);
+        let value = if self.is_alive() { no(self) } else { DEAD };
         self.join_with(value, vec![first])
     }
 }

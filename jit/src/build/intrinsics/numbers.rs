@@ -282,7 +282,7 @@ impl<'b> Builder<'b> {
     /// Rounds toward minus infinity. Only a positive divisor takes the fast path.
     fn divide(&mut self, x: Id, y: Id, wants_rest: bool) -> Id {
         self.require_between(y, 1, Value::MAX_FIXNUM);
- 
+
         let ((a, b), (c, d)) = (self.bounds(x), self.bounds(y));
         // Where the check always fails, the divisor's range has not been narrowed.
         let c = c.max(1);
