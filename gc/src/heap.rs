@@ -11,7 +11,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use crate::allocator::{Allocator, Cursor};
 use crate::barrier::RememberedSet;
-use crate::block::Block;
+use crate::block::{BLOCK_SIZE, Block};
+use crate::chunk::Chunk;
 use crate::class::{SIZE_CLASSES, class_size, rounded_size, size_class};
 use crate::policy::Policy;
 use crate::space::Space;
@@ -83,6 +84,11 @@ impl Heap {
             Some(class) => self.bump(class).or_else(|| self.try_refill(class)),
             None => self.allocate_large(bytes),
         }
+    }
+
+    /// Whether the OS would now give the memory for a large cell of `bytes`. Nothing stays allocated.
+    pub fn has_room_for(&self, bytes: usize) -> bool {
+        bytes < ABSURD_BYTES && Chunk::map(rounded_size(bytes).div_ceil(BLOCK_SIZE), std::ptr::null(), false).is_some()
     }
 
     #[inline(always)]

@@ -262,7 +262,7 @@ impl Cx {
     /// To be called before an allocation whose size a script chose.
     pub fn check_allocation(&mut self, bytes: usize) -> Result<()> {
         const SURELY_AVAILABLE: usize = 1 << 28;
-        if bytes > SURELY_AVAILABLE && self.heap.try_allocate(bytes).is_none() {
+        if bytes > SURELY_AVAILABLE && !self.heap.has_room_for(bytes) {
             raise!(self, NoMemoryError, "failed to allocate memory");
         }
         Ok(())

@@ -76,7 +76,7 @@ impl Cx {
     pub fn compile(&mut self, text: &[u8], options: Options) -> Result<compile::Compiled> {
         let frozen_string_literal = options.frozen_string_literal.or(self.frozen_string_literal);
         let options = Options { stack_limit: self.stack.limit, frozen_string_literal, ..options };
-        let compiled = compile::compile(text, &options).map_err(|error| {
+        let compiled = compile::compile_with_room(text, &options).map_err(|error| {
             let path = self.string(options.path).value();
             self.error_with(
                 if error.is_encoding { Core::ArgumentError } else { Core::SyntaxError },

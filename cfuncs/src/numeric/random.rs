@@ -74,7 +74,9 @@ fn default_random(cx: &mut Cx) -> Result<Gc<Random>> {
 fn blank_bytes(cx: &mut Cx, len: i64) -> Result<Str> {
     let Ok(len) = usize::try_from(len) else { raise!(cx, ArgumentError, "negative string size (or size too big)") };
     cx.check_allocation(len)?;
-    Ok(cx.string_in(&vec![0; len], Encoding::BINARY))
+    let blank = cx.string_with_capacity(len, Encoding::BINARY);
+    blank.resize(cx, len);
+    Ok(blank)
 }
 
 /// Where random words come from.

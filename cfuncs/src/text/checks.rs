@@ -14,6 +14,7 @@ impl<T> OrRaise<T> for Result<T, Error> {
             let class = match class {
                 ErrorClass::Argument => Core::ArgumentError,
                 ErrorClass::Range => Core::RangeError,
+                ErrorClass::NoMemory => Core::NoMemoryError,
                 ErrorClass::Runtime => Core::RuntimeError,
                 ErrorClass::Compatibility => Core::CompatibilityError,
             };

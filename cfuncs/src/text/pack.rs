@@ -121,6 +121,7 @@ impl Arrays {
             Failure::Template(error) => Err(error).or_raise(cx),
             Failure::Thrown(thrown) => Err(thrown),
         })?;
+        cx.check_allocation(out.len())?;
         let result = buffer.unwrap_or_else(|| cx.string_with_capacity(out.len(), encoding));
         check_writable(cx, result)?;
         if reaches_back {

@@ -10,6 +10,7 @@ mod expression;
 mod literal;
 mod pattern;
 mod scope;
+mod stack;
 
 use std::sync::Arc;
 
@@ -19,6 +20,7 @@ use crate::Encoding;
 use crate::bytecode::{Body, BodyKind, Source, Text};
 use emit::Unit;
 pub(crate) use scope::symbol_block;
+pub(crate) use stack::compile_with_room;
 
 #[derive(Clone)]
 pub struct Options<'a> {

@@ -278,6 +278,9 @@ impl Str {
     /// Ruby's `<<` of a String: settles the encoding, and keeps the validity where it follows.
     #[inline]
     pub fn concat(self, cx: &mut Cx, other: Str) -> crate::Result<()> {
+        if !self.has_room(self.len() + other.len()) {
+            cx.check_allocation(self.len() + other.len().max(self.len()))?;
+        }
         if self.encoding() != other.encoding() {
             let Some(encoding) = self.common_encoding(other) else {
                 return Err(cx.incompatible_encodings(self.encoding(), other.encoding()));

@@ -8,6 +8,7 @@ use crate::Encoding;
 pub enum ErrorClass {
     Argument,
     Range,
+    NoMemory,
     Runtime,
     /// `Encoding::CompatibilityError`.
     Compatibility,

@@ -5,7 +5,7 @@ use num_traits::Signed;
 
 use super::mail;
 use super::template::{Count, Directive, Number, Template};
-use crate::{Encoding, Error};
+use crate::{Encoding, Error, ErrorClass};
 
 /// The array being packed. Each method but `remaining` takes the next element and converts it. The source raises
 /// "too few arguments" where there is none.
@@ -69,6 +69,8 @@ fn fill(byte: u8, count: usize, out: &mut Vec<u8>) -> Result<(), Error> {
     if count > i32::MAX as usize {
         return Err(Error::argument("string sizes too big"));
     }
+    // With room to spare, lest the next small directive double a huge buffer.
+    out.try_reserve(count + 64).map_err(|_| Error::new(ErrorClass::NoMemory, "failed to allocate memory"))?;
     out.resize(out.len() + count, byte);
     Ok(())
 }
