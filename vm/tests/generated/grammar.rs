@@ -27,10 +27,24 @@ macro_rules! rules {
     };
 }
 
-pub const METHOD: &str = "b = `small`\nc = n\nx = 1.5\ny = n * 0.25\nv = nil\nq = `fresh_box`\nr = [a, 2, n]\n\
-    t = `fresh_list`\ns = +\"abcdefgh\"\nf = `first_proc`\n`statement`\n`statement`\n`body`\n`result`";
+pub const LOCALS: &str = "o = `second_box`\nb = `small`\nc = n\nx = 1.5\ny = n * 0.25\nv = nil\nq = `fresh_box`\nr = [a, 2, n]\n\
+    t = `fresh_list`\ns = +\"abcdefgh\"\nf = `first_proc`\n";
+pub const FIRST_METHOD: &str = "`statement`\n`repetition`\n`body`\n`result`";
+pub const LATER_METHOD: &str = "`statement`\n2.times { |i`#`| `delegation` }\n`statement`\n`result`";
 
 pub const START: &str = "`earlier`(n, `argument`, `oddity`, `first_box`) { |k| k + n }";
+
+/// A program favours the templates that contain one of its theme's words.
+pub const THEMES: &[&[&str]] = &[
+    &[],
+    &["box_variable", "Box.new", "o, q", ".link", ".equal?", "`assignment`", "if `test`\n"],
+    &["list_variable", "[`kept`", "r, t", "`list`[", ".equal?", "`assignment`", "if `test`\n"],
+    &["`float", "`number`", "`assignment`"],
+    &["`jump`", "`control`", "ensure", "int_variable"],
+    &["any_variable", "[`any`", ".item", "Box.new", "`assignment`", "if `test`\n"],
+    &["`surprise`", "`call`", "f.", "`proc`"],
+    &["`loop`", "int_variable", "`edge`", "`assignment`"],
+];
 
 rules! {
     argument: "n", "n - 20", "(`late` ? `edge` : n)", "(`late` ? `edge` : -n)", "MAX - 50 + n", "MIN + 50 - n".
@@ -101,6 +115,7 @@ rules! {
         "(`test` ? `any` : `any`)", "(`any` || `any`)", "(`any` && `any`)", "`list`[`position`]", "s.byteslice(`position`, `count`)",
         "s.byteslice(`position`)", "s.byteslice(1..`small`)", "(Numeric === u ? u `arithmetic` 2 : u)", "(`number` <=> `number`)",
         "`box`.link&.count", "Pair.new(`any`, `any`)", "\"#{`int`}:#{`float`}\"", "(`int`).divmod(`divisor`)".
+    second_box: "o", "Box.new(n)".
     fresh_box: "Box.new(1)", "Box.new(n, x)", "Crate.new(b)", "o".
     box: "o", "q", "q", "@box"; "Box.new(`kept`)", "Box.new(`kept`, `any`)", "Crate.new(`kept`)", "(`test` ? `box` : `box`)",
         "(`box` + `box`)", "same(`box`)", "(`box`.link || q)", "(Box === v ? v : q)", "`box`.dup".
@@ -110,9 +125,10 @@ rules! {
         "Array.new(2) { |k`#`| k`#` + `kept` }".
 
     body: "`statement`"; "`statement`\n`statement`", "`statement`\n`statement`\n`statement`", "`statement`\n`statement`\n`statement`\n`statement`".
-    statement: "nil", "`assignment`", "`assignment`", "`effect`", "`jump` if `test`";
+    statement: "nil", "`assignment`", "`assignment`", "`assignment`", "`effect`", "`effect`", "`jump` if `test`",
+        "(`surprise`) if `late`";
         "`assignment`", "`effect`", "`repetition`", "`repetition`", "`repetition`", "`control`", "`control`",
-        "if `test`\n`body`\nelse\n`body`\nend", "if `test`\n`body`\nend", "if `late`\n`surprise`\nend".
+        "if `test`\n`body`\nelse\n`body`\nend", "if `test`\n`body`\nend".
     assignment: "a += 1", "`int_variable` = `kept`", "`int_variable` = `kept`", "`int_variable` `linear`= `small`",
         "`float_variable` = `float`", "`float_variable` += `float`", "`any_variable` = `any`", "`any_variable` ||= `any`",
         "`box_variable` = `box`", "`box_variable` = `box`", "`list_variable` = `list`", "a, b = b, `kept`", "o, q = q, o",
@@ -121,7 +137,7 @@ rules! {
         "`box`.item = `any`", "`box`.link = `box`", "`box_variable`.extra = `any`", "`box`.swap(`box`)", "`list`[`position`] = `kept`",
         "`list_variable`[0] = `kept`", "`list_variable` << `kept` if r.size + t.size < 12", "t.pop if t.size > 2", "@total = `kept`",
         "@kept = `any`", "s.setbyte(`position`, `int` & 511)", "s << (`int` & 127)", "mix(`call`)".
-    repetition: "nil";
+    repetition: "`effect`";
         "i`#` = 0\nwhile i`#` < `count`\ni`#` += 1\n`loop`\nend", "i`#` = -1\nwhile (i`#` += 1) < `count`\n`loop`\nend",
         "i`#` = `count`\nuntil i`#` <= 0\ni`#` -= 1\n`loop`\nend", "i`#` = 0\nbegin\ni`#` += 1\n`loop`\nend while i`#` < `count`",
         "i`#` = 0\nwhile i`#` < (n == 1 ? 40 : 2)\ni`#` += 1\n`loop`\nend",
@@ -131,15 +147,15 @@ rules! {
         "[`any`, `any`].each_with_index do |k`#`, i`#`|\nv = k`#`\n`block`\nend", "[[0, a], [1, x]].each do |i`#`, k`#`|\nu = k`#`\n`block`\nend",
         "i`#` = 0\nloop do\nbreak if (i`#` += 1) > `count`\n`block`\nend", "v = twice(0) do |i`#`|\n`block`\nend",
         "relay(1) do |i`#`|\n`block`\nend", "guarded do |i`#` = 1|\n`block`\nend".
-    control: "nil";
+    control: "`assignment`";
         "begin\n`body`\nensure\n`effect`\nend", "begin\n`body`\nraise \"stop\" if `test`\n`body`\nrescue StandardError\n`body`\nend",
         "begin\n`body`\nrescue ZeroDivisionError, FrozenError, TypeError, IndexError\n`assignment`\nelse\n`effect`\nensure\n`assignment`\nend",
         "k`#` = 0\nbegin\nk`#` += 1\n`body`\nraise IOError if k`#` < 3 && `test`\nrescue IOError\nretry\nend",
         "v = catch(:out) do\n`assignment`\nonce { throw :out, `any` if `test` }\n`assignment`\nend",
         "f = lambda do |k`#`; i`#`|\ni`#` = 1\n`proc`\nk`#`\nend", "f = capture do |k`#`; i`#`|\ni`#` = 2\n`proc`\nb\nend",
-        "v = `earlier`(n, `kept`, `any`, `box`)", "note(`earlier`(n, `kept`, `any`, `box`) { |k`#`| `assignment`; k`#` })",
-        "`earlier`(n, a, u, q) { |k`#`| break if `test`; k`#` }", "`earlier`(n, b, x, o) { |k`#`| return k`#` if `late`; 1 }",
         "case [`any`, `kept`]\nin [Integer => k`#`, _] then mix(k`#`)\nin [_, 0..9] then `assignment`\nelse `effect`\nend".
+    delegation: "v = `earlier`(n, `kept`, `any`, `box`)", "note(`earlier`(n, a, u, o) { |k`#`| `assignment`; k`#` })",
+        "v = `earlier`(n, a, u, q) { |k`#`| break if `test`; k`#` }", "v = `earlier`(n, b, x, o) { |k`#`| return k`#` if `late`; 1 }".
     surprise: "@kept = q", "@kept = [r, t, o]", "@box = `box`.dup", "`box_variable`.freeze", "`list_variable`.freeze", "s.freeze",
         "binding.local_variable_set(:`int_variable`, `edge`)", "note(binding.local_variable_get(:q))", "poke(proc {}, `edge`)",
         "eval(\"c += 1\")", "Driver.class_eval { def tunable(number) = number - `small` }", "def self.same(value) = (@total += 1; value)",

@@ -95,9 +95,11 @@ class Driver
     [error.class, error.message.split("#<").first, error.backtrace_locations.first(4).map { "#{it.lineno} #{it.label}" }]
   end
 
-  # The first rounds are repeated until they are hot in every mode.
+  # The first rounds are repeated until they are hot in every mode, with a pause for the compiler's thread.
   def drive(rounds)
-    180.times { attempt(it % 10) }
+    160.times { attempt(it % 10) }
+    sleep 0.2
+    70.times { attempt(it % 10) }
     rounds.times do |round|
       result = attempt(round)
       puts "#{round} #{$sum} #{$notes.last(6).join(',')} #{show([result, @total, @kept, @box])}"

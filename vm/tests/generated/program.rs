@@ -1,6 +1,6 @@
 //! A generated program as a tree, so that a failing one can be made smaller and stay well-formed.
 
-use crate::grammar::{METHOD, RULES, Rule, START};
+use crate::grammar::{FIRST_METHOD, LATER_METHOD, LOCALS, RULES, Rule, START, THEMES};
 use crate::random::Random;
 
 const ROUNDS: usize = 70;
@@ -29,6 +29,7 @@ struct Generator {
     deepest: usize,
     /// Each program leaves out other choices, so that the rest meet each other more often.
     omissions: u64,
+    theme: &'static [&'static str],
 }
 
 fn rule(name: &str) -> &'static Rule {
@@ -40,8 +41,7 @@ impl Scope {
         let has = |texts: &[&str]| texts.iter().any(|text| template.contains(text));
         let is_loop_jump = template.starts_with("break") || template.starts_with("next");
         !(is_loop_jump && !self.may_break
-            || self.is_in_proc && (has(&["f.call", "f.(", "`jump`", "`earlier`"]))
-            || has(&["`earlier`"]) && (self.earlier_methods == 0 || self.counters.len() > 1)
+            || self.is_in_proc && has(&["f.call", "f.(", "`jump`"])
             || has(&["`loop`", "`block`"]) && self.counters.len() >= MOST_NESTED_LOOPS)
     }
 }
@@ -49,15 +49,18 @@ impl Scope {
 impl Generator {
     fn choose(&mut self, name: &str, scope: &Scope) -> Tree {
         let rule = rule(name);
-        let is_deep = scope.depth + self.random.below(3) > self.deepest;
+        // A statement has already decided whether there is room for these.
+        let is_deep = !matches!(name, "repetition" | "control") && scope.depth + self.random.below(3) > self.deepest;
         let choices = &rule.choices[..if is_deep { rule.leaves } else { rule.choices.len() }];
         let is_kept = |index: usize| Random(self.omissions ^ (index * 64 + choices.len()) as u64).below(3) > 0;
         let kept: Vec<_> = (0..choices.len()).filter(|&index| is_kept(index) && scope.allows(choices[index])).collect();
+        let weight = |index: usize| if self.theme.iter().any(|word| choices[index].contains(word)) { 5 } else { 1 };
+        let kept: Vec<_> = kept.into_iter().flat_map(|index| std::iter::repeat_n(index, weight(index))).collect();
         let template = choices[if kept.is_empty() { 0 } else { kept[self.random.below(kept.len())] }];
         let depth = match name {
             // However deep a statement is, its expressions have some room.
-            "assignment" | "effect" => scope.depth.min(self.deepest - 2),
-            "body" | "repetition" | "control" => scope.depth,
+            "assignment" | "effect" | "surprise" => self.deepest - 3,
+            "body" => scope.depth,
             _ => scope.depth + 1,
         };
         Tree::Choice(rule.name, self.expand(template, &Scope { depth, ..scope.clone() }))
@@ -86,12 +89,16 @@ impl Generator {
 impl Tree {
     pub fn generate(seed: u64) -> Tree {
         let mut random = Random(seed);
-        let (methods, deepest, omissions) = (1 + random.below(2), 3 + random.below(2), random.below(usize::MAX) as u64);
-        let mut generator = Generator { random, templates: 0, deepest, omissions };
+        let (methods, deepest, omissions) = (1 + random.below(2), 4 + random.below(3), random.below(usize::MAX) as u64);
+        let theme = THEMES[random.below(THEMES.len())];
+        let mut generator = Generator { random, templates: 0, deepest, omissions, theme };
         let mut parts = vec![Tree::Text(format!("{}\nclass Driver\n", include_str!("prelude.rb")))];
         for index in 0..=methods {
-            let (head, body) =
-                if index < methods { (format!("m{index}(n, a, u, o)"), METHOD) } else { ("start(n)".into(), START) };
+            let (head, body) = match index {
+                0 => ("m0(n, a, u, o)".into(), [LOCALS, FIRST_METHOD].concat()),
+                _ if index < methods => (format!("m{index}(n, a, u, o)"), [LOCALS, LATER_METHOD].concat()),
+                _ => ("start(n)".into(), START.to_string()),
+            };
             let template = format!("def {head}\n{body}\nend\n\n");
             parts.extend(generator.expand(&template, &Scope { earlier_methods: index, ..Scope::default() }));
         }
