@@ -20,6 +20,7 @@ use crate::unit::{Form, Reason};
 
 impl Builder<'_> {
     pub(super) fn instruction(&mut self, op: Op) {
+        self.forget_old_types();
         let value = if op.code.has_call() { self.call_instruction(op) } else { self.other_instruction(op) };
         let breaks = std::mem::take(&mut self.walk_here().breaks);
         let value = self.join_with(value, breaks);

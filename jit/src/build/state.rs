@@ -206,11 +206,15 @@ impl Builder<'_> {
             return;
         }
         if new != old {
-            if self.state.narrowed.len() > 4 * MAX_FACTS {
-                let oldest_kept = id.0.saturating_sub(MAX_FACTS as u32);
-                self.state.narrowed.retain(|id, _| id.0 >= oldest_kept);
-            }
             self.state.narrowed.insert(id, new);
+        }
+    }
+
+    /// Only between instructions, since each relies on what it has checked of its operands.
+    pub(super) fn forget_old_types(&mut self) {
+        if self.state.narrowed.len() > 4 * MAX_FACTS {
+            let oldest_kept = self.types.len().saturating_sub(MAX_FACTS) as u32;
+            self.state.narrowed.retain(|id, _| id.0 >= oldest_kept);
         }
     }
 
