@@ -217,7 +217,7 @@ impl Cx {
                         found.push(Location { code: Some(code), method: None, position: None });
                         found[placed..].iter_mut().for_each(|location| location.position = Some((code, pc)));
                         placed = found.len();
-                    } else if code.body.kind == BodyKind::Method {
+                    } else if code.body.kind == BodyKind::Method && !code.is_primitive {
                         found.push(Location { code: Some(code), method: None, position: None });
                         last_was_builtin = true;
                         return None;

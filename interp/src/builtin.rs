@@ -151,7 +151,9 @@ impl Cx {
         for class in ends.filter_map(|end| self.find_builtin_class(&path[..end])) {
             scope = scope.nested(self, class);
         }
-        method.set_body(MethodBody::Code(self.new_code(body.clone(), scope, None, Some(method.definer))));
+        let code = self.new_code(body.clone(), scope, None, Some(method.definer));
+        code.edit().is_primitive = matches!(builtin.placement, Placement::Primitive | Placement::SingletonPrimitive);
+        method.set_body(MethodBody::Code(code));
     }
 }
 

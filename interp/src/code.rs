@@ -101,6 +101,8 @@ pub struct CodeData {
     pub owner: Option<Class>,
     pub keywords: Box<[Sym]>,
     pub is_ruby2_keywords: Cell<bool>,
+    /// Only the core library can call it, so no backtrace shows it.
+    pub(crate) is_primitive: bool,
     /// For a builtin that covers only the common calls: the primitive that takes the arguments which it refuses.
     pub fallback: Cell<Option<Sym>>,
     linked: OnceCell<Linked>,
@@ -239,6 +241,7 @@ impl Cx {
             },
             keywords: params.keywords.iter().map(|(name, _)| name.intern(self)).collect(),
             is_ruby2_keywords: Cell::new(false),
+            is_primitive: false,
             fallback: Cell::new(None),
             linked: OnceCell::new(),
             body,

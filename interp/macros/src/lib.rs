@@ -26,7 +26,8 @@ use proc_macro::TokenStream;
 /// - `hidden`, to leave it out of backtraces;
 /// - `pure`, if it writes to nothing, and `intrinsic = Name`, both for the JIT.
 ///
-/// A function that takes `&Cx` and converts no argument can neither raise nor run Ruby, and is a leaf call.
+/// A pure function takes `&Cx` and converts no argument, so it can neither raise nor run Ruby. Compiled code calls it
+/// without saving its PC, and keeps what it knows of memory.
 #[proc_macro_attribute]
 pub fn methods(class: TokenStream, item: TokenStream) -> TokenStream {
     let (class, item) = (syn::parse_macro_input!(class as syn::LitStr), syn::parse_macro_input!(item as syn::ItemImpl));
