@@ -112,19 +112,12 @@ impl Builder<'_> {
         if let Some((Form::Object { layout, .. }, _)) = self.form_of(object) {
             return Some(layout);
         }
-        let frozen =
-            self.constant_of(object).filter(|it| it.is_frozen()).and_then(Value::as_object).map(|it| it.layout());
-        frozen.or_else(|| {
-            Some(Layout::from_bits(self.bits_of(self.state.computed.get(&Self::layout_expression(object))?.0)? as u32))
-        })
+        Some(Layout::from_bits(self.bits_of(self.state.computed.get(&Self::layout_expression(object))?.0)? as u32))
     }
 
     fn learn_layout(&mut self, object: Id, layout: Layout) {
         let bits = self.word(layout.bits());
-        self.state.computed.insert(
-            Self::layout_expression(object),
-            (bits, if layout.is_frozen() { Memory::Fixed } else { Memory::Layout }),
-        );
+        self.state.computed.insert(Self::layout_expression(object), (bits, Memory::Layout));
     }
 
     fn require_layout(&mut self, object: Id, layout: Layout) {
@@ -201,28 +194,20 @@ impl Builder<'_> {
 
     /// `cache` lends its profile.
     pub(super) fn get_ivar(&mut self, object: Id, name: Sym, cache: &IvarCache) -> Id {
+        // The library adds or fills some hidden variables of frozen objects late.
+        let is_visible = self.cx.symbol_bytes(name).starts_with(b"@");
+        let settled = self.constant_of(object).filter(|it| it.is_frozen()).and_then(|it| self.cx.ivar(it, name));
+        if let Some(value) = settled.filter(|it| is_visible || !it.is_nil()) {
+            return self.constant(value);
+        }
         let fast = |this: &mut Self, layout: Layout| {
             let Some(slot) = this.cx.shapes.find(layout, name) else { return this.constant(Value::NIL) };
             if let Some((_, fields)) = this.form_of(object) {
                 return fields[usize::from(slot.inline)];
             }
-            // The library fills some hidden variables of frozen objects late.
-            let is_settled = layout.is_frozen() && this.cx.symbol_bytes(name).starts_with(b"@");
-            if let Some(value) = this
-                .constant_of(object)
-                .and_then(|it| this.cx.ivar(it, name))
-                .filter(|it| layout.is_frozen() && (is_settled || !it.is_nil()))
-            {
-                return this.constant(value);
-            }
             let (holder, offset) = this.place_of(this.resolve(object), slot);
-            this.load(
-                if is_settled { Memory::Fixed } else { Memory::Ivar(name) },
-                Width::Word,
-                Rep::Tagged,
-                holder,
-                offset,
-            )
+            let memory = if is_visible && layout.is_frozen() { Memory::Fixed } else { Memory::Ivar(name) };
+            this.load(memory, Width::Word, Rep::Tagged, holder, offset)
         };
         self.by_layout(
             object,
