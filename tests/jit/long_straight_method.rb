@@ -1,5 +1,8 @@
 # The compiler forgets old facts in long code. It must not forget an operand's type in the middle of an operation.
 SIZE = 1650
-eval "def total(scale, list)\n sum = 0.0\n#{Array.new(SIZE) { "sum += scale * list[#{it}]\n" }.join} sum\nend"
+
+# The occasional store keeps the time to compile short.
+steps = Array.new(SIZE) { "sum += scale * list[#{it}]#{'; $progress = 1' if it % 10 == 0}\n" }
+eval "def total(scale, list)\n sum = 0.0\n#{steps.join} sum\nend"
 
 6.times { |scale| p total(scale, Array.new(SIZE) { it * 0.5 }) }
