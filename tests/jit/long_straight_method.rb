@@ -2,7 +2,7 @@
 SIZE = 1650
 
 # The occasional store keeps the time to compile short.
-steps = Array.new(SIZE) { "sum += scale * list[#{it}]#{'; $progress = 1' if it % 10 == 0}\n" }
+steps = Array.new(SIZE) { "sum += scale * list[#{it}]#{'; list[0] = 0.0' if it % 10 == 0}\n" }
 eval "def total(scale, list)\n sum = 0.0\n#{steps.join} sum\nend"
 
 6.times { |scale| p total(scale, Array.new(SIZE) { it * 0.5 }) }
