@@ -214,7 +214,7 @@ impl Builder<'_> {
         if method.is_builtin() { self.cx.frame_use_of(method.name) } else { FrameUse::None }
     }
 
-    fn expose_caller(&mut self, frame_use: FrameUse) -> Vec<usize> {
+    pub(super) fn expose_caller(&mut self, frame_use: FrameUse) -> Vec<usize> {
         let mut written = Vec::new();
         if let Some(index) = self.visible_caller().filter(|_| frame_use != FrameUse::None) {
             self.expose(FrameRef::Inlined(index), &mut written);

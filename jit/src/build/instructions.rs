@@ -300,7 +300,9 @@ impl Builder<'_> {
     }
 
     pub(super) fn call_helper(&mut self, helper: Helper, values: &[Id]) -> Id {
-        let mut written = Vec::new();
+        // In the core library, `$~` and `$_` are those of the code that called it.
+        let reaches_caller = matches!(helper, Helper::GetGlobal | Helper::SetGlobal | Helper::CaseMatches);
+        let mut written = if reaches_caller { self.expose_caller(FrameUse::Specials) } else { Vec::new() };
         let frame =
             if helper.frame_use() == FrameUse::None { self.word(0) } else { self.expose(self.here(), &mut written) };
         let uses_self = helper.frame_use() != FrameUse::None || matches!(helper, Helper::HasIvar | Helper::HasMethod);

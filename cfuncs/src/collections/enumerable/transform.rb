@@ -22,8 +22,10 @@ module Enumerable
     result
   end
 
-  def map
+  def map(&block)
     return __enumerator(:map) { __known_size } unless defined?(yield)
+    # A Hash hands its pairs apart to a lambda that wants them so.
+    return __map { |pair| yield(*pair) } if Hash === self && __is_given_lambda(&block) && block.arity > 1
 
     result = []
     __each_yield do |item, values|

@@ -1,6 +1,6 @@
 //! Reading a Hash.
 
-use lazuli_interp::{Array, Core, Cx, Hash, Proc, Result, Value, methods, sym};
+use lazuli_interp::{Array, Block, Core, Cx, Hash, Proc, Result, Value, methods, sym};
 
 use super::empty_like;
 use crate::collections::contents::dig_further;
@@ -182,6 +182,11 @@ impl Access {
     #[method(primitive)]
     fn end_iteration(_: &Cx, this: Hash) {
         this.end_iteration();
+    }
+
+    #[method(primitive)]
+    fn is_given_lambda(_: &Cx, _: Hash, block: Option<Block>) -> bool {
+        block.is_some_and(|block| block.callee().is_lambda())
     }
 
     /// The position of the first entry at or after `from`, or -1.
