@@ -49,6 +49,11 @@ pub(crate) struct Chunk {
     dirty: u64,
 }
 
+/// Whether the OS would now map `bytes` more.
+pub(crate) fn is_available(bytes: usize) -> bool {
+    MmapMut::map_anon(bytes).is_ok()
+}
+
 fn mask(first: usize, count: usize) -> u64 {
     ((1 << count) - 1) << first
 }

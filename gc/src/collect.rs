@@ -91,7 +91,9 @@ impl Heap {
         allocator.sweep(&condemned, is_full);
         let old_bytes = allocator.old_bytes;
         policy.record(&Outcome { is_full, old_bytes_before, old_bytes, held_cells });
+        policy.limit.set_block_bytes(allocator.space.used_bytes());
         allocator.space.trim(policy.reserve(old_bytes));
+        policy.limit.record(is_full);
         self.stats.borrow_mut().add_collection(is_full, started.elapsed(), &marked.shares);
     }
 

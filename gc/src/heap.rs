@@ -11,8 +11,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use crate::allocator::{Allocator, Cursor};
 use crate::barrier::RememberedSet;
-use crate::block::{BLOCK_SIZE, Block};
-use crate::chunk::Chunk;
+use crate::block::Block;
+use crate::chunk::is_available;
 use crate::class::{SIZE_CLASSES, class_size, rounded_size, size_class};
 use crate::policy::Policy;
 use crate::space::Space;
@@ -24,6 +24,9 @@ const RUN_BYTES: usize = 8 << 10;
 /// Requests from this size on are refused even where the OS would promise the memory.
 const ABSURD_BYTES: usize = 1 << 38;
 
+/// Smaller requests are not worth asking the OS about.
+const PROBED_BYTES: usize = 8 << 20;
+
 /// The settings of a heap.
 #[derive(Clone, Debug, Default)]
 pub struct Config {
@@ -33,6 +36,8 @@ pub struct Config {
     pub verify: bool,
     /// How many threads may mark, the collecting one included. By default one per core, up to eight.
     pub threads: Option<usize>,
+    /// The most memory that cells may take, with what they own outside the heap. See [`Heap::take_exhausted`].
+    pub max_bytes: Option<usize>,
 }
 
 /// A garbage-collected heap. It starts with one [`Cursor`] per size class, for compiled code to bump.
@@ -59,7 +64,7 @@ impl Heap {
         Heap {
             cursors: std::array::from_fn(|_| Cursor::default()),
             allocator: RefCell::new(Allocator::new(Space::new(Rc::as_ptr(&remembered)))),
-            policy: RefCell::new(Policy::new(config.stress)),
+            policy: RefCell::new(Policy::new(config.stress, config.max_bytes)),
             stats: RefCell::default(),
             remembered,
             verify: config.verify,
@@ -86,9 +91,56 @@ impl Heap {
         }
     }
 
-    /// Whether the OS would now give the memory for a large cell of `bytes`. Nothing stays allocated.
+    /// Whether the limit and the OS would now allow a cell of `bytes`. Nothing stays allocated.
     pub fn has_room_for(&self, bytes: usize) -> bool {
-        bytes < ABSURD_BYTES && Chunk::map(rounded_size(bytes).div_ceil(BLOCK_SIZE), std::ptr::null(), false).is_some()
+        self.could_hold(bytes)
+            && bytes <= self.policy.borrow().limit.room()
+            && (bytes < PROBED_BYTES || is_available(bytes + PROBED_BYTES))
+    }
+
+    /// Whether a cell of `bytes` would be allowed in an empty heap.
+    pub fn could_hold(&self, bytes: usize) -> bool {
+        bytes < self.max_bytes().unwrap_or(usize::MAX).min(ABSURD_BYTES)
+    }
+
+    /// Announces a request that is likely to come, and cannot fail then. If the OS would refuse it, the heap is
+    /// exhausted now.
+    #[inline]
+    pub fn expect_request(&self, bytes: usize) {
+        if bytes >= PROBED_BYTES {
+            let mut policy = self.policy.borrow_mut();
+            policy.limit.probe(bytes);
+            self.alarm_if_due(&policy);
+        }
+    }
+
+    /// [`Config::max_bytes`].
+    pub fn max_bytes(&self) -> Option<usize> {
+        self.policy.borrow().limit.max_bytes()
+    }
+
+    /// Changes [`Config::max_bytes`], and forgets that the heap was exhausted.
+    pub fn set_max_bytes(&self, max_bytes: Option<usize>) {
+        let mut policy = self.policy.borrow_mut();
+        policy.limit.set_max_bytes(max_bytes);
+        self.alarm_if_due(&policy);
+    }
+
+    /// Whether a collection is due because of the limit. It may still be after a minor one.
+    #[inline]
+    pub fn is_over_limit(&self) -> bool {
+        self.policy.borrow().limit.is_due()
+    }
+
+    /// Whether the last full collection left more than the limit, or the OS nearly out of memory.
+    pub fn is_exhausted(&self) -> bool {
+        self.policy.borrow().limit.is_exhausted()
+    }
+
+    /// Like [`Heap::is_exhausted`], but true only once for each such collection.
+    #[inline]
+    pub fn take_exhausted(&self) -> bool {
+        self.policy.borrow_mut().limit.take_exhausted()
     }
 
     #[inline(always)]
@@ -119,8 +171,7 @@ impl Heap {
         let (start, end) = self.allocator.borrow_mut().next_run(class, limit)?;
         self.cursors[class].next.set(start + class_size(class));
         self.cursors[class].limit.set(end);
-        policy.charge(end - start);
-        self.alarm_if_due(&policy);
+        self.charge(&mut policy, end - start);
         Some(start as *mut u8)
     }
 
@@ -131,13 +182,27 @@ impl Heap {
         }
         let size = rounded_size(bytes);
         let cell = self.allocator.borrow_mut().allocate_large(size)?;
-        let mut policy = self.policy.borrow_mut();
-        policy.charge(size);
-        self.alarm_if_due(&policy);
+        self.charge(&mut self.policy.borrow_mut(), size);
         Some(cell)
     }
 
-    /// Counts memory that a cell owns outside the heap towards the next collection.
+    #[inline]
+    fn charge(&self, policy: &mut Policy, bytes: usize) {
+        let space = &mut self.allocator.borrow_mut().space;
+        policy.charge(bytes);
+        policy.limit.set_block_bytes(space.used_bytes());
+        if std::mem::take(&mut space.has_grown) {
+            policy.limit.probe(0);
+        }
+        self.alarm_if_due(policy);
+    }
+
+    /// Replaces the sum of all that was noted with what the live cells own. Call it from `after_marking`.
+    pub fn set_external_bytes(&self, bytes: usize) {
+        self.policy.borrow_mut().limit.set_external_bytes(bytes);
+    }
+
+    /// Counts memory that a cell owns outside the heap towards the next collection, and the limit.
     pub fn note_external(&self, bytes: usize) {
         let mut policy = self.policy.borrow_mut();
         policy.charge_external(bytes);
@@ -189,6 +254,7 @@ impl Heap {
             allocated_bytes: self.policy.borrow().allocated_bytes() - unused as u64,
             live_bytes: allocator.old_bytes,
             heap_bytes: allocator.space.resident_bytes(),
+            peak_bytes: allocator.space.peak_bytes,
             ..self.stats.borrow().clone()
         }
     }

@@ -7,7 +7,7 @@
 //! | Modules | Job |
 //! |---|---|
 //! | `class`, `block`, `chunk`, `space` | how memory is laid out, mapped and given back |
-//! | `heap`, `allocator`, `policy` | allocating, sweeping, and when to collect |
+//! | `heap`, `allocator`, `policy`, `limit` | allocating, sweeping, and when to collect or give up |
 //! | `barrier` | the flags in byte 0 and the remembered set |
 //! | `collect`, `tracer`, `conservative` | one collection, and marking on one thread |
 //! | `parallel`, `pool` | marking on several |
@@ -21,6 +21,7 @@ mod class;
 mod collect;
 mod conservative;
 mod heap;
+mod limit;
 mod parallel;
 mod policy;
 mod pool;
@@ -36,6 +37,6 @@ pub use class::{SIZE_CLASSES, class_size, rounded_size, size_class};
 pub use collect::{Scope, Survivors};
 pub use conservative::with_spilled_registers;
 pub use heap::{Config, Heap};
-pub use stats::{Stats, WorkerStats};
+pub use stats::{Pauses, Stats, WorkerStats};
 pub use tracer::{Model, Tracer};
 pub use verify::POISON;

@@ -5,6 +5,8 @@
 //! once the old cells have outgrown the survivors of the last full one by a fixed factor, which keeps the cost of
 //! marking proportional to what is promoted.
 
+use crate::limit::Limit;
+
 const MIB: usize = 1 << 20;
 const MIN_BUDGET: usize = 4 * MIB;
 /// The budget may grow to half the size of the old heap, within these bounds.
@@ -19,6 +21,7 @@ const HELD_CELL_DEBT: usize = 16;
 const STRESS_FULL_PERIOD: usize = 8;
 
 pub(crate) struct Policy {
+    pub limit: Limit,
     stress: Option<usize>,
     budget: usize,
     /// Bytes of cells since the last collection.
@@ -46,8 +49,9 @@ pub(crate) struct Outcome {
 }
 
 impl Policy {
-    pub fn new(stress: Option<usize>) -> Policy {
+    pub fn new(stress: Option<usize>, max_bytes: Option<usize>) -> Policy {
         Policy {
+            limit: Limit::new(max_bytes),
             stress,
             budget: MIN_BUDGET,
             young_bytes: 0,
@@ -80,6 +84,7 @@ impl Policy {
     pub fn charge_external(&mut self, bytes: usize) {
         self.external_bytes = self.external_bytes.saturating_add(bytes);
         self.debt = self.debt.saturating_add(bytes);
+        self.limit.charge_external(bytes);
     }
 
     pub fn allocated_bytes(&self) -> u64 {
@@ -88,18 +93,21 @@ impl Policy {
 
     pub fn is_due(&self) -> bool {
         self.young_bytes.saturating_add(self.external_bytes) >= self.budget
+            || self.limit.is_due()
             || self.stress.is_some_and(|period| self.allocations >= period.max(1))
     }
 
     pub fn wants_full(&self, old_bytes: usize) -> bool {
         old_bytes >= self.old_limit
+            || self.limit.needs_full()
             || self.debt >= self.old_limit.max(MIN_DEBT)
             || self.is_stressed() && self.minors_since_full + 1 >= STRESS_FULL_PERIOD
     }
 
     /// The free memory that the heap is likely to use again before the next full collection.
     pub fn reserve(&self, old_bytes: usize) -> usize {
-        self.budget + self.old_limit.saturating_sub(old_bytes)
+        let wanted = self.budget + self.old_limit.saturating_sub(old_bytes);
+        if self.limit.is_starved() { 0 } else { wanted.min(self.limit.room()) }
     }
 
     /// Starts the next period.

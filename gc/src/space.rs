@@ -18,6 +18,10 @@ pub(crate) struct Space {
     /// Free blocks that still occupy memory.
     idle_blocks: usize,
     has_dead_oversized: bool,
+    /// The most that `resident_bytes` has been.
+    pub peak_bytes: usize,
+    /// Set when a chunk other than the first is mapped.
+    pub has_grown: bool,
     /// Only copied into the headers of new chunks.
     remembered: usize,
 }
@@ -31,6 +35,8 @@ impl Space {
             used_blocks: 0,
             idle_blocks: 0,
             has_dead_oversized: false,
+            peak_bytes: 0,
+            has_grown: false,
             remembered: remembered as usize,
         }
     }
@@ -38,6 +44,10 @@ impl Space {
     /// The size of the blocks that occupy memory.
     pub fn resident_bytes(&self) -> usize {
         (self.used_blocks + self.idle_blocks) * BLOCK_SIZE
+    }
+
+    pub fn used_bytes(&self) -> usize {
+        self.used_blocks * BLOCK_SIZE
     }
 
     /// The blocks in which cells start.
@@ -63,6 +73,7 @@ impl Space {
         block.update(|block| block.cell_size = cell_size);
         self.used_blocks += count;
         self.idle_blocks -= dirty;
+        self.peak_bytes = self.peak_bytes.max(self.resident_bytes());
         Some((block, dirty == 0))
     }
 
@@ -83,6 +94,7 @@ impl Space {
         let huge_pages = position > 0;
         let mut chunk = Chunk::map(count, self.remembered as *const RememberedSet, huge_pages)?;
         chunk.set_position(position);
+        self.has_grown |= position > 0;
         let rank = self.by_address.partition_point(|&(start, _)| start < chunk.start());
         self.by_address.insert(rank, (chunk.start(), position));
         self.chunks.push(chunk);

@@ -1,5 +1,6 @@
 //! The counters that a heap reports.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 /// A heap's counters since it was made.
@@ -13,8 +14,12 @@ pub struct Stats {
     pub live_bytes: usize,
     /// The size of the blocks that are in use, or free but not yet returned to the OS.
     pub heap_bytes: usize,
+    /// The most that `heap_bytes` has been.
+    pub peak_bytes: usize,
     pub total_pause: Duration,
     pub last_pause: Duration,
+    pub minor_pauses: Pauses,
+    pub full_pauses: Pauses,
     /// The collecting thread, then the helpers.
     pub workers: Vec<WorkerStats>,
 }
@@ -31,12 +36,54 @@ pub struct WorkerStats {
 impl Stats {
     pub(crate) fn add_collection(&mut self, is_full: bool, pause: Duration, shares: &[WorkerStats]) {
         *(if is_full { &mut self.full_count } else { &mut self.minor_count }) += 1;
+        (if is_full { &mut self.full_pauses } else { &mut self.minor_pauses }).add(pause);
         self.total_pause += pause;
         self.last_pause = pause;
         self.workers.resize(self.workers.len().max(shares.len()), WorkerStats::default());
         for (total, share) in self.workers.iter_mut().zip(shares) {
             total.marked += share.marked;
             total.steals += share.steals;
+        }
+    }
+}
+
+/// The lengths of pauses, each rounded down by less than 1/16, in memory that does not grow with their number.
+#[derive(Clone, Debug, Default)]
+pub struct Pauses {
+    /// By nanoseconds.
+    counts: BTreeMap<u64, u64>,
+}
+
+impl Pauses {
+    fn add(&mut self, pause: Duration) {
+        let nanoseconds = (pause.as_nanos() as u64).max(1);
+        let dropped_bits = nanoseconds.ilog2().saturating_sub(4);
+        *self.counts.entry(nanoseconds >> dropped_bits << dropped_bits).or_default() += 1;
+    }
+
+    /// The length that `percent` of the pauses do not exceed, or zero if there were none.
+    pub fn percentile(&self, percent: u64) -> Duration {
+        let mut rank = (self.counts.values().sum::<u64>() * percent).div_ceil(100);
+        let found = self.counts.iter().find(|&(_, &count)| {
+            rank = rank.saturating_sub(count);
+            rank == 0
+        });
+        Duration::from_nanos(found.map_or(0, |(&nanoseconds, _)| nanoseconds))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn percentiles_are_close_to_the_pauses_of_that_rank() {
+        let mut pauses = Pauses::default();
+        assert_eq!(pauses.percentile(50), Duration::ZERO);
+        (1..=1000).for_each(|micros| pauses.add(Duration::from_micros(micros)));
+        for percent in [1, 50, 99, 100] {
+            let (exact, found) = (Duration::from_micros(10 * percent), pauses.percentile(percent));
+            assert!(found <= exact && found > exact * 15 / 16);
         }
     }
 }

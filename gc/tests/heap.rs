@@ -145,3 +145,39 @@ fn a_thousand_heaps_live_at_once_and_move_between_threads() {
     };
     std::thread::spawn(use_elsewhere).join().unwrap();
 }
+
+/// Adds to a chain until the heap is exhausted, and returns the chain.
+fn exhaust(heap: &Heap, mut chain: Node) -> Node {
+    while !heap.take_exhausted() {
+        let node = Node::new(heap, Kind::Record, 0, 100);
+        node.set(0, chain);
+        chain = node;
+        if heap.wants_collection() {
+            collect(heap, Scope::AsNeeded, &[chain], &[]);
+        }
+    }
+    chain
+}
+
+#[test]
+fn a_heap_is_exhausted_near_its_limit_and_recovers() {
+    let heap = support::heap(false, 1);
+    heap.set_max_bytes(Some(16 * MIB));
+    assert!(heap.has_room_for(15 * MIB) && !heap.could_hold(17 * MIB));
+    for _ in 0..3 {
+        exhaust(&heap, support::tree(&heap, 0));
+        assert!((15 * MIB..18 * MIB).contains(&heap.stats().live_bytes));
+        assert!(!heap.has_room_for(MIB) && !heap.wants_collection());
+    }
+    assert!(heap.stats().peak_bytes < 19 * MIB);
+}
+
+#[test]
+fn a_client_that_ignores_exhaustion_gets_no_room_beyond_twice_the_limit() {
+    let heap = support::heap(false, 1);
+    heap.set_max_bytes(Some(4 * MIB));
+    (0..60).fold(support::tree(&heap, 0), |chain, _| exhaust(&heap, chain));
+    assert!(heap.stats().peak_bytes < 9 * MIB && heap.wants_collection());
+    collect(&heap, Scope::AsNeeded, &[], &[]);
+    assert!(!heap.take_exhausted() && !heap.wants_collection());
+}

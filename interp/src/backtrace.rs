@@ -29,7 +29,11 @@ pub struct Location {
 #[derive(Trace)]
 pub struct Backtrace(pub Vec<Location>);
 
-impl Native for Backtrace {}
+impl Native for Backtrace {
+    fn external_bytes(&self) -> usize {
+        self.0.capacity() * size_of::<Location>()
+    }
+}
 
 impl Location {
     pub fn source(&self) -> Option<&crate::bytecode::Source> {

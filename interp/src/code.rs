@@ -108,7 +108,16 @@ pub struct CodeData {
     linked: OnceCell<Linked>,
 }
 
-impl Native for CodeData {}
+impl Native for CodeData {
+    fn external_bytes(&self) -> usize {
+        weight(&self.body)
+    }
+}
+
+/// About what a body and its caches take of memory.
+fn weight(body: &Body) -> usize {
+    size_of::<Body>() + body.ops.len() * 48 + body.calls.len() * (size_of::<Site>() + size_of::<CallInfo>())
+}
 
 impl Trace for CodeData {
     fn trace(&self, tracer: &mut Tracer) {
@@ -228,7 +237,7 @@ impl Cx {
         let is_plain = params.count() == params.required.into()
             && params.keyword_rest == Default::default()
             && !(body.kind == BodyKind::Block && params.spreads && params.required == 1);
-        self.heap.note_external(body.ops.len() * 64);
+        self.heap.note_external(weight(&body));
         self.new_internal(CodeData {
             entry: Cell::new(crate::run::first_entry),
             exact_count: if is_plain { params.required.into() } else { u32::MAX },

@@ -18,7 +18,7 @@ use crate::model::lookup::{FastPaths, MethodCache};
 use crate::model::shape::Shapes;
 use crate::model::symbol::Symbols;
 use crate::tier::{Thresholds, Tier};
-use crate::{Class, Gc, GcConfig, Result, Sym, Trace, Value, raise};
+use crate::{Class, Core, Gc, GcConfig, Result, Sym, Thrown, Trace, Value, raise};
 
 /// Per-VM state of a library, made on first use by [`Cx::state`]. It is a root of every collection.
 pub trait Extension: Trace + Any {
@@ -30,6 +30,8 @@ pub trait Extension: Trace + Any {
 pub struct Hooks {
     /// Runs at a poll after [`Interrupter::ring`]: signals, thread switches, finalizers.
     pub interrupt: fn(&mut Cx) -> Result<()>,
+    /// Gives what to unwind with when a request is refused or the heap is exhausted: by default, a NoMemoryError.
+    pub out_of_memory: fn(&mut Cx) -> Thrown,
 }
 
 /// The native stack that is running. A fiber switch swaps it, with [`Cx::swap_stack`].
@@ -144,7 +146,10 @@ impl Cx {
             thresholds: Thresholds::NEVER,
             tier: None,
             shapes: Shapes::default(),
-            hooks: Hooks { interrupt: |_| Ok(()) },
+            hooks: Hooks {
+                interrupt: |_| Ok(()),
+                out_of_memory: |cx| cx.error(Core::NoMemoryError, "failed to allocate memory"),
+            },
             main: Value::NIL,
             verbose: Value::FALSE,
             frozen_string_literal: None,
@@ -189,7 +194,7 @@ impl Cx {
 
     fn reset_alarm(&self) {
         self.interrupter.alarm.store(self.stack.limit, Ordering::SeqCst);
-        if self.interrupter.is_rung() || self.heap.wants_collection() && !self.gc_is_disabled {
+        if self.interrupter.is_rung() || self.is_collection_due() {
             self.interrupter.alarm.store(usize::MAX, Ordering::Relaxed);
         }
     }
@@ -210,6 +215,9 @@ impl Cx {
     pub(crate) fn attend(&mut self) -> Result<()> {
         self.check_stack()?;
         self.collect_if_due();
+        if self.heap.take_exhausted() {
+            return Err(self.out_of_memory());
+        }
         if self.interrupter.rung.swap(false, Ordering::SeqCst) {
             self.reset_alarm();
             (self.hooks.interrupt)(self)?;
@@ -219,10 +227,17 @@ impl Cx {
 
     /// The part of a poll that runs no Ruby, for long builtins and compiled loops.
     pub fn collect_if_due(&mut self) {
-        if self.heap.wants_collection() && !self.gc_is_disabled {
+        if self.is_collection_due() {
             self.collect_garbage(false);
+            if self.heap.is_over_limit() && !self.heap.is_exhausted() {
+                self.collect_garbage(true);
+            }
         }
         self.reset_alarm();
+    }
+
+    fn is_collection_due(&self) -> bool {
+        if self.gc_is_disabled { self.heap.is_over_limit() } else { self.heap.wants_collection() }
     }
 
     /// For every recursion in Rust that a script controls.

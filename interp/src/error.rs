@@ -259,22 +259,6 @@ impl Cx {
         if class.value().is_frozen() || target.is_frozen() { Err(self.frozen_error(target)) } else { Ok(()) }
     }
 
-    /// To be called before an allocation whose size a script chose.
-    pub fn check_allocation(&mut self, bytes: usize) -> Result<()> {
-        const SURELY_AVAILABLE: usize = 1 << 28;
-        if bytes > SURELY_AVAILABLE && !self.heap.has_room_for(bytes) {
-            raise!(self, NoMemoryError, "failed to allocate memory");
-        }
-        Ok(())
-    }
-
-    pub fn check_array_size(&mut self, len: usize) -> Result<()> {
-        if len >= 1 << 60 {
-            raise!(self, ArgumentError, "array size too big");
-        }
-        self.check_allocation(if len > crate::Array::MAX_LEN { usize::MAX / 2 } else { len * 8 })
-    }
-
     /// Warns with the caller's file and line, unless `$VERBOSE` is nil.
     pub fn warn(&mut self, message: &str) -> Result<()> {
         self.warn_text(&self.warning_line(message))

@@ -255,7 +255,7 @@ pub extern "C" fn string_append(cx: &mut Cx, text: Str, value: Value) -> Value {
         return Value::UNSET;
     }
     match (value.as_str(), value.as_fixnum()) {
-        (Some(other), _) if text.common_encoding(other).is_some() => _ = text.concat(cx, other),
+        (Some(other), _) if text.can_concat(cx, other) => _ = text.concat(cx, other),
         (_, Some(code @ 0..0x80)) if text.encoding().is_ascii_compatible() => {
             let before = text.known_validity();
             text.append(cx, &[code as u8]);

@@ -31,6 +31,8 @@ struct State {
     yielder: Cell<Option<*const Yielder<*mut Cx, ()>>>,
     /// While it is suspended: the stack, and the lowest address in use.
     resting: Cell<Option<(Stack, *const u8)>>,
+    /// The most of the stack that the collector has been told of.
+    noted_bytes: Cell<usize>,
     abandoned: Abandoned,
 }
 
@@ -50,11 +52,22 @@ pub struct Context(Box<State>);
 impl Context {
     pub fn new(cx: &Cx) -> Context {
         let abandoned = Scheduler::of(cx).abandoned.clone();
-        Context(Box::new(State { coroutine: None.into(), yielder: None.into(), resting: None.into(), abandoned }))
+        Context(Box::new(State {
+            coroutine: None.into(),
+            yielder: None.into(),
+            resting: None.into(),
+            noted_bytes: TYPICAL_BYTES.into(),
+            abandoned,
+        }))
     }
 }
 
-impl Native for Context {}
+impl Native for Context {
+    fn external_bytes(&self) -> usize {
+        // SAFETY: the VM is stopped.
+        if unsafe { (*self.0.coroutine.get()).is_some() } { self.0.noted_bytes.get() } else { 0 }
+    }
+}
 
 impl Trace for Context {
     fn trace(&self, tracer: &mut Tracer) {
@@ -119,6 +132,10 @@ pub fn switch(cx: &mut Cx, next: Gc<Fiber>) {
     hand_over(cx, next);
     with_spilled_registers(|lowest| {
         state.resting.set(Some((stack, lowest)));
+        let in_use = stack.base - lowest as usize;
+        if in_use > state.noted_bytes.get() {
+            cx.heap.note_external(in_use - state.noted_bytes.replace(in_use));
+        }
         match state.yielder.get() {
             // SAFETY: the yielder lives on this very stack.
             Some(yielder) => _ = unsafe { &*yielder }.suspend(()),

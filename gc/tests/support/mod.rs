@@ -108,7 +108,7 @@ unsafe impl Model for Nodes {
 }
 
 pub fn heap(verify: bool, threads: usize) -> Heap {
-    Heap::new(Config { stress: None, verify, threads: Some(threads) }, Arc::default())
+    Heap::new(Config { verify, threads: Some(threads), ..Config::default() }, Arc::default())
 }
 
 /// Collects with precise `roots` and a conservative `stack`.

@@ -244,6 +244,7 @@ impl Array {
         let needed = self.len() + extra;
         assert!(needed <= Array::MAX_LEN, "an array cannot hold {needed} elements");
         self.move_to_buffer(cx, 0, needed.max(2 * self.len()).max(7));
+        cx.heap.expect_request(4 * 8 * self.len());
     }
 
     fn move_to_buffer(self, cx: &Cx, headroom: usize, capacity: usize) {

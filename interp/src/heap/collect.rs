@@ -33,6 +33,16 @@ impl Roots {
         self.side_variables.borrow_mut().retain(|owner, _| is_live(owner));
     }
 
+    /// What the cells own outside the heap.
+    fn external_bytes(&self) -> usize {
+        let owned = |cell: &Value| {
+            let cell = cell.bits() as *mut u8;
+            // SAFETY: the list holds native cells only.
+            unsafe { ((*cell.cast::<NativeCell<()>>()).behaviour.external_bytes)(cell) }
+        };
+        self.droppable.borrow().iter().map(owned).sum()
+    }
+
     /// Newest first, so that dependents go before what they depend on.
     pub(crate) fn drop_all(&self) {
         self.droppable.take().into_iter().rev().for_each(run_destructor);
@@ -99,9 +109,16 @@ impl Cx {
         let after_marking = |survivors: &Survivors| {
             cx.extensions().for_each(|extension| extension.forget_dead(survivors));
             cx.roots.sweep(survivors);
+            if survivors.is_full() && cx.heap.max_bytes().is_some() {
+                cx.heap.set_external_bytes(cx.roots.external_bytes());
+            }
         };
         // SAFETY: `&mut self` shows that no slice of elements is borrowed, and all else is rooted or on the stack.
         unsafe { cx.heap.collect(if full { Scope::Full } else { Scope::AsNeeded }, &model, roots, after_marking) };
+        if self.heap.is_exhausted() {
+            // So that compiled code leaves for a poll that can raise.
+            self.interrupter.ring();
+        }
     }
 
     /// Every object that Ruby code can see. Collect first, or some will be garbage that is still intact.

@@ -273,6 +273,7 @@ impl Hash {
         let old = self.entries();
         self.reset(cx, capacity);
         old.iter().filter(|entry| entry.key != Value::UNSET).for_each(|&entry| self.place(entry));
+        cx.heap.expect_request(4 * (size_of::<Entry>() + 8) * self.len());
     }
 
     fn reset(self, cx: &Cx, capacity: usize) {

@@ -9,6 +9,7 @@ pub mod array;
 mod collect;
 mod hash;
 mod header;
+mod limit;
 mod native;
 pub mod number;
 pub mod object;

@@ -18,12 +18,18 @@ pub trait Trace {
 /// A Rust type that can live in a cell. Its destructor runs during a collection, and must not touch other cells.
 pub trait Native: Trace + 'static {
     const KIND: Kind = Kind::Native;
+
+    /// About how much memory its destructor would free. Tell `Heap::note_external` as it grows.
+    fn external_bytes(&self) -> usize {
+        0
+    }
 }
 
 pub(super) struct Behaviour {
     type_id: TypeId,
     pub(super) trace: unsafe fn(*mut u8, &mut Tracer),
     pub(super) drop: unsafe fn(*mut u8),
+    pub(super) external_bytes: unsafe fn(*mut u8) -> usize,
 }
 
 #[repr(C)]
@@ -42,6 +48,8 @@ impl<T: Native> NativeCell<T> {
         trace: |cell, tracer| unsafe { (*cell.cast::<Self>()).data.trace(tracer) },
         // SAFETY: as above; the collector calls it once, for a dead cell.
         drop: |cell| unsafe { (&raw mut (*cell.cast::<Self>()).data).drop_in_place() },
+        // SAFETY: as for `trace`.
+        external_bytes: |cell| unsafe { (*cell.cast::<Self>()).data.external_bytes() },
     };
 }
 

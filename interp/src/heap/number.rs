@@ -12,6 +12,10 @@ pub struct Bignum(#[trace(skip)] pub BigInt);
 
 impl Native for Bignum {
     const KIND: Kind = Kind::Bignum;
+
+    fn external_bytes(&self) -> usize {
+        self.0.bits() as usize / 8
+    }
 }
 
 pub const FLOAT_VALUE_OFFSET: i32 = 8;

@@ -275,12 +275,21 @@ impl Str {
         self.set_validity(Validity::Unknown);
     }
 
+    /// Whether `concat` would neither collect nor fail.
+    #[inline]
+    pub fn can_concat(self, cx: &Cx, other: Str) -> bool {
+        self.common_encoding(other).is_some() && cx.has_room_for(self.bytes_to_concat(other))
+    }
+
+    #[inline]
+    fn bytes_to_concat(self, other: Str) -> usize {
+        if self.has_room(self.len() + other.len()) { 0 } else { self.len() + other.len().max(self.len()) }
+    }
+
     /// Ruby's `<<` of a String: settles the encoding, and keeps the validity where it follows.
     #[inline]
     pub fn concat(self, cx: &mut Cx, other: Str) -> crate::Result<()> {
-        if !self.has_room(self.len() + other.len()) {
-            cx.check_allocation(self.len() + other.len().max(self.len()))?;
-        }
+        cx.check_allocation(self.bytes_to_concat(other))?;
         if self.encoding() != other.encoding() {
             let Some(encoding) = self.common_encoding(other) else {
                 return Err(cx.incompatible_encodings(self.encoding(), other.encoding()));

@@ -46,6 +46,7 @@ pub struct Flags {
     pub program: Program,
     pub jit: JitFlags,
     pub gc: GcConfig,
+    pub shows_gc_stats: bool,
     pub verbose: Value,
     pub frozen_string_literal: Option<bool>,
     searches_for_script: bool,
@@ -226,10 +227,10 @@ impl Flags {
             ("jit-stats", Some("json")) => self.jit.stats = Some(StatsFormat::Json),
             ("jit-trace", Some(name)) => self.jit.dump = Some(name.into()),
             ("gc-verify", None) => self.gc.verify = true,
-            ("gc-stress", _) => {
-                let count = value.and_then(|count| count.parse().ok()).filter(|&count| count > 0);
-                self.gc.stress = Some(count.ok_or("--gc-stress needs a positive number, as in --gc-stress=1000")?);
-            }
+            ("gc-stats", None) => self.shows_gc_stats = true,
+            ("gc-stress", _) => self.gc.stress = Some(super::gc::parse_count(name, value)?),
+            ("gc-threads", _) => self.gc.threads = Some(super::gc::parse_count(name, value)?),
+            ("max-heap", _) => self.gc.max_bytes = Some(super::gc::parse_size(value)?),
             ("encoding" | "external-encoding", _) => self.set_encodings(&needed()?)?,
             ("internal-encoding", _) => self.set_encodings(&format!(":{}", needed()?))?,
             ("enable" | "disable", _) => self.set_features(&needed()?, name == "enable"),

@@ -1,6 +1,7 @@
 //! The `vm` command: reads the flags and the program, runs it, and ends the process.
 
 mod flags;
+mod gc;
 mod jit;
 
 use std::io::{Read, Write};
@@ -78,6 +79,9 @@ fn run(flags: &Flags, program: &Program) -> Ending {
         });
         let ending = system::finish(cx, outcome);
         flags.jit.stats.inspect(|&format| jit::report(jit.as_deref(), format));
+        if flags.shows_gc_stats {
+            gc::report(cx);
+        }
         ending
     })
 }

@@ -274,10 +274,11 @@ impl Reading {
     #[method(primitive)]
     fn put_back(cx: &mut Cx, this: Io, text: Str) -> Result<()> {
         stream::for_reading(cx, this)?;
-        let stream = this.edit();
+        let (stream, before) = (this.edit(), lazuli_interp::Native::external_bytes(&*this));
         let start = stream.consumed.saturating_sub(text.len());
         stream.input.splice(start..stream.consumed, text.bytes().iter().copied());
         stream.consumed = start;
+        stream::note_growth(cx, this, before);
         Ok(())
     }
 

@@ -46,7 +46,11 @@ pub struct Stream {
 
 pub type Io = Gc<Stream>;
 
-impl Native for Stream {}
+impl Native for Stream {
+    fn external_bytes(&self) -> usize {
+        self.unwritten.capacity() + self.input.capacity()
+    }
+}
 
 impl Drop for Stream {
     fn drop(&mut self) {
@@ -165,8 +169,17 @@ pub fn wait(cx: &mut Cx, io: Io, events: i16) -> Result<()> {
     if is_ready { Ok(()) } else { cx.call_original(io.value(), "time_out", &[]).map(drop) }
 }
 
+/// Tells the collector if the buffers have grown from `before` bytes.
+pub fn note_growth(cx: &Cx, io: Io, before: usize) {
+    if io.external_bytes() > before {
+        cx.heap.note_external(io.external_bytes() - before);
+    }
+}
+
 pub fn write(cx: &mut Cx, io: Io, bytes: &[u8]) -> Result<()> {
+    let before = io.external_bytes();
     io.edit().unwritten.extend_from_slice(bytes);
+    note_growth(cx, io, before);
     let is_due = io.is_sync || io.unwritten.len() >= BUFFER_SIZE || io.is_line_buffered && bytes.contains(&b'\n');
     if is_due { flush(cx, io) } else { Ok(()) }
 }
@@ -209,10 +222,14 @@ pub fn flush(cx: &mut Cx, io: Io) -> Result<()> {
 /// Reads at most `most` more bytes into the buffer, and tells how many. It gives none if it would have to wait.
 pub fn try_fill(cx: &mut Cx, io: Io, most: usize) -> Result<Option<usize>> {
     let fd = descriptor(cx, io)?;
+    let most = most.min(io.unread().len().max(1 << 20));
+    if io.unread().len() + most > io.input.capacity() {
+        cx.check_allocation(io.unread().len() + most)?;
+    }
+    let before = io.external_bytes();
     let read = || {
         let stream = io.edit();
         stream.input.drain(..std::mem::take(&mut stream.consumed));
-        let most = most.min(stream.input.len().max(1 << 24));
         stream.input.reserve(most);
         // SAFETY: the call fills no more than what was reserved, and only what it filled is counted.
         unsafe {
@@ -221,7 +238,9 @@ pub fn try_fill(cx: &mut Cx, io: Io, most: usize) -> Result<Option<usize>> {
             count as i64
         }
     };
-    match host::attempt(cx, Grant::Streams, read)? {
+    let outcome = host::attempt(cx, Grant::Streams, read)?;
+    note_growth(cx, io, before);
+    match outcome {
         Ok(count) => Ok(Some(count as usize)),
         Err(libc::EAGAIN) => Ok(None),
         Err(code) => Err(failure(cx, io, code, "io_fread")),

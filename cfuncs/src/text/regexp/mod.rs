@@ -32,7 +32,16 @@ pub struct Regexp {
     timeout: Option<Duration>,
 }
 
-impl Native for Regexp {}
+impl Native for Regexp {
+    fn external_bytes(&self) -> usize {
+        self.compiled.as_ref().map_or(0, |compiled| weight(compiled) / Rc::strong_count(compiled))
+    }
+}
+
+/// Machine code comes later, and is most of what a regexp holds.
+fn weight(compiled: &Compiled) -> usize {
+    compiled.heap_size() + 1024
+}
 
 type PatternKey = (Box<[u8]>, Encoding, Options);
 
@@ -94,8 +103,7 @@ fn compile(cx: &mut Cx, source: &[u8], encoding: Encoding, options: Options) -> 
         recent.clear();
     }
     recent.insert(key, compiled.clone());
-    // Machine code comes later, and is most of what a regexp holds.
-    cx.heap.note_external(compiled.heap_size() + 1024);
+    cx.heap.note_external(weight(&compiled));
     Ok(compiled)
 }
 
