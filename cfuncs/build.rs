@@ -1,7 +1,7 @@
 //! Indexes the builtins that are written in Ruby, so that starting a VM parses none of them.
 //!
 //! A file holds `class` and `module` bodies. In those, `def`, `alias`, `include`, `class << self` (or `<< ENV`) and the
-//! modifiers below become table entries; any other statement is run each time that a VM starts.
+//! modifiers below become table entries. No other statement is allowed, since it would have to run at each start.
 //!
 //! | Before `def`, or alone for all that follow         | Meaning                                         |
 //! |----------------------------------------------------|-------------------------------------------------|
@@ -32,7 +32,7 @@ struct Index {
     path: String,
     namespaces: String,
     definitions: Vec<Definition>,
-    statements: String,
+    includes: String,
 }
 
 fn text(bytes: &[u8]) -> String {
@@ -79,8 +79,7 @@ impl Index {
             return self.definition(&definition, context.clone());
         }
         if self.modifier(node, context).or_else(|| self.alias(node, context)).is_none() {
-            assert!(!context.is_singleton, "{}: `class << self` holds only definitions", self.path);
-            _ = writeln!(self.statements, "({:?}, Statement::Run {{ {} }}),", context.class, self.place(node));
+            println!("cargo::error={}: not a definition: {}", self.path, source(node));
         }
     }
 
@@ -100,7 +99,7 @@ impl Index {
             ["public", "private", "protected", "module_function", "primitive", "specials", "frame"].contains(&&*name);
         match argument {
             Some(module) if name == "include" => {
-                _ = writeln!(self.statements, "({:?}, Statement::Include({:?})),", context.class, source(&module));
+                _ = writeln!(self.includes, "({:?}, {:?}),", context.class, source(&module));
             }
             None if is_modifier => context.modifiers = vec![name],
             Some(inner) if is_modifier && (inner.as_def_node().is_some() || inner.as_call_node().is_some()) => {
@@ -170,12 +169,12 @@ fn main() {
         index.path = format!("<internal:{}>", file.strip_prefix("src").unwrap_or(&file).with_extension("").display());
         index.body(parsed.node().as_program_node().map(|program| program.statements().as_node()), Context::default());
     }
-    let Index { namespaces, definitions, statements, .. } = index;
+    let Index { namespaces, definitions, includes, .. } = index;
     let (count, methods) = (definitions.len(), definitions.iter().map(Definition::entry).collect::<String>());
     let tables = format!(
         "const NAMESPACES: &[(&str, Namespace)] = &[{namespaces}];\n\
          static METHODS: [RubyBuiltin; {count}] = [{methods}];\n\
-         const STATEMENTS: &[(&str, Statement)] = &[{statements}];\n"
+         const INCLUDES: &[(&str, &str)] = &[{includes}];\n"
     );
     let out = PathBuf::from(std::env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     std::fs::write(out.join("prelude.rs"), tables).expect("the build folder is writable");

@@ -3,19 +3,12 @@
 use std::sync::OnceLock;
 
 use lazuli_interp::builtin::{FrameUse, Placement, RubyBuiltin};
-use lazuli_interp::code::Scope;
-use lazuli_interp::compile::Options;
-use lazuli_interp::{Class, Core, Cx, MethodBody, Result, Value, Visibility};
+use lazuli_interp::{Class, Core, Cx, MethodBody, Result, Visibility};
 
 enum Namespace {
     /// With the whole path of its superclass.
     Class(&'static str),
     Module,
-}
-
-enum Statement {
-    Include(&'static str),
-    Run { path: &'static str, line: i32, text: &'static str },
 }
 
 include!(concat!(env!("OUT_DIR"), "/prelude.rs"));
@@ -30,7 +23,9 @@ pub fn define(cx: &mut Cx) -> Result<()> {
         let placement = Placement::Singleton(Visibility::Public);
         cx.place_builtin(cx.core(Core::File), test.names, placement, MethodBody::Deferred(test));
     }
-    STATEMENTS.iter().try_for_each(|(path, statement)| class_at(cx, path).and_then(|class| run(cx, class, statement)))
+    INCLUDES.iter().try_for_each(|(path, module)| {
+        class_at(cx, path).map(|class| cx.add_mixin(class, cx.builtin_class(module), false))
+    })
 }
 
 /// The path of an object that is not a class stands for its singleton class, or for its class if that is its own.
@@ -62,16 +57,4 @@ fn define_namespaces(cx: &Cx) {
         });
         assert!(waiting.len() < before, "the superclass or the owner of {first} is never defined");
     }
-}
-
-fn run(cx: &mut Cx, class: Class, statement: &Statement) -> Result<()> {
-    match *statement {
-        Statement::Include(module) => cx.add_mixin(class, cx.builtin_class(module), false),
-        Statement::Run { path, line, text } => {
-            let body = cx.compile(text.as_bytes(), Options { line, is_builtin: true, ..Options::new(path) })?.body;
-            let code = cx.new_code(body, Scope::top_level(cx).nested(cx, class), None, None);
-            cx.run_code(code, class.value(), Value::FALSE)?;
-        }
-    }
-    Ok(())
 }

@@ -40,6 +40,10 @@ impl Location {
         self.position.map(|(code, _)| &*code.get().body.source)
     }
 
+    pub fn position(&self) -> Option<(Code, u32)> {
+        self.position
+    }
+
     pub fn path(&self) -> &str {
         self.source().map_or("ruby", |source| &source.path)
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::bytecode::{Body, BodyKind, CallInfo, Literal, Op, Text};
+use crate::bytecode::{Body, BodyKind, CallInfo, Literal, Op, Opcode, Text};
 use crate::call::Entry;
 use crate::call::site::{IvarCache, Site};
 use crate::{Class, Core, Cx, Encoding, Extension, Gc, Native, Str, Survivors, Sym, Trace, Tracer, Value};
@@ -131,13 +131,19 @@ impl Code {
         self.get().linked.get_or_init(|| {
             let body = &self.body;
             self.touch();
+            cx.note_linked(self);
+            let is_traced = cx.is_traced(self);
             let constant = |name: &Text| {
                 let name = name.intern(cx);
                 let (name_version, unset) = (&cx.symbols.entry(name).constant_version, Cell::new(Value::UNSET));
                 ConstantCache { name, name_version, version: Cell::new(0), value: unset.clone(), base: unset }
             };
             Linked {
-                ops: body.ops.iter().map(|&op| UnsafeCell::new(op)).collect(),
+                ops: body
+                    .ops
+                    .iter()
+                    .map(|&op| UnsafeCell::new(if is_traced { Op { code: Opcode::Traced, ..op } } else { op }))
+                    .collect(),
                 literals: body.literals.iter().map(|literal| cx.literal(literal)).collect(),
                 sites: body.calls.iter().map(|call| Site::new(cx, self, call)).collect(),
                 ivars: body.ivars.iter().map(|name| IvarCache::new(name.intern(cx))).collect(),
@@ -156,8 +162,16 @@ impl Code {
 
     /// An instruction, with what has been seen there.
     pub fn op(self, pc: u32) -> Op {
+        let op = self.body.ops[pc as usize];
         // SAFETY: the interpreter writes it only through a raw pointer, on this thread.
-        self.linked.get().map_or(self.body.ops[pc as usize], |linked| unsafe { *linked.ops[pc as usize].get() })
+        self.linked.get().map_or(op, |linked| Op { code: op.code, ..unsafe { *linked.ops[pc as usize].get() } })
+    }
+
+    pub(crate) fn set_traced(self, is_traced: bool) {
+        for (own, op) in self.linked().ops.iter().zip(&self.body.ops) {
+            // SAFETY: as in `op`.
+            unsafe { (*own.get()).code = if is_traced { Opcode::Traced } else { op.code } };
+        }
     }
 
     pub(crate) fn pc_of(self, op: *const Op) -> u32 {

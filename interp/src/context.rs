@@ -105,6 +105,7 @@ pub struct Cx {
     pub tier: Option<Rc<dyn Tier>>,
     pub shapes: Shapes,
     pub hooks: Hooks,
+    pub(crate) tracing: crate::tracing::Tracing,
     /// The top-level `self`.
     pub main: Value,
     /// `$VERBOSE`: nil, false or true.
@@ -150,6 +151,7 @@ impl Cx {
                 interrupt: |_| Ok(()),
                 out_of_memory: |cx| cx.error(Core::NoMemoryError, "failed to allocate memory"),
             },
+            tracing: Default::default(),
             main: Value::NIL,
             verbose: Value::FALSE,
             frozen_string_literal: None,

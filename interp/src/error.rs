@@ -143,7 +143,8 @@ impl Cx {
                 exception.set_field(field::CAUSE, self.current_error.non_nil().unwrap_or(Value::FALSE));
             }
         }
-        self.rethrow(exception.value())
+        let reported = self.fire(crate::tracing::EventKind::Raise, exception.value());
+        reported.err().unwrap_or_else(|| self.rethrow(exception.value()))
     }
 
     #[cold]

@@ -19,6 +19,7 @@ pub mod heap;
 pub mod model;
 pub mod run;
 pub mod tier;
+pub mod tracing;
 mod value;
 
 pub use call::Args;

@@ -127,6 +127,9 @@ impl Jit {
 
     /// The target's machine code, if it is ready. Starts a compilation if there is none.
     fn code_for(&self, cx: &mut Cx, target: Target) -> Option<usize> {
+        if cx.is_traced(target.code) {
+            return None;
+        }
         let current = || self.histories.borrow().get(&target)?.current.clone();
         if let Some(address) = current().and_then(|unit| unit.address.get()) {
             return Some(address);

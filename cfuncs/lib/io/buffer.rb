@@ -187,6 +187,26 @@ class IO::Buffer
     block ? get_string(offset, count).each_byte(&block) && self : to_enum(:each_byte, offset, count)
   end
 
+  def hexdump(offset = 0, length = nil, width = 16)
+    raise ArgumentError, "Width must be at least 1!" if natural(width, "Width") < 1
+    return if null?
+    length = [natural(length || @size, "Length"), @size - natural(offset, "Offset")].min
+    rows = (length > 0 ? get_string(offset, length) : "").bytes.each_slice(width).with_index.map do |bytes, row|
+      digits = bytes.map { format(" %02x", it) }.join.ljust(3 * width)
+      format("0x%08x %s %s", offset + row * width, digits, bytes.map { it.between?(32, 126) ? it.chr : "." }.join)
+    end
+    rows.join("\n")
+  end
+
+  # These four move at least `length` bytes, or up to the end of the input, and give a failure as a negative errno.
+  def read(io, length = nil, offset = 0) = fill(length, offset) { |room| io.sysread(room) }
+  def pread(io, from, length = nil, offset = 0) = fill(length, offset) { |room, done| io.pread(room, from + done) }
+  def write(io, length = nil, offset = 0) = pump(length, offset) { |room, done| io.syswrite(get_string(offset + done, room)) }
+
+  def pwrite(io, from, length = nil, offset = 0)
+    pump(length, offset) { |room, done| io.pwrite(get_string(offset + done, room), from + done) }
+  end
+
   def and!(mask) = combine(mask, :&)
   def or!(mask) = combine(mask, :|)
   def xor!(mask) = combine(mask, :^)
@@ -206,6 +226,25 @@ class IO::Buffer
   end
 
   private
+
+  def fill(length, offset)
+    raise AccessError, "Buffer is not writable!" if readonly? || frozen?
+    pump(length, offset) do |room, done|
+      set_string(yield(room, done), offset + done)
+    rescue EOFError
+      0
+    end
+  end
+
+  def pump(length, offset)
+    length, done = span(offset, length), 0
+    loop do
+      done += moved = yield(@size - offset - done, done)
+      return done if moved == 0 || done >= length
+    end
+  rescue SystemCallError => failure
+    -failure.errno
+  end
 
   def template(types) = types.map { IO::Buffer.__send__(:directive, it) }.join
 

@@ -2,6 +2,7 @@
 
 use lazuli_interp::error::{Destination, Jump, field};
 use lazuli_interp::frame::Specials;
+use lazuli_interp::tracing::EventKind;
 use lazuli_interp::{
     Allocator, Args, Array, Block, Class, Core, Cx, Gc, Hash, Native, Proc, Result, Trace, Value, methods, raise,
 };
@@ -119,7 +120,8 @@ pub fn call_body(cx: &mut Cx, fiber: Gc<Fiber>) -> Result<Value> {
 
 fn run(cx: &mut Cx) -> Gc<Fiber> {
     let fiber = Scheduler::of(cx).fiber();
-    let message = match call_body(cx, fiber).map_err(|thrown| cx.take_thrown(thrown)) {
+    let outcome = cx.fire(EventKind::FiberSwitch, Value::NIL).and_then(|()| call_body(cx, fiber));
+    let message = match outcome.map_err(|thrown| cx.take_thrown(thrown)) {
         Ok(result) => Message::Value(result),
         Err(reason) if fiber.is_killed && reason.downcast::<Jump>().is_some() => Message::Value(Value::NIL),
         Err(reason) => Message::Unwind(reason),
@@ -146,7 +148,7 @@ fn pass_control(cx: &mut Cx, target: Gc<Fiber>, message: Message) -> Result<Valu
         {
             Err(die(cx, current))
         }
-        Message::Value(value) => Ok(value),
+        Message::Value(value) => cx.fire(EventKind::FiberSwitch, Value::NIL).map(|()| value),
         Message::Raise(exception) => Err(super::scheduler::unwind_with(cx, exception)),
         Message::Unwind(reason) => Err(cx.rethrow(reason)),
     }

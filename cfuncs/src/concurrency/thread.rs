@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
+use lazuli_interp::tracing::EventKind;
 use lazuli_interp::{
     Allocator, Args, Array, Block, Class, Core, Cx, Gc, Hash, Native, Result, Sym, Trace, Value, methods, raise, sym,
 };
@@ -115,7 +116,13 @@ fn close_fiber_scheduler(cx: &mut Cx, thread: Gc<Thread>) -> Result<()> {
 fn run(cx: &mut Cx) -> Gc<Fiber> {
     let scheduler = Scheduler::of(cx);
     let thread = scheduler.thread();
-    let work = |cx: &mut Cx| scheduler::deliver_pending(cx, false).and_then(|()| fiber::call_body(cx, thread.root));
+    let report = |cx: &mut Cx, kind| cx.fire_with(kind, |event| event.this = thread.value());
+    let work = |cx: &mut Cx| {
+        scheduler::deliver_pending(cx, false)?;
+        report(cx, EventKind::ThreadBegin)?;
+        let result = fiber::call_body(cx, thread.root)?;
+        report(cx, EventKind::ThreadEnd).map(|()| result)
+    };
     let outcome = cx.ensure(work, |cx| close_fiber_scheduler(cx, thread));
     if thread == scheduler.main() {
         crate::system::finish(cx, outcome).exit();

@@ -33,15 +33,20 @@ struct DefaultRandom(Cell<Option<Gc<Random>>>);
 impl Extension for DefaultRandom {}
 
 pub fn define(cx: &Cx) {
-    let class = cx.define_class("Random", Core::Object);
+    let base = cx.new_class(Some(cx.core(Core::Object)));
+    let class = cx.define_class("Random", base);
+    cx.init_constant(class, cx.intern("Base"), base.value());
     let formatter = cx.define_module("Random::Formatter");
-    cx.add_mixin(class, formatter, false);
-    cx.add_mixin(cx.lookup_class(class.value()), formatter, false);
+    cx.add_mixin(base, formatter, false);
+    cx.add_mixin(cx.lookup_class(base.value()), formatter, false);
+    cx.set_allocator(base, Allocator::None);
     cx.set_allocator(
         class,
         Allocator::Custom(|cx, class| Ok(cx.new_native(class, Random::seeded(Value::fixnum(0))).value())),
     );
-    [Randoms::METHODS, Formatter::METHODS, Functions::METHODS].into_iter().for_each(|it| cx.define_builtins(it));
+    [Bases::METHODS, Randoms::METHODS, Formatter::METHODS, Functions::METHODS]
+        .into_iter()
+        .for_each(|it| cx.define_builtins(it));
 }
 
 fn entropy(cx: &mut Cx, bytes: &mut [u8]) -> Result<()> {
@@ -228,6 +233,28 @@ pub fn random_index(cx: &mut Cx, generator: Option<Value>, len: usize) -> Result
     }
 }
 
+#[methods("Random::Base")]
+impl Bases {
+    #[method]
+    fn rand(cx: &mut Cx, this: Gc<Random>, limit: Option<Value>) -> Result<Value> {
+        Source::Twister(this).rand(cx, limit)
+    }
+
+    #[method]
+    fn bytes(cx: &mut Cx, this: Gc<Random>, len: i64) -> Result<Str> {
+        let text = blank_bytes(cx, len)?;
+        for chunk in text.bytes_mut(cx).chunks_mut(4) {
+            chunk.copy_from_slice(&this.edit().twister.word().to_le_bytes()[..chunk.len()]);
+        }
+        Ok(text)
+    }
+
+    #[method]
+    fn seed(_: &mut Cx, this: Gc<Random>) -> Value {
+        this.seed
+    }
+}
+
 #[methods("Random")]
 impl Randoms {
     #[method(private)]
@@ -246,25 +273,6 @@ impl Randoms {
         cx.check_mutable(this.value())?;
         *this.edit() = Random { seed: source.seed, twister: source.twister.clone() };
         Ok(this)
-    }
-
-    #[method]
-    fn rand(cx: &mut Cx, this: Gc<Random>, limit: Option<Value>) -> Result<Value> {
-        Source::Twister(this).rand(cx, limit)
-    }
-
-    #[method]
-    fn bytes(cx: &mut Cx, this: Gc<Random>, len: i64) -> Result<Str> {
-        let text = blank_bytes(cx, len)?;
-        for chunk in text.bytes_mut(cx).chunks_mut(4) {
-            chunk.copy_from_slice(&this.edit().twister.word().to_le_bytes()[..chunk.len()]);
-        }
-        Ok(text)
-    }
-
-    #[method]
-    fn seed(_: &mut Cx, this: Gc<Random>) -> Value {
-        this.seed
     }
 
     #[method("==")]
@@ -304,7 +312,7 @@ impl Randoms {
 
     #[method("bytes", singleton)]
     fn default_bytes(cx: &mut Cx, _: Value, len: i64) -> Result<Str> {
-        default_random(cx).and_then(|random| Self::bytes(cx, random, len))
+        default_random(cx).and_then(|random| Bases::bytes(cx, random, len))
     }
 
     #[method("seed", singleton)]

@@ -114,3 +114,14 @@ impl LexicalAutoloads {
         Autoloads::path(cx, class, name, inherits)
     }
 }
+
+/// The core classes that are in `cfuncs/lib`, since few programs use them.
+pub fn define(cx: &Cx) {
+    let process = cx.define_module("Process");
+    let (object, io) = (cx.core(Core::Object), cx.core(Core::IO));
+    let files = [(object, "Pathname", "pathname/core"), (io, "Buffer", "io/buffer"), (process, "Tms", "process/tms")];
+    for (owner, name, feature) in files {
+        let autoload = cx.string(feature).value().freeze();
+        owner.edit().constants.insert(cx.intern(name), Constant { autoload, ..Constant::new(Value::UNSET) });
+    }
+}

@@ -33,6 +33,9 @@ class Proc
 end
 
 class Method
+  # There is no Ruby::Box, and in CRuby it is off by default.
+  def box = nil
+
   def to_proc
     target = self
     # The commonest case, `each(&method(:name))`, needs no Array of arguments.

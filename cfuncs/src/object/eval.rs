@@ -3,6 +3,7 @@
 use lazuli_interp::compile::Options;
 use lazuli_interp::eval::{Binding, Reopened};
 use lazuli_interp::frame::EvalScope;
+use lazuli_interp::tracing::EventKind;
 use lazuli_interp::{Args, Block, Class, Cx, Gc, Result, Str, Value, methods, raise};
 
 use super::binding;
@@ -37,6 +38,7 @@ impl Script {
         if !frame.code().body.locals.is_empty() {
             binding.edit().frame = frame;
         }
+        cx.fire(EventKind::ScriptCompiled, self.text.value())?;
         cx.run_frame(frame)
     }
 }

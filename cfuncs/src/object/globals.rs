@@ -33,11 +33,6 @@ impl Globals {
     }
 
     #[method(module_function)]
-    fn set_trace_func(cx: &mut Cx, _: Value, tracer: Value) -> Result<()> {
-        if tracer.is_nil() { Ok(()) } else { cx.not_implemented("set_trace_func") }
-    }
-
-    #[method(module_function)]
     fn untrace_var(cx: &mut Cx, _: Value, name: Sym, command: Option<Value>) -> Result<Option<Array>> {
         if !cx.global_names().contains(&name) {
             let message = format!("undefined global variable {}", cx.text(name));

@@ -21,6 +21,16 @@ module Kernel
     end
   end
 
+  module_function def Pathname(path) = Pathname === path ? path : Pathname.new(path)
+
+  specials module_function def iterator?
+    __warn("iterator? is deprecated; use block_given? instead", uplevel: 0, category: :deprecated)
+    __block_given_to_caller?
+  end
+
+  # A script could make the kernel write anywhere in the process.
+  module_function def syscall(*) = __raise(NotImplementedError, "syscall() function is unimplemented on this machine")
+
   class << self
     primitive
 

@@ -140,6 +140,7 @@ fn run_source(cx: &mut Cx, path: &Path, wrapper: Option<Class>) -> Result<()> {
             Options { real_path: Some(&real), is_builtin: library::is_builtin(path), ..Options::new(&shown) },
         )?
         .body;
+    cx.fire(lazuli_interp::tracing::EventKind::ScriptCompiled, Value::NIL)?;
     let Some(wrapper) = wrapper else { return cx.run_file(body).map(drop) };
     let this = cx.call_original(cx.main, "clone", &[])?;
     let singleton = cx.singleton_class(this)?;

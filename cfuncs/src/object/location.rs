@@ -6,7 +6,8 @@ use lazuli_interp::backtrace::Location;
 use lazuli_interp::bytecode::BodyKind;
 use lazuli_interp::frame::Record;
 use lazuli_interp::{
-    Allocator, Array, Block, Class, Core, Cx, Extension, Gc, Native, Result, Str, Sym, Trace, Value, methods, raise,
+    Allocator, Array, Block, Class, Code, Core, Cx, Extension, Gc, Native, Result, Str, Sym, Trace, Value, methods,
+    raise,
 };
 
 #[derive(Trace)]
@@ -26,6 +27,23 @@ pub fn strings(cx: &Cx, locations: &[Location]) -> Array {
 pub fn objects(cx: &Cx, locations: &[Location]) -> Array {
     let class = cx.state::<LocationClass>().0.get().unwrap_or(cx.core(Core::Object));
     cx.array_from(locations.iter().map(|&location| cx.new_native(class, BacktraceLocation(location))))
+}
+
+/// The code and PC that an exception was raised at.
+pub fn place_of(cx: &mut Cx, exception: Value) -> Option<(Code, u32)> {
+    let locations = cx.call_original(exception, "backtrace_locations", &[]).map_err(|thrown| cx.take_thrown(thrown));
+    locations.ok()?.as_array()?.get(0)?.downcast::<BacktraceLocation>()?.0.position()
+}
+
+#[methods("NameError")]
+impl NameErrors {
+    #[method]
+    fn local_variables(cx: &mut Cx, this: Value) -> Vec<Sym> {
+        let scopes = place_of(cx, this).into_iter().flat_map(|(code, _)| code.enclosing());
+        let names = scopes.flat_map(|code| &code.get().body.locals).filter(|name| name.is_identifier());
+        let mut seen = rustc_hash::FxHashSet::default();
+        names.map(|name| name.intern(cx)).filter(|&name| seen.insert(name)).collect()
+    }
 }
 
 /// The newest `limit` frames of the running stack, or a few more.
@@ -85,6 +103,11 @@ impl Callers {
     #[method("block_given?", module_function, specials, intrinsic = BlockGiven)]
     fn has_block(cx: &Cx, _: Value) -> bool {
         cx.caller_frame().is_some_and(|frame| frame.home().block().is_some())
+    }
+
+    #[method("block_given_to_caller?", primitive, specials)]
+    fn caller_has_block(cx: &Cx, this: Value) -> bool {
+        Callers::has_block(cx, this)
     }
 
     #[method("__method__", module_function, specials)]

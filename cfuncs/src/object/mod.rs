@@ -23,6 +23,7 @@ mod refinement;
 mod reflection;
 pub mod report;
 mod singletons;
+mod trace;
 mod variables;
 mod warning;
 
@@ -59,6 +60,7 @@ const METHODS: &[&[Builtin]] = &[
     location::Callers::METHODS,
     location::EachCaller::METHODS,
     location::Locations::METHODS,
+    location::NameErrors::METHODS,
     method::Bound::METHODS,
     method::InstanceLookups::METHODS,
     method::Lookups::METHODS,
@@ -87,12 +89,14 @@ const METHODS: &[&[Builtin]] = &[
 pub fn define(cx: &mut Cx) {
     location::define(cx);
     METHODS.iter().for_each(|methods| cx.define_builtins(methods));
+    autoload::define(cx);
     binding::define(cx);
     control::define(cx);
     load::define(cx);
     method::define(cx);
     module::define(cx);
     singletons::define(cx);
+    trace::define(cx);
     warning::define(cx);
 }
 

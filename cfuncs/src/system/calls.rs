@@ -106,6 +106,10 @@ system_calls! {
     Processes sys_setegid = setegid(group: Int);
     Processes sys_setreuid = setreuid(real: Int, effective: Int);
     Processes sys_setregid = setregid(real: Int, effective: Int);
+    Processes sys_setresuid = setresuid(real: Int, effective: Int, saved: Int);
+    Processes sys_setresgid = setresgid(real: Int, effective: Int, saved: Int);
+    Processes sys_initgroups = initgroups(user: FilePath, group: Int) "initgroups";
+    Processes sys_setpriority = setpriority(kind: Int, id: Int, priority: Int);
     Processes sys_getpgid = getpgid(pid: Int);
     Processes sys_setpgid = setpgid(pid: Int, group: Int);
     Processes sys_getsid = getsid(pid: Int);
@@ -138,6 +142,35 @@ fn on_path<T>(cx: &mut Cx, path: &FilePath, label: &str, work: impl FnOnce(&OsSt
     work(OsStr::from_bytes(path.bytes())).map_err(|failure| errno::io_error(cx, &failure, &detail(label, &[path])))
 }
 
+/// `fcntl` or `ioctl`. A String is passed as a buffer, and gets what the call writes to it.
+fn control(cx: &mut Cx, fd: Int, command: Int, argument: Value, is_ioctl: bool) -> Result<i64> {
+    /// More than a command's size field can ask for.
+    const ROOM: usize = 1 << 14;
+    /// No address below this is mapped.
+    const FIRST_ADDRESS: i64 = 1 << 16;
+    let text = if argument.is_fixnum() { None } else { cx.try_to_str(argument)? };
+    let mut buffer = text.map_or(Vec::new(), |text| [text.bytes(), &[0; ROOM]].concat());
+    let word = match text {
+        Some(text) => cx.check_mutable(text.value()).map(|()| buffer.as_mut_ptr() as i64)?,
+        None if argument == Value::TRUE || !argument.is_truthy() => argument.is_truthy().into(),
+        None => cx.to_i64(argument)?,
+    };
+    let takes_number = [libc::F_DUPFD, libc::F_DUPFD_CLOEXEC, libc::F_SETFL, libc::F_SETPIPE_SZ].contains(&command.0);
+    if text.is_none() && word >= FIRST_ADDRESS && (is_ioctl || !takes_number) {
+        raise!(cx, ArgumentError, "{word} may be taken for an address; pass a String as the buffer");
+    }
+    // SAFETY: the word is a number, an address that is not mapped, or that of a buffer with room for any command.
+    let call = || unsafe {
+        if is_ioctl { libc::ioctl(fd.0, command.0 as u32 as _, word) } else { libc::fcntl(fd.0, command.0, word) }
+    };
+    let result = host::call(cx, Grant::Streams, String::new, || call().into())?;
+    if let Some(text) = text {
+        let least = if is_ioctl { (command.0 as usize >> 16 & (ROOM - 1)).max(256) } else { 256 };
+        text.set_bytes(cx, &buffer[..(buffer.len() - ROOM).max(least)]);
+    }
+    Ok(result)
+}
+
 #[methods("Kernel")]
 impl FileCalls {
     #[method(primitive)]
@@ -147,15 +180,14 @@ impl FileCalls {
         host::call(cx, Grant::Files, || detail("rb_sysopen", &[&path]), call)
     }
 
-    /// Only the commands that take a number.
     #[method(primitive)]
-    fn sys_fcntl(cx: &mut Cx, _: Value, fd: Int, command: Int, argument: Int) -> Result<i64> {
-        use libc::{F_DUPFD, F_DUPFD_CLOEXEC, F_GETFD, F_GETFL, F_SETFD, F_SETFL};
-        if ![F_DUPFD, F_DUPFD_CLOEXEC, F_GETFD, F_SETFD, F_GETFL, F_SETFL].contains(&command.0) {
-            return cx.not_implemented(&format!("fcntl command {}", command.0));
-        }
-        // SAFETY: the command takes a number.
-        host::call(cx, Grant::Streams, String::new, || unsafe { libc::fcntl(fd.0, command.0, argument.0) }.into())
+    fn sys_fcntl(cx: &mut Cx, _: Value, fd: Int, command: Int, argument: Value) -> Result<i64> {
+        control(cx, fd, command, argument, false)
+    }
+
+    #[method(primitive)]
+    fn sys_ioctl(cx: &mut Cx, _: Value, fd: Int, command: Int, argument: Value) -> Result<i64> {
+        control(cx, fd, command, argument, true)
     }
 
     #[method(primitive)]

@@ -20,6 +20,10 @@ const CLOCKS: &[(&str, libc::clockid_t)] = &[
     #[cfg(target_os = "linux")]
     ("CLOCK_BOOTTIME", libc::CLOCK_BOOTTIME),
     #[cfg(target_os = "linux")]
+    ("CLOCK_BOOTTIME_ALARM", libc::CLOCK_BOOTTIME_ALARM),
+    #[cfg(target_os = "linux")]
+    ("CLOCK_REALTIME_ALARM", libc::CLOCK_REALTIME_ALARM),
+    #[cfg(target_os = "linux")]
     ("CLOCK_TAI", libc::CLOCK_TAI),
 ];
 

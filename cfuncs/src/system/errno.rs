@@ -31,6 +31,11 @@ const LOCAL_CODES: &[(&str, i32)] = codes! {
 #[cfg(not(target_os = "linux"))]
 const LOCAL_CODES: &[(&str, i32)] = &[];
 
+/// Errors of other systems. They stand for no error, so that portable code can name them.
+const FOREIGN: &str = "EAUTH EBADARCH EBADEXEC EBADMACHO EBADRPC ECAPMODE EDEVERR EDOOFUS EFTYPE EIPSEC ELAST ENEEDAUTH \
+                       ENOATTR ENOPOLICY ENOTCAPABLE EPROCLIM EPROCUNAVAIL EPROGMISMATCH EPROGUNAVAIL EPWROFF EQFULL \
+                       ERPCMISMATCH ESHLIBVERS";
+
 #[derive(Default, Trace)]
 struct Classes(RefCell<FxHashMap<i32, Class>>);
 
@@ -78,7 +83,8 @@ impl Lookup {
 pub fn define(cx: &Cx) {
     cx.define_builtins(Lookup::METHODS);
     let (module, number) = (cx.define_module("Errno"), cx.intern("Errno"));
-    for &(name, code) in [("NOERROR", 0)].iter().chain(CODES).chain(LOCAL_CODES) {
+    let harmless = ["NOERROR"].into_iter().chain(FOREIGN.split(' ')).map(|name| (name, 0));
+    for (name, code) in harmless.chain(CODES.iter().chain(LOCAL_CODES).copied()) {
         let class = *cx.state::<Classes>().0.borrow_mut().entry(code).or_insert_with(|| {
             let class = cx.new_class(Some(cx.core(Core::SystemCallError)));
             cx.init_constant(class, number, Value::fixnum(code.into()));

@@ -13,17 +13,18 @@ macro_rules! sources {
 
 const SOURCES: &[(&str, &str)] = sources! {
     "fcntl.rb" "io/buffer.rb"
-    "io/nonblock.rb" "monitor.rb" "pp.rb" "process/tms.rb" "rbconfig.rb" "rbconfig/sizeof.rb"
+    "io/nonblock.rb" "monitor.rb" "pathname.rb" "pathname/core.rb" "pp.rb" "process/tms.rb" "rbconfig.rb" "rbconfig/sizeof.rb"
     "stringio.rb" "timeout.rb" "tmpdir.rb"
 };
 
 /// The names of former libraries that are part of the core now.
-const PROVIDED: [&str; 8] = [
+const PROVIDED: [&str; 9] = [
     "enumerator.so",
     "thread.rb",
     "fiber.so",
     "rational.so",
     "complex.so",
+    "pathname.so",
     "ruby2_keywords.rb",
     "set.rb",
     "io/wait.so",

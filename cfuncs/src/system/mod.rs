@@ -15,9 +15,12 @@ mod program;
 mod time;
 pub(crate) mod weak;
 
-pub use exit::{Ending, finish};
+pub use exit::{Ending, finish, report};
+pub use io::stream::flush_all;
 use lazuli_interp::{Cx, Value};
 pub use program::{Program, description};
+
+pub use crate::object::location::place_of;
 
 pub(crate) fn define(cx: &mut Cx) {
     for methods in [exit::Exiting::METHODS, calls::PlainCalls::METHODS, calls::FileCalls::METHODS] {

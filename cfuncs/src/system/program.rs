@@ -109,13 +109,28 @@ impl Switches {
     }
 }
 
+/// The first assignment to `$0` is the start-up's own.
+fn rename(cx: &mut Cx, variable: Sym, name: Value) -> Result<Value> {
+    let name = cx.to_str(name)?.copy(cx);
+    if !cx.global_entry(variable).value.is_nil() {
+        super::process::identity::set_title(cx, name);
+    }
+    Ok(name.value())
+}
+
 pub(super) fn define(cx: &Cx) {
     cx.define_builtins(Switches::METHODS);
     ["$-a", "$-l", "$-p"].into_iter().for_each(|name| cx.define_global(name, Value::FALSE, None, Some(read_only)));
+    cx.define_global(
+        "$-i",
+        Value::NIL,
+        Some(|cx| cx.global("$<").and_then(|it| cx.call(it, "inplace_mode", &[]))),
+        Some(|cx, _, suffix| cx.global("$<").and_then(|it| cx.call(it, "inplace_mode=", &[suffix]))),
+    );
     let arguments = cx.array(&[]).value();
     cx.name_builtin("ARGV", arguments);
     cx.define_global("$*", arguments, None, Some(read_only));
-    cx.define_global("$0", Value::NIL, None, Some(|cx, _, name| Ok(cx.to_str(name)?.copy(cx).value())));
+    cx.define_global("$0", Value::NIL, None, Some(rename));
     cx.alias_global("$PROGRAM_NAME", "$0");
     cx.define_global("$$", Value::NIL, Some(|_| Ok(Value::fixnum(std::process::id().into()))), Some(read_only));
 }

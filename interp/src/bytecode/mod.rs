@@ -189,6 +189,25 @@ impl Params {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum MarkKind {
+    /// The parameters have their values.
+    Start,
+    Statement,
+    /// A statement that comes back to its own first instruction.
+    Loop,
+    /// A `rescue` clause has matched.
+    Rescue,
+}
+
+/// A place where tracing reports an event.
+#[derive(Clone, Copy)]
+pub struct Mark {
+    pub kind: MarkKind,
+    pub pc: u32,
+    pub line: i32,
+}
+
 pub struct Body {
     pub kind: BodyKind,
     /// A method's name, or a label such as `<class:Foo>`.
@@ -200,6 +219,8 @@ pub struct Body {
     pub register_count: u16,
     pub ops: Vec<Op>,
     pub lines: Vec<i32>,
+    /// In the order of their instructions. The core library has none.
+    pub marks: Vec<Mark>,
     /// For each instruction, the `Catch` that a throw from it goes to, or zero.
     pub handlers: Vec<u32>,
     pub literals: Vec<Literal>,
@@ -230,6 +251,7 @@ impl Body {
             register_count: FIRST_LOCAL,
             ops: Vec::new(),
             lines: Vec::new(),
+            marks: Vec::new(),
             handlers: Vec::new(),
             literals: Vec::new(),
             calls: Vec::new(),

@@ -132,6 +132,8 @@ opcodes! {
     Catch [Write Unused Unused] QUIET;
     /// Goes on unwinding with `b`.
     Rethrow [Unused Read Unused] ENDS;
+    /// Stands in for every opcode of a VM's own copy while that is traced. No body has it.
+    Traced [Unused Unused Unused];
 
     /// `a = b.calls[x](c…)`, with positional arguments only.
     Send [Write Read Window] CALLS;

@@ -10,7 +10,7 @@ use super::call::nodes_of;
 use super::emit::{Label, ascii};
 use super::expression::lone_statement;
 use super::{Compiler, Dest, on_node};
-use crate::bytecode::{BodyKind, CallInfo, Helper, Literal, Opcode, Register};
+use crate::bytecode::{BodyKind, CallInfo, Helper, Literal, MarkKind, Opcode, Register};
 use crate::{Core, Value};
 
 /// Something that encloses the code being compiled.
@@ -229,10 +229,16 @@ impl<'pr> Compiler<'pr> {
         self.inside(ExitKind::Ensure(Rc::new(clause.statements())), Some(handler), |this| {
             this.begin_with_rescue(node, dest)
         });
-        self.statements(clause.statements(), None);
+        clause.statements().inspect(|it| self.ensure_clause(it));
         self.jump(done);
-        self.handle(handler, None, |this, _| this.statements(clause.statements(), None));
+        self.handle(handler, None, |this, _| _ = clause.statements().inspect(|it| this.ensure_clause(it)));
         self.place(done);
+    }
+
+    /// Each copy has its own line events.
+    fn ensure_clause(&mut self, statements: &StatementsNode<'pr>) {
+        self.unit.last_statement = None;
+        self.expression(&statements.as_node(), None);
     }
 
     /// Compiles a handler. If `work` falls through, the unwinding goes on.
@@ -294,6 +300,8 @@ impl<'pr> Compiler<'pr> {
     fn rescue_clause(&mut self, clause: &RescueNode<'pr>, thrown: Register, dest: Dest, done: Label) {
         self.unit.line = clause.location().start_line();
         let missed = self.test_rescue(&clause.exceptions().iter().collect::<Vec<_>>(), thrown);
+        let first_statement = clause.statements().filter(|_| clause.reference().is_none());
+        self.mark(MarkKind::Rescue, first_statement.map_or(self.unit.line, |it| it.location().start_line()));
         if let Some(variable) = clause.reference() {
             let place = self.place_of(&variable);
             self.write_place(&place, thrown);
@@ -327,6 +335,7 @@ impl<'pr> Compiler<'pr> {
     fn rescue_modifier(&mut self, node: &ruby_prism::RescueModifierNode<'pr>, dest: Dest) {
         let rescue = |this: &mut Self, thrown, done| {
             let missed = this.test_rescue(&[], thrown);
+            this.mark(MarkKind::Rescue, this.unit.line);
             this.expression(&node.rescue_expression(), dest);
             this.rescued(done);
             this.place(missed);
@@ -341,7 +350,7 @@ impl<'pr> Compiler<'pr> {
             self.unit.exits.pop();
             self.unit.handler = exit.outer_handler;
             match &exit.kind {
-                ExitKind::Ensure(clause) => _ = (**clause).as_ref().inspect(|it| self.expression(&it.as_node(), None)),
+                ExitKind::Ensure(clause) => _ = (**clause).as_ref().inspect(|it| self.ensure_clause(it)),
                 ExitKind::Handler(old_error, _) => {
                     self.scoped(|this| this.helper_on(None, Helper::LeaveHandler, *old_error, 1))
                 }

@@ -6,7 +6,9 @@ use rustc_hash::FxHashMap;
 
 use super::control::Exit;
 use super::{Compiler, Dest};
-use crate::bytecode::{BlockArg, Body, CallInfo, Helper, LITERAL, Literal, Op, Opcode, Register, Role, Text};
+use crate::bytecode::{
+    BlockArg, Body, CallInfo, Helper, LITERAL, Literal, Mark, MarkKind, Op, Opcode, Register, Role, Text,
+};
 use crate::{Core, Encoding, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,6 +36,8 @@ pub(super) struct Unit<'pr> {
     pub shares_locals: bool,
     /// Whether it is the body of `class << object`, with a `return` from the method around it.
     pub returns_outward: bool,
+    /// The line and offset of the statement that was marked last.
+    pub last_statement: Option<(i32, usize)>,
     labels: Vec<u32>,
     literal_indexes: FxHashMap<Literal, u32>,
     open_snapshots: Vec<Snapshot>,
@@ -51,6 +55,7 @@ impl Unit<'_> {
             start: None,
             shares_locals: false,
             returns_outward: false,
+            last_statement: None,
             labels: Vec::new(),
             literal_indexes: FxHashMap::default(),
             open_snapshots: Vec::new(),
@@ -71,6 +76,8 @@ impl Unit<'_> {
         let body = &mut self.body;
         body.ops.iter_mut().filter(|op| op.code.jumps()).for_each(|op| op.y = place(op.y));
         body.handlers.iter_mut().filter(|handler| **handler != 0).for_each(|handler| *handler = place(*handler - 1));
+        body.marks.iter_mut().for_each(|mark| mark.pc = new_pcs[mark.pc as usize]);
+        body.marks.shrink_to_fit();
         fn compact<T>(items: &mut Vec<T>, is_dropped: &[bool]) {
             let mut flags = is_dropped.iter();
             items.retain(|_| flags.next() == Some(&false));
@@ -120,6 +127,14 @@ impl Compiler<'_> {
         unit.body.ops.push(Op { code, seen: 0, a, b, c, x, y: 0 });
         unit.body.lines.push(unit.line);
         unit.body.handlers.push(unit.handler.map_or(0, |label| label.0 + 1));
+    }
+
+    /// Has tracing report an event before the next instruction.
+    pub(super) fn mark(&mut self, kind: MarkKind, line: i32) {
+        let body = &mut self.unit.body;
+        if !self.source.is_builtin {
+            body.marks.push(Mark { kind, pc: body.ops.len() as u32, line });
+        }
     }
 
     pub(super) fn label(&mut self) -> Label {

@@ -5,7 +5,9 @@ use ruby_prism::{Node, StatementsNode};
 use super::emit::ascii;
 use super::{Compiler, Dest, on_node};
 use crate::Core;
-use crate::bytecode::{BodyKind, CallInfo, FIRST_LOCAL, Helper, LITERAL, Literal, Opcode, Register, SELF, Text};
+use crate::bytecode::{
+    BodyKind, CallInfo, FIRST_LOCAL, Helper, LITERAL, Literal, MarkKind, Opcode, Register, SELF, Text,
+};
 
 /// A local variable, `depth` scopes out.
 #[derive(Clone, Copy)]
@@ -42,9 +44,28 @@ impl<'pr> Compiler<'pr> {
     pub(super) fn sequence(&mut self, nodes: impl Iterator<Item = Node<'pr>>, dest: Dest) {
         let mut last = None;
         for node in nodes {
-            last.replace(node).inspect(|earlier| self.expression(earlier, None));
+            last.replace(node).inspect(|earlier| self.statement(earlier, None));
         }
-        self.optional(last, dest);
+        match last {
+            Some(last) => self.statement(&last, dest),
+            None => self.load_nil(dest),
+        }
+    }
+
+    /// Marks the first statement of each line, unless it compiles to nothing.
+    fn statement(&mut self, node: &Node<'pr>, dest: Dest) {
+        let (line, offset) = (node.location().start_line(), node.location().start() as usize);
+        let (marks, ops) = (self.unit.body.marks.len(), self.unit.body.ops.len());
+        let follows_another = self.unit.last_statement.is_some_and(|last| last.0 == line && last.1 <= offset);
+        if !follows_another && node.as_begin_node().is_none() && node.as_parentheses_node().is_none() {
+            let is_loop = node.as_while_node().is_some() || node.as_until_node().is_some();
+            self.mark(if is_loop { MarkKind::Loop } else { MarkKind::Statement }, line);
+            self.unit.last_statement = Some((line, offset));
+        }
+        self.expression(node, dest);
+        if self.unit.body.ops.len() == ops {
+            self.unit.body.marks.truncate(marks);
+        }
     }
 
     /// An operand with the node's value, to be used before any other code runs.
@@ -177,7 +198,11 @@ impl<'pr> Compiler<'pr> {
             },
             as_statements_node => self.sequence(it.body().iter(), dest),
             as_parentheses_node => self.optional(it.body(), dest),
-            as_embedded_statements_node | as_else_node => self.statements(it.statements(), dest),
+            as_else_node => self.statements(it.statements(), dest),
+            as_embedded_statements_node => match it.statements().map(|it| it.body()) {
+                Some(body) if body.len() == 1 => self.optional(body.first(), dest),
+                _ => self.statements(it.statements(), dest),
+            },
             as_embedded_variable_node => self.expression(&it.variable(), dest),
             as_implicit_node => self.expression(&it.value(), dest),
             as_shareable_constant_node => self.expression(&it.write(), dest),

@@ -9,7 +9,8 @@ use super::emit::{Unit, ascii};
 use super::expression::Local;
 use super::{Compiler, Dest, on_node};
 use crate::bytecode::{
-    BlockArg, Body, BodyKind, CallInfo, FIRST_LOCAL, Helper, KeywordRest, Literal, Op, Opcode, Register, Source, Text,
+    BlockArg, Body, BodyKind, CallInfo, FIRST_LOCAL, Helper, KeywordRest, Literal, MarkKind, Op, Opcode, Register,
+    Source, Text,
 };
 use crate::{Core, Value};
 
@@ -104,6 +105,7 @@ impl<'pr> Compiler<'pr> {
         let unit = Unit::new(Body::new(kind, name, self.source.clone(), node.location().start_line()));
         self.outer.push(std::mem::replace(&mut self.unit, unit));
         prologue(self);
+        self.mark(MarkKind::Start, self.unit.body.line);
         self.unit.start = (kind == BodyKind::Block).then(|| self.here());
         let result = self.temporary();
         self.optional(body, Some(result));

@@ -1,5 +1,6 @@
 //! The dispatch loop. Fast paths are here; what is rare or long is in `slow`.
 
+use super::stepping::{self, Stepper};
 use super::{Origin, call_helper, slow};
 use crate::bytecode::{LITERAL, Op, Opcode, seen};
 use crate::frame::{Frame, Record};
@@ -12,8 +13,16 @@ use crate::{Cx, Kind, Value};
 ///
 /// # Safety
 /// `record` must be the newest, and start an activation of linked code.
-#[inline(never)]
+#[inline(always)]
 pub(super) unsafe fn run(cx: &mut Cx, record: *mut Record, incoming: Value) -> Value {
+    // SAFETY: the caller's promise.
+    unsafe { run_as::<false>(cx, record, incoming) }
+}
+
+/// # Safety
+/// As for `run`.
+#[inline(never)]
+pub(super) unsafe fn run_as<const IS_TRACED: bool>(cx: &mut Cx, record: *mut Record, incoming: Value) -> Value {
     // SAFETY: the compiler emits only registers, table indexes and jump targets that are in range, and ends every
     // body with an instruction that does not fall through. `registers` is read again after whatever may have
     // moved the frame. A frame on the heap is written without the barrier while the stack points to it.
@@ -26,7 +35,14 @@ pub(super) unsafe fn run(cx: &mut Cx, record: *mut Record, incoming: Value) -> V
         let mut pc = (*record).site as *mut Op;
         let mut registers: *mut Value;
         let mut outcome = incoming;
+        let mut stepper = Stepper::default();
 
+        // The instruction with its real opcode.
+        macro_rules! op {
+            () => {
+                if IS_TRACED { code.op(code.pc_of(pc)) } else { *pc }
+            };
+        }
         macro_rules! register {
             ($field:ident) => {
                 *registers.add((*pc).$field.into())
@@ -52,6 +68,10 @@ pub(super) unsafe fn run(cx: &mut Cx, record: *mut Record, incoming: Value) -> V
         'outcome: loop {
             registers = frame.current().registers();
             if outcome == Value::THROWN {
+                if IS_TRACED {
+                    _ = stepper.end_call(cx, frame, true);
+                    registers = frame.current().registers();
+                }
                 match slow::unwind(cx, frame, code.pc_of(pc)) {
                     slow::Unwound::Leave(result) => return result,
                     slow::Unwound::Handler(target) => pc = ops.add(target as usize),
@@ -61,7 +81,7 @@ pub(super) unsafe fn run(cx: &mut Cx, record: *mut Record, incoming: Value) -> V
                     }
                 }
             } else if outcome != Value::UNSET {
-                if let Some(written) = (*pc).written() {
+                if let Some(written) = code.op(code.pc_of(pc)).written() {
                     *registers.add(written.into()) = outcome;
                 }
                 pc = pc.add(1);
@@ -145,7 +165,7 @@ pub(super) unsafe fn run(cx: &mut Cx, record: *mut Record, incoming: Value) -> V
                         register!(a) = Value::bool(truth);
                         pc = pc.add(1);
                         if branches {
-                            branch!(truth == ((*pc).code == Opcode::JumpIf))
+                            branch!(truth == (op!().code == Opcode::JumpIf))
                         }
                         continue;
                     }};
@@ -169,7 +189,26 @@ pub(super) unsafe fn run(cx: &mut Cx, record: *mut Record, incoming: Value) -> V
                     }};
                 }
 
-                match (*pc).code {
+                if IS_TRACED {
+                    let has_ended = stepper.end_call(cx, frame, false);
+                    if has_ended.is_ok() && (*pc).code != Opcode::Traced {
+                        (*record).site = pc as usize;
+                        return Value::RESUME;
+                    }
+                    attempt!(Value::from_result(
+                        has_ended.and_then(|()| stepper.step(cx, frame, code.pc_of(pc))).map(|()| Value::NIL)
+                    ));
+                }
+                match op!().code {
+                    Opcode::Traced => {
+                        (*record).site = pc as usize;
+                        let result = stepping::run(cx, record, frame);
+                        if result != Value::RESUME {
+                            return result;
+                        }
+                        (pc, outcome) = ((*record).site as *mut Op, Value::UNSET);
+                        continue 'outcome;
+                    }
                     Opcode::Move => next!(operand!()),
                     Opcode::Load => next!(*entry!(literals)),
                     Opcode::NewString => next!(slow::new_string(cx, *entry!(literals), (*pc).b != 0)),
@@ -257,7 +296,7 @@ pub(super) unsafe fn run(cx: &mut Cx, record: *mut Record, incoming: Value) -> V
                         call!(site.call(cx, *registers, register!(b), window!(site.count), None))
                     }
                     Opcode::Call | Opcode::Super => {
-                        call!(Value::from_result(slow::call(cx, frame, *pc, entry!(sites))))
+                        call!(Value::from_result(slow::call(cx, frame, op!(), entry!(sites))))
                     }
                     Opcode::Yield => {
                         let site = entry!(sites);

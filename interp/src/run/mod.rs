@@ -6,6 +6,7 @@ pub(crate) mod literals;
 pub(crate) mod queries;
 mod resume;
 pub mod slow;
+mod stepping;
 
 use std::mem::MaybeUninit;
 

@@ -1,5 +1,8 @@
 # Combining, comparing and dividing Sets.
 class Set
+  class CoreSet < Set
+  end
+
   def |(other) = dup.__merge(other)
   alias + |
   alias union |

@@ -29,6 +29,7 @@ class << ARGF
   def readbyte = __getbyte || __at_end
   def getc = __first_of(&:getc)
   def getbyte = __first_of(&:getbyte)
+  def to_write_io = __output
   def write(*) = __output.write(*)
   def puts(*) = __output.puts(*)
   def print(*) = __output.print(*)

@@ -32,6 +32,9 @@ pub fn define(cx: &Cx) {
         let class = cx.define_class(&format!("IO::EAGAINWait{direction}"), again);
         cx.add_mixin(class, cx.define_module(&format!("IO::Wait{direction}")), false);
         cx.name_builtin(&format!("IO::EWOULDBLOCKWait{direction}"), Value::from(class));
+        let connecting =
+            cx.define_class(&format!("IO::EINPROGRESSWait{direction}"), cx.builtin_class("Errno::EINPROGRESS"));
+        cx.add_mixin(connecting, cx.builtin_class(&format!("IO::Wait{direction}")), false);
     }
     globals::define(cx);
 }

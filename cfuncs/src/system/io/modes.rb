@@ -1,7 +1,6 @@
 # Opening streams: modes, options and encodings.
 class IO
   include Enumerable
-  autoload :Buffer, "io/buffer"
 
   class TimeoutError < IOError
   end

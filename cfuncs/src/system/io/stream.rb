@@ -142,8 +142,8 @@ class IO
   alias fdatasync fsync
   def tty? = __sys_isatty(__fileno) == 1
   alias isatty tty?
-  def fcntl(command, argument = 0) = __sys_fcntl(__fileno, command, argument == true ? 1 : argument || 0)
-  def ioctl(*) = __fileno && raise(NotImplementedError, "IO#ioctl is not implemented")
+  def fcntl(command, argument = 0) = __sys_fcntl(__fileno, command, argument)
+  def ioctl(command, argument = 0) = __sys_ioctl(__fileno, command, argument)
   def close_on_exec? = __fcntl(1) & 1 == 1
   def timeout = @__timeout
 

@@ -1,5 +1,7 @@
 //! Starting processes and waiting for them. Options and redirections are worked out in Ruby.
 
+pub mod identity;
+
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
@@ -177,6 +179,7 @@ impl Processes {
 
 pub fn define(cx: &Cx) {
     cx.define_builtins(Processes::METHODS);
+    cx.define_builtins(identity::Identity::METHODS);
     super::define_numbers(cx, "Process", CONSTANTS);
     for name in ["RLIM_INFINITY", "RLIM_SAVED_MAX", "RLIM_SAVED_CUR"] {
         cx.name_builtin(&format!("Process::{name}"), cx.big_integer(libc::RLIM_INFINITY.into()));

@@ -1,7 +1,5 @@
 # This process, and waiting for its children.
 module Process
-  autoload :Tms, "process/tms"
-
   class << self
     def exit(...) = Kernel.__exit(...)
     def exit!(...) = Kernel.__exit!(...)
@@ -51,8 +49,6 @@ module Process
   def setrlimit(resource, soft, hard = soft)
     Process.__limits(Process.__resource(resource), __as_integer(soft), __as_integer(hard)) && nil
   end
-
-  def setproctitle(_) = raise(NotImplementedError, "Process.setproctitle is not implemented")
 
   def wait(pid = -1, flags = 0)
     pid, raw = Process.__wait_for(pid, flags || 0)

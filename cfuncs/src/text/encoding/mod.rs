@@ -54,6 +54,7 @@ fn locale_encoding() -> Encoding {
 pub fn define(cx: &mut Cx) {
     let class = cx.core(Core::Encoding);
     cx.set_allocator(class, Allocator::None);
+    cx.name_builtin("Encoding::UNICODE_VERSION", cx.string_in(b"17.0.0", Encoding::US_ASCII).value().freeze());
     for (encoding, slot) in Encoding::all().zip(&cx.state::<Encodings>().objects) {
         slot.set(cx.new_native(class, EncodingObject(encoding)).value().freeze());
         for name in encoding.names().iter().filter(|name| name.starts_with(char::is_alphabetic)) {

@@ -41,6 +41,7 @@ pub fn define(cx: &mut Cx) {
     ] {
         cx.define_builtins(methods);
     }
+    cx.define_module("UnicodeNormalize");
     split::define_field_separator(cx);
 }
 
