@@ -65,6 +65,46 @@ fn loops_over_input() {
 }
 
 #[test]
+fn edits_files_in_place() {
+    let notes = file("notes.txt", b"a\nb\n");
+    assert_eq!(output(&["-i.old", "-pe", "$_ = $-i + $_", &notes], ""), "");
+    assert_eq!(std::fs::read_to_string(&notes).unwrap(), ".olda\n.oldb\n");
+    assert_eq!(std::fs::read_to_string(notes + ".old").unwrap(), "a\nb\n");
+}
+
+#[test]
+fn takes_rubys_other_flags() {
+    let (folder, mail) =
+        (env!("CARGO_TARGET_TMPDIR"), file("mail.txt", b"Dear you,\n#!ruby -l\nprint 1\n__END__\nBye"));
+    for (arguments, expected) in [
+        (&["-c", "-e", "abort"][..], "Syntax OK\n"),
+        (&["-C", folder, "-e", "p File.exist?('mail.txt')"], "true\n"),
+        (&["-x", &mail], "1\n"),
+        (&["-Eascii:utf-8", "-e", "puts Encoding.default_external, Encoding.default_internal"], "US-ASCII\nUTF-8\n"),
+        (&["--enable=frozen-string-literal", "--disable", "gems", "-e", "p ''.frozen?"], "true\n"),
+        (&["-W:deprecated", "-e", "p Warning[:deprecated]"], "true\n"),
+        (&["-s", "-e", "p $name", "--", "-name=x"], "\"x\"\n"),
+    ] {
+        assert_eq!(output(arguments, ""), expected, "{arguments:?}");
+    }
+}
+
+#[test]
+fn reads_rubyopt_and_rubylib() {
+    file("setting.rb", b"SETTING = 1");
+    for (flag, expected) in [("-W1", &b"[false, \"constant\"]\n"[..]), ("--disable=rubyopt", b"[false, nil]\n")] {
+        let mut command = vm(&[flag, "-e", "p [$VERBOSE, defined?(SETTING)]"]);
+        command.env("RUBYOPT", "-w -rsetting").env("RUBYLIB", env!("CARGO_TARGET_TMPDIR"));
+        assert_eq!(run(&mut command, b"").stdout, expected);
+    }
+}
+
+#[test]
+fn the_repl_also_reads_a_pipe() {
+    assert_eq!(output(&["repl"], "a = [1,\n2]\nraise 'no'\n_.sum + a.size\n"), "=> [1, 2]\n=> 5\n");
+}
+
+#[test]
 fn complains_in_one_line() {
     for (arguments, part) in [
         (&["no_such_file.rb"][..], "No such file or directory -- no_such_file.rb"),

@@ -9,6 +9,7 @@ use lazuli_interp::{Encoding, GcConfig, Value};
 pub enum Request {
     #[default]
     Run,
+    Repl,
     Help,
     Version,
     VersionAndRun,
@@ -81,7 +82,7 @@ fn search_for_script(name: Vec<u8>) -> Vec<u8> {
 impl Flags {
     pub fn parse(words: impl Iterator<Item = Vec<u8>>) -> Result<Flags, String> {
         let mut words: Words = words.collect();
-        words.pop_front_if(|word| word == b"run");
+        let verb = words.pop_front_if(|word| word == b"run" || word == b"repl");
         let mut flags = Flags { verbose: Value::FALSE, ..Flags::default() };
         flags.read_leading(&mut words.clone(), true)?;
         // The command line has the last word, but it also says whether RUBYOPT counts.
@@ -100,7 +101,15 @@ impl Flags {
             flags.script = flags.script.map(search_for_script);
         }
         flags.program.arguments = words.into();
+        if verb.is_some_and(|it| it == b"repl") && matches!(flags.request, Request::Run | Request::VersionAndRun) {
+            flags.request = Request::Repl;
+        }
         Ok(flags)
+    }
+
+    /// Whether no flag says what to do with a program's text.
+    pub fn allows_repl(&self) -> bool {
+        self.switches.is_empty() && !self.program.only_checks_syntax
     }
 
     fn read_rubyopt(&mut self, options: &str) -> Result<(), String> {

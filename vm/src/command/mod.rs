@@ -2,9 +2,11 @@
 
 mod flags;
 mod gc;
+mod hints;
 mod jit;
+mod repl;
 
-use std::io::{Read, Write};
+use std::io::{IsTerminal, Read, Write};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
 use corosensei::stack::DefaultStack;
@@ -28,11 +30,17 @@ fn carry_out() -> Result<Ending, String> {
     match flags.request {
         Request::Help => show(include_str!("help.txt")),
         Request::Version | Request::VersionAndRun => show(&system::description()),
-        Request::Run => {}
+        Request::Run | Request::Repl => {}
     }
     let is_given = flags.script.is_some() || !flags.lines.is_empty();
-    if flags.request != Request::Run && (flags.request != Request::VersionAndRun || !is_given) {
-        return Ok(Ending::Status(0));
+    match flags.request {
+        Request::Run if !is_given && flags.allows_repl() && std::io::stdin().is_terminal() => {
+            flags.request = Request::Repl;
+        }
+        Request::Repl if is_given => return Err("repl takes no program; load one with -r".into()),
+        Request::Run | Request::Repl => {}
+        Request::VersionAndRun if is_given => {}
+        _ => return Ok(Ending::Status(0)),
     }
     let program = read_program(&mut flags)?;
     // The main thread stays the VM's, so that signals and `fork` need no care for another.
@@ -43,6 +51,7 @@ fn carry_out() -> Result<Ending, String> {
 fn read_program(flags: &mut Flags) -> Result<Program, String> {
     let mut text = Vec::new();
     let (path, real_path) = match flags.script.take().filter(|path| path != b"-") {
+        _ if flags.request == Request::Repl => (repl::PATH.into(), None),
         _ if !flags.lines.is_empty() => {
             text = std::mem::take(&mut flags.lines);
             ("-e".into(), None)
@@ -75,9 +84,14 @@ fn run(flags: &Flags, program: &Program) -> Ending {
             jit = jit::install(cx, &flags.jit);
             cx.verbose = flags.verbose;
             cx.frozen_string_literal = flags.frozen_string_literal;
-            program.run(cx)
+            repl::define(cx);
+            program.run(cx)?;
+            if flags.request == Request::Repl { repl::run(cx) } else { Ok(()) }
         });
+        let failure = outcome.err().map(|thrown| cx.take_thrown(thrown));
+        let outcome = failure.map_or(Ok(()), |reason| Err(cx.rethrow(reason)));
         let ending = system::finish(cx, outcome);
+        failure.inspect(|&error| hints::show(cx, error, (&program.path, &program.text)));
         flags.jit.stats.inspect(|&format| jit::report(jit.as_deref(), format));
         if flags.shows_gc_stats {
             gc::report(cx);
