@@ -144,5 +144,5 @@ fn minor_pauses() {
 
 fn pause(heap: &Heap, scope: Scope, root: Node) -> Duration {
     support::collect(heap, scope, &[root], &[]);
-    heap.stats().last_pause
+    heap.stats().latest.unwrap().pause
 }

@@ -35,6 +35,11 @@ pub(crate) struct Allocator {
     pub epoch: Epoch,
     /// The size of the cells that survived the last collection.
     pub old_bytes: usize,
+    pub old_cells: usize,
+    /// The cells in the runs since the last collection.
+    pub young_cells: usize,
+    /// The cells that were allocated before it.
+    pub earlier_cells: u64,
     supplies: [Supply; SIZE_CLASSES],
     nursery: Vec<Block>,
 }
@@ -42,7 +47,16 @@ pub(crate) struct Allocator {
 impl Allocator {
     pub fn new(space: Space) -> Allocator {
         let supplies = std::array::from_fn(|_| Supply::default());
-        Allocator { space, epoch: Epoch::FIRST, old_bytes: 0, supplies, nursery: Vec::new() }
+        Allocator {
+            space,
+            epoch: Epoch::FIRST,
+            old_bytes: 0,
+            old_cells: 0,
+            young_cells: 0,
+            earlier_cells: 0,
+            supplies,
+            nursery: Vec::new(),
+        }
     }
 
     /// Finds and zeroes a run of at least one cell and about `limit` bytes at most.
@@ -55,6 +69,7 @@ impl Allocator {
                     // SAFETY: the run is free cells of a mapped block.
                     unsafe { (start as *mut u8).write_bytes(0, end - start) };
                 }
+                self.young_cells += ((end - start) as u32 / class_size(class) as u32) as usize;
                 return Some((start, end));
             }
             let (block, is_zeroed) = match supply.partial.pop() {
@@ -69,6 +84,7 @@ impl Allocator {
     /// Takes back the end of the latest run of `class`, from `next` on.
     pub fn return_run(&mut self, class: usize, next: usize) {
         let block = self.supplies[class].current.expect("a run is part of the current block");
+        self.young_cells -= (block.start() + block.descriptor().frontier as usize - next) / class_size(class);
         block.update(|descriptor| descriptor.frontier = (next - block.start()) as u16);
     }
 
@@ -81,6 +97,7 @@ impl Allocator {
             unsafe { cell.write_bytes(0, size) };
         }
         block.update(|block| block.frontier = 1);
+        self.young_cells += 1;
         self.nursery.push(block);
         Some(cell)
     }
@@ -93,6 +110,7 @@ impl Allocator {
     /// Frees the unmarked cells of the condemned `blocks`.
     pub fn sweep(&mut self, blocks: &[Block], is_full: bool) {
         self.nursery.clear();
+        self.earlier_cells += std::mem::take(&mut self.young_cells) as u64;
         for supply in &mut self.supplies {
             supply.current = None;
             if is_full {
@@ -105,6 +123,7 @@ impl Allocator {
             let live = block.sweep(self.epoch);
             self.old_bytes -= before.old_cells as usize * before.cell_size;
             self.old_bytes += live * before.cell_size;
+            self.old_cells = self.old_cells + live - before.old_cells as usize;
             if live == 0 {
                 self.space.release(block);
             } else if let Some(class) = size_class(before.cell_size)

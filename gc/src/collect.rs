@@ -4,13 +4,15 @@
 //! mark. A full collection is the same walk after a change of epoch has unmarked everything.
 
 use std::marker::PhantomData;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Instant;
 
 use crate::block::{Epoch, mark_of};
 use crate::heap::Heap;
 use crate::parallel::{self, Marked};
 use crate::policy::Outcome;
+use crate::stats::Collection;
+use crate::token::TokenMarks;
 use crate::tracer::{Mode, Model, Tracer};
 use crate::verify;
 
@@ -29,6 +31,7 @@ pub enum Scope {
 pub struct Survivors {
     epoch: Epoch,
     is_full: bool,
+    tokens: Vec<AtomicBool>,
     _stays_on_thread: PhantomData<*const ()>,
 }
 
@@ -40,7 +43,19 @@ impl Survivors {
         unsafe { mark_of(cell as usize) }.load(Relaxed) == self.epoch.0
     }
 
-    /// Whether old cells may have died too.
+    /// Whether `word` is anything but a token that has died.
+    #[inline]
+    pub fn contains_token(&self, word: u64) -> bool {
+        !TokenMarks(&self.tokens).is_unmarked(word)
+    }
+
+    /// Keeps a token that only other tokens refer to.
+    #[inline]
+    pub fn keep_token(&self, word: u64) {
+        TokenMarks(&self.tokens).mark(word);
+    }
+
+    /// Whether old cells and tokens may have died too.
     #[inline]
     pub fn is_full(&self) -> bool {
         self.is_full
@@ -74,13 +89,15 @@ impl Heap {
         };
 
         let suspects = self.verify.then(|| verify::audit(&self.allocator.borrow(), model));
-        let marked = self.mark(is_full, model, roots);
+        let tokens: Vec<_> = (0..if is_full { model.token_count() } else { 0 }).map(|_| false.into()).collect();
+        let marked = self.mark(is_full, TokenMarks(&tokens), model, roots);
         let held_cells = self.remembered.keep(&marked.unbarriered);
         if let Some(suspects) = suspects {
             verify::check_barrier(&suspects, &marked.unbarriered);
         }
 
-        let survivors = Survivors { epoch: self.allocator.borrow().epoch, is_full, _stays_on_thread: PhantomData };
+        let survivors =
+            Survivors { epoch: self.allocator.borrow().epoch, is_full, tokens, _stays_on_thread: PhantomData };
         after_marking(&survivors);
 
         let (mut allocator, mut policy) = (self.allocator.borrow_mut(), self.policy.borrow_mut());
@@ -94,10 +111,22 @@ impl Heap {
         policy.limit.set_block_bytes(allocator.space.used_bytes());
         allocator.space.trim(policy.reserve(old_bytes));
         policy.limit.record(is_full);
-        self.stats.borrow_mut().add_collection(is_full, started.elapsed(), &marked.shares);
+        let (live_cells, heap_bytes) = (allocator.old_cells, allocator.space.resident_bytes());
+        let collection =
+            Collection { is_full, started, pause: started.elapsed(), live_cells, live_bytes: old_bytes, heap_bytes };
+        self.stats.borrow_mut().add_collection(collection, &marked.shares);
+        if let Some(log) = self.log.borrow_mut().as_mut() {
+            log.push(collection);
+        }
     }
 
-    fn mark<M: Model>(&self, is_full: bool, model: &M, mut roots: impl FnMut(&mut Tracer)) -> Marked {
+    fn mark<M: Model>(
+        &self,
+        is_full: bool,
+        tokens: TokenMarks,
+        model: &M,
+        mut roots: impl FnMut(&mut Tracer),
+    ) -> Marked {
         if is_full {
             let mut allocator = self.allocator.borrow_mut();
             allocator.epoch = allocator.epoch.next();
@@ -105,6 +134,9 @@ impl Heap {
         let allocator = self.allocator.borrow();
         let mode = if self.verify { Mode::CheckedMark } else { Mode::Mark };
         let mut tracer = Tracer::new(&allocator.space, model, allocator.epoch, mode);
+        if is_full {
+            tracer = tracer.for_full_collection(tokens);
+        }
         self.remembered.drain(is_full, |cell, is_old| match (is_full, is_old) {
             (true, _) => {}
             (false, true) => tracer.cells.push(cell),

@@ -23,6 +23,8 @@ impl Tracer<'_> {
             let word = unsafe { (address as *const usize).read_volatile() };
             if let Some(cell) = self.space.cell_around(word) {
                 self.keep_found(cell);
+            } else if self.is_full() {
+                self.model.trace_ambiguous(word as u64, self);
             }
         }
     }

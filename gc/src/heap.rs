@@ -16,7 +16,7 @@ use crate::chunk::is_available;
 use crate::class::{SIZE_CLASSES, class_size, rounded_size, size_class};
 use crate::policy::Policy;
 use crate::space::Space;
-use crate::stats::Stats;
+use crate::stats::{Collection, Stats};
 
 /// A run is short enough to be still in the first-level cache, from its zeroing, when it is filled.
 const RUN_BYTES: usize = 8 << 10;
@@ -47,6 +47,7 @@ pub struct Heap {
     pub(crate) allocator: RefCell<Allocator>,
     pub(crate) policy: RefCell<Policy>,
     pub(crate) stats: RefCell<Stats>,
+    pub(crate) log: RefCell<Option<Vec<Collection>>>,
     /// Chunks point to this, so it must not move with the heap.
     pub(crate) remembered: Rc<RememberedSet>,
     pub(crate) verify: bool,
@@ -66,6 +67,7 @@ impl Heap {
             allocator: RefCell::new(Allocator::new(Space::new(Rc::as_ptr(&remembered)))),
             policy: RefCell::new(Policy::new(config.stress, config.max_bytes)),
             stats: RefCell::default(),
+            log: RefCell::default(),
             remembered,
             verify: config.verify,
             threads: config.threads,
@@ -199,7 +201,12 @@ impl Heap {
 
     /// Replaces the sum of all that was noted with what the live cells own. Call it from `after_marking`.
     pub fn set_external_bytes(&self, bytes: usize) {
-        self.policy.borrow_mut().limit.set_external_bytes(bytes);
+        self.policy.borrow_mut().set_external_bytes(bytes);
+    }
+
+    /// Takes back memory that was noted, and has been freed.
+    pub fn release_external(&self, bytes: usize) {
+        self.policy.borrow_mut().release_external(bytes);
     }
 
     /// Counts memory that a cell owns outside the heap towards the next collection, and the limit.
@@ -246,12 +253,24 @@ impl Heap {
         cells.into_iter().for_each(f);
     }
 
+    /// Gives the collections that were logged since the last call, and logs further ones if `goes_on`.
+    pub fn take_log(&self, goes_on: bool) -> Vec<Collection> {
+        self.log.replace(goes_on.then(Vec::new)).unwrap_or_default()
+    }
+
     /// The heap's counters as they are now.
     pub fn stats(&self) -> Stats {
         let allocator = self.allocator.borrow();
-        let unused: usize = self.cursors.iter().map(|cursor| cursor.limit.get() - cursor.next.get()).sum();
+        let runs = self.cursors.iter().map(|cursor| cursor.limit.get() - cursor.next.get());
+        let unused: usize = runs.clone().sum();
+        let unused_cells: usize = runs.enumerate().map(|(class, bytes)| bytes / class_size(class)).sum();
+        let young_cells = allocator.young_cells - unused_cells;
         Stats {
             allocated_bytes: self.policy.borrow().allocated_bytes() - unused as u64,
+            allocated_cells: allocator.earlier_cells + young_cells as u64,
+            live_cells: allocator.old_cells + young_cells,
+            old_cells: allocator.old_cells,
+            capacity: allocator.space.capacity,
             live_bytes: allocator.old_bytes,
             heap_bytes: allocator.space.resident_bytes(),
             peak_bytes: allocator.space.peak_bytes,

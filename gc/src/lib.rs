@@ -9,7 +9,7 @@
 //! | `class`, `block`, `chunk`, `space` | how memory is laid out, mapped and given back |
 //! | `heap`, `allocator`, `policy`, `limit` | allocating, sweeping, and when to collect or give up |
 //! | `barrier` | the flags in byte 0 and the remembered set |
-//! | `collect`, `tracer`, `conservative` | one collection, and marking on one thread |
+//! | `collect`, `tracer`, `conservative`, `token` | one collection, and marking on one thread |
 //! | `parallel`, `pool` | marking on several |
 //! | `verify`, `stats` | checks and counters |
 
@@ -27,6 +27,7 @@ mod policy;
 mod pool;
 mod space;
 mod stats;
+mod token;
 mod tracer;
 mod verify;
 
@@ -37,6 +38,7 @@ pub use class::{SIZE_CLASSES, class_size, rounded_size, size_class};
 pub use collect::{Scope, Survivors};
 pub use conservative::with_spilled_registers;
 pub use heap::{Config, Heap};
-pub use stats::{Pauses, Stats, WorkerStats};
-pub use tracer::{Model, Tracer};
+pub use stats::{Collection, Pauses, Stats, WorkerStats};
+pub use token::{TOKEN_SHIFT, TOKEN_TAG};
+pub use tracer::{Model, Slice, Tracer};
 pub use verify::POISON;

@@ -45,7 +45,6 @@ impl Limit {
 
     pub fn set_max_bytes(&mut self, max_bytes: Option<usize>) {
         (self.max_bytes, self.threshold) = (max_bytes, max_bytes.unwrap_or(usize::MAX));
-        // What cells own has perhaps never been measured.
         (self.needs_full, self.was_exhausted, self.is_exhausted) = (self.is_due(), false, false);
     }
 
@@ -67,6 +66,10 @@ impl Limit {
 
     pub fn charge_external(&mut self, bytes: usize) {
         self.external_bytes = self.external_bytes.saturating_add(bytes);
+    }
+
+    pub fn release_external(&mut self, bytes: usize) {
+        self.external_bytes = self.external_bytes.saturating_sub(bytes);
     }
 
     /// Finds out whether the OS would give `bytes` more, and leave the headroom.

@@ -67,10 +67,10 @@ fn mark_together<M: Model>(tracer: Tracer, model: &M, threads: usize, mut claim:
         wake: Condvar::new(),
         marked: Mutex::default(),
     };
-    let (space, epoch, mode) = (tracer.space, tracer.epoch, tracer.mode);
+    let pattern = tracer.sibling();
     let help = |seat| {
         if team.join() {
-            team.work(seat, Tracer::new(space, model, epoch, mode), model);
+            team.work(seat, pattern.sibling(), model);
         }
     };
     claim.run(threads - 1, &help, || team.work(0, tracer, model));

@@ -14,7 +14,7 @@ const BUDGET_CEILING: (usize, usize) = (8 * MIB, 64 * MIB);
 /// The least growth of the old heap that is worth a full collection.
 const MIN_GROWTH: usize = 8 * MIB;
 /// The least debt that is.
-const MIN_DEBT: usize = 64 * MIB;
+const MIN_DEBT: usize = 8 * MIB;
 /// What tracing a held cell once more adds to the debt.
 const HELD_CELL_DEBT: usize = 16;
 /// Under stress, one collection in this many is full.
@@ -37,6 +37,8 @@ pub(crate) struct Policy {
     /// Costs that the size of the old heap does not show and only a full collection can end: external memory that
     /// may belong to dead old cells, and held cells.
     debt: usize,
+    /// What the survivors of the last full collection owned outside the heap.
+    old_external_bytes: usize,
     minors_since_full: usize,
 }
 
@@ -60,6 +62,7 @@ impl Policy {
             earlier_bytes: 0,
             old_limit: MIN_GROWTH,
             debt: 0,
+            old_external_bytes: 0,
             minors_since_full: 0,
         }
     }
@@ -87,6 +90,16 @@ impl Policy {
         self.limit.charge_external(bytes);
     }
 
+    pub fn release_external(&mut self, bytes: usize) {
+        self.debt = self.debt.saturating_sub(bytes);
+        self.limit.release_external(bytes);
+    }
+
+    pub fn set_external_bytes(&mut self, bytes: usize) {
+        self.old_external_bytes = bytes;
+        self.limit.set_external_bytes(bytes);
+    }
+
     pub fn allocated_bytes(&self) -> u64 {
         self.earlier_bytes + self.young_bytes as u64
     }
@@ -100,8 +113,13 @@ impl Policy {
     pub fn wants_full(&self, old_bytes: usize) -> bool {
         old_bytes >= self.old_limit
             || self.limit.needs_full()
-            || self.debt >= self.old_limit.max(MIN_DEBT)
+            || self.old_debt() >= ((old_bytes + self.old_external_bytes) / 2).max(MIN_DEBT)
             || self.is_stressed() && self.minors_since_full + 1 >= STRESS_FULL_PERIOD
+    }
+
+    /// The debt that a minor collection has had its chance to end.
+    fn old_debt(&self) -> usize {
+        self.debt.saturating_sub(self.external_bytes)
     }
 
     /// The free memory that the heap is likely to use again before the next full collection.

@@ -15,6 +15,8 @@ pub(crate) struct Space {
     /// Every chunk before this position is full.
     first_open: usize,
     used_blocks: usize,
+    /// The cells that those blocks have room for.
+    pub capacity: usize,
     /// Free blocks that still occupy memory.
     idle_blocks: usize,
     has_dead_oversized: bool,
@@ -33,6 +35,7 @@ impl Space {
             by_address: Vec::new(),
             first_open: 0,
             used_blocks: 0,
+            capacity: 0,
             idle_blocks: 0,
             has_dead_oversized: false,
             peak_bytes: 0,
@@ -72,6 +75,7 @@ impl Space {
         let (block, dirty) = self.reuse(count).or_else(|| self.grow(count)?.take(count))?;
         block.update(|block| block.cell_size = cell_size);
         self.used_blocks += count;
+        self.capacity += block.capacity();
         self.idle_blocks -= dirty;
         self.peak_bytes = self.peak_bytes.max(self.resident_bytes());
         Some((block, dirty == 0))
@@ -104,6 +108,7 @@ impl Space {
     /// Takes back a swept block without survivors. [`Space::trim`] must follow before the next `acquire`.
     pub fn release(&mut self, block: Block) {
         let count = block.descriptor().cell_size.div_ceil(BLOCK_SIZE);
+        self.capacity -= block.capacity();
         // SAFETY: the block's chunk is mapped.
         let position = unsafe { (*Header::of(block.start())).position };
         let chunk = &mut self.chunks[position];

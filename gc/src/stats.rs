@@ -1,7 +1,7 @@
 //! The counters that a heap reports.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// A heap's counters since it was made.
 #[derive(Clone, Debug, Default)]
@@ -10,6 +10,13 @@ pub struct Stats {
     pub full_count: u64,
     /// The size of all cells ever allocated.
     pub allocated_bytes: u64,
+    pub allocated_cells: u64,
+    /// Allocated and not yet freed.
+    pub live_cells: usize,
+    /// The cells that survived the last collection.
+    pub old_cells: usize,
+    /// The cells, allocated or not, of the blocks that are in use.
+    pub capacity: usize,
     /// The size of the cells that survived the last collection.
     pub live_bytes: usize,
     /// The size of the blocks that are in use, or free but not yet returned to the OS.
@@ -17,11 +24,22 @@ pub struct Stats {
     /// The most that `heap_bytes` has been.
     pub peak_bytes: usize,
     pub total_pause: Duration,
-    pub last_pause: Duration,
+    pub latest: Option<Collection>,
     pub minor_pauses: Pauses,
     pub full_pauses: Pauses,
     /// The collecting thread, then the helpers.
     pub workers: Vec<WorkerStats>,
+}
+
+/// One collection, and what it left.
+#[derive(Clone, Copy, Debug)]
+pub struct Collection {
+    pub is_full: bool,
+    pub started: Instant,
+    pub pause: Duration,
+    pub live_cells: usize,
+    pub live_bytes: usize,
+    pub heap_bytes: usize,
 }
 
 /// One thread's share of marking.
@@ -34,11 +52,12 @@ pub struct WorkerStats {
 }
 
 impl Stats {
-    pub(crate) fn add_collection(&mut self, is_full: bool, pause: Duration, shares: &[WorkerStats]) {
+    pub(crate) fn add_collection(&mut self, collection: Collection, shares: &[WorkerStats]) {
+        let Collection { is_full, pause, .. } = collection;
         *(if is_full { &mut self.full_count } else { &mut self.minor_count }) += 1;
         (if is_full { &mut self.full_pauses } else { &mut self.minor_pauses }).add(pause);
         self.total_pause += pause;
-        self.last_pause = pause;
+        self.latest = Some(collection);
         self.workers.resize(self.workers.len().max(shares.len()), WorkerStats::default());
         for (total, share) in self.workers.iter_mut().zip(shares) {
             total.marked += share.marked;

@@ -72,7 +72,8 @@ unsafe fn audit_references(owner: *mut u8, tracer: &mut Tracer) -> Option<Suspec
     tracer.cells.clear();
     // SAFETY: `owner` is allocated, and each target is checked to be before it is read.
     unsafe {
-        tracer.model.trace(owner, tracer);
+        let row = tracer.model.trace(owner, tracer);
+        tracer.words(row);
         if let Some(target) = tracer.cells.iter().find(|&&target| !is_cell(tracer.space, target)) {
             panic!("gc: {} points to {target:#x}, which is not an allocated cell", describe(owner));
         }

@@ -73,7 +73,7 @@ fn stress_counts_inline_allocations() {
     }
     let stats = heap.stats();
     assert!(stats.full_count > 0 && stats.minor_count > stats.full_count);
-    assert_eq!(stats.allocated_bytes, 101 * 24);
+    assert_eq!((stats.allocated_bytes, stats.allocated_cells, stats.live_cells), (101 * 24, 101, 0));
 }
 
 #[test]
@@ -85,7 +85,13 @@ fn external_memory_leads_to_minor_and_then_full_collections() {
         collect(&heap, Scope::AsNeeded, &[], &[]);
         assert!(!heap.wants_collection());
     }
-    assert_eq!(heap.stats().full_count, 2);
+    assert_eq!(heap.stats().full_count, 10);
+    for _ in 0..20 {
+        heap.note_external(8 * MIB);
+        collect(&heap, Scope::AsNeeded, &[], &[]);
+        heap.release_external(8 * MIB);
+    }
+    assert_eq!(heap.stats().full_count, 10);
 }
 
 #[test]

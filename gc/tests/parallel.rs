@@ -19,7 +19,7 @@ struct Patient {
 
 // SAFETY: as for `Nodes`.
 unsafe impl Model for Patient {
-    unsafe fn trace(&self, cell: *mut u8, tracer: &mut Tracer) {
+    unsafe fn trace(&self, cell: *mut u8, tracer: &mut Tracer) -> lazuli_gc::Slice {
         if thread::current().id() != self.collector {
             self.was_helped.store(true, Relaxed);
             assert!(!self.helpers_panic, "a helper's panic");
@@ -27,7 +27,7 @@ unsafe impl Model for Patient {
             thread::yield_now();
         }
         // SAFETY: the caller's promise is the same.
-        unsafe { Nodes.trace(cell, tracer) };
+        unsafe { Nodes.trace(cell, tracer) }
     }
 
     unsafe fn stays_remembered(&self, _: *mut u8) -> bool {

@@ -113,3 +113,21 @@ fn a_dangling_pointer_is_caught() {
     owner.set(0, freed);
     collect(&heap, Scope::Minor, &[owner], &[]);
 }
+
+#[test]
+fn a_full_collection_finds_the_tokens_in_cells_and_on_stacks() {
+    let token = |number: u64| number << lazuli_gc::TOKEN_SHIFT | lazuli_gc::TOKEN_TAG;
+    for verify in [false, true] {
+        let heap = support::heap(verify, 1);
+        let [short, long, dead] = [1, 1000, 1].map(|len| Node::new(&heap, Kind::Record, 0, len));
+        (1..).zip([short, long, dead]).for_each(|(number, node)| node.set_unbarriered(node.len() - 1, token(number)));
+        for (scope, expected) in [(Scope::Minor, &[0, 1, 2, 3, 4][..]), (Scope::Full, &[1, 2, 4])] {
+            let roots = |tracer: &mut lazuli_gc::Tracer| support::report(tracer, &[short, long], &[token(4)]);
+            let check = |survivors: &lazuli_gc::Survivors| {
+                assert_eq!((0..5).filter(|&it| survivors.contains_token(token(it))).collect::<Vec<_>>(), expected);
+            };
+            // SAFETY: the roots are allocated, and nothing was stored into an old cell.
+            unsafe { heap.collect(scope, &support::Nodes, roots, check) };
+        }
+    }
+}

@@ -76,7 +76,8 @@ impl Trace for Linked {
     fn trace(&self, tracer: &mut Tracer) {
         self.literals.trace(tracer);
         self.sites.trace(tracer);
-        self.constants.iter().for_each(|cache| [cache.value.get(), cache.base.get()].trace(tracer));
+        self.ivars.trace(tracer);
+        self.constants.iter().for_each(|cache| [cache.name.value(), cache.value.get(), cache.base.get()].trace(tracer));
         self.children.trace(tracer);
     }
 }
@@ -122,6 +123,8 @@ fn weight(body: &Body) -> usize {
 impl Trace for CodeData {
     fn trace(&self, tracer: &mut Tracer) {
         (self.scope, (self.parent, self.owner)).trace(tracer);
+        self.keywords.trace(tracer);
+        self.fallback.trace(tracer);
         self.linked.get().inspect(|linked| linked.trace(tracer));
     }
 }

@@ -15,10 +15,11 @@ use crate::frame::{Frame, Record, Specials};
 use crate::heap::Roots;
 use crate::model::global::Global;
 use crate::model::lookup::{FastPaths, MethodCache};
+use crate::model::registry::Registry;
 use crate::model::shape::Shapes;
 use crate::model::symbol::Symbols;
 use crate::tier::{Thresholds, Tier};
-use crate::{Class, Core, Gc, GcConfig, Result, Sym, Thrown, Trace, Value, raise};
+use crate::{Core, Gc, GcConfig, Result, Sym, Thrown, Trace, Value, raise};
 
 /// Per-VM state of a library, made on first use by [`Cx::state`]. It is a root of every collection.
 pub trait Extension: Trace + Any {
@@ -122,7 +123,7 @@ pub struct Cx {
     pub fiber_specials: Option<(Frame, Gc<Specials>)>,
     pub(crate) hasher: foldhash::fast::RandomState,
     pub(crate) symbols: Symbols,
-    pub(crate) classes: RefCell<Vec<Class>>,
+    pub(crate) classes: Registry,
     pub(crate) method_cache: MethodCache,
     pub(crate) globals: RefCell<FxHashMap<Sym, Gc<Global>>>,
     pub(crate) roots: Roots,
@@ -162,13 +163,14 @@ impl Cx {
             fiber_specials: None,
             hasher: Default::default(),
             symbols: Symbols::default(),
-            classes: RefCell::default(),
+            classes: Registry::default(),
             method_cache: MethodCache::default(),
             globals: RefCell::default(),
             roots: Roots::default(),
             extensions: RefCell::default(),
             root_record,
         });
+        cx.intern_well_known();
         cx.define_core_classes();
         cx
     }

@@ -271,14 +271,14 @@ impl Frame {
         }
     }
 
-    pub(crate) fn trace_contents(self, tracer: &mut Tracer) {
+    pub(crate) fn trace_contents(self, tracer: &mut Tracer) -> lazuli_gc::Slice {
         let data = self.data();
         data.parent.trace(tracer);
         data.block.map(Block::address).into_iter().for_each(|block| tracer.word(block as u64));
         data.code.trace(tracer);
         data.context.trace(tracer);
         // SAFETY: a frame on the heap has all its registers, initialized.
-        unsafe { tracer.words(self.registers().cast(), data.code.register_count.into()) };
+        unsafe { lazuli_gc::Slice::new(self.registers().cast(), data.code.register_count.into()) }
     }
 
     /// Lets go of what the temporaries of a finished activation hold.

@@ -152,11 +152,13 @@ pub fn switch(cx: &mut Cx, next: Gc<Fiber>) {
 fn run_hub(cx: &mut Cx, hub: Gc<Fiber>) {
     let scheduler = Scheduler::of(cx);
     while scheduler.fiber() != hub {
+        let state = state_of(scheduler.fiber());
         // SAFETY: only the hub resumes, and the running fiber is a root.
-        let slot = unsafe { &mut *state_of(scheduler.fiber()).coroutine.get() };
+        let slot = unsafe { &mut *state.coroutine.get() };
         let coroutine = slot.as_mut().expect("a fiber gets a stack before it is switched to");
         if let CoroutineResult::Return(()) = coroutine.resume(cx) {
             *slot = None;
+            cx.heap.release_external(state.noted_bytes.get());
         }
     }
 }

@@ -19,7 +19,8 @@ pub struct Reader<'a> {
     /// Called with each value once it is whole; what it returns stands in for the value.
     filter: Option<Value>,
     freezes: bool,
-    symbols: Vec<Option<Sym>>,
+    /// Nil while one is being read.
+    symbols: Array,
     /// What links can refer to, and which of those the filter is not shown, such as any still being read.
     objects: Array,
     unfiltered: FxHashSet<usize>,
@@ -27,9 +28,8 @@ pub struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub fn new(cx: &'a mut Cx, source: Source<'a>, filter: Option<Value>, freezes: bool) -> Result<Self> {
-        let objects = cx.array(&[]);
-        let mut reader =
-            Reader { cx, source, filter, freezes, symbols: Vec::new(), objects, unfiltered: FxHashSet::default() };
+        let (symbols, objects) = (cx.array(&[]), cx.array(&[]));
+        let mut reader = Reader { cx, source, filter, freezes, symbols, objects, unfiltered: FxHashSet::default() };
         let [major, minor] = [reader.byte()?, reader.byte()?];
         if major != VERSION[0] || minor > VERSION[1] {
             let fault = format!("format version {}.{} required; {major}.{minor} given", VERSION[0], VERSION[1]);
@@ -111,7 +111,7 @@ impl<'a> Reader<'a> {
 
     pub fn new_symbol(&mut self, has_variables: bool) -> Result<Sym> {
         let (text, index) = (self.text()?, self.symbols.len());
-        self.symbols.push(None);
+        self.symbols.push(self.cx, Value::NIL);
         if has_variables {
             self.text_variables(text)?;
         }
@@ -119,12 +119,17 @@ impl<'a> Reader<'a> {
             let shown = self.cx.inspect(text.value())?.lossy();
             raise!(self.cx, EncodingError, "invalid symbol in encoding {} :{shown}", text.encoding().name());
         }
-        Ok(*self.symbols[index].insert(self.cx.intern_in(text.bytes(), text.encoding())))
+        let name = self.cx.intern_in(text.bytes(), text.encoding());
+        self.symbols.set(self.cx, index, name.value());
+        Ok(name)
     }
 
     pub fn linked_symbol(&mut self) -> Result<Sym> {
         let index = self.number()? as usize;
-        self.symbols.get(index).copied().flatten().ok_or_else(|| self.cx.error(Core::ArgumentError, "bad symbol"))
+        self.symbols
+            .get(index)
+            .and_then(Value::as_symbol)
+            .ok_or_else(|| self.cx.error(Core::ArgumentError, "bad symbol"))
     }
 
     pub fn variables(&mut self, mut set: impl FnMut(&mut Cx, Sym, Value) -> Result<()>) -> Result<()> {

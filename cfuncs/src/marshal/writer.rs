@@ -9,7 +9,8 @@ use super::{VERSION, tag};
 pub struct Writer<'a> {
     pub cx: &'a mut Cx,
     out: Vec<u8>,
-    symbols: FxHashMap<Sym, usize>,
+    /// The index of each Symbol that has been written.
+    symbols: lazuli_interp::Hash,
     /// What links can refer to, in order. It also keeps the keys of `links` alive.
     written: Array,
     links: FxHashMap<u64, usize>,
@@ -32,8 +33,8 @@ pub fn needs_label(encoding: Encoding) -> bool {
 
 impl<'a> Writer<'a> {
     pub fn new(cx: &'a mut Cx) -> Self {
-        let written = cx.array(&[]);
-        Writer { cx, out: VERSION.into(), symbols: FxHashMap::default(), written, links: FxHashMap::default() }
+        let (symbols, written) = (cx.hash(), cx.array(&[]));
+        Writer { cx, out: VERSION.into(), symbols, written, links: FxHashMap::default() }
     }
 
     pub fn finish(self) -> Vec<u8> {
@@ -80,12 +81,12 @@ impl<'a> Writer<'a> {
     }
 
     pub fn symbol(&mut self, name: Sym) -> Result<()> {
-        if let Some(&index) = self.symbols.get(&name) {
+        if let Some(index) = self.symbols.get_immediate(self.cx, name.value()).and_then(Value::as_fixnum) {
             self.byte(tag::SYMBOL_LINK);
-            self.count(index);
+            self.count(index as usize);
             return Ok(());
         }
-        self.symbols.insert(name, self.symbols.len());
+        self.symbols.append_immediate(self.cx, name.value(), Value::fixnum(self.symbols.len() as i64));
         let text = self.cx.symbol_string(name);
         self.name(tag::SYMBOL, text.bytes(), text.encoding())
     }

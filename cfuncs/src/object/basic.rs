@@ -1,12 +1,12 @@
 //! BasicObject: identity, dynamic calls, and the hooks that do nothing until a script defines them.
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 
 use lazuli_interp::error::Missing;
 use lazuli_interp::{
-    Args, Block, Cx, Extension, Result, Survivors, Sym, Trace, Tracer, Value, Visibility, methods, raise, sym,
+    Args, Block, CellTable, Cx, Extension, Result, Survivors, Sym, Trace, Tracer, Value, Visibility, methods, raise,
+    sym,
 };
-use rustc_hash::FxHashMap;
 
 #[methods("BasicObject")]
 impl BasicObjects {
@@ -80,7 +80,7 @@ fn name_to_send(cx: &mut Cx, args: Args) -> Result<Sym> {
 /// An address is used again after its object has died, so cells are numbered when they are first asked.
 #[derive(Default)]
 struct ObjectIds {
-    assigned: RefCell<FxHashMap<Value, i64>>,
+    assigned: CellTable<i64>,
     count: Cell<i64>,
 }
 
@@ -90,17 +90,28 @@ impl Trace for ObjectIds {
 
 impl Extension for ObjectIds {
     fn forget_dead(&self, survivors: &Survivors) {
-        self.assigned.borrow_mut().retain(|object, _| survivors.contains(object.bits() as *const u8));
+        self.assigned.forget_dead(survivors);
     }
 }
 
 pub fn object_id(cx: &Cx, value: Value) -> Value {
     if !value.is_cell() {
+        value.as_symbol().inspect(|&name| cx.pin_symbol(name));
         return cx.integer(if value.is_nil() { 8 } else { value.bits() as i64 });
     }
     let ids = cx.state::<ObjectIds>();
-    Value::fixnum(*ids.assigned.borrow_mut().entry(value).or_insert_with(|| {
+    Value::fixnum(ids.assigned.get_or_insert_with(value, || {
         ids.count.update(|count| count + 1);
         8 + 8 * ids.count.get()
     }))
+}
+
+/// The inverse of `object_id`.
+pub fn object_with_id(cx: &Cx, id: i64) -> Option<Value> {
+    let plain = [Value::NIL, Value::TRUE, Value::FALSE, Value::fixnum(id >> 1)];
+    let float = f64::from_bits((id as u64).rotate_right(Value::FLOAT_ROTATION).wrapping_sub(Value::FLOAT_OFFSET));
+    let mut immediates = plain.into_iter().chain(Value::try_flonum(float));
+    let immediate = immediates.find(|&it| if it.is_nil() { id == 8 } else { it.bits() as i64 == id });
+    let symbol = || cx.symbol_with_bits(id as u64).map(Sym::value);
+    immediate.or_else(symbol).or_else(|| cx.state::<ObjectIds>().assigned.find(|known| known == id))
 }

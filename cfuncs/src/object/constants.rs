@@ -9,7 +9,7 @@ use super::names;
 /// A constant's path, taken apart.
 struct Path {
     start: Class,
-    steps: Vec<Sym>,
+    steps: lazuli_interp::Array,
     inherits: bool,
 }
 
@@ -17,12 +17,13 @@ impl Path {
     fn parse(cx: &mut Cx, class: Class, given: Value, inherits: Option<bool>) -> Result<Path> {
         let inherits = inherits.unwrap_or(true);
         if given.as_symbol().is_some() {
-            return Ok(Path { start: class, steps: vec![names::constant(cx, class.value(), given)?], inherits });
+            let name = names::constant(cx, class.value(), given)?;
+            return Ok(Path { start: class, steps: cx.array(&[name.value()]), inherits });
         }
         let text = cx.to_str(given)?;
         let (start, mut rest) =
             text.bytes().strip_prefix(b"::").map_or((class, text.bytes()), |rest| (cx.core(Core::Object), rest));
-        let mut steps = Vec::new();
+        let steps = cx.array(&[]);
         loop {
             let end = memchr::memmem::find(rest, b"::").unwrap_or(rest.len());
             if !names::is_constant(&rest[..end]) {
@@ -30,10 +31,14 @@ impl Path {
                 let message = format!("wrong constant name {}", text.lossy());
                 return Err(cx.name_error(Core::NameError, message, whole, class.value()));
             }
-            steps.push(cx.intern_in(&rest[..end], text.encoding()));
+            steps.push(cx, cx.intern_in(&rest[..end], text.encoding()).value());
             let Some(further) = rest.get(end + 2..) else { return Ok(Path { start, steps, inherits }) };
             rest = further;
         }
+    }
+
+    fn names(&self) -> impl Iterator<Item = Sym> {
+        self.steps.iter().filter_map(Value::as_symbol)
     }
 
     fn reach(&self, step: usize) -> Reach {
@@ -47,7 +52,7 @@ impl Path {
     /// The last constant and its name, found with no `const_missing`, and not loaded if it is an autoload.
     fn find(&self, cx: &mut Cx) -> Result<Option<(Found, Sym)>> {
         let mut class = self.start;
-        for (step, &name) in self.steps.iter().enumerate() {
+        for (step, name) in self.names().enumerate() {
             let is_last = step + 1 == self.steps.len();
             let Some(found) = cx.find_constant(class, name, self.reach(step), !is_last)? else { break };
             if is_last {
@@ -112,7 +117,7 @@ impl Constants {
     fn const_get(cx: &mut Cx, this: Class, path: Value, inherits: Option<bool>) -> Result<Value> {
         let path = Path::parse(cx, this, path, inherits)?;
         let mut value = path.start.value();
-        for (step, &name) in path.steps.iter().enumerate() {
+        for (step, name) in path.names().enumerate() {
             let class = namespace(cx, value)?;
             let found = cx.find_constant(class, name, path.reach(step), true)?;
             value = cx.constant_or_missing(found, class, name)?;
@@ -135,9 +140,9 @@ impl Constants {
     fn const_source_location(cx: &mut Cx, this: Class, path: Value, inherits: Option<bool>) -> Result<Option<Value>> {
         let path = Path::parse(cx, this, path, inherits)?;
         // An autoload that this thread is running is hidden from searches, but has a location.
-        let own = path.steps.first().filter(|&name| path.steps.len() == 1 && path.start.constants.contains_key(name));
+        let own = path.names().next().filter(|name| path.steps.len() == 1 && path.start.constants.contains_key(name));
         let found = path.find(cx)?.map(|(found, name)| (found.owner, name));
-        let Some((owner, name)) = own.map(|&name| (path.start, name)).or(found) else { return Ok(None) };
+        let Some((owner, name)) = own.map(|name| (path.start, name)).or(found) else { return Ok(None) };
         let location = owner.constants.get(&name).and_then(|it| it.location.as_ref());
         let parts = location.into_iter().flat_map(|(path, line)| [cx.string(path).value(), cx.integer((*line).into())]);
         Ok(Some(cx.array_from(parts).value()))

@@ -3,7 +3,9 @@
 use lazuli_interp::bytecode::{BodyKind, KeywordRest};
 use lazuli_interp::call::block::ProcData;
 use lazuli_interp::frame::Frame;
-use lazuli_interp::{Block, Class, Code, Core, Cx, MethodBody, Result, Sym, Value, Visibility, methods, raise, sym};
+use lazuli_interp::{
+    Array, Block, Class, Code, Core, Cx, MethodBody, Result, Sym, Value, Visibility, methods, raise, sym,
+};
 
 use super::method::MethodObject;
 use super::names;
@@ -18,8 +20,8 @@ fn default_visibility(cx: &Cx, class: Class) -> (Visibility, bool) {
     frame.map_or((Visibility::Public, false), |frame| frame.default_visibility())
 }
 
-fn define_attributes(cx: &mut Cx, class: Class, names: &[Value], reads: bool, writes: bool) -> Result<Vec<Sym>> {
-    let (mut defined, (visibility, is_module_function)) = (Vec::new(), default_visibility(cx, class));
+fn define_attributes(cx: &mut Cx, class: Class, names: &[Value], reads: bool, writes: bool) -> Result<Array> {
+    let (defined, (visibility, is_module_function)) = (cx.array(&[]), default_visibility(cx, class));
     if is_module_function {
         cx.warn_if_verbose("attribute accessor as module_function")?;
     }
@@ -33,7 +35,7 @@ fn define_attributes(cx: &mut Cx, class: Class, names: &[Value], reads: bool, wr
             super::method::note_location(cx, method);
             cx.warn_of_redefinition(class, name)?;
             cx.add_method(method)?;
-            defined.push(name);
+            defined.push(cx, name.value());
         }
     }
     Ok(defined)
@@ -113,7 +115,7 @@ pub(super) fn flag_ruby2_keywords(code: Code, what: &str) -> Option<String> {
 #[methods("Module")]
 impl Definitions {
     #[method(specials)]
-    fn attr(cx: &mut Cx, this: Class, names: &[Value]) -> Result<Vec<Sym>> {
+    fn attr(cx: &mut Cx, this: Class, names: &[Value]) -> Result<Array> {
         if let [name, writes @ (Value::TRUE | Value::FALSE)] = *names {
             cx.warn_in("deprecated", "optional boolean argument is obsoleted")?;
             return define_attributes(cx, this, &[name], true, writes.is_truthy());
@@ -122,17 +124,17 @@ impl Definitions {
     }
 
     #[method(specials)]
-    fn attr_reader(cx: &mut Cx, this: Class, names: &[Value]) -> Result<Vec<Sym>> {
+    fn attr_reader(cx: &mut Cx, this: Class, names: &[Value]) -> Result<Array> {
         define_attributes(cx, this, names, true, false)
     }
 
     #[method(specials)]
-    fn attr_writer(cx: &mut Cx, this: Class, names: &[Value]) -> Result<Vec<Sym>> {
+    fn attr_writer(cx: &mut Cx, this: Class, names: &[Value]) -> Result<Array> {
         define_attributes(cx, this, names, false, true)
     }
 
     #[method(specials)]
-    fn attr_accessor(cx: &mut Cx, this: Class, names: &[Value]) -> Result<Vec<Sym>> {
+    fn attr_accessor(cx: &mut Cx, this: Class, names: &[Value]) -> Result<Array> {
         define_attributes(cx, this, names, true, true)
     }
 

@@ -27,7 +27,7 @@ mod trace;
 mod variables;
 mod warning;
 
-pub use basic::object_id;
+pub use basic::{object_id, object_with_id};
 pub use binding::run_main;
 pub use control::{exception_to_raise, forget_stacks};
 use lazuli_interp::builtin::Builtin;

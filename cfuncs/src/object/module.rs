@@ -235,7 +235,8 @@ impl Classes {
 
     #[method(pure)]
     fn subclasses(_: &Cx, this: Class) -> Vec<Class> {
-        this.dependents.iter().rev().copied().filter(|it| !it.is_singleton() && it.superclass == Some(this)).collect()
+        let dependents = this.dependents.borrow();
+        dependents.iter().rev().copied().filter(|it| !it.is_singleton() && it.superclass == Some(this)).collect()
     }
 
     #[method]

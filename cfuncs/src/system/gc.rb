@@ -1,13 +1,26 @@
 # The settings and counters of the collector.
 module GC
   class << self
-    def stat(key = nil)
+    def stat(key = nil) = __choose(__counters, key)
+
+    def latest_gc_info(key = nil) = __choose(__describe(__was_full), key)
+
+    primitive def describe(is_full) = { major_by: (:oldgen if is_full), immediate_sweep: false, state: :none }
+
+    primitive def choose(table, key)
       case key
-      when nil then __counters
-      when Symbol then __counters.fetch(key) { raise ArgumentError, "unknown key: #{key}" }
-      when Hash then key.update(__counters)
+      when nil then table
+      when Symbol then table.fetch(key) { raise ArgumentError, "unknown key: #{key}" }
+      when Hash then key.update(table)
       else raise TypeError, "non-hash or symbol given"
       end
+    end
+
+    def auto_compact = false
+
+    def auto_compact=(compacts)
+      raise NotImplementedError, "GC.auto_compact= is not implemented: objects never move" if compacts
+      compacts
     end
 
     # The collector has no settings that a program can change.
@@ -32,6 +45,53 @@ module GC
     def measure_total_time=(measures)
       @__hides_time = !measures
       measures
+    end
+  end
+
+  # A record of each collection while it is enabled.
+  module Profiler
+    class << self
+      def enabled? = !!@__is_enabled
+      def enable = __switch(true)
+      def disable = __switch(false)
+      def raw_data = (__records.map(&:dup) if enabled?)
+      def total_time = enabled? ? __records.sum(0.0) { it[:GC_TIME] } : 0.0
+
+      def clear
+        __records.clear
+        nil
+      end
+
+      def result
+        return +"" unless enabled? && __records.any?
+        heading = ["Invoke Time(sec)", "Use Size(byte)", "Total Size(byte)", "Total Object", "GC Time(ms)"]
+        lines = __records.each_with_index.map do |record, index|
+          sizes = record.values_at(:HEAP_USE_SIZE, :HEAP_TOTAL_SIZE, :HEAP_TOTAL_OBJECTS)
+          format("%5d %19.3f %20d %20d %20d %30.20f\n", index + 1, record[:GC_INVOKE_TIME], *sizes, record[:GC_TIME] * 1000)
+        end
+        "GC #{GC.count} invokes.\n#{format("Index %19s %20s %20s %20s %30s", *heading)}\n#{lines.join}"
+      end
+
+      def report(out = $stdout)
+        result.each_line { out << it }
+        nil
+      end
+
+      primitive def switch(is_enabled)
+        @__start ||= Process.clock_gettime(Process::CLOCK_MONOTONIC)
+        @__is_enabled = is_enabled
+        __records
+        nil
+      end
+
+      primitive def records
+        now = Process.clock_gettime(Process::CLOCK_MONOTONIC)
+        fresh = GC.__take_log(!!@__is_enabled).map do |is_full, age, pause, live_bytes, heap_bytes, live_cells|
+          { GC_FLAGS: GC.__describe(is_full), GC_TIME: pause, GC_INVOKE_TIME: now - age - @__start,
+            HEAP_USE_SIZE: live_bytes, HEAP_TOTAL_SIZE: heap_bytes, HEAP_TOTAL_OBJECTS: live_cells, GC_IS_MARKED: true }
+        end
+        (@__records ||= []).concat(fresh)
+      end
     end
   end
 end

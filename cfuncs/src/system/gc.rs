@@ -1,7 +1,7 @@
 //! The `GC` module.
 
 use lazuli_interp::builtin::Keywords;
-use lazuli_interp::{Cx, Hash, IntoValue, Result, Value, methods};
+use lazuli_interp::{Array, Cx, Hash, IntoValue, Result, Value, methods};
 
 #[methods("GC")]
 impl Collector {
@@ -40,6 +40,22 @@ impl Collector {
         cx.heap.set_stress(is_on.then_some(1));
     }
 
+    /// Nil before the first collection.
+    #[method(singleton, primitive)]
+    fn was_full(cx: &Cx, _: Value) -> Option<bool> {
+        cx.heap.stats().latest.map(|collection| collection.is_full)
+    }
+
+    /// For each collection since the last call: whether it was full, the seconds since and of it, and what it left.
+    #[method(singleton, primitive)]
+    fn take_log(cx: &Cx, _: Value, goes_on: bool) -> Array {
+        cx.array_from(cx.heap.take_log(goes_on).into_iter().map(|it| {
+            let times = [it.started.elapsed(), it.pause].map(|time| cx.float(time.as_secs_f64()));
+            let sizes = [it.live_bytes, it.heap_bytes, it.live_cells].map(|size| size.into_value(cx));
+            cx.array(&[&[Value::bool(it.is_full)][..], &times, &sizes].concat())
+        }))
+    }
+
     #[method(singleton, primitive)]
     fn counters(cx: &Cx, _: Value) -> Hash {
         let (stats, counters) = (cx.heap.stats(), cx.hash());
@@ -48,9 +64,18 @@ impl Collector {
             ("time", stats.total_pause.as_millis() as u64),
             ("minor_gc_count", stats.minor_count),
             ("major_gc_count", stats.full_count),
+            ("compact_count", 0),
+            ("total_allocated_objects", stats.allocated_cells),
+            ("total_freed_objects", stats.allocated_cells - stats.live_cells as u64),
+            ("heap_available_slots", stats.capacity as u64),
+            ("heap_live_slots", stats.live_cells as u64),
+            ("heap_free_slots", (stats.capacity - stats.live_cells) as u64),
+            ("heap_marked_slots", stats.old_cells as u64),
+            ("old_objects", stats.old_cells as u64),
             ("total_allocated_bytes", stats.allocated_bytes),
             ("heap_live_bytes", stats.live_bytes as u64),
             ("heap_bytes", stats.heap_bytes as u64),
+            ("heap_peak_bytes", stats.peak_bytes as u64),
         ] {
             counters.append_immediate(cx, cx.intern(name).value(), count.into_value(cx));
         }
@@ -60,5 +85,6 @@ impl Collector {
 
 pub fn define(cx: &Cx) {
     cx.define_module("GC");
+    cx.define_module("GC::Profiler");
     cx.define_builtins(Collector::METHODS);
 }

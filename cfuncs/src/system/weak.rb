@@ -4,6 +4,8 @@ module ObjectSpace
 
   def garbage_collect(**) = GC.start(**)
 
+  def _id2ref(id) = ObjectSpace.__with_id(id)
+
   def each_object(kind = BasicObject, &block)
     return ObjectSpace.__enumerator(:each_object, kind) unless block
     raise TypeError, "class or module required" unless Module === kind
@@ -40,9 +42,10 @@ module ObjectSpace
   class WeakMap
     include Enumerable
 
-    def include?(key) = __key?(key)
+    def include?(key) = __has_key(key)
     alias member? include?
-    def size = __pairs.size
+    alias key? include?
+    def size = __count
     alias length size
     def keys = __pairs.map { it[0] }
     def values = __pairs.map { it[1] }
@@ -63,9 +66,10 @@ module ObjectSpace
   end
 
   class WeakKeyMap
+    def key?(key) = __has_key(key)
     def getkey(key) = __stored_key(key)
     def clear = __remove_all
-    def inspect = "#{to_s.chop} size=#{__pairs.size}>"
+    def inspect = "#{to_s.chop} size=#{__count}>"
   end
 end
 

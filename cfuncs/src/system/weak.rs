@@ -1,10 +1,10 @@
 //! References that keep nothing alive: weak maps and finalizers.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use lazuli_interp::{
-    Allocator, Array, Block, Class, Core, Cx, Extension, Gc, Interrupter, Native, Result, Survivors, Trace, Tracer,
-    Value, methods,
+    Allocator, Array, Block, CellTable, Class, Core, Cx, Extension, Gc, Interrupter, Native, Result, Survivors, Trace,
+    Tracer, Value, methods,
 };
 use rustc_hash::FxHashMap;
 
@@ -24,7 +24,14 @@ struct Entry {
     order: u64,
 }
 
-impl Native for WeakTable {}
+/// What an entry takes of memory.
+const ENTRY_BYTES: usize = 160;
+
+impl Native for WeakTable {
+    fn external_bytes(&self) -> usize {
+        self.buckets.borrow().len() * ENTRY_BYTES
+    }
+}
 
 impl Trace for WeakTable {
     fn trace(&self, tracer: &mut Tracer) {
@@ -38,8 +45,13 @@ impl Trace for WeakTable {
 struct Weak {
     #[trace(skip)]
     tables: RefCell<Vec<Gc<WeakTable>>>,
-    /// By the bits of an object: its id, and then its finalizers.
-    finalizers: RefCell<FxHashMap<u64, Array>>,
+    /// How many of `tables` have survived a collection.
+    old_tables: Cell<usize>,
+    /// The buckets written since the last collection: all that a minor one has to look at.
+    #[trace(skip)]
+    recent: RefCell<Vec<(Gc<WeakTable>, u64)>>,
+    /// An object's id, and then its finalizers.
+    finalizers: CellTable<Array>,
     due: RefCell<Vec<Array>>,
     #[trace(skip)]
     interrupter: RefCell<Interrupter>,
@@ -47,18 +59,25 @@ struct Weak {
 
 impl Extension for Weak {
     fn forget_dead(&self, survivors: &Survivors) {
-        let is_live = |value: Value| !value.is_cell() || survivors.contains(value.bits() as *const u8);
-        self.tables.borrow_mut().retain(|table| is_live(table.value()));
-        for table in self.tables.borrow().iter() {
-            table.buckets.borrow_mut().retain(|_, entries| {
-                entries.retain(|entry| is_live(entry.key) && is_live(entry.value));
-                !entries.is_empty()
-            });
+        let prune = |entries: &mut Vec<Entry>| {
+            entries.retain(|entry| entry.key.survives(survivors) && entry.value.survives(survivors));
+            !entries.is_empty()
+        };
+        let (mut tables, recent) = (self.tables.borrow_mut(), self.recent.take());
+        let first = if survivors.is_full() { 0 } else { self.old_tables.get() };
+        tables.extract_if(first.., |table| !table.value().survives(survivors)).for_each(drop);
+        self.old_tables.set(tables.len());
+        if survivors.is_full() {
+            tables.iter().for_each(|table| table.buckets.borrow_mut().retain(|_, entries| prune(entries)));
+        } else {
+            for (table, code) in recent {
+                let mut buckets = table.buckets.borrow_mut();
+                if buckets.get_mut(&code).is_some_and(|entries| !prune(entries)) {
+                    buckets.remove(&code);
+                }
+            }
         }
-        let mut finalizers = self.finalizers.borrow_mut();
-        self.due
-            .borrow_mut()
-            .extend(finalizers.extract_if(|&bits, _| !survivors.contains(bits as *const u8)).map(|it| it.1));
+        self.due.borrow_mut().extend(self.finalizers.forget_dead(survivors));
         if !self.due.borrow().is_empty() {
             self.interrupter.borrow().ring();
         }
@@ -68,9 +87,9 @@ impl Extension for Weak {
 /// Gives a copy the finalizers of its original.
 pub fn copy_finalizers(cx: &Cx, original: Value, copy: Value) {
     let finalizers = &cx.state::<Weak>().finalizers;
-    let Some(list) = finalizers.borrow().get(&original.bits()).copied() else { return };
+    let Some(list) = finalizers.get(original).filter(|list| !list.is_empty()) else { return };
     let id = crate::object::object_id(cx, copy);
-    finalizers.borrow_mut().insert(copy.bits(), cx.array_from([id].into_iter().chain(list.iter().skip(1))));
+    finalizers.get_or_insert_with(copy, || cx.array_from([id].into_iter().chain(list.iter().skip(1))));
 }
 
 /// Runs the finalizers of the objects that have died.
@@ -85,8 +104,11 @@ pub fn finalize_dead(cx: &mut Cx) {
 /// At exit, when all objects are about to die.
 pub fn finalize_all(cx: &mut Cx) {
     let weak = cx.state::<Weak>();
-    while !weak.finalizers.borrow().is_empty() || !weak.due.borrow().is_empty() {
-        weak.due.borrow_mut().extend(weak.finalizers.take().into_values());
+    loop {
+        weak.due.borrow_mut().extend(weak.finalizers.take_all());
+        if weak.due.borrow().is_empty() {
+            return;
+        }
         finalize_dead(cx);
     }
 }
@@ -105,7 +127,16 @@ impl Space {
         cx.check_mutable(object)?;
         let weak = cx.state::<Weak>();
         weak.interrupter.replace(cx.interrupter.clone());
-        Ok(*weak.finalizers.borrow_mut().entry(object.bits()).or_insert_with(|| cx.array(&[])))
+        Ok(weak.finalizers.get_or_insert_with(object, || cx.array(&[])))
+    }
+
+    #[method(singleton, primitive)]
+    fn with_id(cx: &mut Cx, _: Value, id: i64) -> Result<Value> {
+        cx.warn_in("deprecated", "ObjectSpace._id2ref is deprecated")?;
+        match crate::object::object_with_id(cx, id) {
+            Some(object) => Ok(object),
+            None => lazuli_interp::raise!(cx, RangeError, "{id} is not the id of a live object"),
+        }
     }
 }
 
@@ -133,7 +164,7 @@ impl WeakMaps {
         Ok(find(cx, this, key)?.1.map(|entry| entry.value))
     }
 
-    #[method("key?")]
+    #[method(primitive)]
     fn has_key(cx: &mut Cx, this: This, key: Value) -> Result<bool> {
         Ok(find(cx, this, key)?.1.is_some())
     }
@@ -144,6 +175,9 @@ impl WeakMaps {
             lazuli_interp::raise!(cx, ArgumentError, "WeakKeyMap keys must be garbage collectable");
         }
         let (code, found) = find(cx, this, key)?;
+        cx.state::<Weak>().recent.borrow_mut().push((this, code));
+        // The list grows even where the table does not, and a collection empties it.
+        cx.heap.note_external(if found.is_some() { size_of::<(This, u64)>() } else { ENTRY_BYTES });
         let table = this.edit();
         table.added += 1;
         let entries = table.buckets.get_mut().entry(code).or_default();
@@ -172,6 +206,11 @@ impl WeakMaps {
     fn remove_all(_: &Cx, this: This) -> This {
         this.edit().buckets.get_mut().clear();
         this
+    }
+
+    #[method(primitive)]
+    fn count(_: &Cx, this: This) -> usize {
+        this.buckets.borrow().values().map(Vec::len).sum()
     }
 
     #[method(primitive)]

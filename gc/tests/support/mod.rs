@@ -7,7 +7,7 @@
 
 use std::sync::Arc;
 
-use lazuli_gc::{Config, Heap, Model, OLD, Scope, Tracer, WATCHED, remember_owner, remember_value};
+use lazuli_gc::{Config, Heap, Model, OLD, Scope, Slice, Tracer, WATCHED, remember_owner, remember_value};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
@@ -90,16 +90,21 @@ pub struct Nodes;
 // SAFETY: every field that can hold a reference is reported.
 unsafe impl Model for Nodes {
     #[inline]
-    unsafe fn trace(&self, cell: *mut u8, tracer: &mut Tracer) {
+    unsafe fn trace(&self, cell: *mut u8, tracer: &mut Tracer) -> Slice {
         let node = Node(cell as u64);
         // SAFETY: the fields are within the cell.
         unsafe {
             if node.is(Kind::Stack) {
                 tracer.conservative(node.address(2).cast(), node.address(2 + node.len()).cast());
             } else if !node.is(Kind::Leaf) {
-                tracer.words(node.address(2), node.len());
+                return Slice::new(node.address(2), node.len());
             }
         }
+        Slice::EMPTY
+    }
+
+    fn token_count(&self) -> usize {
+        100
     }
 
     unsafe fn stays_remembered(&self, cell: *mut u8) -> bool {

@@ -104,7 +104,15 @@ impl Block {
 #[derive(Default, Trace)]
 struct SymbolProcs(RefCell<FxHashMap<Sym, Proc>>);
 
-impl Extension for SymbolProcs {}
+impl Extension for SymbolProcs {
+    fn forget_dead(&self, survivors: &crate::Survivors) {
+        /// Beyond this, a program is making names up as it goes.
+        const MOST_KEPT: usize = 1024;
+        if survivors.is_full() && self.0.borrow().len() > MOST_KEPT {
+            self.0.take();
+        }
+    }
+}
 
 impl Cx {
     /// Ruby's `yield`.

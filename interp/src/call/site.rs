@@ -53,6 +53,14 @@ pub struct IvarCache {
     pub layouts: Seen<Layout>,
 }
 
+impl Trace for IvarCache {
+    fn trace(&self, tracer: &mut Tracer) {
+        self.name.trace(tracer);
+        [self.layout.get(), self.next.get()].trace(tracer);
+        self.layouts.items.trace(tracer);
+    }
+}
+
 impl IvarCache {
     pub fn new(name: Sym) -> IvarCache {
         let none = Cell::new(Layout::NONE);
@@ -173,6 +181,12 @@ impl Trace for Site {
     fn trace(&self, tracer: &mut Tracer) {
         self.method.trace(tracer);
         self.callees.items.trace(tracer);
+        if tracer.is_full() {
+            (self.name, self.key.get()).trace(tracer);
+            self.keywords.trace(tracer);
+            self.receivers.items.trace(tracer);
+            self.ivar.trace(tracer);
+        }
     }
 }
 

@@ -4,6 +4,8 @@
 
 use std::cell::Cell;
 
+use lazuli_gc::Slice;
+
 use super::{ClassKey, Header, handle, write_barrier};
 use crate::{Class, Cx, Tracer, Value};
 
@@ -260,12 +262,17 @@ impl Array {
     }
 
     #[inline]
-    pub(super) fn trace_contents(self, tracer: &mut Tracer) {
+    pub(super) fn trace_contents(self, tracer: &mut Tracer) -> Slice {
         let cell = self.cell();
         if cell.header.has(Header::OUT_OF_LINE) {
             tracer.leaf(cell.buffer.get().bits());
         }
+        self.row()
+    }
+
+    #[inline(always)]
+    pub(super) fn row(self) -> Slice {
         // SAFETY: the elements are initialized, and nothing moves them during a collection.
-        unsafe { tracer.words(cell.start.get().cast(), self.len()) };
+        unsafe { Slice::new(self.cell().start.get().cast(), self.len()) }
     }
 }

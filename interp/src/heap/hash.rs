@@ -6,6 +6,8 @@
 use std::cell::Cell;
 use std::hash::BuildHasher;
 
+use lazuli_gc::Slice;
+
 use super::{ClassKey, Header, Kind, handle, write_barrier};
 use crate::{Class, Cx, Result, Tracer, Value, raise, sym};
 
@@ -87,6 +89,12 @@ impl Cx {
         }
     }
 
+    /// Like `plain_hash_code`, for a code that may outlast the key: a Symbol that dies comes back with another number.
+    #[inline]
+    pub fn lasting_hash_code(&self, key: Value) -> Option<u64> {
+        key.as_symbol().map(|name| self.symbols.entry(name).hash_code).or_else(|| self.plain_hash_code(key))
+    }
+
     #[inline]
     pub fn hash_bytes(&self, bytes: &[u8]) -> u64 {
         let mut hasher = self.hasher.build_hasher();
@@ -94,7 +102,7 @@ impl Cx {
         std::hash::Hasher::finish(&hasher)
     }
 
-    /// The hash code of any key. For a plain key, `hash` must return this code shifted right by one.
+    /// The hash code of any key. For a plain String, `hash` must return this code shifted right by one.
     #[inline]
     pub fn hash_code(&mut self, key: Value) -> Result<u64> {
         match self.plain_hash_code(key) {
@@ -408,13 +416,13 @@ impl Hash {
     }
 
     #[inline]
-    pub(super) fn trace_contents(self, tracer: &mut Tracer) {
+    pub(super) fn trace_contents(self, tracer: &mut Tracer) -> Slice {
         let cell = self.cell();
         tracer.word(cell.default.get().bits());
         if cell.header.has(Header::OUT_OF_LINE) {
             tracer.leaf(cell.entries.get() as u64 - 8);
         }
         // SAFETY: the used entries are three valid words each, and nothing moves them during a collection.
-        unsafe { tracer.words(cell.entries.get().cast(), 3 * cell.used.get() as usize) };
+        unsafe { Slice::new(cell.entries.get().cast(), 3 * cell.used.get() as usize) }
     }
 }

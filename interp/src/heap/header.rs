@@ -113,6 +113,12 @@ impl Header {
         (key.0 as u64) << 32 | state as u64
     }
 
+    /// The key and the layout or flags, as one number.
+    #[inline]
+    pub(super) fn description(&self) -> u64 {
+        Header::word(self.key(), self.state.get()) >> 8
+    }
+
     #[inline]
     pub fn key(&self) -> ClassKey {
         self.key.get()

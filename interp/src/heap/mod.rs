@@ -14,6 +14,7 @@ mod native;
 pub mod number;
 pub mod object;
 pub mod string;
+mod table;
 
 pub use array::Array;
 pub use hash::Hash;
@@ -22,6 +23,7 @@ pub use native::{Gc, NATIVE_DATA_OFFSET, Native, Trace};
 pub use number::Bignum;
 pub use object::{Object, Range};
 pub use string::Str;
+pub use table::CellTable;
 
 pub(crate) use collect::Roots;
 pub(crate) use header::handle;

@@ -195,6 +195,23 @@ impl Trace for Value {
     }
 }
 
+impl Trace for Sym {
+    #[inline]
+    fn trace(&self, tracer: &mut Tracer) {
+        tracer.token(self.value().bits());
+    }
+}
+
+/// Keeps the class alive.
+impl Trace for ClassKey {
+    #[inline]
+    fn trace(&self, tracer: &mut Tracer) {
+        if self.class_index() != 0 {
+            tracer.index(self.class_index());
+        }
+    }
+}
+
 impl<T> Trace for Gc<T> {
     #[inline]
     fn trace(&self, tracer: &mut Tracer) {
@@ -209,7 +226,7 @@ macro_rules! trace_nothing {
         }
     )*};
 }
-trace_nothing!((), bool, u8, u16, u32, u64, usize, i32, i64, f64, String, &'static str, Sym, lazuli_text::Encoding);
+trace_nothing!((), bool, u8, u16, u32, u64, usize, i32, i64, f64, String, &'static str, lazuli_text::Encoding);
 
 macro_rules! trace_items {
     ($($collection:ty),*) => {$(

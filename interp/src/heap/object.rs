@@ -121,7 +121,7 @@ impl Cx {
     fn variables_of(&self, value: Value) -> Option<Object> {
         value.as_object().or_else(|| {
             value.header().filter(|header| header.has(Header::HAS_IVARS))?;
-            self.roots.side_variables.borrow().get(&value).copied()
+            self.roots.side_variables.get(value)
         })
     }
 
@@ -145,7 +145,7 @@ impl Cx {
         let object = self.variables_of(target).unwrap_or_else(|| {
             let layout = self.shapes.root(3);
             let holder = Object(self.new_cell(ClassKey::internal(Kind::Object), layout.bits() << 8, 32));
-            self.roots.side_variables.borrow_mut().insert(target, holder);
+            self.roots.side_variables.get_or_insert_with(target, || holder);
             header.set(Header::HAS_IVARS, true);
             write_barrier(header, holder.0);
             holder
@@ -156,6 +156,7 @@ impl Cx {
     fn put(&self, object: Object, name: Sym, value: Value) {
         let at = self.shapes.find(object.layout(), name).unwrap_or_else(|| {
             let (layout, at) = self.shapes.add(object.layout(), name);
+            self.shapes.take_growth().inspect(|&bytes| self.heap.note_external(bytes));
             object.grow(self, at);
             object.set_layout(layout);
             at

@@ -3,7 +3,7 @@
 //! Each keeps its ancestors as a flat list, rebuilt when a mixin changes it. Every class and module has
 //! its singleton class from the start, so that its header never changes.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
@@ -35,7 +35,7 @@ pub enum Allocator {
 }
 
 /// How a class's plain instances start out.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Trace)]
 pub struct Template {
     pub layout: Layout,
     pub bytes: u16,
@@ -58,8 +58,9 @@ pub struct ClassData {
     pub ancestors: Vec<Class>,
     /// From BasicObject down to itself, which makes a test against a class one comparison.
     lineage: Vec<Class>,
-    /// Its subclasses, and whatever has it in its chain.
-    pub dependents: Vec<Class>,
+    /// Its subclasses, and whatever has it in its chain. It does not keep them alive.
+    #[trace(skip)]
+    pub dependents: RefCell<Vec<Class>>,
     pub methods: Table<Method>,
     /// The methods as they were before a script first changed them.
     pub(crate) originals: Option<Table<Method>>,
@@ -71,7 +72,6 @@ pub struct ClassData {
     pub allocator: Allocator,
     /// The hidden variables that every instance starts with.
     pub fields: Vec<Sym>,
-    #[trace(skip)]
     pub(crate) template: Cell<Option<Template>>,
     /// Until this is set, an object seen to be of this class stays so.
     pub has_instance_with_singleton: bool,
@@ -79,6 +79,11 @@ pub struct ClassData {
 
 impl Native for ClassData {
     const KIND: Kind = Kind::Class;
+
+    fn external_bytes(&self) -> usize {
+        let lists = self.chain.capacity() + self.ancestors.capacity() + self.lineage.capacity();
+        8 * lists + 40 * (self.methods.capacity() + self.class_variables.capacity()) + 96 * self.constants.capacity()
+    }
 }
 
 impl ClassData {
@@ -93,7 +98,7 @@ impl ClassData {
             chain: Vec::new(),
             ancestors: Vec::new(),
             lineage: Vec::new(),
-            dependents: Vec::new(),
+            dependents: RefCell::default(),
             methods: Table::default(),
             originals: None,
             primitives: Table::default(),
@@ -136,7 +141,7 @@ impl Class {
     pub fn with_descendants(self) -> Vec<Class> {
         let (mut found, mut seen, mut next) = (vec![self], FxHashSet::default(), 0);
         while let Some(&class) = found.get(next) {
-            found.extend(class.dependents.iter().filter(|&&dependent| seen.insert(dependent)));
+            found.extend(class.dependents.borrow().iter().filter(|&&dependent| seen.insert(dependent)));
             next += 1;
         }
         found.sort_by_key(|class| class.lineage.len());
@@ -156,7 +161,7 @@ impl Class {
         let data = self.edit();
         data.superclass = superclass;
         if let Some(superclass) = superclass {
-            superclass.edit().dependents.push(self);
+            superclass.dependents.borrow_mut().push(self);
             data.allocator = superclass.allocator;
             data.fields.clone_from(&superclass.fields);
         }
@@ -167,7 +172,7 @@ impl Class {
 impl Cx {
     #[inline]
     pub fn class_at(&self, index: u32) -> Class {
-        self.classes.borrow()[index as usize]
+        self.classes.at(index)
     }
 
     /// Where method lookup starts: the singleton class if there is one.
@@ -187,14 +192,12 @@ impl Cx {
         self.lookup_class(value).inherits(class.resolve(self))
     }
 
-    pub(super) fn register_class(&self, key: ClassKey, mut data: ClassData) -> Class {
-        let mut classes = self.classes.borrow_mut();
-        assert!(classes.len() < ClassKey::MAX_CLASSES, "out of class numbers");
-        data.index = classes.len() as u32;
+    pub(super) fn register_class(&self, key: ClassKey, data: ClassData) -> Class {
         let class = self.new_keyed(key, data);
-        classes.push(class);
+        class.edit().index = self.classes.add(class, self.is_booting);
         class.edit().chain.push(class);
         class.inherit(class.superclass);
+        self.heap.note_external(class.external_bytes());
         class
     }
 
@@ -210,7 +213,7 @@ impl Cx {
     pub fn set_superclass(&self, class: Class, superclass: Class) {
         let singleton = self.lookup_class(class.value());
         class.inherit(Some(superclass));
-        singleton.superclass.inspect(|old| old.edit().dependents.retain(|&it| it != singleton));
+        singleton.superclass.inspect(|old| old.dependents.borrow_mut().retain(|&it| it != singleton));
         singleton.inherit(Some(self.lookup_class(superclass.value())));
         for changed in [class, singleton] {
             changed.with_descendants().into_iter().for_each(Class::rebuild_ancestors);
@@ -333,7 +336,7 @@ impl Cx {
                 at = at.max(existing + 1);
             } else if prepends || !holder.superclass.is_some_and(|superclass| superclass.inherits(added)) {
                 chain.insert(at, added);
-                added.edit().dependents.push(holder);
+                added.dependents.borrow_mut().push(holder);
                 at += 1;
             }
         }

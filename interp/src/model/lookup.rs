@@ -30,14 +30,21 @@ impl Default for MethodCache {
 }
 
 impl MethodCache {
+    pub(crate) fn clear(&self) {
+        self.0.iter().for_each(|slot| slot.set(EMPTY));
+    }
+
     pub(super) fn forget(&self, class: Class) {
         self.0.iter().filter(|slot| slot.get().class == class.index).for_each(|slot| slot.set(EMPTY));
     }
 }
 
+/// A full collection clears it instead, since it may free classes and names.
 impl Trace for MethodCache {
     fn trace(&self, tracer: &mut Tracer) {
-        self.0.iter().for_each(|slot| slot.get().method.trace(tracer));
+        if !tracer.is_full() {
+            self.0.iter().for_each(|slot| slot.get().method.trace(tracer));
+        }
     }
 }
 

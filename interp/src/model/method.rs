@@ -37,6 +37,7 @@ impl Trace for MethodBody {
         match self {
             MethodBody::Code(code) => code.trace(tracer),
             MethodBody::Proc(block) => block.trace(tracer),
+            MethodBody::Reader(name) | MethodBody::Writer(name) => name.trace(tracer),
             _ => {}
         }
     }

@@ -6,5 +6,6 @@ pub mod core;
 pub mod global;
 pub mod lookup;
 pub mod method;
+pub(crate) mod registry;
 pub mod shape;
 pub mod symbol;

@@ -2,12 +2,15 @@
 //!
 //! A shape is its parent plus one name. Shapes are shared between classes, so a method of a base class
 //! sees one shape for all subclasses that fill their objects alike. There is a root for each cell size.
+//!
+//! A full collection frees the shapes that no object has and no cache or compiled code mentions.
 
 use std::cell::{Cell, RefCell};
 
+use lazuli_gc::{Survivors, Tracer};
 use rustc_hash::FxHashMap;
 
-use crate::Sym;
+use crate::{Sym, Trace, Value};
 
 /// A shape and, in the lowest bit, whether the object is frozen.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -43,12 +46,30 @@ impl Layout {
         Layout(self.0 & !1)
     }
 
+    /// Stands for the shape wherever values are traced. Ruby code must not see it.
+    #[inline]
+    pub const fn token(self) -> Value {
+        // SAFETY: it is an immediate.
+        unsafe { Value::from_bits(token(self.shape())) }
+    }
+
     const fn shape(self) -> u32 {
         self.0 >> 1
     }
 
     const fn with_shape(self, shape: u32) -> Layout {
         Layout(shape << 1 | self.0 & 1)
+    }
+}
+
+const fn token(shape: u32) -> u64 {
+    (2 * shape as u64 + 1) << lazuli_gc::TOKEN_SHIFT | lazuli_gc::TOKEN_TAG
+}
+
+impl Trace for Layout {
+    #[inline]
+    fn trace(&self, tracer: &mut Tracer) {
+        tracer.token(token(self.shape()));
     }
 }
 
@@ -72,6 +93,8 @@ impl Slot {
 /// The most slots in an object's own cell.
 pub const MAX_INLINE: usize = 127;
 const MAX_SHAPES: usize = 1 << 23;
+/// What a shape takes of memory.
+const SHAPE_BYTES: usize = 48;
 const CACHE_SIZE: usize = 512;
 
 #[derive(Clone, Copy)]
@@ -100,9 +123,14 @@ struct Found {
     slot: Option<Slot>,
 }
 
+const NOT_FOUND: Found = Found { shape: 0, name: Sym::from_index(0), slot: None };
+
 pub struct Shapes {
     all: RefCell<Vec<Shape>>,
     children: RefCell<FxHashMap<(u32, Sym), u32>>,
+    free: RefCell<Vec<u32>>,
+    /// The shapes that the heap has not been told of.
+    added: Cell<usize>,
     recent: Box<[Cell<Found>]>,
 }
 
@@ -113,7 +141,9 @@ impl Default for Shapes {
         Shapes {
             all: RefCell::new(roots.collect()),
             children: RefCell::default(),
-            recent: vec![Cell::new(Found { shape: 0, name, slot: None }); CACHE_SIZE].into(),
+            free: RefCell::default(),
+            added: Cell::new(0),
+            recent: vec![Cell::new(NOT_FOUND); CACHE_SIZE].into(),
         }
     }
 }
@@ -141,7 +171,38 @@ impl Shapes {
 
     /// Leaves room for the VM's own variables, which cannot fail.
     pub(crate) fn is_nearly_full(&self) -> bool {
-        self.all.borrow().len() > MAX_SHAPES - (1 << 20)
+        self.children.borrow().len() > MAX_SHAPES - (1 << 20)
+    }
+
+    /// One more than the highest number.
+    pub(crate) fn len(&self) -> usize {
+        self.all.borrow().len()
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.children.borrow().len() * SHAPE_BYTES
+    }
+
+    /// The memory that new shapes have taken since the last call.
+    #[inline]
+    pub(crate) fn take_growth(&self) -> Option<usize> {
+        (self.added.get() > 0).then(|| self.added.take() * SHAPE_BYTES)
+    }
+
+    /// Keeps the parents and names of the shapes that are in use, and frees the others.
+    pub(crate) fn forget_dead(&self, survivors: &Survivors) {
+        let (all, mut children) = (self.all.borrow(), self.children.borrow_mut());
+        let is_live = |shape: u32| survivors.contains_token(token(shape));
+        for &shape in children.values().filter(|&&shape| is_live(shape)) {
+            let mut parent = all[shape as usize].parent;
+            while !is_live(parent) {
+                survivors.keep_token(token(parent));
+                parent = all[parent as usize].parent;
+            }
+        }
+        self.free.borrow_mut().extend(children.extract_if(|_, shape| !is_live(*shape)).map(|(_, shape)| shape));
+        children.keys().for_each(|(_, name)| survivors.keep_token(name.value().bits()));
+        self.recent.iter().for_each(|found| found.set(NOT_FOUND));
     }
 
     /// From the newest variable to the oldest.
@@ -166,6 +227,11 @@ impl Shapes {
         let shape = Shape { parent: layout.shape(), name, count: parent.count + 1, capacity: parent.capacity };
         let id = *self.children.borrow_mut().entry((layout.shape(), name)).or_insert_with(|| {
             let mut all = self.all.borrow_mut();
+            self.added.update(|count| count + 1);
+            if let Some(free) = self.free.borrow_mut().pop() {
+                all[free as usize] = shape;
+                return free;
+            }
             assert!(all.len() < MAX_SHAPES, "out of shapes");
             all.push(shape);
             all.len() as u32 - 1

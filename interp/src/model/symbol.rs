@@ -1,7 +1,11 @@
 //! Symbols: interned names, each with the counters that guard the caches for that name.
+//!
+//! A full collection frees the names that nothing mentions, except the core library's. As with a `Value`, keep a `Sym`
+//! in a local or a traced field across whatever takes `&mut Cx`, never in a `Vec`.
 
 use std::cell::{Cell, RefCell};
 
+use lazuli_gc::Survivors;
 use lazuli_text::Encoding;
 use rustc_hash::FxHashMap;
 
@@ -61,6 +65,9 @@ well_known! {
 pub struct SymbolEntry {
     bytes: Box<[u8]>,
     encoding: Encoding,
+    /// Of the text.
+    pub(crate) hash_code: u64,
+    is_pinned: Cell<bool>,
     /// Changes whenever a method of this name may resolve differently.
     pub(crate) method_version: Cell<u32>,
     pub(crate) constant_version: Cell<u32>,
@@ -70,46 +77,75 @@ pub struct SymbolEntry {
     pub(crate) frame_use: Cell<crate::builtin::FrameUse>,
 }
 
-/// Entries are boxed and never dropped before the table, so references to them last as long as the VM.
+/// What a name takes of memory besides its text.
+const ENTRY_BYTES: usize = size_of::<SymbolEntry>() + 96;
+
+/// Entries are boxed, and used again but never dropped before the table, so references to them last as long as the VM.
 pub(crate) struct Symbols {
     #[allow(clippy::vec_box)]
     entries: RefCell<Vec<Box<SymbolEntry>>>,
     by_text: RefCell<FxHashMap<(&'static [u8], Encoding), Sym>>,
+    free: RefCell<Vec<Sym>>,
+    text_bytes: Cell<usize>,
 }
 
 impl Default for Symbols {
     fn default() -> Symbols {
-        let by_text = FxHashMap::with_capacity_and_hasher(3000, Default::default());
-        let symbols = Symbols { entries: RefCell::default(), by_text: RefCell::new(by_text) };
-        for text in sym::TEXTS {
-            symbols.intern(text.as_bytes(), Encoding::US_ASCII);
-        }
-        symbols
+        let by_text = RefCell::new(FxHashMap::with_capacity_and_hasher(3000, Default::default()));
+        Symbols { entries: RefCell::default(), by_text, free: RefCell::default(), text_bytes: Cell::new(0) }
     }
 }
 
 impl Symbols {
-    fn intern(&self, bytes: &[u8], encoding: Encoding) -> Sym {
-        let encoding = if encoding.is_ascii_compatible() && bytes.is_ascii() { Encoding::US_ASCII } else { encoding };
-        if let Some(&known) = self.by_text.borrow().get(&(bytes, encoding)) {
-            return known;
-        }
-        let name = Sym(self.entries.borrow().len() as u32);
-        self.entries.borrow_mut().push(Box::new(SymbolEntry {
+    #[inline(never)]
+    fn add(&self, bytes: &[u8], encoding: Encoding, hash_code: u64) -> Sym {
+        let entry = SymbolEntry {
             bytes: bytes.into(),
             encoding,
+            hash_code,
+            is_pinned: Cell::new(false),
             method_version: Cell::new(0),
             constant_version: Cell::new(0),
             frame_use: Cell::default(),
             is_defined_by_script: Cell::new(false),
-        }));
+        };
+        let name = self.free.borrow_mut().pop().unwrap_or(Sym(self.capacity() as u32));
+        let mut entries = self.entries.borrow_mut();
+        match entries.get_mut(name.0 as usize) {
+            Some(free) => **free = entry,
+            None => entries.push(Box::new(entry)),
+        }
+        drop(entries);
+        self.text_bytes.update(|total| total + bytes.len());
         self.by_text.borrow_mut().insert((&self.entry(name).bytes, encoding), name);
         name
     }
 
+    /// One more than the highest index.
+    pub(crate) fn capacity(&self) -> usize {
+        self.entries.borrow().len()
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.by_text.borrow().len() * ENTRY_BYTES + self.text_bytes.get()
+    }
+
+    pub(crate) fn forget_dead(&self, survivors: &Survivors) {
+        let is_dead = |name: Sym| !name.value().survives(survivors) && !self.entry(name).is_pinned.get();
+        let mut free = self.free.borrow_mut();
+        let known = free.len();
+        free.extend(self.by_text.borrow_mut().extract_if(|_, name| is_dead(*name)).map(|(_, name)| name));
+        for name in &free[known..] {
+            let text = std::mem::take(&mut self.entries.borrow_mut()[name.0 as usize].bytes);
+            self.text_bytes.update(|total| total - text.len());
+        }
+        // Using entries in order is kinder to the cache.
+        free[known..].sort_unstable_by(|left, right| right.cmp(left));
+    }
+
     #[inline]
     pub(crate) fn entry(&self, name: Sym) -> &'static SymbolEntry {
-        // SAFETY: no borrow of the vector is open, since `intern` makes no call during its own; see `Symbols`.
+        // SAFETY: no borrow of the vector is open, since no method makes a call during a mutable one; see `Symbols`.
         unsafe { &(&*self.entries.as_ptr())[name.0 as usize] }
     }
 }
@@ -138,7 +174,30 @@ impl Cx {
     }
 
     pub fn intern_in(&self, bytes: &[u8], encoding: Encoding) -> Sym {
-        self.symbols.intern(bytes, encoding)
+        let encoding = if encoding.is_ascii_compatible() && bytes.is_ascii() { Encoding::US_ASCII } else { encoding };
+        if let Some(&known) = self.symbols.by_text.borrow().get(&(bytes, encoding)) {
+            return known;
+        }
+        let name = self.symbols.add(bytes, encoding, !self.hash_bytes(bytes));
+        self.heap.note_external(ENTRY_BYTES + bytes.len());
+        if self.is_booting {
+            self.pin_symbol(name);
+        }
+        name
+    }
+
+    pub(crate) fn intern_well_known(&self) {
+        sym::TEXTS.iter().for_each(|text| _ = self.intern(text));
+    }
+
+    /// Keeps a name, and so its number, for as long as the VM.
+    pub fn pin_symbol(&self, name: Sym) {
+        self.symbols.entry(name).is_pinned.set(true);
+    }
+
+    /// The Symbol whose value has these bits, if there is one.
+    pub fn symbol_with_bits(&self, bits: u64) -> Option<Sym> {
+        self.symbols.by_text.borrow().values().copied().find(|name| name.value().bits() == bits)
     }
 
     pub fn symbol_bytes(&self, name: Sym) -> &[u8] {
@@ -159,6 +218,8 @@ impl Cx {
     }
 
     pub fn all_symbols(&self) -> impl Iterator<Item = Sym> + use<> {
-        (0..self.symbols.entries.borrow().len() as u32).map(Sym)
+        let mut all: Vec<_> = self.symbols.by_text.borrow().values().copied().collect();
+        all.sort_unstable();
+        all.into_iter()
     }
 }

@@ -116,6 +116,7 @@ impl Builder<'_> {
     }
 
     fn learn_layout(&mut self, object: Id, layout: Layout) {
+        self.built.referenced.push(layout.token());
         let bits = self.word(layout.bits());
         self.state.computed.insert(Self::layout_expression(object), (bits, Memory::Layout));
     }
@@ -129,6 +130,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn change_layout(&mut self, object: Id, old: Layout, new: Layout) {
+        self.built.referenced.push(new.token());
         if let Some(Object::Virtual(Form::Object { layout, .. }, _)) = self.state.objects.get_mut(&object) {
             return *layout = new;
         }

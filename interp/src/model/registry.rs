@@ -1,0 +1,74 @@
+//! The table from the index in a cell's header to its class.
+//!
+//! It keeps alive only the core library's classes. A full collection finds the others through their instances and
+//! the caches that name them, and frees the index of each that it does not. A minor one does not look at headers, and
+//! spares every class.
+
+use std::cell::{Cell, RefCell};
+
+use lazuli_gc::{Survivors, Tracer};
+
+use crate::heap::ClassKey;
+use crate::{Class, Trace};
+
+#[derive(Default)]
+pub(crate) struct Registry {
+    /// A free index has the first class.
+    all: RefCell<Vec<Class>>,
+    free: RefCell<Vec<u32>>,
+    /// The indices below this are never freed.
+    permanent: Cell<usize>,
+    young: RefCell<Vec<Class>>,
+}
+
+impl Registry {
+    /// Marking threads may call this.
+    #[inline]
+    pub fn at(&self, index: u32) -> Class {
+        // SAFETY: no method calls out while it has a mutable borrow.
+        (unsafe { &*self.all.as_ptr() })[index as usize]
+    }
+
+    /// Gives `class` an index.
+    pub fn add(&self, class: Class, is_permanent: bool) -> u32 {
+        self.young.borrow_mut().push(class);
+        let mut all = self.all.borrow_mut();
+        if !is_permanent && let Some(index) = self.free.borrow_mut().pop() {
+            all[index as usize] = class;
+            return index;
+        }
+        assert!(all.len() < ClassKey::MAX_CLASSES, "out of class numbers");
+        all.push(class);
+        if is_permanent {
+            self.permanent.set(all.len());
+        }
+        all.len() as u32 - 1
+    }
+
+    pub fn forget_dead(&self, survivors: &Survivors) {
+        self.young.take();
+        if !survivors.is_full() {
+            return;
+        }
+        let is_live = |class: &Class| class.value().survives(survivors);
+        let (mut all, mut free) = (self.all.borrow_mut(), self.free.borrow_mut());
+        let known = free.len();
+        free.extend((self.permanent.get()..all.len()).rev().filter(|&at| !is_live(&all[at])).map(|at| at as u32));
+        if free.len() == known {
+            return;
+        }
+        free[known..].iter().for_each(|&index| all[index as usize] = all[0]);
+        let in_use = all.iter().enumerate().filter(|&(index, class)| class.index as usize == index);
+        in_use.for_each(|(_, class)| class.dependents.borrow_mut().retain(is_live));
+    }
+}
+
+impl Trace for Registry {
+    fn trace(&self, tracer: &mut Tracer) {
+        if tracer.is_full() {
+            self.all.borrow()[..self.permanent.get()].trace(tracer)
+        } else {
+            self.young.trace(tracer)
+        }
+    }
+}
