@@ -8,11 +8,11 @@
 use crate::limit::Limit;
 
 const MIB: usize = 1 << 20;
-const MIN_BUDGET: usize = 4 * MIB;
+const MIN_BUDGET: usize = 2 * MIB;
 /// The budget may grow to half the size of the old heap, within these bounds.
-const BUDGET_CEILING: (usize, usize) = (8 * MIB, 64 * MIB);
+const BUDGET_CEILING: (usize, usize) = (4 * MIB, 64 * MIB);
 /// The least growth of the old heap that is worth a full collection.
-const MIN_GROWTH: usize = 8 * MIB;
+const MIN_GROWTH: usize = 2 * MIB;
 /// The least debt that is.
 const MIN_DEBT: usize = 8 * MIB;
 /// What tracing a held cell once more adds to the debt.
@@ -40,6 +40,8 @@ pub(crate) struct Policy {
     /// What the survivors of the last full collection owned outside the heap.
     old_external_bytes: usize,
     minors_since_full: usize,
+    /// What the last minor collection promoted, which the next one is taken to repeat.
+    promoted: usize,
 }
 
 /// What a collection found.
@@ -64,6 +66,7 @@ impl Policy {
             debt: 0,
             old_external_bytes: 0,
             minors_since_full: 0,
+            promoted: 0,
         }
     }
 
@@ -111,7 +114,8 @@ impl Policy {
     }
 
     pub fn wants_full(&self, old_bytes: usize) -> bool {
-        old_bytes >= self.old_limit
+        // One promotion too many would nearly double a small heap.
+        old_bytes + self.promoted.min(MIN_GROWTH * 3 / 4) >= self.old_limit
             || self.limit.needs_full()
             || self.old_debt() >= ((old_bytes + self.old_external_bytes) / 2).max(MIN_DEBT)
             || self.is_stressed() && self.minors_since_full + 1 >= STRESS_FULL_PERIOD
@@ -138,6 +142,7 @@ impl Policy {
             self.debt = self.debt.saturating_add(outcome.held_cells * HELD_CELL_DEBT);
             self.minors_since_full += 1;
             let promoted = old_bytes - outcome.old_bytes_before;
+            self.promoted = promoted;
             if promoted > self.budget / 16 {
                 self.budget *= 2;
             } else if promoted < self.budget / 64 {

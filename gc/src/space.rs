@@ -7,6 +7,9 @@ use crate::barrier::RememberedSet;
 use crate::block::{BLOCK_SIZE, Block};
 use crate::chunk::{Chunk, Header, USABLE_BLOCKS};
 
+/// A heap that fits this many chunks pays only for the pages that it touches.
+const SMALL_CHUNKS: usize = 6;
+
 pub(crate) struct Space {
     /// Oldest first.
     chunks: Vec<Chunk>,
@@ -94,8 +97,7 @@ impl Space {
     #[cold]
     fn grow(&mut self, count: usize) -> Option<&mut Chunk> {
         let position = self.chunks.len();
-        // A heap that fits its first chunk pays only for the pages that it touches.
-        let huge_pages = position > 0;
+        let huge_pages = position >= SMALL_CHUNKS;
         let mut chunk = Chunk::map(count, self.remembered as *const RememberedSet, huge_pages)?;
         chunk.set_position(position);
         self.has_grown |= position > 0;

@@ -238,7 +238,7 @@ impl<'a> Tracer<'a> {
     pub(crate) fn advance<M: Model>(&mut self, model: &M, steps: usize) -> bool {
         let (mut stack, mut depth) = ([MaybeUninit::<usize>::uninit(); NEAR_STACK], 0);
         let (mut queue, mut entered, mut left) = ([0; PREFETCH_DEPTH], 0, 0);
-        let (mut previous, mut remaining) = (0usize, steps);
+        let (mut previous, mut remaining, mut scanning) = (0usize, steps, 0);
         let epoch = self.epoch;
         // Only `words` checks pointers.
         let longest = if self.mode == Mode::Mark { PIECE_WORDS } else { 0 };
@@ -279,8 +279,7 @@ impl<'a> Tracer<'a> {
             } else if let Some(piece) = self.next_piece() {
                 // Scanning is work too, though it marks nothing.
                 let charged = (piece.len / 16).min(remaining);
-                remaining -= charged;
-                self.marked = self.marked.wrapping_sub(charged as u64);
+                (remaining, scanning) = (remaining - charged, scanning + charged);
                 piece
             } else {
                 break;
@@ -304,7 +303,7 @@ impl<'a> Tracer<'a> {
                 }
             }
         }
-        self.marked = self.marked.wrapping_add((steps - remaining) as u64);
+        self.marked += (steps - remaining - scanning) as u64;
         // SAFETY: the stack is filled up to its depth.
         unsafe { self.spill(&stack[..depth]) };
         self.cells.extend((left..entered).map(|index| queue[index % PREFETCH_DEPTH]));

@@ -117,7 +117,7 @@ impl Native for CodeData {
 
 /// About what a body and its caches take of memory.
 fn weight(body: &Body) -> usize {
-    size_of::<Body>() + body.ops.len() * 48 + body.calls.len() * (size_of::<Site>() + size_of::<CallInfo>())
+    1024 + body.ops.len() * 64 + body.calls.len() * (size_of::<Site>() + 2 * size_of::<CallInfo>())
 }
 
 impl Trace for CodeData {

@@ -31,6 +31,20 @@ fn a_script_survives_the_limit() {
 }
 
 #[test]
+fn what_a_script_makes_up_and_drops_fits_a_small_heap() {
+    for mode in &MODES[..3] {
+        assert_eq!(succeed(&[mode, &["--max-heap=4M", &program("churn")][..]].concat()).stdout, b"done\n");
+    }
+}
+
+#[test]
+fn a_forked_child_marks_on_several_threads() {
+    let script = "all = Array.new(200_000) { [it] }; GC.start
+        Process.wait(fork { GC.start; p all.sum(&:first) }); GC.start; p $?.success?";
+    assert_eq!(succeed(&["--gc-threads=4", "-e", script]).stdout, b"19999900000\ntrue\n");
+}
+
+#[test]
 fn a_script_that_ignores_the_limit_ends() {
     let script = "$all = []; loop { begin; loop { $all << 'x' * 1000 }; rescue NoMemoryError; end }";
     let ran = run(&mut vm(&["--max-heap=4M", "-e", script]), b"");

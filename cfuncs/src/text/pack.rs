@@ -204,7 +204,7 @@ impl Strings {
         let values = cx.array(&[]);
         unpack(cx, this, template, keywords, |cx, item| {
             match item {
-                Ok(value) => values.push(cx, value),
+                Ok(value) => cx.check_memory().map(|()| values.push(cx, value))?,
                 Err(missing) => {
                     cx.check_array_size(values.len().saturating_add(missing))?;
                     values.resize(cx, values.len() + missing, Value::NIL);

@@ -101,15 +101,23 @@ impl Block {
     }
 }
 
-#[derive(Default, Trace)]
+#[derive(Default)]
 struct SymbolProcs(RefCell<FxHashMap<Sym, Proc>>);
+
+impl Trace for SymbolProcs {
+    fn trace(&self, tracer: &mut crate::Tracer) {
+        /// Beyond this, a program is making names up as it goes, and the table keeps none of them alive.
+        const MOST_KEPT: usize = 128;
+        if !tracer.is_full() || self.0.borrow().len() <= MOST_KEPT {
+            self.0.trace(tracer);
+        }
+    }
+}
 
 impl Extension for SymbolProcs {
     fn forget_dead(&self, survivors: &crate::Survivors) {
-        /// Beyond this, a program is making names up as it goes.
-        const MOST_KEPT: usize = 1024;
-        if survivors.is_full() && self.0.borrow().len() > MOST_KEPT {
-            self.0.take();
+        if survivors.is_full() {
+            self.0.borrow_mut().retain(|_, made| made.value().survives(survivors));
         }
     }
 }

@@ -23,6 +23,10 @@ exhaust(:one_hash) { table = {}; (0..).each { table[it] = it } }
 exhaust(:bignums) { |kept| number = 1 << 100_000; loop { kept << number += 1 } }
 exhaust(:fibers) { |kept| loop { kept << Fiber.new { Fiber.yield }.tap(&:resume) } }
 exhaust(:reading) { File.read("/dev/zero") }
+exhaust(:split) { ("a " * 1_000_000).split }
+exhaust(:flatten) { ([[1] * 100_000] * 100_000).flatten }
+exhaust(:symbols) { |kept| (0..).each { kept << :"#{"x" * 1000}#{it}" } }
+exhaust(:classes) { |kept| loop { kept << Class.new } }
 exhaust(:disabled) { |kept| GC.disable; loop { kept << "x" * 1000 } }
 200.times { "x" * 1_000_000 }
 GC.enable

@@ -37,14 +37,14 @@ struct Splitter {
 
 impl Splitter {
     /// Ends a field at a separator. Returns whether there may be more cuts.
-    fn cut(&mut self, cx: &Cx, separator: Range<usize>) -> bool {
+    fn cut(&mut self, cx: &mut Cx, separator: Range<usize>) -> Result<bool> {
         self.fields.push(cx, self.text.substring(cx, self.start..separator.start.max(self.start)).value());
         self.start = separator.end;
         self.cuts_left -= 1;
-        self.cuts_left > 0
+        cx.check_memory().map(|()| self.cuts_left > 0)
     }
 
-    fn at_spaces(&mut self, cx: &Cx) {
+    fn at_spaces(&mut self, cx: &mut Cx) -> Result<()> {
         let text = self.text;
         // The offset of the first character from `from` on that is, or is not, a space.
         let seek = |from: usize, wanted: bool| {
@@ -60,23 +60,27 @@ impl Splitter {
         self.start = seek(0, false);
         loop {
             let end = seek(self.start, true);
-            if end == text.len() || !self.cut(cx, end..seek(end, false)) {
-                break;
+            if end == text.len() || !self.cut(cx, end..seek(end, false))? {
+                return Ok(());
             }
         }
     }
 
-    fn between_chars(&mut self, cx: &Cx) {
+    fn between_chars(&mut self, cx: &mut Cx) -> Result<()> {
         while self.start < self.text.len() {
             let end = self.start + self.text.encoding().char_len(&self.text.bytes()[self.start..]);
-            if !self.cut(cx, end..end) {
+            if !self.cut(cx, end..end)? {
                 break;
             }
         }
+        Ok(())
     }
 
-    fn at_text(&mut self, cx: &Cx, separator: &[u8]) {
-        while find_bytes(self.text, separator, self.start).is_some_and(|at| self.cut(cx, at..at + separator.len())) {}
+    fn at_text(&mut self, cx: &mut Cx, separator: &[u8]) -> Result<()> {
+        while let Some(at) = find_bytes(self.text, separator, self.start)
+            && self.cut(cx, at..at + separator.len())?
+        {}
+        Ok(())
     }
 
     fn at_matches(&mut self, cx: &mut Cx, regexp: lazuli_interp::Gc<Regexp>) -> Result<()> {
@@ -89,7 +93,7 @@ impl Splitter {
                 from = self.start + self.text.encoding().char_len(&self.text.bytes()[self.start..]);
                 continue;
             }
-            let may_go_on = self.cut(cx, found.range());
+            let may_go_on = self.cut(cx, found.range())?;
             (1..found.size())
                 .filter_map(|number| found.capture(cx, number))
                 .for_each(|it| self.fields.push(cx, it.value()));
@@ -124,15 +128,15 @@ fn split(cx: &mut Cx, this: Str, separator: Option<Value>, limit: i32) -> Result
     let mut splitter = Splitter { text, fields: cx.array(&[]), start: 0, cuts_left };
     check_unbroken(cx, text)?;
     match separator {
-        None => splitter.at_spaces(cx),
+        None => splitter.at_spaces(cx)?,
         Some(Pattern::Regexp(regexp)) => splitter.at_matches(cx, regexp)?,
         Some(Pattern::Text(separator)) => {
             check_unbroken(cx, separator)?;
             common_encoding(cx, text, separator)?;
             match separator.encoding().decode(separator.bytes()) {
-                None => splitter.between_chars(cx),
-                Some((0x20, len)) if len == separator.len() => splitter.at_spaces(cx),
-                Some(_) => splitter.at_text(cx, separator.bytes()),
+                None => splitter.between_chars(cx)?,
+                Some((0x20, len)) if len == separator.len() => splitter.at_spaces(cx)?,
+                Some(_) => splitter.at_text(cx, separator.bytes())?,
             }
         }
     }
