@@ -22,6 +22,8 @@ pub(crate) struct Limit {
     block_bytes: usize,
     /// As last measured, plus all that was noted since.
     external_bytes: usize,
+    /// What `external_bytes` was when the OS was last asked on their account, or less.
+    probed_external_bytes: usize,
     /// A request that the OS has refused, to be tried again after a full collection.
     refused: Option<usize>,
     /// A minor collection has not made room.
@@ -62,10 +64,15 @@ impl Limit {
 
     pub fn set_external_bytes(&mut self, bytes: usize) {
         self.external_bytes = bytes;
+        self.probed_external_bytes = self.probed_external_bytes.min(bytes);
     }
 
     pub fn charge_external(&mut self, bytes: usize) {
         self.external_bytes = self.external_bytes.saturating_add(bytes);
+        if self.external_bytes > self.probed_external_bytes.saturating_add(HEADROOM / 8) {
+            self.probed_external_bytes = self.external_bytes;
+            self.probe(0);
+        }
     }
 
     pub fn release_external(&mut self, bytes: usize) {

@@ -56,7 +56,7 @@ fn a_script_that_ignores_the_limit_ends() {
 #[cfg(target_os = "linux")]
 fn a_script_survives_the_limit_of_the_os() {
     let limit = "Process.setrlimit(:AS, File.read('/proc/self/statm').to_i * 4096 + (120 << 20))";
-    for growth in ["all << 'x' * 4000", "all << 1"] {
+    for growth in ["all << 'x' * 4000", "all << 1", "all << (1 << 400_000)"] {
         let script = format!("{limit}; all = []; begin; {growth} while true; rescue NoMemoryError; puts :ok; end");
         assert_eq!(succeed(&["--gc-threads=1", "--no-jit", "-e", &script]).stdout, b"ok\n");
     }

@@ -55,7 +55,7 @@ impl Modules {
 
     #[method("to_s", "inspect")]
     fn to_s(cx: &mut Cx, this: Class) -> Result<Str> {
-        let text = match (this.attached.downcast::<super::ClassData>(), super::refinement::holder_of(cx, this)) {
+        let text = match (this.attached.downcast::<super::ClassData>(), super::refinement::holder_of(this)) {
             (Some(refined), Some(holder)) => {
                 format!("#<refinement:{}@{}>", cx.inspect(refined.value())?.lossy(), cx.inspect(holder)?.lossy())
             }

@@ -1,6 +1,6 @@
 //! Refinements. One is a module that is `attached` to its class, and it is active in a lexical scope.
 
-use std::cell::RefCell;
+use std::cell::Cell;
 
 use lazuli_interp::bytecode::BodyKind;
 use lazuli_interp::code::Scope;
@@ -12,34 +12,29 @@ use lazuli_interp::{
     sym,
 };
 
-#[derive(Trace, Clone, Copy)]
+#[derive(Clone, Copy)]
 struct Refinement {
-    /// The module that called `refine`.
-    holder: Class,
     target: Class,
     module: Class,
 }
 
 #[derive(Default, Trace)]
-struct Refinements {
-    all: RefCell<Vec<Refinement>>,
-    /// The scope of each `refine` block, with its holder, whose later refinements are active in it too.
-    scopes: RefCell<Vec<(Class, Gc<Scope>)>>,
+struct AnyMade(Cell<bool>);
+
+impl Extension for AnyMade {}
+
+fn held_by(holder: Class) -> Vec<Refinement> {
+    let held = holder.refining.iter().flat_map(|it| &it.held);
+    held.map(|&(target, module)| Refinement { target, module }).collect()
 }
 
-impl Extension for Refinements {}
-
-fn held_by(cx: &Cx, holder: Class) -> Vec<Refinement> {
-    cx.state::<Refinements>().all.borrow().iter().copied().filter(|it| it.holder == holder).collect()
-}
-
-pub(super) fn holder_of(cx: &Cx, module: Class) -> Option<Value> {
-    cx.state::<Refinements>().all.borrow().iter().find(|it| it.module == module).map(|it| it.holder.value())
+pub(super) fn holder_of(module: Class) -> Option<Value> {
+    module.refining.as_ref()?.holder.map(Class::value)
 }
 
 /// Method lookup for `send` and its kin, which honour the refinements of their caller.
 pub(super) fn find_for_caller(cx: &Cx, class: Class, name: Sym) -> Option<Method> {
-    let any_exist = !cx.state::<Refinements>().all.borrow().is_empty();
+    let any_exist = cx.state::<AnyMade>().0.get();
     match any_exist.then(|| cx.caller_code()).flatten() {
         Some(code) => cx.find_refined(code.scope, class, name),
         None => cx.find_method(class, name),
@@ -80,25 +75,25 @@ fn extended(cx: &Cx, scope: Gc<Scope>, added: &[Refinement]) -> Gc<Scope> {
 pub(super) fn activate(cx: &mut Cx, code: Code, module: Value) -> Result<()> {
     let module =
         module.downcast().filter(|it: &Class| it.is_module()).ok_or_else(|| cx.wrong_type(module, "Module"))?;
-    if holder_of(cx, module).is_some() {
+    if holder_of(module).is_some() {
         raise!(cx, ArgumentError, "refinement module is not allowed");
     }
-    let added: Vec<_> = module.ancestors.iter().rev().flat_map(|&holder| held_by(cx, holder)).collect();
+    let added: Vec<_> = module.ancestors.iter().rev().flat_map(|&holder| held_by(holder)).collect();
     code.edit().scope = extended(cx, code.scope, &added);
     added.into_iter().for_each(|refinement| announce(cx, refinement));
     Ok(())
 }
 
 fn refinement_of(cx: &Cx, holder: Class, target: Class) -> Refinement {
-    held_by(cx, holder).into_iter().find(|it| it.target == target).unwrap_or_else(|| {
-        let (state, module) = (cx.state::<Refinements>(), cx.new_module(cx.core(Core::Refinement)));
+    held_by(holder).into_iter().find(|it| it.target == target).unwrap_or_else(|| {
+        let module = cx.new_module(cx.core(Core::Refinement));
         module.edit().attached = target.value();
-        let refinement = Refinement { holder, target, module };
-        state.all.borrow_mut().push(refinement);
-        for (_, scope) in state.scopes.borrow().iter().filter(|it| it.0 == holder) {
-            scope.edit().refinements.push((target, module));
-        }
-        refinement
+        module.edit().refining.get_or_insert_default().holder = Some(holder);
+        cx.state::<AnyMade>().0.set(true);
+        let refining = holder.edit().refining.get_or_insert_default();
+        refining.held.push((target, module));
+        refining.scopes.iter().for_each(|scope| scope.edit().refinements.push((target, module)));
+        Refinement { target, module }
     })
 }
 
@@ -112,8 +107,8 @@ impl Refining {
         }
         let target = target.downcast().ok_or_else(|| cx.wrong_type(target, "Class or Module"))?;
         let (refinement, written) = (refinement_of(cx, this, target), block.code());
-        let scope = extended(cx, written.scope, &held_by(cx, this));
-        cx.state::<Refinements>().scopes.borrow_mut().push((this, scope));
+        let scope = extended(cx, written.scope, &held_by(this));
+        this.edit().refining.get_or_insert_default().scopes.push(scope);
         let code = Some(cx.new_code(written.body.clone(), scope, written.parent, None));
         let body = cx.new_proc(Callee { code, ..cx.to_proc(block).callee });
         super::module::run_as_body(cx, refinement.module, body.into(), Args::new(&[]))?;
@@ -133,8 +128,8 @@ impl Refining {
     }
 
     #[method]
-    fn refinements(cx: &Cx, this: Class) -> Vec<Class> {
-        held_by(cx, this).into_iter().map(|it| it.module).collect()
+    fn refinements(_: &Cx, this: Class) -> Vec<Class> {
+        held_by(this).into_iter().map(|it| it.module).collect()
     }
 
     #[method(singleton, specials)]
@@ -145,7 +140,7 @@ impl Refining {
     #[method(singleton, specials)]
     fn used_modules(cx: &Cx, this: Value) -> Vec<Value> {
         let mut seen = rustc_hash::FxHashSet::default();
-        let holders = Refining::used_refinements(cx, this).into_iter().filter_map(|module| holder_of(cx, module));
+        let holders = Refining::used_refinements(cx, this).into_iter().filter_map(holder_of);
         holders.filter(|&holder| seen.insert(holder)).collect()
     }
 }

@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 pub struct WeakTable {
     buckets: RefCell<FxHashMap<u64, Vec<Entry>>>,
     keeps_values: bool,
-    added: u64,
+    added: Cell<u64>,
 }
 
 #[derive(Clone, Copy, Trace)]
@@ -25,7 +25,7 @@ struct Entry {
 }
 
 /// What an entry takes of memory.
-const ENTRY_BYTES: usize = 160;
+const ENTRY_BYTES: usize = 96;
 
 impl Native for WeakTable {
     fn external_bytes(&self) -> usize {
@@ -178,12 +178,15 @@ impl WeakMaps {
         cx.state::<Weak>().recent.borrow_mut().push((this, code));
         // The list grows even where the table does not, and a collection empties it.
         cx.heap.note_external(if found.is_some() { size_of::<(This, u64)>() } else { ENTRY_BYTES });
-        let table = this.edit();
-        table.added += 1;
-        let entries = table.buckets.get_mut().entry(code).or_default();
+        if this.keeps_values {
+            lazuli_interp::heap::keep_until_old(value);
+        }
+        this.added.update(|count| count + 1);
+        let mut buckets = this.buckets.borrow_mut();
+        let entries = buckets.entry(code).or_insert_with(|| Vec::with_capacity(1));
         match entries.iter_mut().find(|entry| found.is_some_and(|found| found.key == entry.key)) {
             Some(entry) => entry.value = value,
-            None => entries.push(Entry { key, value, order: table.added }),
+            None => entries.push(Entry { key, value, order: this.added.get() }),
         }
         Ok(value)
     }
@@ -193,7 +196,7 @@ impl WeakMaps {
         let (code, Some(found)) = find(cx, this, key)? else {
             return otherwise.map_or(Ok(Value::NIL), |block| cx.yield_to(block, &[key]));
         };
-        this.edit().buckets.get_mut().entry(code).or_default().retain(|entry| entry.key != found.key);
+        this.buckets.borrow_mut().entry(code).or_default().retain(|entry| entry.key != found.key);
         Ok(found.value)
     }
 

@@ -175,14 +175,22 @@ pub fn write_barrier(owner: &Header, value: Value) {
     }
 }
 
+/// The barrier for an owner that may be too large to trace again.
+#[inline]
+pub fn keep_until_old(value: Value) {
+    if value.is_cell() {
+        // SAFETY: a value is a live cell.
+        unsafe { lazuli_gc::remember_value(value.bits() as *mut u8) }
+    }
+}
+
 #[inline(never)]
 fn remember_store(owner: &Header, young: Value) {
     // SAFETY: a watched header starts a live cell.
     let whole = unsafe { Value::from_bits(owner as *const Header as u64) };
     let size = whole.as_array().map(super::Array::len).or(whole.as_hash().map(super::Hash::len));
     if size.is_some_and(|size| size > HUGE_OWNER) {
-        // SAFETY: the caller has seen that `young` is a cell.
-        unsafe { lazuli_gc::remember_value(young.bits() as *mut u8) }
+        keep_until_old(young);
     } else {
         owner.remember();
     }

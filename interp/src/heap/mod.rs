@@ -18,7 +18,7 @@ mod table;
 
 pub use array::Array;
 pub use hash::Hash;
-pub use header::{ClassKey, Header, Kind, write_barrier};
+pub use header::{ClassKey, Header, Kind, keep_until_old, write_barrier};
 pub use native::{Gc, NATIVE_DATA_OFFSET, Native, Trace};
 pub use number::Bignum;
 pub use object::{Object, Range};

@@ -42,6 +42,17 @@ pub struct Template {
     pub inline_fields: u8,
 }
 
+/// A module's part in refinements.
+#[derive(Default, Trace)]
+pub struct Refining {
+    /// For a refinement, the module that called `refine`.
+    pub holder: Option<Class>,
+    /// Each class that it has refined, with the refinement.
+    pub held: Vec<(Class, Class)>,
+    /// The scope of each of its `refine` blocks, where its later refinements are active too.
+    pub scopes: Vec<Gc<crate::code::Scope>>,
+}
+
 #[derive(Trace)]
 pub struct ClassData {
     pub index: u32,
@@ -68,6 +79,7 @@ pub struct ClassData {
     pub(crate) primitives: Table<Method>,
     pub constants: Table<Constant>,
     pub class_variables: Table<Value>,
+    pub refining: Option<Box<Refining>>,
     #[trace(skip)]
     pub allocator: Allocator,
     /// The hidden variables that every instance starts with.
@@ -104,6 +116,7 @@ impl ClassData {
             primitives: Table::default(),
             constants: Table::default(),
             class_variables: Table::default(),
+            refining: None,
             allocator: Allocator::Plain,
             fields: Vec::new(),
             template: Cell::new(None),

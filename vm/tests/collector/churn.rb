@@ -10,4 +10,5 @@ padding = "x" * 200
   made = Class.new { class_eval("def #{padding}#{serial}(key#{serial}: 1) = @at#{serial} = key#{serial}") }
   abort "wrong result" unless made.new.send("#{padding}#{serial}") == 1
 end
+4000.times { Module.new { refine(Class.new) { def twice = 2 } } }
 puts "done"
