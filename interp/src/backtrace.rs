@@ -36,6 +36,15 @@ impl Native for Backtrace {
 }
 
 impl Location {
+    pub fn at(code: Code, pc: u32) -> Location {
+        Location { code: Some(code), method: None, position: Some((code, pc)) }
+    }
+
+    /// For its label alone.
+    pub fn of(method: Method) -> Location {
+        Location { code: None, method: Some(method), position: None }
+    }
+
     pub fn source(&self) -> Option<&crate::bytecode::Source> {
         self.position.map(|(code, _)| &*code.get().body.source)
     }
@@ -121,6 +130,7 @@ impl Cx {
     ) -> Option<T> {
         let builtin = if site.stores_callee { record.callee } else { site.builtin };
         self.tier.as_ref().inspect(|tier| tier.count_lazy_frame(builtin.is_some()));
+        site.lookups.as_ref().inspect(|lookups| lookups.update(|count| count + 1));
         builtin.and_then(|method| visit(Activation::Builtin(method))).or_else(|| {
             site.frames.iter().rev().find_map(|inlined| {
                 let frame = inlined.frame_offset.map(|offset| {
@@ -211,10 +221,10 @@ impl Cx {
                 Activation::Builtin(method) if method.builtin().is_some_and(|builtin| builtin.is_hidden) => {}
                 Activation::Builtin(method) => match method.callee.code.filter(|code| !code.body.is_hidden()) {
                     Some(code) => {
-                        found.push(Location { code: Some(code), method: None, position: Some((code, u32::MAX)) });
+                        found.push(Location::at(code, u32::MAX));
                         placed = found.len();
                     }
-                    None => found.push(Location { code: None, method: Some(method), position: None }),
+                    None => found.push(Location::of(method)),
                 },
                 Activation::Ruby { code, pc, .. } => {
                     // A builtin that another reaches as a primitive is an internal step of that one.

@@ -51,13 +51,16 @@ pub enum Intrinsic {
     Sqrt, Sin, Cos, Exp,
     // BasicObject, Kernel, Module and Class
     Identical, CaseEqual, NotEqual, Not, IsNil, IsA, InstanceOf, ClassOf, Itself, IsFrozen, Freeze, BlockGiven, Send, RespondTo,
-    Dup, ModuleCaseEqual, New, ProcCall, Nothing,
+    Dup, ModuleCaseEqual, New, ProcCall, Nothing, Lambda, NewProc,
     // String
-    GetByte, SetByte, ByteSlice, ByteSize, StringAppend, StringIsEmpty, StringEqual, StringAt,
+    GetByte, SetByte, ByteSlice, ByteSize, StringAppend, StringIsEmpty, StringEqual, StringAt, StringToS,
     // Array
-    ArrayAt, ArraySet, ArraySize, ArrayIsEmpty, ArrayPush, ArrayPop, ArrayFirst, ArrayLast,
+    ArrayAt, ArraySet, ArraySize, ArrayIsEmpty, ArrayPush, ArrayPop, ArrayFirst, ArrayLast, ArrayShift, ArrayUnshift,
+    ArrayClear,
     // Hash
-    HashAt, HashSet,
+    HashAt, HashSet, HashHasKey, HashLookup, HashSize, HashIsEmpty,
+    // Struct and Data
+    MemberValues, MembersByKey, MemberAt,
 }
 
 pub struct Builtin {
@@ -228,6 +231,13 @@ impl<'a> Incoming<'a> {
 }
 
 impl Cx {
+    /// The names of a Struct's or a Data's members, in the order of its class's fields.
+    pub fn members_of(&self, class: Class) -> Option<crate::Array> {
+        let name = self.intern("members");
+        let found = std::iter::successors(Some(class), |it| it.superclass).find_map(|it| self.ivar(it.value(), name));
+        found?.as_array()
+    }
+
     /// For what Lazuli does not do yet.
     pub fn not_implemented<T>(&mut self, what: &str) -> Result<T> {
         raise!(self, NotImplementedError, "{what} is not implemented")

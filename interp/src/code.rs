@@ -106,6 +106,8 @@ pub struct CodeData {
     pub(crate) is_primitive: bool,
     /// For a builtin that covers only the common calls: the primitive that takes the arguments which it refuses.
     pub fallback: Cell<Option<Sym>>,
+    /// What the tier keeps for it, or nil. So machine code lives no longer than its bytecode.
+    pub compiled: Cell<Value>,
     linked: OnceCell<Linked>,
 }
 
@@ -125,6 +127,7 @@ impl Trace for CodeData {
         (self.scope, (self.parent, self.owner)).trace(tracer);
         self.keywords.trace(tracer);
         self.fallback.trace(tracer);
+        self.compiled.trace(tracer);
         self.linked.get().inspect(|linked| linked.trace(tracer));
     }
 }
@@ -269,6 +272,7 @@ impl Cx {
             is_ruby2_keywords: Cell::new(false),
             is_primitive: false,
             fallback: Cell::new(None),
+            compiled: Cell::new(Value::NIL),
             linked: OnceCell::new(),
             body,
             scope,

@@ -2,6 +2,7 @@
 
 use std::any::{Any, TypeId};
 use std::cell::{Cell, RefCell};
+use std::hash::BuildHasher;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
@@ -128,6 +129,8 @@ pub struct Cx {
     pub(crate) globals: RefCell<FxHashMap<Sym, Gc<Global>>>,
     pub(crate) roots: Roots,
     extensions: RefCell<IndexMap<TypeId, Box<dyn Extension>, FxBuildHasher>>,
+    /// Each at a place that follows from its type, so that finding one is a load and a comparison.
+    recent_extensions: [Cell<(TypeId, *const ())>; 64],
     root_record: Box<Record>,
 }
 
@@ -168,6 +171,7 @@ impl Cx {
             globals: RefCell::default(),
             roots: Roots::default(),
             extensions: RefCell::default(),
+            recent_extensions: [const { Cell::new((TypeId::of::<()>(), std::ptr::null())) }; 64],
             root_record,
         });
         cx.intern_well_known();
@@ -256,18 +260,22 @@ impl Cx {
     /// This VM's `T`, which lives as long as the VM. Give it `Cell` and `RefCell` fields.
     #[inline]
     pub fn state<'a, T: Extension + Default>(&self) -> &'a T {
-        let find = || {
-            let extensions = self.extensions.borrow();
-            let found = extensions.get(&TypeId::of::<T>())?;
-            Some(&raw const **found as *const T)
-        };
-        let found = find().unwrap_or_else(|| {
+        let (id, index) = (TypeId::of::<T>(), FxBuildHasher.hash_one(TypeId::of::<T>()) as usize);
+        let recent = &self.recent_extensions[index % self.recent_extensions.len()];
+        if recent.get().0 != id {
+            recent.set((id, self.find_state::<T>().cast()));
+        }
+        // SAFETY: the type id matches, and the box is neither moved nor dropped before the VM.
+        unsafe { &*recent.get().1.cast() }
+    }
+
+    #[cold]
+    fn find_state<T: Extension + Default>(&self) -> *const T {
+        if !self.extensions.borrow().contains_key(&TypeId::of::<T>()) {
             let fresh = Box::new(T::default());
             self.extensions.borrow_mut().insert(TypeId::of::<T>(), fresh);
-            find().expect("it was just added")
-        });
-        // SAFETY: the type id matches, and the box is neither moved nor dropped before the VM.
-        unsafe { &*found }
+        }
+        &raw const *self.extensions.borrow()[&TypeId::of::<T>()] as *const T
     }
 
     pub(crate) fn extensions(&self) -> impl Iterator<Item = &dyn Extension> {

@@ -1,7 +1,10 @@
 //! All that the interpreter knows of the JIT.
 
+use std::cell::Cell;
+use std::rc::Rc;
+
 use crate::frame::Frame;
-use crate::{Class, Code, Cx, Method, Sym, Tracer, Value};
+use crate::{Class, Code, Cx, Method, Native, Survivors, Sym, Trace, Tracer, Value};
 
 /// Runs a frame from a loop's head on. It may hand the frame back, with `run::resume_loop`.
 pub type LoopEntry = unsafe extern "C" fn(&mut Cx, Frame) -> Value;
@@ -20,6 +23,9 @@ pub trait Tier: std::any::Any {
     fn count_lazy_frame(&self, makes_builtin_frame: bool);
 
     fn trace(&self, tracer: &mut Tracer);
+
+    /// Runs after marking, to clear weak references.
+    fn forget_dead(&self, survivors: &Survivors);
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -44,14 +50,23 @@ impl Thresholds {
     pub const NEVER: Thresholds = Thresholds { calls: u32::MAX, iterations: u32::MAX };
 }
 
-/// What a saved PC of compiled code stands for.
+/// What a saved PC of compiled code stands for. The record that holds it keeps that code alive.
+#[derive(Trace)]
 pub struct CompiledSite {
+    /// The tier's cell for the machine code, which keeps all the rest alive.
+    pub owner: Value,
     /// The inlined calls, outermost first.
+    #[trace(skip)]
     pub frames: Box<[InlinedFrame]>,
     pub builtin: Option<Method>,
     /// Whether the site may reach several builtins, so that the record names the one.
     pub stores_callee: bool,
+    /// How often it has been looked up, where that is counted.
+    #[trace(skip)]
+    pub lookups: Option<Rc<Cell<u64>>>,
 }
+
+impl Native for CompiledSite {}
 
 pub struct InlinedFrame {
     pub code: Code,

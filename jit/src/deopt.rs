@@ -2,13 +2,14 @@
 
 use lazuli_interp::bytecode::{Register, SPECIALS};
 use lazuli_interp::call::block::StackBlock;
+use lazuli_interp::error::Jump;
 use lazuli_interp::frame::{Callee, Frame};
 use lazuli_interp::run::{self, BlockImage, FrameImage, Link};
-use lazuli_interp::{Block, Cx, Value};
+use lazuli_interp::{Block, Cx, Gc, Proc, Value};
 
-use crate::Jit;
 use crate::ir::Rep;
-use crate::unit::{BLOCK_OFFSET, CALLEE_OFFSET, Form, Saved, SavedFrame, Snapshot, Source, Tables, Unit};
+use crate::unit::{BLOCK_OFFSET, CALLEE_OFFSET, Form, Saved, SavedFrame, SavedObject, Snapshot, Source, Tables, Unit};
+use crate::{Jit, runtime};
 
 /// A compiled activation that has stopped at an exit.
 struct Stopped<'a> {
@@ -23,26 +24,45 @@ struct Stopped<'a> {
 ///
 /// # Safety
 /// Only the code of `unit` calls it, with its area, the values that the exit saved, and its record unlinked.
-pub unsafe extern "C" fn leave(cx: &mut Cx, unit: &Unit, exit: usize, area: *mut u8, saved: *const u64) -> Value {
-    let tables = unit.tables.get().expect("code is installed after its tables");
-    let exit = &tables.exits[exit];
-    Jit::of(cx).note_exit(unit, exit);
+pub unsafe extern "C" fn leave(cx: &mut Cx, unit: Gc<Unit>, exit: usize, area: *mut u8, saved: *const u64) -> Value {
+    let (tables, is_loop) = (&unit.tables, unit.target.entry.is_some());
+    let (exit, mut stopped) = (&tables.exits[exit], Stopped { tables, area, saved, objects: Vec::new(), is_loop });
+    Jit::of(cx).inspect(|jit| jit.note_exit(cx, unit, exit));
     let snapshot = &tables.snapshots[exit.snapshot as usize];
-    let mut stopped = Stopped { tables, area, saved, objects: Vec::new(), is_loop: unit.target.entry.is_some() };
     // SAFETY: the snapshot describes exactly what the exit saved, and nothing collects until the frames are built.
-    unsafe {
+    let result = unsafe {
         stopped.make_objects(cx, snapshot);
-        let registers: Vec<_> =
-            snapshot.frames.iter().enumerate().map(|(index, frame)| stopped.registers(cx, index, frame)).collect();
-        let mut images: Vec<_> = (0..registers.len())
-            .map(|index| stopped.image(cx, index, &snapshot.frames[index], &registers[index]))
+        let frames = || snapshot.frames.iter().enumerate();
+        let contents: Vec<_> = frames()
+            .map(|(index, frame)| (stopped.registers(cx, index, frame), stopped.closures(snapshot, index)))
+            .collect();
+        let images: Vec<_> = frames()
+            .zip(&contents)
+            .map(|((index, frame), (registers, closures))| FrameImage {
+                closures,
+                ..stopped.image(cx, index, frame, registers)
+            })
             .collect();
         let outcome = snapshot.outcome.map_or(Value::UNSET, |source| stopped.value(cx, source));
-        if !stopped.is_loop {
-            return run::resume(cx, &images, outcome);
+        match is_loop {
+            true => run::resume_loop(cx, stopped.loop_frame(), &images[0], &images[1..], outcome),
+            false => run::resume(cx, &images, outcome),
         }
-        let outermost = images.remove(0);
-        run::resume_loop(cx, stopped.loop_frame(), &outermost, &images, outcome)
+    };
+    runtime::keep_alive(unit);
+    result
+}
+
+/// The fields are set in order.
+fn set_field(cx: &Cx, object: Value, form: &Form, index: usize, value: Value) {
+    match form {
+        Form::Object { .. } => _ = object.as_object().inspect(|object| object.set_field(index, value)),
+        Form::Array => _ = object.as_array().inspect(|array| array.push(cx, value)),
+        Form::Record(keys) => {
+            _ = object.as_hash().inspect(|it| it.append_immediate(cx, keys.names()[index].value(), value))
+        }
+        Form::Jump(_) if index == 1 => _ = object.downcast::<Jump>().inspect(|jump| jump.edit().value = value),
+        Form::Jump(_) | Form::Proc { .. } => {}
     }
 }
 
@@ -51,9 +71,10 @@ impl Stopped<'_> {
         match source {
             Source::Constant(bits) => bits,
             Source::Object(index) => self.objects[index as usize].bits(),
-            Source::Saved(index, rep) => {
-                // SAFETY: the exit wrote this word.
-                let bits = unsafe { *self.saved.add(index as usize) };
+            Source::Saved(id, rep) => {
+                let slot = self.tables.slots.of(id).expect("a value of an exit has a slot");
+                // SAFETY: the code has written this word.
+                let bits = unsafe { *self.saved.add(slot.index as usize) };
                 match rep {
                     Rep::Float => cx.float(f64::from_bits(bits)).bits(),
                     Rep::Bool => Value::bool(bits as u8 != 0).bits(),
@@ -70,20 +91,33 @@ impl Stopped<'_> {
 
     /// All are allocated before any is filled, since they may refer to each other.
     unsafe fn make_objects(&mut self, cx: &Cx, snapshot: &Snapshot) {
-        let allocate = |(form, fields): &(Form, Vec<Source>)| match *form {
-            // SAFETY: the form comes from the class's template, and its fields are filled below.
-            Form::Object { key, layout, bytes } => unsafe { cx.new_shaped_object(key, layout, bytes.into()) }.value(),
-            Form::Array => cx.array_with_capacity(fields.len()).value(),
-        };
-        self.objects = snapshot.objects.iter().map(allocate).collect();
-        for (object, (_, fields)) in self.objects.iter().zip(&snapshot.objects) {
-            for (index, &field) in fields.iter().enumerate() {
-                // SAFETY: the caller's promise.
-                let field = unsafe { self.value(cx, field) };
-                object.as_array().inspect(|array| array.push(cx, field));
-                object.as_object().inspect(|object| object.set_field(index, field));
+        // SAFETY: the caller's promise. An object's form comes from its class's template, and a loan's word is among
+        // the arguments that the caller passed.
+        unsafe {
+            let allocate = |SavedObject { form, fields, .. }: &SavedObject| match *form {
+                Form::Object { key, layout, bytes } => cx.new_shaped_object(key, layout, bytes.into()).value(),
+                Form::Array => cx.array_with_capacity(fields.len()).value(),
+                Form::Record(_) => cx.hash_with_capacity(fields.len()).value(),
+                Form::Proc { code, is_lambda, .. } => cx.new_open_proc(code, is_lambda).value(),
+                Form::Jump(block) => {
+                    runtime::new_jump(cx, Frame::from_raw(self.word(cx, fields[0]) as _), block, Value::NIL)
+                }
+            };
+            self.objects = snapshot.objects.iter().map(allocate).collect();
+            for (&object, SavedObject { form, fields, loan }) in self.objects.iter().zip(&snapshot.objects) {
+                for (index, &field) in fields.iter().enumerate() {
+                    set_field(cx, object, form, index, self.value(cx, field));
+                }
+                loan.inspect(|&(values, word)| (self.word(cx, values) as *mut Value).add(word as usize).write(object));
             }
         }
+    }
+
+    fn closures(&self, snapshot: &Snapshot, frame: usize) -> Vec<Proc> {
+        let is_own =
+            |saved: &SavedObject| matches!(saved.form, Form::Proc { owner, .. } if usize::from(owner) == frame);
+        let own = self.objects.iter().zip(&snapshot.objects).filter(|(_, saved)| is_own(saved));
+        own.filter_map(|(object, _)| object.downcast()).collect()
     }
 
     unsafe fn read<T>(&self, offset: u32) -> T {

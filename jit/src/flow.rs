@@ -14,6 +14,8 @@ pub struct Flow {
     pub loops: FxHashMap<u32, u32>,
     /// The locals that its blocks assign.
     pub assigned_by_blocks: Vec<Register>,
+    /// It may make a virtual closure, which can come to need every named local at any later point.
+    pub makes_closures: bool,
 }
 
 impl Flow {
@@ -31,6 +33,7 @@ impl Flow {
             live: vec![0; words * (body.ops.len() + 1)],
             loops: loops_of(code),
             assigned_by_blocks,
+            makes_closures: (0..body.ops.len() as u32).any(|pc| makes_closure(code, pc)),
         };
         while flow.propagate(cx) && !flow.loops.is_empty() {}
         flow
@@ -47,7 +50,11 @@ impl Flow {
             for (word, bits) in row.iter_mut().enumerate() {
                 *bits = self.word_after(pc as u32, word);
             }
-            let named = if exposes_locals(cx, self.code, pc as u32) { body.first_temporary() } else { 0 };
+            let named = if self.makes_closures || exposes_locals(cx, self.code, pc as u32) {
+                body.first_temporary()
+            } else {
+                0
+            };
             for register in body.registers_read(op).chain(0..named).chain([SELF, SPECIALS]) {
                 row[usize::from(register) / 64] |= 1 << (register % 64);
             }
@@ -70,13 +77,21 @@ impl Flow {
 
     /// Whether it is needed while the instruction's call runs, or after that.
     pub fn is_live_during(&self, pc: u32, register: Register, has_block: bool) -> bool {
-        let is_named = register <= SPECIALS || has_block && register < self.code.body.first_temporary();
+        let is_named =
+            register <= SPECIALS || (has_block || self.makes_closures) && register < self.code.body.first_temporary();
         is_named || self.word_after(pc, usize::from(register) / 64) >> (register % 64) & 1 == 1
     }
 }
 
 pub fn literal_block_at(code: Code, pc: u32) -> Option<u32> {
     if let BlockArg::Literal(child) = code.call_at(pc)?.block { Some(child) } else { None }
+}
+
+fn makes_closure(code: Code, pc: u32) -> bool {
+    let op = code.body.ops[pc as usize];
+    let is_maker = || code.call_at(pc).is_some_and(|call| matches!(&*call.name.bytes, b"lambda" | b"proc"));
+    op.code == Opcode::Helper && Helper::ALL[op.x as usize] == Helper::Lambda
+        || literal_block_at(code, pc).is_some() && is_maker()
 }
 
 /// A block's binding, or a builtin such as `eval`, can reach every named local.

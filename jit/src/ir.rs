@@ -3,8 +3,6 @@
 //! It refers to the VM only by plain addresses, so another thread can compile it. Integers stay tagged, and their
 //! arithmetic is arithmetic on words; Floats are unboxed.
 
-use std::fmt::Write;
-
 use smallvec::SmallVec;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Debug)]
@@ -111,6 +109,8 @@ pub enum Op {
     Call,
     /// Exits unless its argument is true.
     Guard,
+    /// A guard on the answer of a call that has had its effect if that is true. So it cannot be made to fail.
+    Confirm,
     /// Collects if that is due, and exits if anything else needs attention.
     Poll,
     /// Adds one to the counter at an address.
@@ -118,9 +118,17 @@ pub enum Op {
 }
 
 impl Op {
+    /// Whether it is in no block, and made where it is used.
+    pub fn floats(self) -> bool {
+        matches!(self, Op::Constant(_) | Op::Argument(_) | Op::Area(_) | Op::Outgoing)
+    }
+
     /// Whether it stays when nothing uses its result.
     pub fn has_effect(self) -> bool {
-        matches!(self, Op::Store(..) | Op::Prepare(_) | Op::Barrier | Op::Call | Op::Guard | Op::Poll | Op::Count(_))
+        matches!(
+            self,
+            Op::Store(..) | Op::Prepare(_) | Op::Barrier | Op::Call | Op::Guard | Op::Confirm | Op::Poll | Op::Count(_)
+        )
     }
 }
 
@@ -137,13 +145,13 @@ pub enum End {
     #[default]
     Unreachable,
     Jump(BlockId, Vec<Id>),
-    /// Its targets have no parameters, and no other predecessor.
+    /// Its targets have no parameters.
     Branch(Id, BlockId, BlockId),
     Return(Id),
     Exit(u32),
 }
 
-/// Blocks are numbered so that each comes after those that dominate it.
+/// Blocks are numbered so that only a jump to a loop's head goes back.
 #[derive(Default)]
 pub struct Block {
     pub parameters: Vec<Id>,
@@ -168,8 +176,8 @@ pub struct Addresses {
     pub trampoline: usize,
     /// The `Unit`, for its exits.
     pub unit: usize,
-    /// Where a call goes when something needs attention. A loop has none.
-    pub interpreter: Option<usize>,
+    /// The count of guards until one is made to fail, where that is asked for.
+    pub guards_until_exit: Option<usize>,
 }
 
 #[derive(Default)]
@@ -178,13 +186,15 @@ pub struct Graph {
     pub blocks: Vec<Block>,
     /// For each exit, an index into `snapshots`.
     pub exits: Vec<u32>,
-    /// The values that an exit writes to the outgoing buffer, in order.
+    /// The values that an exit needs in their slots.
     pub snapshots: Vec<Vec<Id>>,
     pub reservations: Vec<Reservation>,
     pub area_bytes: u32,
     pub outgoing_words: u32,
     /// Whether anything can look at its record.
     pub has_record: bool,
+    /// Whether a call goes to the interpreter when something needs attention. Other code polls for itself.
+    pub is_entry_point: bool,
     pub addresses: Addresses,
 }
 
@@ -203,31 +213,5 @@ impl Graph {
 
     pub fn snapshot_of(&self, exit: u32) -> &[Id] {
         &self.snapshots[self.exits[exit as usize] as usize]
-    }
-
-    pub fn dump(&self) -> String {
-        let name = |&id: &Id| match (self[id].op, self[id].rep) {
-            (Op::Constant(bits), Rep::Float) => format!("{:?}", f64::from_bits(bits)),
-            (Op::Constant(bits), _) => format!("{bits:#x}"),
-            _ => format!("v{}", id.0),
-        };
-        let list = |ids: &[Id]| ids.iter().map(name).collect::<Vec<_>>().join(", ");
-        let mut out = String::new();
-        for (index, block) in self.blocks.iter().enumerate().filter(|(_, it)| !matches!(it.end, End::Unreachable)) {
-            _ = writeln!(out, "b{index}({}){}", list(&block.parameters), if block.is_cold { " cold" } else { "" });
-            for &id in &block.body {
-                let Node { op, rep, arguments, exit } = &self[id];
-                let exit = exit.map_or(String::new(), |exit| format!(" else exit{exit}"));
-                _ = writeln!(out, "  v{}: {rep:?} = {op:?} {}{exit}", id.0, list(arguments));
-            }
-            _ = match &block.end {
-                End::Jump(target, values) => writeln!(out, "  jump b{}({})", target.0, list(values)),
-                End::Branch(test, yes, no) => writeln!(out, "  branch {} b{} b{}", name(test), yes.0, no.0),
-                End::Return(value) => writeln!(out, "  return {}", name(value)),
-                End::Exit(exit) => writeln!(out, "  exit{exit}"),
-                End::Unreachable => Ok(()),
-            };
-        }
-        out
     }
 }

@@ -4,12 +4,36 @@
 
 use lazuli_interp::call::site::{IvarCache, Site};
 use lazuli_interp::code::ConstantCache;
+use lazuli_interp::error::{Destination, Jump};
 use lazuli_interp::frame::Frame;
 use lazuli_interp::heap::{ClassKey, Header, write_barrier};
 use lazuli_interp::run::{self, Origin, slow};
-use lazuli_interp::{Array, Block, Code, Cx, Hash, Str, Validity, Value};
+use lazuli_interp::{Array, Block, Code, Cx, Gc, Hash, Proc, Str, Validity, Value};
 
+use crate::Jit;
 use crate::stats::Counter;
+use crate::unit::Unit;
+
+/// One of these functions, or a builtin.
+#[derive(Clone, Copy)]
+pub struct Function {
+    pub address: *const (),
+    /// For dumps.
+    pub name: &'static str,
+}
+
+macro_rules! function {
+    ($name:ident) => {
+        $crate::runtime::Function { address: $crate::runtime::$name as *const (), name: stringify!($name) }
+    };
+}
+pub(crate) use function;
+
+/// Makes the stack refer to a unit up to here. Code that has saved no PC needs that while it may collect.
+#[inline(always)]
+pub fn keep_alive(unit: Gc<Unit>) {
+    std::hint::black_box(unit);
+}
 
 /// # Safety
 /// `values` must point to `count` values.
@@ -31,9 +55,25 @@ pub extern "C" fn barrier(_: &mut Cx, owner: &Header, value: Value) {
 }
 
 /// Whether compiled code must exit, since the poll may run Ruby or raise.
-pub extern "C" fn poll(cx: &mut Cx) -> usize {
+pub extern "C" fn poll(cx: &mut Cx, unit: Gc<Unit>) -> usize {
     cx.collect_if_due();
+    keep_alive(unit);
     usize::from(cx.interrupter.is_rung() || cx.stack.remaining() == 0)
+}
+
+/// Runs a call in the interpreter, which attends to whatever needs it. The unit comes in place of the count.
+pub unsafe extern "C" fn interpret(
+    cx: &mut Cx,
+    this: Value,
+    values: *const Value,
+    unit: Gc<Unit>,
+    block: Option<Block>,
+    callee: Value,
+) -> Value {
+    // SAFETY: compiled code passes on its own arguments.
+    let result = unsafe { run::interpreter_entry(unit.target.code)(cx, this, values, 0, block, callee) };
+    keep_alive(unit);
+    result
 }
 
 pub unsafe extern "C" fn send(
@@ -58,10 +98,10 @@ pub unsafe extern "C" fn send_counting(
     block: Option<Block>,
 ) -> Value {
     let is_builtin = site.resolve(cx, receiver.class_key(), site.name).is_some_and(|method| method.is_builtin());
-    if !is_builtin || site.name > lazuli_interp::sym::NOT {
+    if let Some(jit) = Jit::of(cx).filter(|_| !is_builtin || site.name > lazuli_interp::sym::NOT) {
         let counted =
             [Counter::Send, Counter::SendDynamic, if is_builtin { Counter::SendBuiltin } else { Counter::SendRuby }];
-        counted.into_iter().for_each(|counter| crate::Jit::of(cx).counters.add(counter, 1));
+        counted.into_iter().for_each(|counter| jit.stats.counters.add(counter, 1));
     }
     // SAFETY: as for `send`.
     unsafe { send(cx, site, this, receiver, values, block) }
@@ -183,6 +223,10 @@ pub extern "C" fn take_thrown(cx: &mut Cx) -> Value {
     Value::THROWN.into_result().unwrap_or_else(|thrown| cx.take_thrown(thrown))
 }
 
+pub extern "C" fn is_jumping(cx: &mut Cx) -> Value {
+    Value::bool(cx.pending_jump().is_some())
+}
+
 pub extern "C" fn rethrow(cx: &mut Cx, reason: Value) -> Value {
     Value::from_result(Err(cx.rethrow(reason)))
 }
@@ -193,6 +237,35 @@ pub extern "C" fn break_from(cx: &mut Cx, frame: Frame, value: Value) -> Value {
 
 pub extern "C" fn return_from(cx: &mut Cx, frame: Frame, value: Value) -> Value {
     Value::from_result(Err(cx.return_from(frame, value)))
+}
+
+/// A `break` from a block, or with none a `return`, that has not been thrown.
+pub extern "C" fn new_jump(cx: &Cx, frame: Frame, from_block: Option<Code>, value: Value) -> Value {
+    let destination = from_block.map_or(Destination::Return(frame), |block| Destination::Break(frame, block));
+    cx.new_internal(Jump { destination, value }).value()
+}
+
+pub extern "C" fn new_open_proc(cx: &mut Cx, code: Code, is_lambda: usize) -> Value {
+    cx.new_open_proc(code, is_lambda != 0).value()
+}
+
+pub extern "C" fn close_over(cx: &mut Cx, closure: Proc, frame: Frame) -> Value {
+    cx.close_over(closure, frame);
+    closure.value()
+}
+
+/// Adds Symbols and their values to an empty Hash, or with nil to a new one that has room for `capacity`.
+pub unsafe extern "C" fn fill_record(
+    cx: &mut Cx,
+    hash: Value,
+    capacity: usize,
+    pairs: *const Value,
+    count: usize,
+) -> Value {
+    let hash = hash.as_hash().unwrap_or_else(|| cx.hash_with_capacity(capacity));
+    // SAFETY: compiled code passes that many values.
+    unsafe { arguments(pairs, count) }.chunks_exact(2).for_each(|pair| hash.append_immediate(cx, pair[0], pair[1]));
+    hash.value()
 }
 
 pub extern "C" fn land_jump(cx: &mut Cx, frame: Frame, from_block: Option<Code>) -> Value {
@@ -283,19 +356,47 @@ pub extern "C" fn array_grow(cx: &mut Cx, array: Array) -> Value {
     array.value()
 }
 
+pub extern "C" fn array_shift(_: &mut Cx, array: Array) -> Value {
+    array.shift().unwrap_or(Value::NIL)
+}
+
+pub extern "C" fn array_unshift(cx: &mut Cx, array: Array, value: Value) -> Value {
+    array.unshift(cx, value);
+    Value::NIL
+}
+
+pub extern "C" fn array_clear(_: &mut Cx, array: Array) -> Value {
+    array.truncate(0);
+    Value::NIL
+}
+
 /// Whether looking `key` up calls no method.
 fn is_plain_key(hash: Hash, key: Value) -> bool {
     !key.is_cell() || key.class_key() == ClassKey::STRING || hash.compares_by_identity()
 }
 
+/// None if that would call a method.
+#[inline]
+fn find(cx: &mut Cx, hash: Hash, key: Value) -> Option<Option<Value>> {
+    match key.is_cell() {
+        false => Some(hash.get_immediate(cx, key)),
+        true => is_plain_key(hash, key).then(|| hash.get(cx, key).unwrap_or_default()),
+    }
+}
+
 /// Quick. The caller has seen that `default` is the builtin.
 pub extern "C" fn hash_at(cx: &mut Cx, hash: Hash, key: Value) -> Value {
-    let found = match key.is_cell() {
-        false => hash.get_immediate(cx, key),
-        true if is_plain_key(hash, key) => hash.get(cx, key).unwrap_or_default(),
-        true => return Value::UNSET,
-    };
-    found.unwrap_or(if hash.has_default_proc() { Value::UNSET } else { hash.default() })
+    hash_lookup(cx, hash, key, if hash.has_default_proc() { Value::UNSET } else { hash.default() })
+}
+
+/// Quick.
+pub extern "C" fn hash_lookup(cx: &mut Cx, hash: Hash, key: Value, fallback: Value) -> Value {
+    find(cx, hash, key).map_or(Value::UNSET, |found| found.unwrap_or(fallback))
+}
+
+/// Quick.
+pub extern "C" fn hash_has_key(cx: &mut Cx, hash: Hash, key: Value) -> Value {
+    find(cx, hash, key).map_or(Value::UNSET, |found| Value::bool(found.is_some()))
 }
 
 /// Quick.

@@ -1,14 +1,16 @@
 //! One compilation: what its machine code refers to, what it assumed, and how to leave it.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::Cell;
 
 use lazuli_interp::bytecode::Register;
 use lazuli_interp::heap::ClassKey;
 use lazuli_interp::model::shape::Layout;
 use lazuli_interp::tier::{Change, CompiledSite};
-use lazuli_interp::{Class, Code, Method};
+use lazuli_interp::{Class, Code, Cx, Gc, Method, Native, Sym, Trace, Tracer, Value, sym};
 
-use crate::ir::Rep;
+use crate::backend::{Region, Ticket};
+use crate::ir::{Id, Rep};
+use crate::passes::Slots;
 
 /// In an activation's area, after the record: the callee, or a loop's frame, and then the block.
 pub const CALLEE_OFFSET: u32 = 24;
@@ -16,19 +18,21 @@ pub const BLOCK_OFFSET: u32 = 32;
 pub const AREA_START: u32 = 40;
 
 /// What is compiled: a whole body, or the rest of one from a loop's head.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Trace)]
 pub struct Target {
     pub code: Code,
     pub entry: Option<LoopHead>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Trace)]
 pub struct LoopHead {
     pub pc: u32,
     /// The frame is on the heap.
     pub is_kept: bool,
     /// The code of the block that an iterator was given.
     pub block: Option<Code>,
+    /// Where that is the core library's, the first one of the program's own that it leads to.
+    pub last_block: Option<Code>,
 }
 
 pub struct Unit {
@@ -37,16 +41,52 @@ pub struct Unit {
     pub is_invalid: Cell<bool>,
     /// It is no longer entered.
     pub is_retired: Cell<bool>,
-    pub address: Cell<Option<usize>>,
+    /// While it is being compiled.
+    pub ticket: Cell<Option<Ticket>>,
+    /// Zero until it is installed.
+    pub address: Cell<usize>,
+    pub region: Option<Region>,
     pub exit_count: Cell<u32>,
-    pub tables: OnceCell<Tables>,
+    pub tables: Tables,
+    /// The copies of its callees that take its objects as their fields. They are installed and retired with it.
+    pub clones: Vec<Gc<Unit>>,
+    /// For such a copy, its only caller.
+    pub borrows_from: Option<Gc<Unit>>,
+}
+
+impl Native for Unit {}
+
+impl Trace for Unit {
+    fn trace(&self, tracer: &mut Tracer) {
+        (self.target, self.borrows_from).trace(tracer);
+        self.clones.trace(tracer);
+        self.tables.sites.trace(tracer);
+        self.tables.referenced.trace(tracer);
+        self.tables.ivar_caches.trace(tracer);
+    }
+}
+
+impl Unit {
+    pub fn new(cx: &Cx, target: Target, borrows_from: Option<Gc<Unit>>) -> Gc<Unit> {
+        let (is_invalid, is_retired, ticket, address, region, exit_count, tables, clones) = Default::default();
+        let unit =
+            Unit { target, is_invalid, is_retired, ticket, address, region, exit_count, tables, clones, borrows_from };
+        cx.new_internal(unit)
+    }
+
+    /// The unit that answers for this one's assumptions and exits.
+    pub fn root(unit: Gc<Unit>) -> Gc<Unit> {
+        unit.borrows_from.unwrap_or(unit)
+    }
 }
 
 #[derive(Default)]
 pub struct Tables {
+    /// Every cell, class and symbol that its code, tables and assumptions name.
+    pub referenced: Vec<Value>,
+    pub sites: Vec<Gc<CompiledSite>>,
+    pub slots: Slots,
     /// Compiled code has their addresses built in.
-    #[allow(clippy::vec_box)]
-    pub sites: Vec<Box<CompiledSite>>,
     #[allow(clippy::vec_box)]
     pub ivar_caches: Vec<Box<lazuli_interp::call::site::IvarCache>>,
     pub exits: Vec<Exit>,
@@ -62,14 +102,50 @@ pub struct Assumption {
     pub lookup: Option<(Class, Option<Method>)>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Reason {
-    /// Something that the interpreter's profile will now show: a new path, class or layout.
-    Unseen,
-    /// Something that it will not, such as an overflow. The place gets a slow path next time.
-    Check,
-    /// Not a fault of the code: an interrupt, or an exception that passes through.
-    Passing,
+/// The blame at which an instruction gets a slow path in place of its exits.
+pub const BLAME_FOR_SLOW_PATH: u8 = 3;
+/// For something that the interpreter's profile will now show, so that the next guess can be better.
+const UNSEEN: u8 = 1;
+/// For something that it will not.
+const FAILED: u8 = BLAME_FOR_SLOW_PATH;
+/// For what is no fault of the code.
+const PASSING: u8 = 0;
+
+macro_rules! reasons {
+    ($($name:ident $blame:ident $text:literal,)*) => {
+        /// Why compiled code may leave.
+        #[derive(Clone, Copy, PartialEq, Eq, Debug)]
+        pub enum Reason { $($name,)* }
+
+        impl Reason {
+            pub fn blame(self) -> u8 {
+                [$($blame),*][self as usize]
+            }
+
+            pub fn describe(self) -> &'static str {
+                [$($text),*][self as usize]
+            }
+        }
+    };
+}
+
+reasons! {
+    Path UNSEEN "a path ran that had not run before",
+    Class UNSEEN "a value was of a new class",
+    Shape UNSEEN "an object had other instance variables, or in another order",
+    Handler UNSEEN "an exception or a jump came by for the first time",
+    FrameKept UNSEEN "a Proc or a Binding kept the local variables",
+    LoanKept UNSEEN "the callee kept an object that was not allocated",
+    Overflow FAILED "an Integer outgrew 63 bits",
+    Operand FAILED "an operand was unusual, such as a negative divisor or a huge shift",
+    Index FAILED "an index was negative or out of range",
+    Frozen FAILED "the receiver was frozen, or shared its contents",
+    Block FAILED "another block or Proc was called",
+    Arguments FAILED "a splat had another length, or ended in a Hash",
+    Declined FAILED "a builtin needed its general case",
+    Invalidated PASSING "a method, constant or class that the code relied on was changed",
+    Interrupt PASSING "another thread, a signal or a finalizer had to run",
+
 }
 
 pub struct Exit {
@@ -84,23 +160,74 @@ pub struct Exit {
 #[derive(Clone, Copy)]
 pub enum Source {
     Constant(u64),
-    /// In the outgoing buffer.
-    Saved(u32, Rep),
+    /// In its slot.
+    Saved(Id, Rep),
     /// One of the snapshot's objects.
     Object(u32),
+}
+
+/// The distinct Symbols that a virtual Hash has as its keys.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Keys {
+    names: [Sym; Keys::MOST],
+    len: u8,
+}
+
+impl Keys {
+    pub const MOST: usize = 8;
+    pub const NONE: Keys = Keys { names: [sym::PLUS; Keys::MOST], len: 0 };
+
+    pub fn names(&self) -> &[Sym] {
+        &self.names[..self.len.into()]
+    }
+
+    pub fn position(&self, name: Sym) -> Option<usize> {
+        self.names().iter().position(|&own| own == name)
+    }
+
+    /// The same with `name`, if there is room, and its position.
+    pub fn with(mut self, name: Sym) -> Option<(Keys, usize)> {
+        let position = self.position(name).unwrap_or(self.len.into());
+        *self.names.get_mut(position)? = name;
+        self.len = self.len.max(position as u8 + 1);
+        Some((self, position))
+    }
 }
 
 /// The form of an object that has not been allocated.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Form {
-    Object { key: ClassKey, layout: Layout, bytes: u16 },
+    Object {
+        key: ClassKey,
+        layout: Layout,
+        bytes: u16,
+    },
     Array,
+    /// A Hash, whose fields are its values.
+    Record(Keys),
+    /// It has no fields: its variables are those of the frame with that index.
+    Proc {
+        code: Code,
+        owner: u8,
+        is_lambda: bool,
+    },
+    /// A `return`, or a `break` from that block, on its way through an `ensure`. Its fields are the address of the
+    /// frame that it is heading for, and its value.
+    Jump(Option<Code>),
 }
 
+pub struct SavedObject {
+    pub form: Form,
+    pub fields: Box<[Source]>,
+    /// If it is the caller's: the arguments, and the word there that must be told its address.
+    pub loan: Option<(Source, u32)>,
+}
+
+#[derive(Default)]
 pub struct Snapshot {
     /// Outermost first. All but the last are in the middle of a call.
     pub frames: Vec<SavedFrame>,
-    pub objects: Vec<(Form, Vec<Source>)>,
+    pub objects: Vec<SavedObject>,
     /// The result of the last frame's instruction, if that has run.
     pub outcome: Option<Source>,
 }

@@ -47,6 +47,7 @@ pub struct Scheduler {
 impl Extension for Scheduler {}
 
 impl Scheduler {
+    #[inline]
     pub fn of<'a>(cx: &Cx) -> &'a Scheduler {
         cx.state()
     }

@@ -55,12 +55,12 @@ pub(super) fn location_of(cx: &Cx, given: Proc) -> Option<(String, i32)> {
 
 #[methods("Kernel")]
 impl Makers {
-    #[method(module_function)]
+    #[method(module_function, intrinsic = NewProc)]
     fn proc(cx: &mut Cx, _: Value, block: Option<Block>) -> Result<Proc> {
         required(cx, block).map(|block| cx.to_proc(block))
     }
 
-    #[method(module_function)]
+    #[method(module_function, intrinsic = Lambda)]
     fn lambda(cx: &mut Cx, _: Value, block: Option<Block>) -> Result<Proc> {
         let block = required(cx, block)?;
         let kept = cx.to_proc(block);

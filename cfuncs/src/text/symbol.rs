@@ -40,7 +40,7 @@ impl Symbols {
         cx.interned_string(cx.symbol_bytes(this), cx.symbol_encoding(this))
     }
 
-    #[method("to_sym", "intern", pure)]
+    #[method("to_sym", "intern", pure, intrinsic = Itself)]
     fn to_sym(_: &Cx, this: Value) -> Value {
         this
     }

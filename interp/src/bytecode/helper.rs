@@ -65,8 +65,6 @@ helpers! {
     EnterHandler Leaf None queries::enter_handler;
     /// Restores `$!`.
     LeaveHandler Leaf None queries::leave_handler;
-    /// Whether what was caught is an exception, rather than a jump.
-    IsException Pure None queries::is_exception;
     /// Whether an exception matches one of the classes in an Array.
     RescueMatches Any None queries::rescue_matches;
     /// Whether one of the patterns in an Array matches a value; with no value, whether one is truthy.

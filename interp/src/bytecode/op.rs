@@ -57,6 +57,9 @@ pub mod seen {
     pub const IDENTITY: u8 = 32;
     /// An index outside the array, or a value that is not an Array.
     pub const UNUSUAL: u8 = 64;
+
+    /// Any instruction: an exception or a jump has come out of it.
+    pub const THROWN: u8 = 128;
 }
 
 const CALLS: u8 = 1;

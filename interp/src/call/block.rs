@@ -171,6 +171,17 @@ impl Cx {
         self.new_keyed(ClassKey::PROC, ProcData { callee, origin: Value::NIL })
     }
 
+    /// A Proc that must be given its frame, by `close_over`, before any Ruby code runs.
+    pub fn new_open_proc(&self, code: Code, is_lambda: bool) -> Proc {
+        let callee = Callee::method(Some(code), Value::FALSE);
+        self.new_proc(if is_lambda { callee.as_lambda() } else { callee })
+    }
+
+    pub fn close_over(&self, closure: Proc, frame: Frame) {
+        let (parent, callee) = (self.keep_frame(frame), &mut closure.edit().callee);
+        (callee.parent, callee.this) = (Some(parent), parent.this());
+    }
+
     /// `Symbol#to_proc`.
     pub fn symbol_proc(&self, name: Sym) -> Proc {
         *self.state::<SymbolProcs>().0.borrow_mut().entry(name).or_insert_with(|| {

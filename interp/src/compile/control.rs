@@ -271,12 +271,7 @@ impl<'pr> Compiler<'pr> {
         self.unit.handler = outer;
         otherwise(self);
         self.jump(done);
-        self.handle(handler, Some(start), |this, thrown| {
-            let (is_exception, unmatched) = (this.ask(Helper::IsException, &[thrown]), this.label());
-            this.branch(Opcode::JumpUnless, is_exception, unmatched);
-            rescue(this, thrown, done);
-            this.place(unmatched);
-        });
+        self.handle(handler, Some(start), |this, thrown| rescue(this, thrown, done));
         self.place(done);
     }
 

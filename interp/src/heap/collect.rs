@@ -188,6 +188,7 @@ impl Cx {
             unsafe { tracer.native_stack(cx.stack.base as *const u8) };
         };
         let after_marking = |survivors: &Survivors| {
+            cx.tier.as_ref().inspect(|tier| tier.forget_dead(survivors));
             if survivors.is_full() {
                 cx.method_cache.clear();
                 // Shapes keep their names.

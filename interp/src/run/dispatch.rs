@@ -68,6 +68,7 @@ pub(super) unsafe fn run_as<const IS_TRACED: bool>(cx: &mut Cx, record: *mut Rec
         'outcome: loop {
             registers = frame.current().registers();
             if outcome == Value::THROWN {
+                (*pc).seen |= seen::THROWN;
                 if IS_TRACED {
                     _ = stepper.end_call(cx, frame, true);
                     registers = frame.current().registers();

@@ -61,10 +61,6 @@ pub fn leave_handler(cx: &mut Cx, _: &Origin, values: &[Value]) -> Result<Value>
     Ok(Value::NIL)
 }
 
-pub fn is_exception(_: &mut Cx, _: &Origin, values: &[Value]) -> Result<Value> {
-    Ok(Value::bool(values[0].downcast::<Jump>().is_none()))
-}
-
 pub fn rescue_matches(cx: &mut Cx, _: &Origin, values: &[Value]) -> Result<Value> {
     for class in cx.to_ary(values[0])?.iter() {
         if class.kind() != Kind::Class {

@@ -38,6 +38,8 @@ pub struct FrameImage<'a> {
     pub replaces: Option<Frame>,
     /// The code of the literal block that the call at `pc` passes, and the Proc that it has become.
     pub passes: Option<(Code, Option<Proc>)>,
+    /// The Procs that were written in it, and have no frame yet.
+    pub closures: &'a [Proc],
 }
 
 impl FrameImage<'_> {
@@ -54,6 +56,7 @@ impl FrameImage<'_> {
             kept: None,
             replaces: None,
             passes: None,
+            closures: &[],
         }
     }
 }
@@ -142,6 +145,7 @@ unsafe fn fill_and_call(
         for &(register, value) in image.registers {
             *frame.current().registers().add(register.into()) = value;
         }
+        image.closures.iter().for_each(|&closure| cx.close_over(closure, frame));
         image.replaces.inspect(|old| old.data().forward = frame.current());
         let mut passed =
             image.passes.map(|(child, kept)| StackBlock { kept, ..StackBlock::new(child, frame, frame.this()) });

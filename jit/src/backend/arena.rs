@@ -1,61 +1,123 @@
-//! One VM's machine code: densely packed, and never writable and executable at once.
+//! One VM's machine code: densely packed, freed per function, and never writable and executable at once.
 //!
 //! Only the VM's own thread writes here, so no code runs while its page is writable.
 
-use std::io;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
-use cranelift_jit::{BranchProtection, JITMemoryKind, JITMemoryProvider};
-use cranelift_module::{ModuleError, ModuleResult};
 use memmap2::{MmapMut, MmapOptions};
 
-const CAPACITY: usize = 256 << 20;
+const ALIGNMENT: usize = 32;
 
 pub struct Arena {
     memory: MmapMut,
-    used: usize,
-    /// Where the pages that are writable now start.
-    unsealed: usize,
+    /// The length of each free run by its start. No two touch.
+    free: BTreeMap<usize, usize>,
+    /// The same runs, by length and then start.
+    by_length: BTreeSet<(usize, usize)>,
+    pub used: usize,
+}
+
+/// One function's bytes, which are freed with it.
+pub struct Region {
+    arena: Rc<RefCell<Arena>>,
+    start: usize,
+    len: usize,
+}
+
+impl Region {
+    pub fn address(&self) -> usize {
+        self.arena.borrow().range().0 + self.start
+    }
+}
+
+impl Drop for Region {
+    fn drop(&mut self) {
+        self.arena.borrow_mut().release(self.start, self.len);
+    }
 }
 
 impl Arena {
-    pub fn new() -> io::Result<Arena> {
-        Ok(Arena { memory: MmapOptions::new().len(CAPACITY).no_reserve_swap().map_anon()?, used: 0, unsealed: 0 })
+    pub fn new(capacity: usize) -> Option<Rc<RefCell<Arena>>> {
+        let memory = MmapOptions::new().len(capacity).no_reserve_swap().map_anon().ok()?;
+        let mut arena = Arena { memory, free: BTreeMap::new(), by_length: BTreeSet::new(), used: 0 };
+        arena.add_run(0, capacity);
+        Some(Rc::new(RefCell::new(arena)))
     }
 
-    fn protect(&mut self, protection: libc::c_int) -> io::Result<()> {
-        // SAFETY: the range starts on a page, and is inside the mapping.
-        let status = unsafe {
-            libc::mprotect(self.memory.as_mut_ptr().add(self.unsealed).cast(), self.used - self.unsealed, protection)
-        };
-        if status == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
+    /// Its first address, and the one past its last.
+    pub fn range(&self) -> (usize, usize) {
+        (self.memory.as_ptr() as usize, self.memory.as_ptr() as usize + self.memory.len())
     }
-}
 
-impl JITMemoryProvider for Arena {
-    fn allocate(&mut self, size: usize, align: u64, _: JITMemoryKind) -> io::Result<*mut u8> {
-        let start = self.used.next_multiple_of(align as usize);
-        if start + size > CAPACITY {
-            return Err(io::ErrorKind::OutOfMemory.into());
+    fn add_run(&mut self, start: usize, len: usize) {
+        if len > 0 {
+            self.free.insert(start, len);
+            self.by_length.insert((len, start));
         }
-        // SAFETY: `sysconf` has no precondition.
-        let page = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize;
-        (self.unsealed, self.used) = (start - start % page, start + size);
-        self.protect(libc::PROT_READ | libc::PROT_WRITE)?;
-        Ok(self.memory.as_mut_ptr().wrapping_add(start))
     }
 
-    /// Dropping the arena unmaps it.
-    unsafe fn free_memory(&mut self) {}
+    fn take_run(&mut self, start: usize) -> usize {
+        let len = self.free.remove(&start).unwrap_or_default();
+        self.by_length.remove(&(len, start));
+        len
+    }
 
-    fn finalize(&mut self, _: BranchProtection) -> ModuleResult<()> {
+    fn release(&mut self, start: usize, len: usize) {
+        self.used -= len;
+        let before = self.free.range(..start).next_back().filter(|&(at, len)| at + len == start);
+        let first = before.map_or(start, |(&at, _)| at);
+        let whole = self.take_run(first) + len + self.take_run(start + len);
+        self.add_run(first, whole);
+    }
+
+    /// Copies position-independent code into the smallest run that fits it.
+    pub fn install(shared: &Rc<RefCell<Arena>>, bytes: &[u8]) -> Option<Region> {
+        let (mut arena, len) = (shared.borrow_mut(), bytes.len().next_multiple_of(ALIGNMENT));
+        let &(room, start) = arena.by_length.range((len, 0)..).next()?;
+        arena.protect(start, len, libc::PROT_READ | libc::PROT_WRITE)?;
+        arena.memory[start..][..bytes.len()].copy_from_slice(bytes);
         #[cfg(not(target_arch = "x86_64"))]
         {
             unsafe extern "C" {
                 fn __clear_cache(start: *const u8, end: *const u8);
             }
+            let written = arena.memory[start..][..bytes.len()].as_ptr_range();
             // SAFETY: the range is inside the mapping.
-            unsafe { __clear_cache(self.memory.as_ptr().add(self.unsealed), self.memory.as_ptr().add(self.used)) };
+            unsafe { __clear_cache(written.start, written.end) };
         }
-        self.protect(libc::PROT_READ | libc::PROT_EXEC).map_err(|err| ModuleError::Allocation { err })
+        arena.protect(start, len, libc::PROT_READ | libc::PROT_EXEC)?;
+        arena.take_run(start);
+        arena.add_run(start + len, room - len);
+        arena.used += len;
+        Some(Region { arena: shared.clone(), start, len })
+    }
+
+    fn protect(&mut self, start: usize, len: usize, protection: libc::c_int) -> Option<()> {
+        // SAFETY: the range starts on a page, and is inside the mapping.
+        let status = unsafe {
+            let lead = start % libc::sysconf(libc::_SC_PAGESIZE) as usize;
+            libc::mprotect(self.memory.as_mut_ptr().add(start - lead).cast(), lead + len, protection)
+        };
+        (status == 0).then_some(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn freed_neighbours_make_one_run() {
+        let arena = Arena::new(4096).unwrap();
+        let mut regions: Vec<_> = (0..4).map(|_| Arena::install(&arena, &[0; 1000])).collect();
+        let second = regions[1].as_ref().unwrap().address();
+        assert!(regions.iter().all(Option::is_some) && Arena::install(&arena, &[0]).is_none());
+        (regions[1], regions[3]) = (None, None);
+        assert!(Arena::install(&arena, &[0; 2000]).is_none());
+        regions[2] = None;
+        assert_eq!(Arena::install(&arena, &[0; 3072]).unwrap().address(), second);
+        assert_eq!(arena.borrow().used, 1024);
     }
 }

@@ -17,6 +17,7 @@ use lazuli_interp::{Cx, Value};
 use rustc_hash::FxHashMap;
 
 use crate::ir::{Arithmetic, End, FloatFunction, Graph, Id, Op, Relation, Rep, Width};
+use crate::passes::Slots;
 use crate::{deopt, runtime};
 
 const TRUSTED: MemFlagsData = MemFlagsData::trusted();
@@ -41,44 +42,55 @@ fn type_of(rep: Rep) -> clif::Type {
     }
 }
 
-/// Fills `function` with a graph, or with the trampoline.
-pub fn function(
-    graph: Option<&Graph>,
-    isa: &dyn TargetIsa,
+fn fill(
+    target: &dyn TargetIsa,
     function: &mut clif::Function,
     context: &mut FunctionBuilderContext,
+    write: impl FnOnce(&mut FunctionBuilder, Vec<clif::Value>),
 ) {
-    let native = isa.default_call_conv();
-    function.signature = match graph {
-        Some(_) => signature(native, [I64; 6], Some(I64)),
-        None => signature(CallConv::PreserveAll, [I64; 4], None),
-    };
     let mut out = FunctionBuilder::new(function, context);
     let entry = out.create_block();
     out.append_block_params_for_function_params(entry);
     out.switch_to_block(entry);
     let arguments = out.block_params(entry).to_vec();
-    match graph {
-        Some(graph) => Lowering::new(graph, &mut out, native, arguments).run(),
-        None => {
-            let called = out.import_signature(signature(native, [I64; 3], Some(I64)));
-            let call = out.ins().call_indirect(called, arguments[3], &arguments[..3]);
-            let result = out.inst_results(call)[0];
-            out.ins().store(TRUSTED, result, arguments[0], SCRATCH_OFFSET);
-            out.ins().return_(&[]);
-        }
-    }
+    write(&mut out, arguments);
     out.seal_all_blocks();
-    out.finalize(isa.frontend_config());
+    out.finalize(target.frontend_config());
+}
+
+pub fn function(
+    graph: &Graph,
+    slots: &Slots,
+    target: &dyn TargetIsa,
+    function: &mut clif::Function,
+    context: &mut FunctionBuilderContext,
+) {
+    let native = target.default_call_conv();
+    function.signature = signature(native, [I64; 6], Some(I64));
+    fill(target, function, context, |out, arguments| Lowering::new(graph, slots, out, native, arguments).run());
+}
+
+pub fn trampoline(target: &dyn TargetIsa, function: &mut clif::Function, context: &mut FunctionBuilderContext) {
+    function.signature = signature(CallConv::PreserveAll, [I64; 4], None);
+    fill(target, function, context, |out, arguments| {
+        let called = out.import_signature(signature(target.default_call_conv(), [I64; 3], Some(I64)));
+        let call = out.ins().call_indirect(called, arguments[3], &arguments[..3]);
+        let result = out.inst_results(call)[0];
+        out.ins().store(TRUSTED, result, arguments[0], SCRATCH_OFFSET);
+        out.ins().return_(&[]);
+    });
 }
 
 struct Lowering<'a, 'f> {
     graph: &'a Graph,
+    slots: &'a Slots,
     out: &'a mut FunctionBuilder<'f>,
     native: CallConv,
     arguments: Vec<clif::Value>,
     area: StackSlot,
     outgoing: StackSlot,
+    /// The words of `slots`.
+    saved: StackSlot,
     values: Vec<Option<clif::Value>>,
     overflows: FxHashMap<Id, clif::Value>,
     blocks: Vec<clif::Block>,
@@ -88,20 +100,27 @@ struct Lowering<'a, 'f> {
 }
 
 impl<'a, 'f> Lowering<'a, 'f> {
-    fn new(graph: &'a Graph, out: &'a mut FunctionBuilder<'f>, native: CallConv, arguments: Vec<clif::Value>) -> Self {
-        let longest = graph.snapshots.iter().map(Vec::len).max().unwrap_or(0) as u32;
+    fn new(
+        graph: &'a Graph,
+        slots: &'a Slots,
+        out: &'a mut FunctionBuilder<'f>,
+        native: CallConv,
+        arguments: Vec<clif::Value>,
+    ) -> Self {
         let mut slot = |bytes| out.create_sized_stack_slot(StackSlotData::new(StackSlotKind::ExplicitSlot, bytes, 3));
-        let (area, outgoing) = (slot(graph.area_bytes), slot(8 * graph.outgoing_words.max(longest).max(1)));
+        let (area, outgoing, saved) = (slot(graph.area_bytes), slot(8 * graph.outgoing_words), slot(8 * slots.count));
         let blocks = graph.blocks.iter().map(|_| out.create_block()).collect();
         let (values, exits) = (vec![None; graph.nodes.len()], vec![None; graph.exits.len()]);
         let (overflows, signatures) = Default::default();
         Lowering {
             graph,
+            slots,
             out,
             native,
             arguments,
             area,
             outgoing,
+            saved,
             values,
             overflows,
             blocks,
@@ -126,12 +145,22 @@ impl<'a, 'f> Lowering<'a, 'f> {
                 self.out.set_cold_block(self.blocks[index]);
             }
             self.out.switch_to_block(self.blocks[index]);
+            block.parameters.iter().for_each(|&id| self.save(id, true));
             for &id in &block.body {
                 self.values[id.0 as usize] = self.node(id);
+                self.save(id, true);
             }
             self.end(&block.end);
         }
         self.lower_exits();
+    }
+
+    /// Stores a value in its slot, if it has one and this is the place for that.
+    fn save(&mut self, id: Id, is_early: bool) {
+        if let Some(slot) = self.slots.of(id).filter(|slot| slot.is_early == is_early) {
+            let value = self.value(id);
+            self.out.ins().stack_store(I64, value, self.saved, 8 * slot.index as i32);
+        }
     }
 
     fn cx(&self) -> clif::Value {
@@ -158,11 +187,12 @@ impl<'a, 'f> Lowering<'a, 'f> {
 
     /// Code that calls nothing needs neither a record nor a check of the stack.
     fn prologue(&mut self) {
-        if let Some(interpreter) = self.graph.addresses.interpreter.filter(|_| self.graph.has_record) {
+        if self.graph.is_entry_point && self.graph.has_record {
             let (attends, goes_on, test) = (self.new_block(true), self.new_block(false), self.needs_attention());
             self.out.ins().brif(test, attends, &[], goes_on, &[]);
             self.out.switch_to_block(attends);
-            let (target, arguments) = (self.word(interpreter), self.arguments.clone());
+            let (target, mut arguments) = (self.word(runtime::interpret as *const () as usize), self.arguments.clone());
+            arguments[3] = self.word(self.graph.addresses.unit);
             let result = self.call(target, &arguments, I64);
             self.out.ins().return_(&[result]);
             self.out.switch_to_block(goes_on);
@@ -173,6 +203,9 @@ impl<'a, 'f> Lowering<'a, 'f> {
             self.out.ins().store(TRUSTED, caller, record, 0);
             self.out.ins().store(TRUSTED, record, cx, TOP_OFFSET);
         }
+        let graph = self.graph;
+        let arguments = (0..).map(Id).zip(&graph.nodes).filter(|(_, node)| matches!(node.op, Op::Argument(_)));
+        arguments.for_each(|(id, _)| self.save(id, true));
         self.out.ins().jump(self.blocks[0], &[]);
     }
 
@@ -231,7 +264,11 @@ impl<'a, 'f> Lowering<'a, 'f> {
         let ((last, taken), mut stages) = (new_stage(self), vec![None; self.graph.snapshots.len()]);
         for (exit, block) in self.exits.clone().into_iter().enumerate().filter_map(|(exit, block)| Some((exit, block?)))
         {
-            let (stage, _) = *stages[self.graph.exits[exit] as usize].get_or_insert_with(|| new_stage(self));
+            let is_late = |&id: &Id| self.slots.of(id).is_some_and(|slot| !slot.is_early);
+            let stage = match self.graph.snapshot_of(exit as u32).iter().any(is_late) {
+                true => stages[self.graph.exits[exit] as usize].get_or_insert_with(|| new_stage(self)).0,
+                false => last,
+            };
             self.out.switch_to_block(block);
             let number = self.word(exit);
             self.out.ins().jump(stage, &[number.into()]);
@@ -240,16 +277,13 @@ impl<'a, 'f> Lowering<'a, 'f> {
             self.graph.snapshots.iter().zip(stages).filter_map(|(it, stage)| Some((it, stage?)))
         {
             self.out.switch_to_block(stage);
-            for (index, &id) in snapshot.iter().enumerate() {
-                let value = self.value(id);
-                self.out.ins().stack_store(I64, value, self.outgoing, 8 * index as i32);
-            }
+            snapshot.iter().for_each(|&id| self.save(id, false));
             self.out.ins().jump(last, &[number.into()]);
         }
         self.out.switch_to_block(last);
         self.unlink();
         let (target, unit) = (self.word(deopt::leave as *const () as usize), self.word(self.graph.addresses.unit));
-        let [area, saved] = [self.area, self.outgoing].map(|slot| self.out.ins().stack_addr(I64, slot, 0));
+        let [area, saved] = [self.area, self.saved].map(|slot| self.out.ins().stack_addr(I64, slot, 0));
         let result = self.call(target, &[self.cx(), unit, taken, area, saved], I64);
         self.out.ins().return_(&[result]);
     }
@@ -387,7 +421,11 @@ impl<'a, 'f> Lowering<'a, 'f> {
                 self.out.ins().store(TRUSTED, second, start, 8);
             }
             (Op::Barrier, &[owner, value], _) => self.barrier(owner, value),
-            (Op::Guard, _, Some(exit)) => {
+            (Op::Guard | Op::Confirm, _, Some(exit)) => {
+                if let Some(countdown) = self.graph.addresses.guards_until_exit.filter(|_| node.op == Op::Guard) {
+                    let left = self.add_at(countdown, -1);
+                    self.require(left, true, exit);
+                }
                 let next = self.new_block(false);
                 self.branch(node.arguments[0], next, exit);
                 self.out.switch_to_block(next);
@@ -396,18 +434,22 @@ impl<'a, 'f> Lowering<'a, 'f> {
                 let (attends, next, test) = (self.new_block(true), self.new_block(false), self.needs_attention());
                 self.out.ins().brif(test, attends, &[], next, &[]);
                 self.out.switch_to_block(attends);
-                let must_exit = self.call_keeping_registers(runtime::poll as _, self.cx(), self.cx());
+                let unit = self.word(self.graph.addresses.unit);
+                let must_exit = self.call_keeping_registers(runtime::poll as _, unit, unit);
                 self.out.ins().brif(must_exit, exit, &[], next, &[]);
                 self.out.switch_to_block(next);
             }
-            (Op::Count(address), ..) => {
-                let address = self.word(address);
-                let count = self.out.ins().load(I64, TRUSTED, address, 0);
-                let count = self.out.ins().iadd_imm_s(count, 1);
-                self.out.ins().store(TRUSTED, count, address, 0);
-            }
+            (Op::Count(address), ..) => _ = self.add_at(address, 1),
             (op, ..) => unreachable!("{op:?} has the wrong inputs"),
         }
+    }
+
+    fn add_at(&mut self, address: usize, amount: i64) -> clif::Value {
+        let address = self.word(address);
+        let count = self.out.ins().load(I64, TRUSTED, address, 0);
+        let count = self.out.ins().iadd_imm_s(count, amount);
+        self.out.ins().store(TRUSTED, count, address, 0);
+        count
     }
 
     fn binary(&mut self, operation: Arithmetic, rep: Rep, x: clif::Value, y: clif::Value) -> clif::Value {

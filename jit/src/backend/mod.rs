@@ -1,157 +1,141 @@
-//! The compile layer: runs Cranelift on a background thread, and installs its bytes on the VM's own.
+//! The compile layer: runs Cranelift on the process's compiler threads, and installs its bytes on the VM's own.
 
 mod arena;
+mod compiler;
 mod lower;
+mod pool;
 
-use std::sync::OnceLock;
-use std::sync::mpsc::{Receiver, Sender, channel};
-use std::time::Instant;
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::sync::Arc;
 
-use cranelift_codegen::Context;
-use cranelift_codegen::isa::OwnedTargetIsa;
-use cranelift_codegen::settings::{self, Configurable};
-use cranelift_frontend::FunctionBuilderContext;
-use cranelift_jit::{JITBuilder, JITModule};
-use cranelift_module::Module;
-use parking_lot::Mutex;
+use arena::Arena;
+pub use arena::Region;
+pub use compiler::Compiled;
+use compiler::Settings;
+use pool::{Job, Mailbox, Pool};
+use rustc_hash::FxHashMap;
 
 use crate::ir::Graph;
+use crate::{Config, Pass};
+
+/// Names one compilation of one VM.
+pub type Ticket = u64;
 
 pub struct Outcome {
-    /// None if Cranelift could not compile it.
-    pub bytes: Option<Vec<u8>>,
+    pub ticket: Ticket,
+    /// One for each graph, or None if one could not be compiled.
+    pub compiled: Option<Vec<Compiled>>,
     pub nanoseconds: u64,
 }
 
-struct Job {
-    ticket: usize,
-    /// None asks for the trampoline.
-    graph: Option<Graph>,
-    reply: Sender<(usize, Outcome)>,
-}
-
-fn isa() -> Option<&'static OwnedTargetIsa> {
-    static ISA: OnceLock<Option<OwnedTargetIsa>> = OnceLock::new();
-    let make = || {
-        let mut flags = settings::builder();
-        let verifies = if cfg!(debug_assertions) { "true" } else { "false" };
-        // Probes keep a large frame from stepping over a fiber's guard page.
-        let chosen = [
-            ("opt_level", "speed"),
-            ("enable_verifier", verifies),
-            ("unwind_info", "false"),
-            ("enable_probestack", "true"),
-            ("probestack_strategy", "inline"),
-            ("enable_alias_analysis", "false"),
-        ];
-        chosen.into_iter().try_for_each(|(name, value)| flags.set(name, value)).ok()?;
-        cranelift_native::builder().ok()?.finish(settings::Flags::new(flags)).ok()
-    };
-    ISA.get_or_init(make).as_ref()
-}
-
-/// The queue of the process's compiler thread, started on demand. After `fork`, the child starts its own.
-fn compiler_queue() -> Option<Sender<Job>> {
-    static QUEUE: Mutex<Option<(u32, Sender<Job>)>> = Mutex::new(None);
-    let mut queue = QUEUE.lock();
-    if queue.as_ref().is_none_or(|(process, _)| *process != std::process::id()) {
-        let (sender, jobs) = channel();
-        std::thread::Builder::new().name("lazuli-jit".into()).stack_size(16 << 20).spawn(move || serve(&jobs)).ok()?;
-        // The parent's queue may have been locked at the fork.
-        std::mem::forget(queue.replace((std::process::id(), sender)));
-    }
-    queue.as_ref().map(|(_, sender)| sender.clone())
-}
-
-fn serve(jobs: &Receiver<Job>) {
-    let (mut context, mut builder_context) = (Context::new(), FunctionBuilderContext::new());
-    for Job { ticket, graph, reply } in jobs {
-        let started = Instant::now();
-        let compile = |isa: &OwnedTargetIsa| {
-            context.clear();
-            lower::function(graph.as_ref(), &**isa, &mut context.func, &mut builder_context);
-            let compiled = context.compile(&**isa, &mut Default::default()).map_err(|error| error.inner);
-            debug_assert!(compiled.is_ok(), "{:?}\n{}", compiled.err(), graph.map(|it| it.dump()).unwrap_or_default());
-            // An instruction that this processor lacks becomes a call into a library, which is not linked.
-            compiled.ok().filter(|code| code.buffer.relocs().is_empty()).map(|code| code.code_buffer().to_vec())
-        };
-        let bytes = crate::contain_faults(|| isa().and_then(compile)).flatten();
-        if bytes.is_none() {
-            builder_context = FunctionBuilderContext::new();
-        }
-        // The VM may be gone.
-        _ = reply.send((ticket, Outcome { bytes, nanoseconds: started.elapsed().as_nanos() as u64 }));
-    }
-}
-
-/// One VM's side of the compiler thread.
+/// One VM's side of the pool.
 struct Connection {
-    process: u32,
-    queue: Sender<Job>,
-    reply: Sender<(usize, Outcome)>,
-    replies: Receiver<(usize, Outcome)>,
+    pool: &'static Pool,
+    mailbox: Arc<Mailbox>,
 }
 
-#[derive(Default)]
 pub struct Backend {
-    module: Option<JITModule>,
-    trampoline: Option<usize>,
+    settings: Settings,
+    threads: usize,
+    capacity: usize,
+    arena: Option<Rc<RefCell<Arena>>>,
     connection: Option<Connection>,
-    /// The tickets that have no outcome yet.
-    pending: Vec<usize>,
+    /// The jobs that have no outcome yet, each with its heat.
+    pending: FxHashMap<Ticket, (Arc<Job>, u32)>,
+    /// The jobs that no thread will ever take.
+    lost: Vec<Ticket>,
+    last_ticket: Ticket,
 }
 
 impl Backend {
-    /// The address of the function that calls another while keeping every register. None if there can be no JIT here.
-    pub fn trampoline(&mut self) -> Option<usize> {
-        if self.trampoline.is_none() {
-            let (reply, replies) = channel();
-            compiler_queue()?.send(Job { ticket: 0, graph: None, reply }).ok()?;
-            let mut builder = JITBuilder::with_isa(isa()?.clone(), cranelift_module::default_libcall_names());
-            builder.memory_provider(Box::new(arena::Arena::new().ok()?));
-            self.module = Some(JITModule::new(builder));
-            self.trampoline = self.install(&replies.recv().ok()?.1.bytes?);
-        }
-        self.trampoline
-    }
-
-    pub fn submit(&mut self, ticket: usize, graph: Graph) {
-        if self.connection.is_none() {
-            let (reply, replies) = channel();
-            self.connection =
-                compiler_queue().map(|queue| Connection { process: std::process::id(), queue, reply, replies });
-        }
-        self.pending.push(ticket);
-        if let Some(connection) = self.connection.as_ref().filter(|it| it.process == std::process::id()) {
-            _ = connection.queue.send(Job { ticket, graph: Some(graph), reply: connection.reply.clone() });
+    pub fn new(config: &Config) -> Backend {
+        let (optimizes, reuses_context) = (config.opt_level >= Config::MAX_OPT_LEVEL, config.has(Pass::Reuse));
+        Backend {
+            settings: Settings { optimizes, reuses_context, verifies: config.verifies, makes_listing: false },
+            threads: config.threads.clamp(1, Config::MAX_THREADS),
+            capacity: config.mem_size.min(Config::MAX_MEM_SIZE),
+            arena: None,
+            connection: None,
+            pending: FxHashMap::default(),
+            lost: Vec::new(),
+            last_ticket: 0,
         }
     }
 
-    /// The outcomes that are ready, or with `waits` all that are pending.
-    pub fn finished(&mut self, waits: bool) -> Vec<(usize, Outcome)> {
-        if self.pending.is_empty() {
-            return Vec::new();
+    /// In the child of a `fork`, what the parent's threads were doing never ends, and they may have held any lock.
+    fn notice_fork(&mut self) {
+        if let Some(stale) = self.connection.take_if(|connection| !connection.pool.is_current()) {
+            self.lost.extend(self.pending.keys());
+            std::mem::forget((stale, std::mem::take(&mut self.pending)));
         }
-        let Some(connection) = self.connection.as_ref().filter(|it| it.process == std::process::id()) else {
-            // What the parent of a fork was compiling never arrives.
-            std::mem::forget(self.connection.take());
-            return self.pending.drain(..).map(|ticket| (ticket, Outcome { bytes: None, nanoseconds: 0 })).collect();
-        };
-        let outcomes: Vec<_> = if waits {
-            connection.replies.iter().take(self.pending.len()).collect()
+    }
+
+    pub fn submit(&mut self, graphs: Vec<Graph>, heat: u32, makes_listing: bool) -> Ticket {
+        self.notice_fork();
+        self.last_ticket += 1;
+        let connect = || Connection { pool: Pool::current(), mailbox: Arc::default() };
+        let Connection { pool, mailbox } = self.connection.get_or_insert_with(connect);
+        let job = Job::new(self.last_ticket, graphs, Settings { makes_listing, ..self.settings }, mailbox.clone());
+        if pool.push(job.clone(), heat, self.threads) {
+            self.pending.insert(self.last_ticket, (job, heat));
         } else {
-            connection.replies.try_iter().collect()
-        };
-        self.pending.drain(..outcomes.len());
-        outcomes
+            self.lost.push(self.last_ticket);
+        }
+        self.last_ticket
     }
 
-    /// None once the arena is full.
-    pub fn install(&mut self, bytes: &[u8]) -> Option<usize> {
-        let module = self.module.as_mut()?;
-        let function = module.declare_anonymous_function(&module.make_signature()).ok()?;
-        module.define_function_bytes(function, 32, bytes, &[]).ok()?;
-        module.finalize_definitions().ok()?;
-        Some(module.get_finalized_function(function) as usize)
+    /// Notes that the interpreter has waited for a job once more. False if it is no longer pending.
+    pub fn urge(&mut self, ticket: Ticket) -> bool {
+        self.notice_fork();
+        let Some(((job, heat), connection)) = self.pending.get_mut(&ticket).zip(self.connection.as_ref()) else {
+            return false;
+        };
+        *heat = heat.saturating_add(1);
+        if heat.is_power_of_two() && job.is_waiting() {
+            connection.pool.push(job.clone(), *heat, self.threads);
+        }
+        true
+    }
+
+    pub fn cancel(&mut self, ticket: Ticket) {
+        self.notice_fork();
+        self.pending.remove(&ticket).inspect(|(job, _)| job.cancel());
+    }
+
+    pub fn queue_length(&self) -> usize {
+        self.pending.len()
+    }
+
+    /// An outcome that is ready, or with `waits` one that is pending.
+    pub fn next_outcome(&mut self, waits: bool) -> Option<Outcome> {
+        self.notice_fork();
+        if let Some(ticket) = self.lost.pop() {
+            return Some(Outcome { ticket, compiled: None, nanoseconds: 0 });
+        }
+        let outcome = self.connection.as_ref()?.mailbox.take(waits && !self.pending.is_empty())?;
+        self.pending.remove(&outcome.ticket);
+        Some(outcome)
+    }
+
+    /// None if there is no room.
+    pub fn install(&mut self, bytes: &[u8]) -> Option<Region> {
+        self.arena = self.arena.take().or_else(|| Arena::new(self.capacity));
+        Arena::install(self.arena.as_ref()?, bytes)
+    }
+
+    pub fn code_size(&self) -> usize {
+        self.arena.as_ref().map_or(0, |arena| arena.borrow().used)
+    }
+
+    pub fn code_range(&self) -> (usize, usize) {
+        self.arena.as_ref().map_or((0, 0), |arena| arena.borrow().range())
+    }
+}
+
+impl Drop for Backend {
+    fn drop(&mut self) {
+        self.notice_fork();
+        self.pending.values().for_each(|(job, _)| job.cancel());
     }
 }

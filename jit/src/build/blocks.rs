@@ -1,8 +1,8 @@
-//! Blocks: passing them, calling them, and leaving them with `break` and `return`.
+//! Blocks: passing them, and calling them.
 
 use std::mem::offset_of;
 
-use lazuli_interp::bytecode::{BlockArg, BodyKind, SELF};
+use lazuli_interp::bytecode::{BlockArg, SELF};
 use lazuli_interp::call::block::{ProcData, StackBlock};
 use lazuli_interp::call::site::Site;
 use lazuli_interp::code::CodeData;
@@ -10,14 +10,15 @@ use lazuli_interp::frame::{self, Callee};
 use lazuli_interp::heap::NATIVE_DATA_OFFSET;
 use lazuli_interp::{Code, Core, Kind, Value, sym};
 
-use super::calls::Arguments;
+use super::arguments::Arguments;
 use super::exits;
 use super::frames::{FrameRef, Origin, callee_offset};
 use super::state::{Expression, Memory};
 use super::types;
 use super::{Builder, DEAD};
 use crate::ir::{Id, Op, Rep, Width};
-use crate::runtime;
+use crate::runtime::function;
+use crate::stats::Topic;
 use crate::unit::Reason;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -62,10 +63,10 @@ impl Builder<'_> {
         match (self.type_of(value).kinds, self.key_of(value).map(|key| key.kind())) {
             (types::UNSET, _) => Ok(own),
             (types::NIL, _) => Ok(BlockSource::None),
-            (_, Some(Kind::Proc)) => Ok(BlockSource::Pointer(value)),
+            (_, Some(Kind::Proc)) => Ok(BlockSource::Pointer(self.tagged(value))),
             (_, None) if !self.is_careful() && self.skips_unseen() && !matches!(own, BlockSource::Literal(_)) => {
                 let arguments = [self.tagged(value), self.block_address(own, &mut Vec::new())];
-                Ok(BlockSource::Pointer(self.call_quick(runtime::block_from as _, &arguments)))
+                Ok(BlockSource::Pointer(self.call_quick(function!(block_from), &arguments)))
             }
             _ => Err((value, own)),
         }
@@ -128,10 +129,10 @@ impl Builder<'_> {
 
     fn require_block_code(&mut self, block: Id, code: Code) {
         let is_there = self.has_block(BlockSource::Pointer(block));
-        self.check(is_there, Reason::Check);
+        self.check(is_there, Reason::Block);
         let actual = self.fixed_word(block, callee_offset(offset_of!(Callee, code)));
         let test = self.equals_word(actual, code.value().bits());
-        self.check(test, Reason::Check);
+        self.check(test, Reason::Block);
         self.learn_block_code(block, code);
     }
 
@@ -156,16 +157,24 @@ impl Builder<'_> {
         }
         // An iterator that is shared will meet other blocks.
         let is_shared = self.code().body.is_hidden() || site.callees.has_overflowed();
-        let seen: Vec<Code> = site.callees.iter().filter_map(Value::downcast).filter(|_| !is_shared).collect();
+        let mut seen: Vec<Code> = site.callees.iter().filter_map(Value::downcast).filter(|_| !is_shared).collect();
+        let present =
+            self.state.frames.iter().rev().find(|it| matches!(it.info.origin.parent, Some(FrameRef::Pointer(_))));
+        let in_chain = self.request.blocks.windows(2).find(|pair| present.is_some_and(|it| it.info.code == pair[0]));
+        seen.extend(in_chain.filter(|_| self.code().body.is_hidden()).map(|pair| pair[1]));
         let require = |this: &mut Self, code| this.require_block_code(address, code);
         self.cases(&seen, !seen.is_empty(), require, each, |this| this.call_unknown_block(address, arguments, slow))
+    }
+
+    fn inlines_block(&mut self, code: Code) -> bool {
+        self.may_inline_block(code).map_err(|refusal| self.tally_refusal(code, refusal)).is_ok()
     }
 
     fn call_literal_block(&mut self, owner: usize, arguments: &Arguments) -> Option<Id> {
         let (code, _) = self.state.frames[owner].passes?;
         let parameters = self.bind(code, Some(false), arguments)?;
         let this = self.state.frames[owner].registers[usize::from(SELF)];
-        if self.may_inline_block(code) {
+        if self.inlines_block(code) {
             let (context, header) = (self.word(Value::FALSE.bits()), self.word(frame::Frame::PLAIN));
             return Some(self.inline(
                 code,
@@ -187,10 +196,10 @@ impl Builder<'_> {
         let parameters = self.bind(code, constant.map(|given| given.callee.is_lambda()), arguments).or_else(|| {
             (constant.is_none() && !self.is_careful()).then_some(())?;
             let is_plain = self.lacks_bits(origin.header, frame::Frame::LAMBDA);
-            self.check(is_plain, Reason::Check);
+            self.check(is_plain, Reason::Block);
             self.bind(code, Some(false), arguments)
         })?;
-        if self.may_inline_block(code) {
+        if self.inlines_block(code) {
             return Some(self.inline(code, origin, this, &parameters));
         }
         let code = self.constant(code.value());
@@ -199,13 +208,14 @@ impl Builder<'_> {
 
     /// Enters a block directly if it takes exactly these arguments.
     fn call_unknown_block(&mut self, address: Id, arguments: &Arguments, slow: impl Fn(&mut Self) -> Id) -> Id {
+        self.tally(Topic::DynamicCall, |_| "the block or Proc is not known here, or is one of more than four".into());
         if !arguments.is_plain() || arguments.block != BlockSource::None || self.state.is_cold {
             return slow(self);
         }
         let values = arguments.values.clone();
         let fast = |this: &mut Self| {
             let is_there = this.has_block(BlockSource::Pointer(address));
-            this.check(is_there, Reason::Check);
+            this.check(is_there, Reason::Block);
             let code = this.fixed_word(address, callee_offset(offset_of!(Callee, code)));
             let count = this.load(
                 Memory::Fixed,
@@ -215,7 +225,7 @@ impl Builder<'_> {
                 NATIVE_DATA_OFFSET + offset_of!(CodeData, exact_count),
             );
             let takes_them = this.equals_word(count, values.len());
-            this.check(takes_them, Reason::Check);
+            this.check(takes_them, Reason::Block);
             let receiver =
                 this.load(Memory::Fixed, Width::Word, Rep::Tagged, address, callee_offset(offset_of!(Callee, this)));
             this.call_entry(code, address, receiver, &values, arguments.block, Vec::new())
@@ -227,61 +237,10 @@ impl Builder<'_> {
         let (block, arguments) = (self.home_block(), self.arguments(site, values.clone(), BlockSource::None));
         let slow = |this: &mut Self| {
             let mut written = Vec::new();
-            let arguments = [this.address(site), this.outgoing(&values), this.block_address(block, &mut written)];
-            this.call_runtime(exits::Callee::None, written, runtime::yield_to as _, &arguments)
+            let block = this.block_address(block, &mut written);
+            let arguments = [this.address(site), this.outgoing(&values), block];
+            this.call_runtime(exits::Callee::None, written, function!(yield_to), &arguments)
         };
         self.call_block(site, block, &arguments, slow)
-    }
-
-    /// Whether a jump from the newest frame would meet an `ensure` in the frames from `first` on.
-    fn meets_ensure(&self, first: usize) -> bool {
-        self.state.frames[first..].iter().any(|frame| frame.info.code.body.ensure_handler(frame.pc).is_some())
-    }
-
-    fn is_lambda(&mut self, index: usize) -> Id {
-        let is_plain = self.lacks_bits(self.state.frames[index].info.origin.header, frame::Frame::LAMBDA);
-        self.not(is_plain)
-    }
-
-    /// `break` or `return` in a block: a jump if its target is in this compilation, and otherwise a throw.
-    pub(super) fn leave_block(&mut self, value: Id, is_break: bool) {
-        let top = self.state.frames.len() - 1;
-        let mut index = top;
-        loop {
-            let origin = self.state.frames[index].info.origin;
-            if !self.meets_ensure(index) {
-                let is_lambda = self.is_lambda(index);
-                let otherwise = self.branch(is_lambda, false);
-                self.return_from(index, value);
-                self.state = otherwise;
-            }
-            let is_lambda = self.is_lambda(index);
-            match origin.parent {
-                _ if self.truth_of(is_lambda) != Some(false) => break,
-                Some(FrameRef::Inlined(parent)) if is_break && !self.meets_ensure(parent + 1) => {
-                    return self.break_to(parent, value);
-                }
-                Some(FrameRef::Inlined(parent)) if !is_break => index = parent,
-                None if self.state.frames[index].info.code.body.kind == BodyKind::Method
-                    && !self.meets_ensure(index) =>
-                {
-                    return self.return_from(index, value);
-                }
-                _ => break,
-            }
-        }
-        if self.is_alive() {
-            let mut written = Vec::new();
-            let arguments = [self.expose(FrameRef::Inlined(top), &mut written), self.tagged(value)];
-            let function = if is_break { runtime::break_from as *const () } else { runtime::return_from as _ };
-            self.call_runtime(exits::Callee::None, written, function, &arguments);
-            self.exit_unreachably();
-        }
-    }
-
-    /// Ends a path after a call that always throws.
-    pub(super) fn exit_unreachably(&mut self) {
-        let thrown = self.constant(Value::THROWN);
-        self.end_block(crate::ir::End::Return(thrown));
     }
 }

@@ -1,4 +1,4 @@
-//! Leaving the fast path: guards and their snapshots, slow paths, calls that may run Ruby, and unwinding.
+//! Leaving the fast path: guards and their snapshots, slow paths, and calls that may run Ruby.
 
 use std::mem::offset_of;
 
@@ -11,11 +11,14 @@ use rustc_hash::FxHashMap;
 use super::blocks::BlockSource;
 use super::frames::{FORWARD_OFFSET, FrameRef};
 use super::state::State;
-use super::types::Type;
-use super::{BLAME_FOR_SLOW_PATH, Builder, Caution, DEAD};
+use super::{Builder, Caution, DEAD};
+use crate::history::Dossier;
 use crate::ir::{End, Id, Op, Relation, Rep, Width};
-use crate::runtime;
-use crate::unit::{Exit, Form, Reason, Saved, SavedFrame, SavedOrigin, Snapshot, Source};
+use crate::runtime::Function;
+use crate::stats::Topic;
+use crate::unit::{
+    BLAME_FOR_SLOW_PATH, Exit, Reason, Saved, SavedFrame, SavedObject, SavedOrigin, Snapshot, Source, Unit,
+};
 
 /// The builtin that a call's saved PC stands for.
 #[derive(Clone, Copy)]
@@ -29,21 +32,22 @@ pub enum Callee {
 #[derive(Default)]
 struct Capture {
     values: Vec<Id>,
-    objects: Vec<(Form, Vec<Source>)>,
+    objects: Vec<SavedObject>,
     sources: FxHashMap<Id, Source>,
 }
 
 impl Builder<'_> {
     /// The instruction that answers for a guess. A builtin that is written in Ruby has many callers, so each answers for itself.
-    fn place(&self) -> (Code, u32) {
+    pub(super) fn place(&self) -> (Code, u32) {
         let frame = self.visible_caller().map_or(self.frame(), |index| &self.state.frames[index]);
         (frame.info.code, frame.pc)
     }
 
     /// Whether guesses here have a slow path instead of an exit.
     pub(super) fn is_careful(&self) -> bool {
-        self.request.caution == Caution::GuessNothing
-            || self.request.blame.get(&self.place()).is_some_and(|&it| it >= BLAME_FOR_SLOW_PATH)
+        let (code, pc) = self.place();
+        let blame = Dossier::existing(code).and_then(|dossier| dossier.blame.get(&pc).copied());
+        self.request.caution == Caution::GuessNothing || blame >= Some(BLAME_FOR_SLOW_PATH)
     }
 
     /// Whether a path that has never run may be left to the interpreter.
@@ -60,16 +64,17 @@ impl Builder<'_> {
         let source = match (self.form_of(id), self.constant_of(id).filter(|_| node.rep != Rep::Word), node.op) {
             (Some((form, fields)), ..) => {
                 let index = capture.objects.len();
-                capture.objects.push((form, Vec::new()));
+                let loan = self.address_word_of(id).map(|(values, word)| (self.capture(capture, values), word));
+                capture.objects.push(SavedObject { form, fields: Box::default(), loan });
                 capture.sources.insert(id, Source::Object(index as u32));
-                capture.objects[index].1 = fields.iter().map(|&field| self.capture(capture, field)).collect();
+                capture.objects[index].fields = fields.iter().map(|&field| self.capture(capture, field)).collect();
                 Source::Object(index as u32)
             }
             (_, Some(value), _) => Source::Constant(value.bits()),
             (_, _, Op::Constant(bits)) if node.rep == Rep::Word => Source::Constant(bits),
             _ => {
                 capture.values.push(id);
-                Source::Saved(capture.values.len() as u32 - 1, node.rep)
+                Source::Saved(id, node.rep)
             }
         };
         capture.sources.insert(id, source);
@@ -160,8 +165,22 @@ impl Builder<'_> {
         DEAD
     }
 
+    /// Leaves once the present instruction has run.
+    pub(super) fn exit_after(&mut self, outcome: Id, reason: Reason) {
+        let snapshot = self.new_snapshot(Some(outcome));
+        let exit = self.new_exit(snapshot, reason);
+        self.end_block(End::Exit(exit));
+    }
+
+    pub(super) fn poll(&mut self) {
+        let (exit, poll) = (self.exit_here(Reason::Interrupt), self.emit(Op::Poll, Rep::None, &[]));
+        self.built.graph.nodes[poll.0 as usize].exit = Some(exit);
+    }
+
     fn guard(&mut self, test: Id, exit: u32) {
-        let guard = self.emit(Op::Guard, Rep::None, &[test]);
+        let op =
+            if self.built.tables.exits[exit as usize].reason == Reason::Declined { Op::Confirm } else { Op::Guard };
+        let guard = self.emit(op, Rep::None, &[test]);
         self.built.graph.nodes[guard.0 as usize].exit = Some(exit);
         self.learn(test, true);
     }
@@ -226,7 +245,7 @@ impl Builder<'_> {
     ) -> Id {
         let (is_complete, mut done) = (is_complete && !self.is_careful(), Vec::new());
         if cases.is_empty() && is_complete && self.skips_unseen() {
-            return self.exit(Reason::Unseen);
+            return self.exit(Reason::Path);
         }
         for (index, &case) in cases.iter().enumerate() {
             let is_last = is_complete && index + 1 == cases.len();
@@ -244,34 +263,61 @@ impl Builder<'_> {
         &mut self,
         callee: Callee,
         written: Vec<usize>,
-        function: *const (),
+        function: Function,
         arguments: &[Id],
     ) -> Id {
-        let target = self.word(function as usize);
-        self.call_out(callee, written, target, arguments)
+        let target = self.function_address(function.address, |_| function.name.into());
+        self.call_out(callee, written, target, arguments, |_, _| {})
     }
 
     /// A call that may run Ruby or throw, and that ends the present instruction. `written` comes from `expose`.
-    pub(super) fn call_out(&mut self, callee: Callee, written: Vec<usize>, target: Id, arguments: &[Id]) -> Id {
+    /// `settle` sees the result first, thrown or not.
+    pub(super) fn call_out(
+        &mut self,
+        callee: Callee,
+        written: Vec<usize>,
+        target: Id,
+        arguments: &[Id],
+        settle: impl FnOnce(&mut Self, Id),
+    ) -> Id {
         if !self.is_alive() {
             return DEAD;
         }
         self.keep_live_during_call();
         self.save_pc(callee);
-        let cx = self.floating(Op::Argument(0), Rep::Word, Type::ANY);
-        let result = self.emit(Op::Call, Rep::Tagged, &[&[target, cx], arguments].concat());
+        let result = self.call_address(target, arguments);
         self.changed(|_| true);
         if !self.state.is_cold {
             self.last_call = self.types.len();
         }
         let taken_back = self.frames_to_take_back(written);
-        let (snapshot, thrown) = (self.new_snapshot(Some(result)), self.word(Value::THROWN.bits()));
-        let has_thrown = self.emit(Op::Compare(Relation::Equal), Rep::Bool, &[result, thrown]);
-        let has_returned = self.not(has_thrown);
-        let throwing = self.branch(has_returned, true);
-        self.aside(throwing, |this| this.after_throw(snapshot, &taken_back));
+        settle(self, result);
+        let snapshot = self.new_snapshot(Some(result));
+        self.after_throw(result, snapshot, &taken_back);
         self.after_return(snapshot, &taken_back);
         result
+    }
+
+    /// Goes on if the call has returned. Unwinding is compiled only where the interpreter has seen a throw.
+    fn after_throw(&mut self, result: Id, snapshot: u32, taken_back: &[usize]) {
+        let thrown = self.constant(Value::THROWN);
+        let has_thrown = self.emit(Op::Compare(Relation::Equal), Rep::Bool, &[result, thrown]);
+        let (has_returned, frames) = (self.not(has_thrown), &self.state.frames);
+        let is_visible: Vec<_> = frames.iter().map(|frame| frame.is_in_memory).collect();
+        let passes_all = !is_visible.contains(&true) && (0..frames.len()).all(|it| self.handler_of(it).is_none());
+        let is_seen = |(code, pc): (Code, u32)| code.op(pc).seen & seen::THROWN != 0;
+        if !passes_all && self.skips_unseen() && !(is_seen((self.code(), self.frame().pc)) && is_seen(self.place())) {
+            let exit = self.new_exit(snapshot, Reason::Handler);
+            return self.guard(has_returned, exit);
+        }
+        let throwing = self.branch(has_returned, true);
+        self.aside(throwing, |this| {
+            if passes_all {
+                return this.return_thrown();
+            }
+            this.after_return(snapshot, taken_back);
+            this.unwind(&is_visible);
+        });
     }
 
     /// The lazy frame: one constant, from which the frames of the inlined calls and of the builtin can be made.
@@ -283,7 +329,13 @@ impl Builder<'_> {
         };
         let frames = (0..count).map(describe).collect();
         let builtin = if let Callee::Builtin(method) = callee { Some(method) } else { None };
-        let site = Box::new(CompiledSite { frames, builtin, stores_callee: matches!(callee, Callee::Dynamic) });
+        let lookups = self.is_counting().then(|| {
+            let callee = builtin.map_or("this call".into(), |method| format!("'{}'", self.label_of(method)));
+            let reason = format!("{callee} raised, or something in it looked at its callers");
+            self.request.jit.stats.tally(self.cx, Topic::LazyFrame, self.place(), reason)
+        });
+        let (owner, stores_callee) = (self.request.unit.value(), matches!(callee, Callee::Dynamic));
+        let site = self.cx.new_internal(CompiledSite { owner, frames, builtin, stores_callee, lookups });
         let (record, saved) = (self.area(0), self.word(std::ptr::from_ref(&*site) as usize | Record::COMPILED));
         self.initialize(Width::Word, record, offset_of!(Record, site), saved);
         if site.stores_callee {
@@ -316,110 +368,17 @@ impl Builder<'_> {
     }
 
     fn after_return(&mut self, snapshot: u32, taken_back: &[usize]) {
-        let flag = self.address(&self.request.unit.is_invalid);
+        let flag = self.address(&Unit::root(self.request.unit).get().is_invalid);
         let is_invalid = self.emit(Op::Load(Width::Byte, 0), Rep::Word, &[flag]);
-        let (is_valid, exit) = (self.equals_word(is_invalid, 0), self.new_exit(snapshot, Reason::Passing));
+        let (is_valid, exit) = (self.equals_word(is_invalid, 0), self.new_exit(snapshot, Reason::Invalidated));
         self.guard(is_valid, exit);
         for &index in taken_back {
             let address = self.frame_address(FrameRef::Inlined(index));
             let forward = self.emit(Op::Load(Width::Word, FORWARD_OFFSET as i32), Rep::Word, &[address]);
             let (has_stayed, exit) =
-                (self.compare(Relation::Equal, forward, address), self.new_exit(snapshot, Reason::Unseen));
+                (self.compare(Relation::Equal, forward, address), self.new_exit(snapshot, Reason::FrameKept));
             self.guard(has_stayed, exit);
         }
         taken_back.iter().for_each(|&index| self.take_back(index));
-    }
-
-    pub(super) fn handler_of(&self, index: usize) -> Option<u32> {
-        let frame = &self.state.frames[index];
-        Some(frame.info.code.body.handlers[frame.pc as usize]).filter(|&handler| handler != 0)
-    }
-
-    fn is_compiled(&self, index: usize, handler: u32) -> bool {
-        self.state.frames[index].info.code.op(handler).seen & seen::TAKEN != 0 || !self.skips_unseen()
-    }
-
-    /// Whether a `break` or `return` may be heading for this frame, as far as its code tells.
-    pub(super) fn may_land_in(&self, index: usize) -> bool {
-        let frame = &self.state.frames[index];
-        frame.info.code.body.has_far_return
-            || frame.info.code.body.has_break
-            || frame.passes.is_some_and(|(block, _)| block.body.has_break)
-    }
-
-    fn after_throw(&mut self, snapshot: u32, taken_back: &[usize]) {
-        let is_visible: Vec<_> = self.state.frames.iter().map(|frame| frame.is_in_memory).collect();
-        let handler = (0..is_visible.len()).rev().find_map(|index| Some((index, self.handler_of(index)?)));
-        let passed = handler.map_or(0, |(index, _)| index)..is_visible.len();
-        let may_land = passed.clone().any(|index| is_visible[index] && self.may_land_in(index));
-        if may_land || handler.is_some_and(|(index, handler)| self.is_compiled(index, handler)) {
-            self.after_return(snapshot, taken_back);
-            self.unwind(&is_visible);
-        } else if handler.is_some() || is_visible.contains(&true) {
-            let exit = self.new_exit(snapshot, if handler.is_some() { Reason::Unseen } else { Reason::Passing });
-            self.end_block(End::Exit(exit));
-        } else {
-            let thrown = self.constant(Value::THROWN);
-            self.end_block(End::Return(thrown));
-        }
-    }
-
-    /// Follows what has been thrown through the frames. A jump can only be heading for one that `is_visible`.
-    pub(super) fn unwind(&mut self, is_visible: &[bool]) {
-        let thrown = self.constant(Value::THROWN);
-        for index in (0..self.state.frames.len()).rev() {
-            self.state.frames.truncate(index + 1);
-            self.state.snapshot = None;
-            if let Some((block, _)) = self.frame().passes.filter(|(block, _)| is_visible[index] && block.body.has_break)
-            {
-                self.land_jump(index, Some(block), |this, value| this.break_to(index, value));
-            }
-            match self.handler_of(index) {
-                Some(handler) if self.is_compiled(index, handler) => {
-                    let state = self.take_state();
-                    return self.walks[index].pending.entry(handler).or_default().push(state);
-                }
-                Some(_) => {
-                    let snapshot = self.new_snapshot(Some(thrown));
-                    let exit = self.new_exit(snapshot, Reason::Unseen);
-                    return self.end_block(End::Exit(exit));
-                }
-                None if is_visible[index] => self.land_jump(index, None, |this, value| this.return_from(index, value)),
-                None => {}
-            }
-        }
-        self.end_block(End::Return(thrown));
-    }
-
-    fn land_jump(&mut self, index: usize, block: Option<Code>, landed: impl FnOnce(&mut Self, Id)) {
-        let arguments =
-            [self.frame_address(FrameRef::Inlined(index)), self.word(block.map_or(0, |code| code.value().bits()))];
-        let (value, thrown) = (self.call_leaf(runtime::land_jump as _, &arguments), self.word(Value::THROWN.bits()));
-        let goes_on = self.emit(Op::Compare(Relation::Equal), Rep::Bool, &[value, thrown]);
-        let arrived = self.branch(goes_on, false);
-        self.aside(arrived, |this| landed(this, value));
-    }
-
-    /// Takes the state away, with only its first `count` frames.
-    fn take_outer(&mut self, count: usize) -> State {
-        let mut state = self.take_state();
-        state.frames.truncate(count);
-        state.snapshot = state.snapshot.filter(|&(_, depth)| depth <= count);
-        state
-    }
-
-    /// Ends the call that a frame is in.
-    pub(super) fn break_to(&mut self, index: usize, value: Id) {
-        let state = self.take_outer(index + 1);
-        self.walks[index].breaks.push((state, value));
-    }
-
-    pub(super) fn return_from(&mut self, index: usize, value: Id) {
-        if index == 0 {
-            let value = self.tagged(value);
-            return self.end_block(End::Return(value));
-        }
-        let state = self.take_outer(index);
-        self.walks[index].returns.push((state, value));
     }
 }

@@ -18,7 +18,7 @@ use super::types::Type;
 use super::{Builder, DEAD};
 use crate::flow::{self, Flow};
 use crate::ir::{Id, Op, Rep, Reservation, Width};
-use crate::unit::{BLOCK_OFFSET, CALLEE_OFFSET, LoopHead};
+use crate::unit::{BLOCK_OFFSET, CALLEE_OFFSET, Keys, LoopHead};
 
 /// A frame that is part of this compilation, by its index, or one that is only in memory.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -57,6 +57,8 @@ pub struct Frame {
 
 pub const FORWARD_OFFSET: usize = offset_of!(FrameData, forward);
 
+const SCRATCH_BYTES: u32 = 16 * Keys::MOST as u32;
+
 pub fn callee_offset(field: usize) -> usize {
     NATIVE_DATA_OFFSET + field
 }
@@ -72,6 +74,12 @@ impl Builder<'_> {
 
     pub(super) fn area(&mut self, offset: u32) -> Id {
         self.floating(Op::Area(offset), Rep::Word, Type::ANY)
+    }
+
+    pub(super) fn scratch_area(&mut self) -> Id {
+        let graph = &mut self.built.graph;
+        let offset = *self.scratch.get_or_insert_with(|| (graph.area_bytes, graph.area_bytes += SCRATCH_BYTES).0);
+        self.area(offset)
     }
 
     pub(super) fn fixed_word(&mut self, base: Id, offset: usize) -> Id {
@@ -111,6 +119,7 @@ impl Builder<'_> {
         let parameters: Vec<_> = (0..code.body.params.count()).map(load).collect();
         let this = self.argument(1, Rep::Tagged);
         self.push_frame(code, origin, this, &parameters);
+        self.borrow_arguments();
     }
 
     /// The interpreter's frame serves as this one's place in memory.
@@ -260,6 +269,8 @@ impl Builder<'_> {
             return self.state.frames[index].registers[usize::from(register)] =
                 if value == DEAD { self.constant(Value::NIL) } else { value };
         }
+        // Making a closure may move this very frame.
+        let value = if self.form_of(value).is_some() { self.tagged(value) } else { value };
         let address = self.frame_address(frame);
         let current = self.current(address);
         self.store_value(Memory::Local(register), current, current, register_offset(register), value);
@@ -292,6 +303,7 @@ impl Builder<'_> {
     pub(super) fn expose(&mut self, frame: FrameRef, written: &mut Vec<usize>) -> Id {
         let address = self.frame_address(frame);
         let FrameRef::Inlined(index) = frame else { return address };
+        self.allocate_closures_seen_from(index);
         if std::mem::replace(&mut self.state.frames[index].is_in_memory, true) {
             return address;
         }

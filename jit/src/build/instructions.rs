@@ -11,15 +11,17 @@ use lazuli_interp::tier::Change;
 use lazuli_interp::{Core, Kind, Value, sym};
 
 use super::exits::Callee;
-use super::state::{Memory, Object};
+use super::state::Memory;
 use super::types::{self, Type};
 use super::{Builder, DEAD};
 use crate::ir::{Id, Rep, Width};
-use crate::runtime;
+use crate::runtime::function;
+use crate::stats::Topic;
 use crate::unit::{Form, Reason};
 
 impl Builder<'_> {
     pub(super) fn instruction(&mut self, op: Op) {
+        let op = Op { seen: op.seen & !seen::THROWN, ..op };
         self.forget_old_types();
         let value = if op.code.has_call() { self.call_instruction(op) } else { self.other_instruction(op) };
         let breaks = std::mem::take(&mut self.walk_here().breaks);
@@ -52,7 +54,7 @@ impl Builder<'_> {
             }
             Opcode::Stringify => {
                 let arguments = [self.address(site), self.tagged(receiver)];
-                self.call_runtime(Callee::Dynamic, Vec::new(), runtime::stringify as _, &arguments)
+                self.call_runtime(Callee::Dynamic, Vec::new(), function!(stringify), &arguments)
             }
             Opcode::Not if self.is_never_redefined(sym::NOT) => self.is_kind(receiver, types::NIL | types::FALSE),
             _ => self.send(op, site, receiver, values),
@@ -73,8 +75,9 @@ impl Builder<'_> {
             Opcode::Move => self.get(op.c),
             Opcode::Load => self.literal(op.x),
             Opcode::NewString => {
+                self.tally(Topic::Allocation, |_| "a String literal is copied, since it is not frozen".into());
                 let arguments = [self.literal(op.x), self.word(op.b)];
-                let string = self.call_leaf(runtime::new_string as _, &arguments);
+                let string = self.call_leaf(function!(new_string), &arguments);
                 self.learn_key(string, ClassKey::STRING);
                 string
             }
@@ -112,7 +115,7 @@ impl Builder<'_> {
                 let value = self.get(op.b);
                 self.as_array(value, op, |this| {
                     let value = this.tagged(value);
-                    this.call_runtime(Callee::None, Vec::new(), runtime::to_ary as _, &[value])
+                    this.call_runtime(Callee::None, Vec::new(), function!(to_ary), &[value])
                 })
             }
             Opcode::Element => {
@@ -126,7 +129,7 @@ impl Builder<'_> {
             }
             Opcode::Catch => {
                 self.state.snapshot = None;
-                self.call_leaf(runtime::take_thrown as _, &[])
+                self.call_leaf(function!(take_thrown), &[])
             }
             _ => {
                 self.statement(op);
@@ -153,7 +156,7 @@ impl Builder<'_> {
                     self.constant(code.value()),
                     self.tagged(value),
                 ];
-                self.call_leaf(runtime::set_once as _, &arguments);
+                self.call_leaf(function!(set_once), &arguments);
                 self.changed(|_| false);
             }
             Opcode::Jump => self.jump_to(op.y),
@@ -163,16 +166,7 @@ impl Builder<'_> {
             }
             Opcode::Return => self.return_from(self.state.frames.len() - 1, value),
             Opcode::FarReturn | Opcode::Break => self.leave_block(value, op.code == Opcode::Break),
-            Opcode::Rethrow => {
-                let reason = self.tagged(value);
-                self.call_leaf(runtime::rethrow as _, &[reason]);
-                self.keep_live_during_call();
-                let frames = self.state.frames.clone();
-                let is_visible: Vec<_> =
-                    (0..frames.len()).map(|index| frames[index].is_in_memory || self.may_land_in(index)).collect();
-                self.unwind(&is_visible);
-                self.state.frames = frames;
-            }
+            Opcode::Rethrow => self.rethrow(value),
             code => unreachable!("{code:?} has a result"),
         }
     }
@@ -199,9 +193,9 @@ impl Builder<'_> {
             self.frame().info.flow.loops.iter().any(|(&head, &end)| (head..=end).contains(&pc) && op.y == end + 1);
         if self.truth_of(is_so).is_none() && self.skips_unseen() && !ends_loop {
             match op.seen {
-                seen::TAKEN => self.check(jumps, Reason::Unseen),
-                seen::NOT_TAKEN => self.check(stays, Reason::Unseen),
-                0 => _ = self.exit(Reason::Unseen),
+                seen::TAKEN => self.check(jumps, Reason::Path),
+                seen::NOT_TAKEN => self.check(stays, Reason::Path),
+                0 => _ = self.exit(Reason::Path),
                 _ => {}
             }
         }
@@ -221,7 +215,7 @@ impl Builder<'_> {
             }
             let mut written = Vec::new();
             let arguments = [this.expose(frame, &mut written), this.word(register)];
-            this.call_runtime(Callee::None, written, runtime::block_parameter as _, &arguments)
+            this.call_runtime(Callee::None, written, function!(block_parameter), &arguments)
         };
         let from_block = |this: &mut Self| {
             let has_block = this.has_block(block);
@@ -246,7 +240,7 @@ impl Builder<'_> {
         }
         let base = base.map_or(self.constant(Value::UNSET), |base| self.tagged(base));
         let arguments = [self.address(cache), self.constant(code.value()), base];
-        self.call_runtime(Callee::None, Vec::new(), runtime::get_constant as _, &arguments)
+        self.call_runtime(Callee::None, Vec::new(), function!(get_constant), &arguments)
     }
 
     fn allocate_instance(&mut self, site: &Site, receiver: Id) -> Id {
@@ -261,15 +255,16 @@ impl Builder<'_> {
                 (_, Some(class)) if this.cx.allocates_plainly(class) => {
                     let expected = this.constant(class.value());
                     let is_it = this.identical(receiver, expected);
-                    this.check(is_it, Reason::Check);
+                    this.check(is_it, Reason::Operand);
                     this.new_object(class)
                 }
                 _ => None,
             }
         };
         let slow = |this: &mut Self| {
+            this.tally(Topic::Allocation, |_| "an instance is made of a class that is not plain, or not known".into());
             let arguments = [this.address(site), this.tagged(receiver)];
-            let object = this.call_runtime(Callee::None, Vec::new(), runtime::allocate as _, &arguments);
+            let object = this.call_runtime(Callee::None, Vec::new(), function!(allocate), &arguments);
             this.typed(object, Type::ANY)
         };
         let each = |this: &mut Self, key| {
@@ -300,6 +295,16 @@ impl Builder<'_> {
     }
 
     pub(super) fn call_helper(&mut self, helper: Helper, values: &[Id]) -> Id {
+        let made = match helper {
+            Helper::Interpolate => Some((ClassKey::STRING, "a String is interpolated")),
+            Helper::NewHash | Helper::NewRecord => {
+                Some((ClassKey::HASH, "a new Hash is large, or has keys other than Symbols"))
+            }
+            Helper::Rest => Some((ClassKey::ARRAY, "a new Array takes the rest of another")),
+            Helper::Lambda => Some((ClassKey::PROC, "a lambda is made")),
+            _ => None,
+        };
+        made.inspect(|&(_, what)| self.tally(Topic::Allocation, |_| what.into()));
         // In the core library, `$~` and `$_` are those of the code that called it.
         let reaches_caller = matches!(helper, Helper::GetGlobal | Helper::SetGlobal | Helper::CaseMatches);
         let mut written = if reaches_caller { self.expose_caller(FrameUse::Specials) } else { Vec::new() };
@@ -310,20 +315,13 @@ impl Builder<'_> {
         let (which, code) = (self.word((helper as usize) << 32 | values.len()), self.constant(self.code().value()));
         let arguments = [which, code, self.tagged(this), frame, self.outgoing(values)];
         let result = match helper.effects() {
-            Effects::Any => self.call_runtime(Callee::None, written, runtime::helper as _, &arguments),
-            _ => self.call_leaf(runtime::helper as _, &arguments),
+            Effects::Any => self.call_runtime(Callee::None, written, function!(helper), &arguments),
+            _ => self.call_leaf(function!(helper), &arguments),
         };
         if helper.effects() == Effects::Leaf {
             self.changed(|_| true);
         }
-        match helper {
-            _ if !self.is_alive() => {}
-            Helper::Interpolate => self.learn_key(result, ClassKey::STRING),
-            Helper::NewHash | Helper::NewRecord => self.learn_key(result, ClassKey::HASH),
-            Helper::Rest => self.learn_key(result, ClassKey::ARRAY),
-            Helper::Lambda => self.learn_key(result, ClassKey::PROC),
-            _ => {}
-        }
+        made.filter(|_| self.is_alive()).inspect(|&(key, _)| self.learn_key(result, key));
         result
     }
 
@@ -333,6 +331,21 @@ impl Builder<'_> {
         match helper {
             Helper::Splat => Some(self.as_array(values[0], op, |this| this.call_helper(helper, values))),
             Helper::NewRange => self.new_range(op, values),
+            Helper::NewHash | Helper::NewRecord => self.virtual_record(&self.known_entries(values)?),
+            Helper::HashInsert => self.store_entries(values[0], &self.known_entries(&values[1..])?),
+            Helper::HashMerge => self.store_entries(values[0], &self.entries_of(values[1])?),
+            Helper::Lambda => self.new_closure(self.code().block(self.cx, number(self, 0)? as u32), true),
+            Helper::EnterHandler => self.form_of(values[0]).is_some().then(|| {
+                let current_error = self.word(&raw const self.cx.current_error as usize);
+                self.emit(crate::ir::Op::Load(Width::Word, 0), Rep::Tagged, &[current_error])
+            }),
+            Helper::LeaveHandler => {
+                let (current_error, old) =
+                    (self.word(&raw const self.cx.current_error as usize), self.tagged(values[0]));
+                self.initialize(Width::Word, current_error, 0, old);
+                self.changed(|_| false);
+                Some(self.constant(Value::NIL))
+            }
             Helper::HasBlock => {
                 let block = self.home_block();
                 Some(self.has_block(block))
@@ -360,9 +373,9 @@ impl Builder<'_> {
     }
 
     pub(super) fn append_to_virtual(&mut self, array: Id, values: &[Id]) -> Option<Id> {
-        let Some(Object::Virtual(Form::Array, elements)) = self.state.objects.get_mut(&array) else { return None };
-        (elements.len() + values.len() <= lazuli_interp::heap::array::MAX_INLINE)
-            .then(|| (elements.extend(values), array).1)
+        let elements = [&self.elements_of(array)?[..], values].concat();
+        (elements.len() <= lazuli_interp::heap::array::MAX_INLINE && self.reshape(array, Form::Array, elements))
+            .then_some(array)
     }
 
     fn new_range(&mut self, op: Op, values: &[Id]) -> Option<Id> {

@@ -10,8 +10,9 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use super::state::{Expression, Memory, Object};
 use super::types::Type;
 use super::{Builder, DEAD};
-use crate::ir::{BlockId, End, Id, Op, Rep};
-use crate::unit::{Form, Reason};
+use crate::Pass;
+use crate::ir::{BlockId, End, Id, Rep};
+use crate::unit::Form;
 
 const MAX_PEELED_NODES: usize = 600;
 
@@ -107,10 +108,12 @@ impl Builder<'_> {
                 .map(|(at, &id)| (index, at, id))
                 .collect::<Vec<_>>()
         };
-        let registers: Vec<_> = self.state.frames.iter().enumerate().flat_map(live).collect();
-        for &(index, at, value) in &registers {
+        let registers = |this: &Self| this.state.frames.iter().enumerate().flat_map(live).collect::<Vec<_>>();
+        self.is_joining = true;
+        for (index, at, value) in registers(self) {
             self.allocate_hinted(open.name, name_of((index, at)), value, &mut FxHashSet::default());
         }
+        self.is_joining = false;
         let top = self.state.frames.len() - 1;
         let assigned: FxHashSet<_> =
             self.code().body.ops[open.head as usize..=open.end as usize].iter().filter_map(|op| op.written()).collect();
@@ -120,7 +123,7 @@ impl Builder<'_> {
             arguments: Vec::new(),
             objects: FxHashMap::default(),
         };
-        for (index, at, value) in registers {
+        for (index, at, value) in registers(self) {
             let slot = self.assume_slot(
                 &mut head,
                 name_of((index, at)),
@@ -209,6 +212,7 @@ impl Builder<'_> {
         let (entering, later) = (self.type_of(value), self.hint(head.name).varying.get(&name).copied());
         let known = match later {
             _ if self.memory.assumes_nothing && !is_self => Type::ANY,
+            _ if self.node(value).rep == Rep::Word => return Slot { name, expected: Expected::Unchanged(value) },
             None if !is_assigned => return Slot { name, expected: Expected::Unchanged(value) },
             _ => entering.union(later.unwrap_or(entering)).widened(),
         };
@@ -230,12 +234,7 @@ impl Builder<'_> {
     }
 
     fn close_back_edge(&mut self, open: &OpenLoop) {
-        for (index, &was_in_memory) in open.in_memory.iter().enumerate() {
-            if self.state.frames[index].is_in_memory && !was_in_memory {
-                self.must_rebuild |= self.hint(open.name).frames_in_memory.insert(index);
-            }
-        }
-
+        self.is_joining = true;
         // Passing one object may allocate another that was matched earlier, so the match is repeated until none is.
         let allocated =
             |this: &Self| this.state.objects.values().filter(|it| matches!(it, Object::Allocated(_))).count();
@@ -249,9 +248,13 @@ impl Builder<'_> {
                 break [edge.arguments, self.match_loads(open)].concat();
             }
         };
-        let exit = self.exit_here(Reason::Passing);
-        let poll = self.emit(Op::Poll, Rep::None, &[]);
-        self.built.graph.nodes[poll.0 as usize].exit = Some(exit);
+        self.is_joining = false;
+        for (index, &was_in_memory) in open.in_memory.iter().enumerate() {
+            if self.state.frames[index].is_in_memory && !was_in_memory {
+                self.must_rebuild |= self.hint(open.name).frames_in_memory.insert(index);
+            }
+        }
+        self.poll();
         self.end_block(open.block.map_or(End::Unreachable, |block| End::Jump(block, arguments)));
     }
 
@@ -293,15 +296,17 @@ impl Builder<'_> {
         contents: Option<&(Form, Vec<Slot>)>,
         value: Id,
     ) {
-        let holds = match (contents, self.form_of(value).map(|(form, fields)| (form, fields.to_vec()))) {
-            (None, Some(_)) => edge.partners.get(&value) == Some(&object),
-            (Some((form, slots)), Some((found, fields))) if *form == found && slots.len() == fields.len() => {
-                let is_unshared = edge.partners.insert(value, object).is_none();
-                slots.iter().zip(fields).for_each(|(slot, field)| self.match_slot(edge, slot, field));
-                is_unshared
-            }
-            _ => false,
-        };
+        let keeps_identity = value == object || !self.is_borrowed(value) && !self.is_borrowed(object);
+        let holds = keeps_identity
+            && match (contents, self.form_of(value).map(|(form, fields)| (form, fields.to_vec()))) {
+                (None, Some(_)) => edge.partners.get(&value) == Some(&object),
+                (Some((form, slots)), Some((found, fields))) if *form == found && slots.len() == fields.len() => {
+                    let is_unshared = edge.partners.insert(value, object).is_none();
+                    slots.iter().zip(fields).for_each(|(slot, field)| self.match_slot(edge, slot, field));
+                    is_unshared
+                }
+                _ => false,
+            };
         if !holds {
             self.hint(edge.name).allocated.insert(slot);
             self.must_rebuild = true;
@@ -313,12 +318,13 @@ impl Builder<'_> {
         while let Some(open) = self.walk_here().loops.pop_if(|open| pc > open.end || pc < open.head) {
             let is_small = self.loops_opened == open.loops && self.types.len() - open.nodes < MAX_PEELED_NODES;
             let makes_calls = self.last_call > open.nodes;
-            let peels = is_small && !makes_calls && !self.memory.assumes_nothing;
+            let peels = is_small && !makes_calls && !self.memory.assumes_nothing && self.has(Pass::Hoist);
             if open.block.is_some() && self.hint(open.name).peels.is_none() {
                 let hint = self.hint(open.name);
                 hint.peels = Some(peels);
                 hint.varying.retain(|_, _| !peels);
                 hint.carried.retain(|_, _| !peels);
+                hint.frames_in_memory.retain(|_| !peels);
                 self.must_rebuild |= peels;
             }
         }

@@ -63,10 +63,17 @@ impl Builder<'_> {
             return paths.pop().map_or(DEAD, |(state, value)| (self.state = state, value).1);
         }
         let (mut paths, results): (Vec<_>, Inputs) = paths.into_iter().unzip();
-        self.agree_on_frames(&mut paths);
-        let mut slots = Self::register_inputs(&paths);
-        slots.push(results);
-        while self.allocate_disagreeing(&mut paths, &slots) {}
+        let was_joining = std::mem::replace(&mut self.is_joining, true);
+        // Making a closure moves its frame to memory, and that may make other objects.
+        let slots = loop {
+            while self.agree_on_frames(&mut paths) {}
+            let mut slots = Self::register_inputs(&paths);
+            slots.push(results.clone());
+            if !self.allocate_disagreeing(&mut paths, &slots) {
+                break slots;
+            }
+        };
+        self.is_joining = was_joining;
 
         let is_cold = paths.iter().all(|path| path.is_cold);
         let (block, arguments) = (self.new_block(is_cold), vec![Vec::new(); paths.len()]);
@@ -88,13 +95,14 @@ impl Builder<'_> {
         result
     }
 
-    /// A frame that is in memory on one path is so on all.
-    fn agree_on_frames(&mut self, paths: &mut [State]) {
-        for index in 0..paths[0].frames.len() {
-            if paths.iter().any(|path| path.frames[index].is_in_memory) {
-                paths.iter_mut().for_each(|path| self.on(path, |this| this.move_to_memory(index)));
-            }
-        }
+    /// A frame that is in memory on one path is so on all. Says whether any had to be moved.
+    fn agree_on_frames(&mut self, paths: &mut [State]) -> bool {
+        let differs = |&index: &usize| {
+            paths.iter().any(|path| path.frames[index].is_in_memory != paths[0].frames[index].is_in_memory)
+        };
+        let Some(index) = (0..paths[0].frames.len()).find(differs) else { return false };
+        paths.iter_mut().for_each(|path| self.on(path, |this| this.move_to_memory(index)));
+        true
     }
 
     fn register_inputs(paths: &[State]) -> Vec<Inputs> {
@@ -136,7 +144,9 @@ impl Builder<'_> {
                 continue;
             }
             let is_new = inputs.iter().enumerate().all(|(index, &id)| !partners.contains_key(&(index, id)));
-            match Self::fields_in_common(paths, &inputs).filter(|_| is_new) {
+            let keep_identity =
+                inputs.iter().all(|&id| id == inputs[0]) || !inputs.iter().any(|&id| self.is_borrowed(id));
+            match Self::fields_in_common(paths, &inputs).filter(|_| is_new && keep_identity) {
                 Some(fields) => {
                     partners.extend(inputs.iter().enumerate().map(|(index, &id)| ((index, id), inputs.clone())));
                     work.extend(fields);

@@ -6,16 +6,22 @@
 //!
 //! Code that cannot be reached is walked in a dead state, whose nodes join no block.
 
+mod arguments;
 mod blocks;
 mod calls;
+mod closures;
 mod exits;
 mod frames;
+mod inlining;
 mod instructions;
 mod intrinsics;
+mod jumps;
+mod loans;
 mod loops;
 mod merge;
 mod objects;
 mod state;
+mod tallies;
 mod types;
 mod values;
 
@@ -23,19 +29,20 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use lazuli_interp::tier::Change;
-use lazuli_interp::{Code, Cx, Value};
+use lazuli_interp::{Code, Cx, Gc, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::flow::Flow;
 use crate::ir::{Graph, Id, Op, Rep};
-use crate::stats::{Counter, Counters};
 use crate::unit::{AREA_START, Assumption, Tables, Unit};
+use crate::{Jit, Pass};
+use loans::{Cloned, Loan};
 use loops::{Hints, OpenLoop};
 use state::State;
 use types::Type;
 
-/// The blame at which an instruction gets a slow path in place of its exits.
-pub const BLAME_FOR_SLOW_PATH: u8 = 3;
+/// The builder recurses as it inlines.
+pub const STACK_NEEDED: usize = 256 * 1024;
 /// After this many builds, loops assume nothing.
 const OPTIMISTIC_BUILDS: usize = 12;
 
@@ -47,11 +54,15 @@ pub enum Caution {
     GuessNothing,
 }
 
+#[derive(Clone, Copy)]
 pub struct Request<'a> {
-    pub unit: &'a Unit,
+    pub jit: &'a Jit,
+    pub unit: Gc<Unit>,
     pub caution: Caution,
-    pub counters: Option<&'a Counters>,
-    pub blame: &'a FxHashMap<(Code, u32), u8>,
+    /// For an iterator's loop: its block, and the blocks that each yields to in turn.
+    pub blocks: &'a [Code],
+    /// What a clone borrows from its caller.
+    pub loans: &'a [Loan],
 }
 
 #[derive(Default)]
@@ -59,7 +70,13 @@ pub struct Built {
     pub graph: Graph,
     pub tables: Tables,
     pub assumptions: FxHashSet<Assumption>,
-    pub referenced: Vec<Value>,
+    pub inlined: FxHashSet<Code>,
+    pub clones: Vec<(Gc<Unit>, Built)>,
+    /// The names of the functions that it calls, where it is to be dumped.
+    pub functions: FxHashMap<u64, String>,
+    /// For a clone: a bit for each register whose borrowed object it allocates on a usual path.
+    kept_loans: u64,
+    writes_to_loans: bool,
 }
 
 /// What is kept from one build to the next.
@@ -68,11 +85,13 @@ struct Memory {
     hints: Hints,
     flows: FxHashMap<Code, Rc<Flow>>,
     assumes_nothing: bool,
+    clones: Vec<Cloned>,
 }
 
 /// The progress of the walk through one frame's bytecode.
 #[derive(Default)]
 struct Walk {
+    pc: u32,
     /// The states that wait at each later instruction.
     pending: BTreeMap<u32, Vec<State>>,
     loops: Vec<OpenLoop>,
@@ -104,6 +123,15 @@ struct Builder<'a> {
     /// The count of nodes at the last call, outside cold code, that may run Ruby.
     last_call: usize,
     must_rebuild: bool,
+    has_closures: bool,
+    /// While paths are being made to agree.
+    is_joining: bool,
+    /// The objects that a clone has borrowed.
+    loans: Vec<(Loan, Id)>,
+    /// Indexes into the memory's clones.
+    used_clones: Vec<usize>,
+    /// The offset of room in the area for one call's operands.
+    scratch: Option<u32>,
 }
 
 /// Stands in a register that is not live.
@@ -140,6 +168,11 @@ impl<'a> Builder<'a> {
             loops_opened: 0,
             last_call: 0,
             must_rebuild: false,
+            has_closures: false,
+            is_joining: false,
+            loans: Vec::new(),
+            used_clones: Vec::new(),
+            scratch: None,
         };
         builder.add_node(Op::Constant(Value::NIL.bits()), Rep::Tagged, &[], Type::of_kinds(types::NIL));
         builder.built.graph.area_bytes = AREA_START;
@@ -147,30 +180,54 @@ impl<'a> Builder<'a> {
         builder
     }
 
-    fn finish(mut self) -> Built {
-        let (graph, unit) = (&mut self.built.graph, self.request.unit);
+    fn finish(self) -> Built {
+        let (mut built, &Request { jit, unit, .. }) = (self.built, self.request);
+        let (graph, tables) = (&mut built.graph, &mut built.tables);
         graph.addresses.alarm = self.cx.interrupter.alarm_address();
-        graph.addresses.unit = std::ptr::from_ref(unit) as usize;
-        graph.addresses.interpreter =
-            unit.target.entry.is_none().then(|| lazuli_interp::run::interpreter_entry(unit.target.code) as usize);
-        self.built.tables.offsets = graph.reservations.iter().map(|reservation| reservation.offset).collect();
-        self.built.referenced.extend(unit.target.entry.and_then(|head| head.block).map(Code::value));
-        self.built
+        graph.addresses.unit = unit.value().bits() as usize;
+        graph.addresses.guards_until_exit = jit.config.exit_every.map(|_| jit.guards_until_exit.as_ptr() as usize);
+        graph.is_entry_point = unit.target.entry.is_none() && unit.borrows_from.is_none();
+        tables.offsets = graph.reservations.iter().map(|reservation| reservation.offset).collect();
+        tables.referenced.sort_unstable_by_key(|value| value.bits());
+        tables.referenced.dedup();
+        tables.referenced.shrink_to_fit();
+        let mut all = std::mem::take(&mut tables.snapshots);
+        tables.snapshots.resize_with(all.len(), Default::default);
+        for index in graph.exits.iter().map(|&index| index as usize) {
+            if !all[index].frames.is_empty() {
+                tables.snapshots[index] = std::mem::take(&mut all[index]);
+            }
+        }
+        let used = self.memory.clones.drain(..).enumerate().filter(|(index, _)| self.used_clones.contains(index));
+        built.clones = used.map(|(_, clone)| (clone.unit, clone.built)).collect();
+        built
+    }
+
+    fn has(&self, pass: Pass) -> bool {
+        self.request.jit.config.has(pass)
     }
 
     /// Walks the newest frame from its PC until every path has left it.
     fn walk(&mut self) {
         self.walks.push(Walk::default());
+        self.walk_until(u32::MAX);
+    }
+
+    /// Goes on with the paths that reach `end`. Those that jump past it are left pending.
+    fn walk_until(&mut self, end: u32) {
         let mut pc = self.frame().pc;
         let flow = self.frame().info.flow.clone();
-        loop {
+        while pc <= end {
             let waiting = self.walk_here().pending.remove(&pc).unwrap_or_default();
             if !waiting.is_empty() {
                 let falling = self.take_state();
                 self.merge_at(pc, waiting.into_iter().chain([falling]).collect());
             }
+            if pc == end {
+                break;
+            }
             if self.is_alive() {
-                self.frame_mut().pc = pc;
+                (self.frame_mut().pc, self.walk_here().pc) = (pc, pc);
                 if let Some(&end) = flow.loops.get(&pc) {
                     self.enter_loop(pc, end);
                 }
@@ -191,7 +248,7 @@ impl<'a> Builder<'a> {
         let forward = walk.pending.range(pc + 1..).next().map(|(&next, _)| next);
         let back = walk.pending.range(..=pc).next_back().map(|(&head, _)| head);
         let back = back.filter(|head| forward.is_none_or(|next| next > flow.loops[head]));
-        walk.laps += u32::from(back.is_some());
+        walk.laps = walk.laps.wrapping_add(back.is_some().into());
         self.close_loops(back.or(forward)?);
         back.or(forward)
     }
@@ -200,18 +257,31 @@ impl<'a> Builder<'a> {
         self.walks.last_mut().expect("a frame is being walked")
     }
 
-    fn assume(&mut self, change: Change) {
-        self.built.assumptions.insert(Assumption { change, lookup: None });
+    /// Keeps a cell or a Symbol alive for as long as the code.
+    fn refer_to(&mut self, value: impl Into<Value>) {
+        self.built.tables.referenced.push(value.into());
     }
 
-    fn count(&mut self, counter: Counter) {
-        if let Some(counters) = self.request.counters {
-            self.emit(Op::Count(counters.address(counter)), Rep::None, &[]);
+    fn assume(&mut self, change: Change) {
+        self.add_assumption(Assumption { change, lookup: None });
+    }
+
+    fn add_assumption(&mut self, assumption: Assumption) {
+        if self.built.assumptions.insert(assumption) {
+            match assumption.change {
+                Change::Method(name) | Change::Constant(name) => self.refer_to(name.value()),
+                Change::Singleton(class) | Change::Mixed(class) => self.refer_to(class),
+                Change::Everything => {}
+            }
+            if let Some((class, found)) = assumption.lookup {
+                self.refer_to(class);
+                self.built.tables.referenced.extend(found.map(Gc::value));
+            }
         }
     }
 
     fn flow_of(&mut self, code: Code) -> Rc<Flow> {
-        self.built.referenced.push(code.value());
+        self.refer_to(code);
         code.link(self.cx);
         self.memory.flows.entry(code).or_insert_with(|| Rc::new(Flow::new(self.cx, code))).clone()
     }

@@ -1,6 +1,6 @@
 //! Objects and their instance variables, and escape analysis.
 //!
-//! A new object or short Array is virtual: its fields are just values. It is allocated on the path where something
+//! A new object, short Array, small Hash or closure is virtual: its fields are just values. It is allocated on the path where something
 //! first needs its address, or by an exit.
 
 use lazuli_interp::call::site::IvarCache;
@@ -12,8 +12,10 @@ use super::exits::Callee;
 use super::state::{Expression, Memory, Object};
 use super::types::{self, Type};
 use super::{Builder, DEAD};
+use crate::Pass;
 use crate::ir::{Arithmetic, Id, Op, Rep, Width};
-use crate::runtime;
+use crate::runtime::function;
+use crate::stats::Topic;
 use crate::unit::{Form, Reason};
 
 /// Bounds the recursion over objects that hold objects.
@@ -44,21 +46,76 @@ impl Builder<'_> {
     }
 
     pub(super) fn key_for(form: Form) -> ClassKey {
-        if let Form::Object { key, .. } = form { key } else { ClassKey::ARRAY }
+        match form {
+            Form::Object { key, .. } => key,
+            Form::Array => ClassKey::ARRAY,
+            Form::Record(_) => ClassKey::HASH,
+            Form::Proc { .. } => ClassKey::PROC,
+            Form::Jump(_) => ClassKey::internal(Kind::Native),
+        }
+    }
+
+    pub(super) fn always_virtual(&mut self, form: Form, fields: Vec<Id>) -> Id {
+        let id = self.add_node(Op::Virtual, Rep::Tagged, &[], Type::of_kinds(types::CELL));
+        self.set_form(id, form, fields);
+        id
+    }
+
+    fn set_form(&mut self, object: Id, form: Form, fields: Vec<Id>) {
+        match form {
+            Form::Object { key, layout, .. } => {
+                self.refer_to(self.cx.class_at(key.class_index()));
+                self.refer_to(layout.token());
+            }
+            Form::Record(keys) => keys.names().iter().for_each(|name| self.refer_to(name.value())),
+            _ => {}
+        }
+        self.state.objects.insert(object, Object::Virtual(form, fields));
     }
 
     pub(super) fn new_virtual(&mut self, form: Form, fields: Vec<Id>) -> Id {
-        let id = self.add_node(Op::Virtual, Rep::Tagged, &[], Type::of_kinds(types::CELL));
-        self.state.objects.insert(id, Object::Virtual(form, fields));
-        if self.state.objects.len() > MAX_VIRTUAL { self.allocate(id) } else { id }
+        let id = self.always_virtual(form, fields);
+        if self.state.objects.len() > MAX_VIRTUAL || !self.has(Pass::Escape) { self.allocate(id) } else { id }
+    }
+
+    /// Gives a virtual object another form or more fields. A borrowed one is allocated instead, which gives false.
+    pub(super) fn reshape(&mut self, object: Id, form: Form, fields: Vec<Id>) -> bool {
+        if self.is_borrowed(object) {
+            self.allocate(object);
+        } else {
+            self.set_form(object, form, fields);
+        }
+        self.form_of(object).is_some()
+    }
+
+    /// False if the object is not virtual, or has no such field.
+    pub(super) fn set_field(&mut self, object: Id, index: usize, value: Id) -> bool {
+        if self.form_of(object).is_some_and(|(_, fields)| index < fields.len()) {
+            self.tell_lender_of_field(object, index, value);
+        }
+        let Some(Object::Virtual(_, fields)) = self.state.objects.get_mut(&object) else { return false };
+        fields.get_mut(index).map(|field| *field = value).is_some()
+    }
+
+    /// The virtual objects among `roots`, and those that they hold.
+    pub(super) fn reachable(&self, mut roots: Vec<Id>) -> Vec<Id> {
+        let mut found = Vec::new();
+        while let Some(id) = roots.pop() {
+            if let Some((_, fields)) = self.form_of(id).filter(|_| !found.contains(&id)) {
+                found.push(id);
+                roots.extend(fields);
+            }
+        }
+        found
     }
 
     pub(super) fn new_array(&mut self, elements: Vec<Id>) -> Id {
         if elements.len() <= array::MAX_INLINE {
             return self.new_virtual(Form::Array, elements);
         }
+        self.tally(Topic::Allocation, |_| "a new Array is too long to be removed".into());
         let (values, count) = (self.outgoing(&elements), self.word(elements.len()));
-        let array = self.call_leaf(runtime::new_array as _, &[values, count]);
+        let array = self.call_leaf(function!(new_array), &[values, count]);
         self.learn_key(array, ClassKey::ARRAY);
         array
     }
@@ -75,13 +132,33 @@ impl Builder<'_> {
         (fields.len() == template.inline_fields.into()).then(|| self.new_virtual(form, fields))
     }
 
-    /// Makes a virtual object real. No barrier is needed, since nothing can collect before its fields are stored.
+    /// Makes a virtual object real.
     pub(super) fn allocate(&mut self, id: Id) -> Id {
         let Some((form, fields)) = self.form_of(id).map(|(form, fields)| (form, fields.to_vec())) else { return DEAD };
-        let (state, bytes, first) = match form {
-            Form::Object { layout, bytes, .. } => (layout.bits() << 8, bytes.into(), offset_of(0)),
-            Form::Array => (0, array::cell_size(fields.len()), array::INLINE_OFFSET as i32),
+        if !matches!(form, Form::Jump(_)) {
+            self.tally_escape(Self::key_for(form).class_index());
+        }
+        let cell = match form {
+            Form::Object { layout, bytes, .. } => {
+                self.allocate_cell(id, form, fields, (layout.bits() << 8, bytes.into()))
+            }
+            Form::Array => self.allocate_cell(id, form, fields.clone(), (0, array::cell_size(fields.len()))),
+            Form::Record(keys) => self.allocate_record(id, keys, &fields),
+            Form::Proc { code, owner, is_lambda } => self.allocate_closure(id, code, owner.into(), is_lambda),
+            Form::Jump(block) => {
+                let arguments = [fields[0], self.code_or_null(block), self.tagged(fields[1])];
+                let cell = self.call_leaf(function!(new_jump), &arguments);
+                self.state.objects.insert(id, Object::Allocated(cell));
+                cell
+            }
         };
+        self.tell_lender_of_cell(id, cell);
+        cell
+    }
+
+    /// No barrier is needed, since nothing can collect before the fields are stored.
+    fn allocate_cell(&mut self, id: Id, form: Form, fields: Vec<Id>, (state, bytes): (u32, usize)) -> Id {
+        let first = if form == Form::Array { array::INLINE_OFFSET as i32 } else { offset_of(0) };
         let header = self.word(Header::word(Self::key_for(form), state));
         let cell =
             self.emit(Op::Allocate(lazuli_gc::size_class(bytes).unwrap_or_default() as u8), Rep::Tagged, &[header]);
@@ -116,23 +193,27 @@ impl Builder<'_> {
     }
 
     fn learn_layout(&mut self, object: Id, layout: Layout) {
-        self.built.referenced.push(layout.token());
+        self.refer_to(layout.token());
         let bits = self.word(layout.bits());
         self.state.computed.insert(Self::layout_expression(object), (bits, Memory::Layout));
     }
 
-    fn require_layout(&mut self, object: Id, layout: Layout) {
+    pub(super) fn require_layout(&mut self, object: Id, layout: Layout) {
         let state = self.load(Memory::Layout, Width::Half, Rep::Word, object, 0);
         let actual = self.with_word(Arithmetic::ShiftRight, state, 8);
         let test = self.equals_word(actual, layout.bits());
-        self.check(test, Reason::Unseen);
+        self.check(test, Reason::Shape);
         self.learn_layout(object, layout);
     }
 
     pub(super) fn change_layout(&mut self, object: Id, old: Layout, new: Layout) {
-        self.built.referenced.push(new.token());
-        if let Some(Object::Virtual(Form::Object { layout, .. }, _)) = self.state.objects.get_mut(&object) {
-            return *layout = new;
+        self.refer_to(new.token());
+        if let Some((Form::Object { key, bytes, .. }, fields)) = self.form_of(object) {
+            let mut fields = fields.to_vec();
+            fields.resize(self.cx.shapes.count(new), DEAD);
+            if self.reshape(object, Form::Object { key, layout: new, bytes }, fields) {
+                return;
+            }
         }
         let object = self.resolve(object);
         let state = self.emit(Op::Load(Width::Half, 0), Rep::Word, &[object]);
@@ -202,6 +283,7 @@ impl Builder<'_> {
         if let Some(value) = settled.filter(|it| is_visible || !it.is_nil()) {
             return self.constant(value);
         }
+        self.refer_to(name.value());
         let fast = |this: &mut Self, layout: Layout| {
             let Some(slot) = this.cx.shapes.find(layout, name) else { return this.constant(Value::NIL) };
             if let Some((_, fields)) = this.form_of(object) {
@@ -218,7 +300,7 @@ impl Builder<'_> {
             fast,
             |this| {
                 let (own, object) = (this.own_cache(name), this.tagged(object));
-                this.call_leaf(runtime::get_ivar as _, &[own, object])
+                this.call_leaf(function!(get_ivar), &[own, object])
             },
         )
     }
@@ -242,10 +324,7 @@ impl Builder<'_> {
             if next != layout {
                 this.change_layout(object, layout, next);
             }
-            if let Some(Object::Virtual(_, fields)) = this.state.objects.get_mut(&object) {
-                fields.resize(fields.len().max(usize::from(slot.inline) + 1), DEAD);
-                fields[usize::from(slot.inline)] = value;
-            } else {
+            if !this.set_field(object, slot.inline.into(), value) {
                 let (holder, offset) = this.place_of(this.resolve(object), slot);
                 this.store_value(Memory::Ivar(name), holder, holder, offset, value);
             }
@@ -253,7 +332,7 @@ impl Builder<'_> {
         };
         self.by_layout(object, cache, suits, fast, |this| {
             let arguments = [this.own_cache(name), this.tagged(object), this.tagged(value)];
-            this.call_runtime(Callee::None, Vec::new(), runtime::set_ivar as _, &arguments)
+            this.call_runtime(Callee::None, Vec::new(), function!(set_ivar), &arguments)
         })
     }
 
@@ -261,6 +340,6 @@ impl Builder<'_> {
     pub(super) fn require_no_flags(&mut self, cell: Id, flags: u32) {
         let state = self.load(Memory::Flags, Width::Half, Rep::Word, cell, 0);
         let test = self.lacks_bits(state, flags);
-        self.check(test, Reason::Check);
+        self.check(test, Reason::Frozen);
     }
 }

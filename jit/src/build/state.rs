@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::frames::Frame;
 use super::types::{self, Type};
 use super::{Builder, DEAD};
+use crate::Pass;
 use crate::ir::{BlockId, End, Id, Node, Op, Relation, Rep, Width};
 use crate::unit::Form;
 
@@ -125,9 +126,16 @@ impl Builder<'_> {
     /// Sets what holds of a new node everywhere.
     pub(super) fn typed(&mut self, id: Id, known: Type) -> Id {
         if id != DEAD {
-            self.types[id.0 as usize] = known;
+            self.types[id.0 as usize] = self.as_far_as_allowed(known);
         }
         id
+    }
+
+    fn as_far_as_allowed(&self, known: Type) -> Type {
+        match known.least >= known.most || self.has(Pass::Ranges) {
+            true => known,
+            false => Type { least: Type::ANY.least, most: Type::ANY.most, ..known },
+        }
     }
 
     pub(super) fn expression(op: Op, rep: Rep, arguments: &[Id]) -> Expression {
@@ -135,7 +143,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn remember(&mut self, expression: Expression, value: Id, memory: Memory) {
-        if self.state.computed.len() < MAX_FACTS {
+        if self.state.computed.len() < MAX_FACTS && (self.has(Pass::Loads) || !matches!(expression.0, Op::Load(..))) {
             self.state.computed.insert(expression, (value, memory));
         }
     }
@@ -200,7 +208,7 @@ impl Builder<'_> {
 
     pub(super) fn narrow(&mut self, id: Id, known: Type) {
         let (id, old) = (self.resolve(id), self.type_of(id));
-        let new = old.intersection(known);
+        let new = self.as_far_as_allowed(old.intersection(known));
         if new.kinds == 0 {
             // Unreachable, though the walk need not know.
             return;

@@ -8,6 +8,7 @@ use super::state::Memory;
 use super::types::{self, Type};
 use super::{Builder, DEAD};
 use crate::ir::{Arithmetic, Id, Op, Relation, Rep, Width};
+use crate::runtime::Function;
 use crate::unit::Reason;
 
 impl Builder<'_> {
@@ -55,7 +56,9 @@ impl Builder<'_> {
             None if value == Value::THROWN => Type::ANY,
             None => self.type_for(value.class_key()),
         };
-        self.built.referenced.extend(value.is_cell().then_some(value));
+        if value.is_cell() || value.as_symbol().is_some() {
+            self.refer_to(value);
+        }
         self.floating(Op::Constant(value.bits()), Rep::Tagged, known)
     }
 
@@ -65,6 +68,8 @@ impl Builder<'_> {
         let is_stable = kinds == types::CELL && !class.has_instance_with_singleton;
         if is_stable {
             self.assume(Change::Singleton(class));
+        } else if kinds == types::CELL {
+            self.refer_to(class);
         }
         Type { cell_key: is_stable.then_some(key), ..Type::of_kinds(kinds) }
     }
@@ -276,7 +281,7 @@ impl Builder<'_> {
             } else {
                 self.boolean(false)
             };
-            self.check(test, Reason::Unseen);
+            self.check(test, Reason::Class);
         }
     }
 
@@ -294,12 +299,12 @@ impl Builder<'_> {
                 }
                 let actual = self.load(Memory::Key, Width::Half, Rep::Word, value, Header::KEY_OFFSET);
                 let test = self.equals_word(actual, key.bits());
-                self.check(test, Reason::Unseen);
+                self.check(test, Reason::Class);
                 return self.learn_key(value, key);
             }
             (_, kind) => self.is_kind(value, kind),
         };
-        self.check(test, Reason::Unseen);
+        self.check(test, Reason::Class);
     }
 
     /// Checks how a value is laid out, whatever its class.
@@ -312,31 +317,44 @@ impl Builder<'_> {
                 self.equals_word(actual, kind as u8)
             }
         };
-        self.check(test, Reason::Unseen);
+        self.check(test, Reason::Class);
         self.narrow(value, Type::of_kinds(types::CELL));
     }
 
     fn unbox_or_exit(&mut self, value: Id) {
-        let exit = self.exit_here(Reason::Unseen);
+        let exit = self.exit_here(Reason::Class);
         let unboxed = self.emit(Op::UnboxFloat, Rep::Float, &[value]);
         self.built.graph.nodes[unboxed.0 as usize].exit = Some(exit);
         self.remember(Self::expression(Op::UnboxFloat, Rep::Float, &[value]), unboxed, Memory::Fixed);
         self.narrow(value, Type::of_kinds(types::FLOAT));
     }
 
-    /// Calls a function of `runtime` that runs no Ruby. The caller notes what it changes.
-    pub(super) fn call_leaf(&mut self, function: *const (), arguments: &[Id]) -> Id {
-        let (target, cx) = (self.word(function as usize), self.floating(Op::Argument(0), Rep::Word, Type::ANY));
+    pub(super) fn function_address(&mut self, address: *const (), name: impl FnOnce(&Self) -> String) -> Id {
+        if self.request.jit.config.dump.ir {
+            let name = name(self);
+            self.built.functions.insert(address as u64, name);
+        }
+        self.word(address as usize)
+    }
+
+    pub(super) fn call_address(&mut self, target: Id, arguments: &[Id]) -> Id {
+        let cx = self.floating(Op::Argument(0), Rep::Word, Type::ANY);
         self.emit(Op::Call, Rep::Tagged, &[&[target, cx], arguments].concat())
     }
 
+    /// Calls a function of `runtime` that runs no Ruby. The caller notes what it changes.
+    pub(super) fn call_leaf(&mut self, function: Function, arguments: &[Id]) -> Id {
+        let target = self.function_address(function.address, |_| function.name.into());
+        self.call_address(target, arguments)
+    }
+
     /// Calls a quick function, which may decline.
-    pub(super) fn call_quick(&mut self, function: *const (), arguments: &[Id]) -> Id {
+    pub(super) fn call_quick(&mut self, function: Function, arguments: &[Id]) -> Id {
         let result = self.call_leaf(function, arguments);
         self.typed(result, Type::ANY);
         let has_declined = self.is_kind(result, types::UNSET);
         let test = self.not(has_declined);
-        self.check(test, Reason::Check);
+        self.check(test, Reason::Declined);
         result
     }
 

@@ -5,6 +5,8 @@ use std::collections::VecDeque;
 use lazuli_cfuncs::system::Program;
 use lazuli_interp::{Encoding, GcConfig, Value};
 
+use super::jit::JitFlags;
+
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Request {
     #[default]
@@ -13,29 +15,6 @@ pub enum Request {
     Help,
     Version,
     VersionAndRun,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum JitMode {
-    Off,
-    #[default]
-    Tiered,
-    Eager,
-    All,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum StatsFormat {
-    Text,
-    Json,
-}
-
-#[derive(Clone, Default)]
-pub struct JitFlags {
-    /// The name of the methods whose bytecode and IR are printed.
-    pub dump: Option<String>,
-    pub mode: JitMode,
-    pub stats: Option<StatsFormat>,
 }
 
 #[derive(Default)]
@@ -228,13 +207,7 @@ impl Flags {
                 self.program.backtrace_limit =
                     limit.ok_or("wrong limit for backtrace length (RuntimeError)")?.try_into().ok();
             }
-            ("no-jit", None) => self.jit.mode = JitMode::Off,
-            ("jit", None) => self.jit.mode = JitMode::Tiered,
-            ("jit-eager", None) => self.jit.mode = JitMode::Eager,
-            ("jit-all", None) => self.jit.mode = JitMode::All,
-            ("jit-stats", None) => self.jit.stats = Some(StatsFormat::Text),
-            ("jit-stats", Some("json")) => self.jit.stats = Some(StatsFormat::Json),
-            ("jit-trace", Some(name)) => self.jit.dump = Some(name.into()),
+            _ if self.jit.read(name, value)? => {}
             ("gc-verify", None) => self.gc.verify = true,
             ("gc-stats", None) => self.shows_gc_stats = true,
             ("gc-stress", _) => self.gc.stress = Some(super::gc::parse_count(name, value)?),
@@ -281,7 +254,7 @@ impl Flags {
             match &*feature.replace('_', "-") {
                 "frozen-string-literal" => self.frozen_string_literal = Some(is_on),
                 "rubyopt" => self.ignores_rubyopt = !is_on,
-                "jit" => self.jit.mode = if is_on { JitMode::Tiered } else { JitMode::Off },
+                "jit" => self.jit.is_off = !is_on,
                 "all" => self.set_features("frozen-string-literal,rubyopt,jit", is_on),
                 // None of these is ever loaded unasked.
                 "gems" | "gem" | "did-you-mean" | "error-highlight" | "syntax-suggest" => {}

@@ -1,32 +1,87 @@
-//! Sets up the JIT as the flags ask, and prints its counters.
+//! Reads the JIT's flags, sets it up as they ask, and prints its report.
 
 use std::io::Write;
-use std::rc::Rc;
+use std::ops::RangeInclusive;
 
 use lazuli_interp::Cx;
-use lazuli_jit::{Config, Jit, Mode};
+use lazuli_jit::{Config, Jit, Mode, Pass, Sampler};
 
-use super::flags::{JitFlags, JitMode, StatsFormat};
-
-pub fn install(cx: &mut Cx, flags: &JitFlags) -> Option<Rc<Jit>> {
-    let mode = match flags.mode {
-        JitMode::Off => return None,
-        JitMode::Tiered => Mode::Tiered,
-        JitMode::Eager => Mode::Eager,
-        JitMode::All => Mode::All,
-    };
-    Some(Jit::install(cx, Config { mode, counts: flags.stats.is_some(), dump: flags.dump.clone() }))
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum StatsFormat {
+    Text,
+    Json,
 }
 
-pub fn report(jit: Option<&Jit>, format: StatsFormat) {
-    let counters = Jit::counters(jit).into_iter();
-    let text = match format {
-        StatsFormat::Text => counters.map(|(name, count)| format!("{:<24}{count:>16}\n", format!("{name}:"))).collect(),
-        // It starts a line even if the script's own last one was not ended.
-        StatsFormat::Json => format!(
-            "\n{{{}}}\n",
-            counters.map(|(name, count)| format!("\"{name}\":{count}")).collect::<Vec<_>>().join(",")
-        ),
-    };
-    _ = std::io::stderr().write_all(text.as_bytes());
+#[derive(Clone, Default)]
+pub struct JitFlags {
+    pub is_off: bool,
+    stats: Option<StatsFormat>,
+    config: Config,
+}
+
+fn number(name: &str, value: Option<&str>, range: RangeInclusive<usize>) -> Result<usize, String> {
+    let (least, most) = (range.start(), range.end());
+    let found = value.and_then(|text| text.parse().ok()).filter(|number| range.contains(number));
+    found.ok_or_else(|| format!("--{name} needs a number from {least} to {most}, as in --{name}={}", least + 1))
+}
+
+impl JitFlags {
+    /// False if there is no such flag.
+    pub fn read(&mut self, name: &str, value: Option<&str>) -> Result<bool, String> {
+        let (config, items) = (&mut self.config, value.unwrap_or_default().split(','));
+        match (name, value) {
+            ("no-jit", None) => self.is_off = true,
+            ("jit", None) => (self.is_off, config.mode) = (false, Mode::Tiered),
+            ("jit-eager", None) => (self.is_off, config.mode) = (false, Mode::Eager),
+            ("jit-all", None) => (self.is_off, config.mode) = (false, Mode::All),
+            ("jit-stats", None) => (self.stats, config.counts) = (Some(StatsFormat::Text), true),
+            ("jit-stats", Some("json")) => (self.stats, config.counts) = (Some(StatsFormat::Json), true),
+            ("jit-opt-level", _) => config.opt_level = number(name, value, 0..=Config::MAX_OPT_LEVEL.into())? as u8,
+            ("jit-threads", _) => config.threads = number(name, value, 0..=Config::MAX_THREADS)?,
+            ("jit-call-threshold", _) => config.call_threshold = number(name, value, 1..=1_000_000_000)? as u32,
+            ("jit-mem-size", _) => config.mem_size = number(name, value, 1..=Config::MAX_MEM_SIZE >> 20)? << 20,
+            ("jit-exit-every", _) => config.exit_every = Some(number(name, value, 1..=1_000_000_000)? as u32),
+            ("jit-verify", None) => config.verifies = true,
+            ("jit-perf", None) => config.writes_perf_map = true,
+            ("jit-disable", _) => {
+                let passes: Result<Vec<Pass>, _> = items.map(str::parse).collect();
+                config.disabled.extend(passes.map_err(|complaint| format!("--{name}: {complaint}"))?);
+            }
+            ("jit-dump", _) => {
+                for item in items {
+                    *match item {
+                        "bytecode" => &mut config.dump.bytecode,
+                        "ir" => &mut config.dump.ir,
+                        "clif" => &mut config.dump.clif,
+                        _ => return Err("--jit-dump needs some of bytecode, ir and clif, as in --jit-dump=ir".into()),
+                    } = true;
+                }
+            }
+            ("jit-dump-method", None | Some("")) => {
+                return Err("--jit-dump-method needs a name, as in --jit-dump-method=Point#distance".into());
+            }
+            ("jit-dump-method", Some(method)) => config.dump.method = Some(method.into()),
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    /// The sampler, if there is one, is for `report`.
+    pub fn install(&self, cx: &mut Cx) -> Option<Sampler> {
+        if !self.is_off {
+            Jit::install(cx, self.config.clone());
+        }
+        // SAFETY: the command's context is never freed, and stays on this thread.
+        (self.stats == Some(StatsFormat::Text)).then(|| unsafe { Sampler::start(cx) })?
+    }
+
+    pub fn report(&self, cx: &Cx, sampler: Option<Sampler>) {
+        drop(sampler);
+        let text = match self.stats {
+            None => return,
+            Some(StatsFormat::Text) => lazuli_jit::text_report(Jit::of(cx)),
+            Some(StatsFormat::Json) => lazuli_jit::json_report(Jit::of(cx)),
+        };
+        _ = std::io::stderr().write_all(text.as_bytes());
+    }
 }

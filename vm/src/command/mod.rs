@@ -79,9 +79,10 @@ fn run(flags: &Flags, program: &Program) -> Ending {
     // The process ends next, which frees everything faster than dropping would.
     let cx = Box::leak(Cx::new(flags.gc.clone()));
     cx.enter(STACK_BYTES - (1 << 20), |cx| {
-        let mut jit = None;
+        let mut sampler = None;
+        lazuli_jit::define(cx);
         let outcome = lazuli_cfuncs::define(cx).and_then(|()| {
-            jit = jit::install(cx, &flags.jit);
+            sampler = flags.jit.install(cx);
             cx.verbose = flags.verbose;
             cx.frozen_string_literal = flags.frozen_string_literal;
             repl::define(cx);
@@ -92,7 +93,7 @@ fn run(flags: &Flags, program: &Program) -> Ending {
         let outcome = failure.map_or(Ok(()), |reason| Err(cx.rethrow(reason)));
         let ending = system::finish(cx, outcome);
         failure.inspect(|&error| hints::show(cx, error, (&program.path, &program.text)));
-        flags.jit.stats.inspect(|&format| jit::report(jit.as_deref(), format));
+        flags.jit.report(cx, sampler);
         if flags.shows_gc_stats {
             gc::report(cx);
         }

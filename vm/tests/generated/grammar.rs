@@ -44,6 +44,9 @@ pub const THEMES: &[&[&str]] = &[
     &["any_variable", "[`any`", ".item", "Box.new", "`assignment`", "if `test`\n"],
     &["`surprise`", "`call`", "f.", "`proc`"],
     &["`loop`", "int_variable", "`edge`", "`assignment`"],
+    &["`closure`", "g`#`", "`call`", "`control`", "adder"],
+    &["measure", "advance", "record(", "`call`", "Box.new", "`table`", "plus"],
+    &["`text`", "Fiber", "Thread", "`control`"],
 ];
 
 rules! {
@@ -93,7 +96,17 @@ rules! {
         "descend(`count`, `int`)", "`box`.bump", "`box`.bump(`small`)", "`box`.weight", "`box`.weight(offset: `int`)",
         "`box`.visit { |k`#`, _| k`#` + `int` }", "once { `int` }", "maybe(`int`)", "maybe(`int`) { it + b }",
         "send(:tunable, `int`)", "twice(`int`, &:succ)", "`list`.inject(0) { |m`#`, k`#`| m`#` + k`#` + `int` }",
-        "Pair.new(`int`, `any`).left", "{ a: `int`, b: 2 }[:a]".
+        "Pair.new(`int`, `any`).left", "{ a: `int`, b: 2 }[:a]", "`closure`.(`int`)", "apply(`closure`, `int`)",
+        "twice(`int`, &`closure`)", "measure(`box`, `list`)", "measure(q, t)", "advance(`box_variable`, `any`, `late`)",
+        "record(`list_variable`, `table`, `late`)", "relabel(**`table`)", "defaults(`int`, plus: `int`)", "defaults(1, `table`)",
+        "`table`.fetch(:minus) { `int` }", "(Pair.new(`kept`, v) in { left: 0.. } and 1 or 2)", "Pair.new(`int`, 2).to_a[0]",
+        "`text`.size", "(`text`.index(/[b-dé]/) || 0)", "(`text` =~ /(\\w)(\\d)?/ ? $1.ord + $~.end(0) : 0)", "`text`.sum".
+    closure: "IDENTITY", "adder(b)"; "->(k`#`) { k`#` + `int` }", "lambda { |k`#`| return 1 if `test`; k`#` }",
+        "proc { |k`#`| b = fit(k`#` + `int`) }", "adder(`kept`)".
+    table: "{ plus: 1 }", "{ plus: a, minus: b }"; "{ minus: `kept`, plus: `kept` }", "(`test` ? `table` : `table`)",
+        "{ **`table`, plus: `kept` }".
+    text: "s", "\"b1\""; "\"#{`kept`}é\"", "(`text` + `text`)", "`text`.b", "`text`.dup.force_encoding(\"ISO-8859-1\")",
+        "`text`.gsub(/\\d/) { (b += 1).to_s[-1] }", "(`text`[`count`, 2] || \"\")", "(`test` ? `text` : `text`)".
     kept: "1", "`index`", "`int_variable`"; "fit(`int`)", "fit(`int`)", "(`int` & 0xffff)", "(`int` % 1009)", "(`int` & MAX)",
         "(`int_variable` `linear` `small`)", "(`int_variable` `linear` `int_variable`)".
     float: "1.5", "x", "y", "x", "0.0", "-0.25", "(`late` ? FLOATS[n % 13] : y)";
@@ -153,6 +166,12 @@ rules! {
         "k`#` = 0\nbegin\nk`#` += 1\n`body`\nraise IOError if k`#` < 3 && `test`\nrescue IOError\nretry\nend",
         "v = catch(:out) do\n`assignment`\nonce { throw :out, `any` if `test` }\n`assignment`\nend",
         "f = lambda do |k`#`; i`#`|\ni`#` = 1\n`proc`\nk`#`\nend", "f = capture do |k`#`; i`#`|\ni`#` = 2\n`proc`\nb\nend",
+        "g`#` = `closure`\n`body`\nb = fit(g`#`.(b))\n`statement`\n@kept = g`#` if `late`",
+        "g`#` = [`closure`, q]\n`body`\nmix(g`#`[0].(1))\n@kept = g`#` if `late`",
+        "h`#` = `table`\n`body`\nh`#`[:plus] = `kept` if `test`\nrecord(t, h`#`, false)\nmix(keywords(1, **h`#`))\nnote(h`#`) if `late`",
+        "g`#` = Fiber.new do |k`#`|\n`assignment`\nFiber.yield(`any`)\n`effect`\nend\nv = g`#`.resume\n`assignment`\ng`#`.resume if `test`",
+        "(g`#` = Thread.new do\nThread.current.report_on_exception = false\n`assignment`\n`kept`\nend\nmix(g`#`.value)) if n % 8 == 7",
+        "guarded do\nLOCK.synchronize do\n`effect`\nreturn `any` if `test`\nbreak if `test`\nend\nbreak if `test`\n`assignment`\nend",
         "case [`any`, `kept`]\nin [Integer => k`#`, _] then mix(k`#`)\nin [_, 0..9] then `assignment`\nelse `effect`\nend".
     delegation: "v = `earlier`(n, `kept`, `any`, `box`)", "note(`earlier`(n, a, u, o) { |k`#`| `assignment`; k`#` })",
         "v = `earlier`(n, a, u, q) { |k`#`| break if `test`; k`#` }", "v = `earlier`(n, b, x, o) { |k`#`| return k`#` if `late`; 1 }".

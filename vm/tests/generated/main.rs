@@ -7,6 +7,7 @@
 mod grammar;
 mod program;
 mod random;
+#[allow(dead_code, reason = "it has modes of its own")]
 #[path = "../support/mod.rs"]
 mod support;
 
@@ -14,9 +15,26 @@ use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use program::Tree;
-use support::{MODES, run, vm};
+use support::{run, vm};
 
-const FREQUENT_COLLECTIONS: &[&str] = &["--jit-eager", "--gc-stress=50", "--gc-verify"];
+const INTERPRETED: &[&str] = &["--no-jit"];
+
+/// Every program runs at each level, and in one of these modes.
+const LEVELS: [&str; 4] = ["--jit-opt-level=3", "--jit-opt-level=2", "--jit-opt-level=1", "--jit-opt-level=0"];
+const STRESSES: [&[&str]; 6] = [
+    &["--jit-eager", "--gc-stress=50", "--gc-verify"],
+    &["--jit-eager", "--jit-exit-every=97"],
+    &["--jit-all"],
+    &["--jit-threads=0", "--jit-call-threshold=12", "--jit-exit-every=13", "--gc-stress=500"],
+    &["--jit-threads=2", "--jit-call-threshold=2"],
+    &["--jit-eager", "--jit-disable=inline"],
+];
+
+fn modes(seed: u64) -> impl Iterator<Item = Vec<&'static str>> {
+    let levels = LEVELS.map(|level| vec![level, "--jit-threads=0", "--jit-call-threshold=25"]);
+    let stress = STRESSES[seed as usize % STRESSES.len()].to_vec();
+    levels.into_iter().chain([stress]).map(|mode| [&mode[..], &["--jit-verify"]].concat())
+}
 
 fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |text| text.parse().unwrap_or_else(|_| panic!("{name} must be a number")))
@@ -44,18 +62,14 @@ fn difference(mode: &[&str], source: &str, expected: &str) -> Option<String> {
 
 /// What is wrong in the first mode that fails.
 fn fault(seed: u64) -> Option<String> {
-    let (mut program, interpreter) = (Tree::generate(seed), MODES[0]);
+    let mut program = Tree::generate(seed);
     let source = program.source();
-    let (mode, problem) = match output(interpreter, &source) {
-        Err(failure) => (interpreter, failure),
-        Ok(expected) => {
-            let mut modes =
-                MODES[1..].iter().copied().filter(|mode| !mode.contains(&"--gc-verify")).chain([FREQUENT_COLLECTIONS]);
-            modes.find_map(|mode| Some((mode, difference(mode, &source, &expected)?)))?
-        }
+    let (mode, problem) = match output(INTERPRETED, &source) {
+        Err(failure) => (INTERPRETED.to_vec(), failure),
+        Ok(expected) => modes(seed).find_map(|mode| difference(&mode, &source, &expected).map(|it| (mode, it)))?,
     };
     if setting("LAZULI_SHRINK", 0) != 0 {
-        program.shrink(|source| output(interpreter, source).is_ok_and(|it| difference(mode, source, &it).is_some()));
+        program.shrink(|source| output(INTERPRETED, source).is_ok_and(|it| difference(&mode, source, &it).is_some()));
     }
     let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("generated_{seed}.rb"));
     std::fs::write(&path, program.source()).expect("the folder is writable");

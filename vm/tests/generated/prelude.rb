@@ -42,6 +42,8 @@ class Trigger
   def coerce(number) = (@action.call; [number, 2])
 end
 
+LOCK = Mutex.new
+
 class Driver
   def initialize
     @total = 0
@@ -70,6 +72,33 @@ class Driver
   def maybe(value) = block_given? ? yield(value) : value
   def poke(block, value) = block.binding.local_variable_set(:b, value)
 
+  def apply(function, value) = function.call(value)
+  def adder(number) = ->(more) { number += more }
+  def relabel(**given) = keywords(given[:plus], **given)
+  def defaults(first, given = {}) = first + given.fetch(:plus, 3) + (given[:minus] || 0)
+
+  # These three have a loop, so they are not inlined, and can borrow their arguments.
+  def measure(box, list)
+    total, i = 0, 0
+    total += box.count + (list[0] || 0) while (i += 1) < 3
+    total
+  end
+
+  def advance(box, value, keeps)
+    i = 0
+    box.count = fit(box.count + i) while (i += 1) < 3
+    box.item = value
+    @kept = box if keeps
+    box.count
+  end
+
+  def record(list, options, grows)
+    i = 0
+    list[0] = fit(options[:plus] + i) while (i += 1) < 2
+    list << 1 if grows && list.size < 6
+    list.size
+  end
+
   def guarded
     yield
   ensure
@@ -95,11 +124,9 @@ class Driver
     [error.class, error.message.split("#<").first, error.backtrace_locations.first(4).map { "#{it.lineno} #{it.label}" }]
   end
 
-  # The first rounds are repeated until they are hot in every mode, with a pause for the compiler's thread.
+  # The first rounds are repeated until they are hot in every mode.
   def drive(rounds)
-    160.times { attempt(it % 10) }
-    sleep 0.2
-    70.times { attempt(it % 10) }
+    40.times { attempt(it % 10) }
     rounds.times do |round|
       result = attempt(round)
       puts "#{round} #{$sum} #{$notes.last(6).join(',')} #{show([result, @total, @kept, @box])}"

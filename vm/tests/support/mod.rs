@@ -5,8 +5,14 @@ use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 /// Every way of running a program. All must give the same result.
-pub const MODES: [&[&str]; 5] =
-    [&["--no-jit"], &[], &["--jit-eager"], &["--jit-all"], &["--jit-eager", "--gc-stress=1000", "--gc-verify"]];
+pub const MODES: [&[&str]; 6] = [
+    &["--no-jit"],
+    &[],
+    &["--jit-eager"],
+    &["--jit-all"],
+    &["--jit-eager", "--gc-stress=1000", "--gc-verify"],
+    &["--jit-threads=0", "--jit-call-threshold=20", "--jit-exit-every=101"],
+];
 
 const PATIENCE: Duration = Duration::from_secs(120);
 

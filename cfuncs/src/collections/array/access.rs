@@ -107,7 +107,7 @@ impl Access {
         Ok(values)
     }
 
-    #[method("to_ary", "deconstruct", pure)]
+    #[method("to_ary", "deconstruct", pure, intrinsic = Itself)]
     fn to_ary(_: &Cx, this: Array) -> Array {
         this
     }

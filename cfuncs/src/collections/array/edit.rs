@@ -79,7 +79,7 @@ impl Editing {
         Ok(this)
     }
 
-    #[method("unshift", "prepend")]
+    #[method("unshift", "prepend", intrinsic = ArrayUnshift)]
     fn unshift(cx: &mut Cx, this: Array, values: &[Value]) -> Result<Array> {
         cx.check_mutable(this.value())?;
         this.splice(cx, 0..0, values);
@@ -96,7 +96,7 @@ impl Editing {
         Ok(Some(removed.value()))
     }
 
-    #[method]
+    #[method(intrinsic = ArrayShift)]
     fn shift(cx: &mut Cx, this: Array, count: Option<i64>) -> Result<Option<Value>> {
         cx.check_mutable(this.value())?;
         let Some(count) = count else { return Ok(this.shift()) };
@@ -145,7 +145,7 @@ impl Editing {
         Ok(this)
     }
 
-    #[method]
+    #[method(intrinsic = ArrayClear)]
     fn clear(cx: &mut Cx, this: Array) -> Result<Array> {
         cx.check_mutable(this.value())?;
         this.truncate(0);

@@ -33,7 +33,7 @@ impl Access {
     }
 
     /// The value for `key`, or else `fallback`.
-    #[method(primitive)]
+    #[method(primitive, intrinsic = HashLookup)]
     fn lookup(cx: &mut Cx, this: Hash, key: Value, fallback: Value) -> Result<Value> {
         Ok(this.get(cx, key)?.unwrap_or(fallback))
     }
@@ -68,7 +68,7 @@ impl Access {
         this.has_default_proc().then(|| this.default())
     }
 
-    #[method("key?", "has_key?", "include?", "member?")]
+    #[method("key?", "has_key?", "include?", "member?", intrinsic = HashHasKey)]
     fn has_key(cx: &mut Cx, this: Hash, key: Value) -> Result<bool> {
         Ok(this.get(cx, key)?.is_some())
     }
@@ -133,12 +133,12 @@ impl Access {
         this.iter().try_for_each(|(key, value)| inverse.insert(cx, value, key)).map(|()| inverse)
     }
 
-    #[method("size", "length", pure)]
+    #[method("size", "length", pure, intrinsic = HashSize)]
     fn size(_: &Cx, this: Hash) -> i64 {
         this.len() as i64
     }
 
-    #[method("empty?", pure)]
+    #[method("empty?", pure, intrinsic = HashIsEmpty)]
     fn is_empty(_: &Cx, this: Hash) -> bool {
         this.is_empty()
     }

@@ -63,7 +63,7 @@ impl Datas {
         if unknown.is_empty() { Ok(()) } else { Err(cx.keyword_error("unknown", unknown)) }
     }
 
-    #[method(pure)]
+    #[method(pure, intrinsic = MemberValues)]
     fn deconstruct(cx: &Cx, this: Value) -> Array {
         values(cx, this)
     }

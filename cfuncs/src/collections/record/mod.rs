@@ -37,7 +37,7 @@ fn setting(cx: &Cx, class: Class, name: &str) -> Option<Value> {
 }
 
 fn members(cx: &Cx, class: Class) -> Array {
-    setting(cx, class, "members").and_then(Value::as_array).unwrap_or_else(|| cx.array(&[]))
+    cx.members_of(class).unwrap_or_else(|| cx.array(&[]))
 }
 
 fn member_names(cx: &mut Cx, given: &[Value]) -> Result<Array> {
@@ -182,7 +182,7 @@ impl Records {
         values(cx, this)
     }
 
-    #[method]
+    #[method(intrinsic = MembersByKey)]
     fn deconstruct_keys(cx: &mut Cx, this: Value, keys: Value) -> Result<lazuli_interp::Hash> {
         let (found, values) = (cx.hash(), values(cx, this));
         let keys = match keys.as_array() {

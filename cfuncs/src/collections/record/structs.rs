@@ -103,7 +103,7 @@ impl Structs {
         Ok(())
     }
 
-    #[method("[]")]
+    #[method("[]", intrinsic = MemberAt)]
     #[method("member_at", primitive)]
     fn at(cx: &mut Cx, this: Value, key: Value) -> Result<Option<Value>> {
         field_for(cx, this, key).map(|field| cx.ivar(this, field))
@@ -126,7 +126,7 @@ impl Structs {
         fields(cx, this).len()
     }
 
-    #[method("to_a", "values", "deconstruct", pure)]
+    #[method("to_a", "values", "deconstruct", pure, intrinsic = MemberValues)]
     fn to_a(cx: &Cx, this: Value) -> Array {
         values(cx, this)
     }

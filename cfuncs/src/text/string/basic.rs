@@ -113,7 +113,7 @@ impl Basic {
         })
     }
 
-    #[method("to_s", "to_str")]
+    #[method("to_s", "to_str", intrinsic = StringToS)]
     fn to_s(cx: &Cx, this: Str) -> Str {
         if cx.class_of(this.value()) == cx.core(Core::String) { this } else { this.copy(cx) }
     }

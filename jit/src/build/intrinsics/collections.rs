@@ -1,20 +1,22 @@
-//! Array, String and Hash.
+//! Array and String.
 
 use lazuli_interp::builtin::Intrinsic;
 use lazuli_interp::call::site::argument::{FIXNUM, RANGE, STRING};
 use lazuli_interp::heap::{ClassKey, Header, array, string};
-use lazuli_interp::{Kind, Validity, Value, sym};
+use lazuli_interp::{Kind, Validity, Value};
 
 use super::{ANYTHING, Operands, Specialization, with};
-use crate::build::state::{Memory, Object};
+use crate::build::state::Memory;
 use crate::build::types::{self, Type};
 use crate::build::{Builder, DEAD};
 use crate::ir::{Arithmetic, Id, Relation, Rep, Width};
-use crate::runtime;
+use crate::runtime::{Function, function};
 use crate::unit::Reason;
 
 /// An element's address is made from its tagged index, and is this far past the element.
 const ELEMENT_OFFSET: i32 = -4;
+/// A virtual Array up to this length is indexed by comparisons, as in `[a, b].max`.
+const MAX_SELECTED: usize = 4;
 
 impl<'b> Builder<'b> {
     pub(super) fn collection_intrinsic<'a>(
@@ -25,24 +27,7 @@ impl<'b> Builder<'b> {
         match operands.key.kind() {
             Kind::Array => self.array_intrinsic(intrinsic, operands),
             Kind::String => self.string_intrinsic(intrinsic, operands),
-            Kind::Hash => {
-                let (hash, class) = (operands.this, self.cx.class_at(operands.key.class_index()));
-                match (intrinsic, operands.values) {
-                    (Intrinsic::HashAt, &[key]) if self.assume_builtin(class, sym::DEFAULT) => {
-                        with([ANYTHING; 2], move |it| {
-                            let key = it.tagged(key);
-                            it.call_quick(runtime::hash_at as _, &[hash, key])
-                        })
-                    }
-                    (Intrinsic::HashSet, &[key, value]) => with([ANYTHING; 2], move |it| {
-                        let arguments = [hash, it.tagged(key), it.tagged(value)];
-                        it.call_quick(runtime::hash_set as _, &arguments);
-                        it.changed(|memory| memory == Memory::Flags);
-                        value
-                    }),
-                    _ => None,
-                }
-            }
+            Kind::Hash => self.hash_intrinsic(intrinsic, operands),
             _ => None,
         }
     }
@@ -66,6 +51,13 @@ impl<'b> Builder<'b> {
             (Intrinsic::ArrayPush, &[value]) => with([ANYTHING; 2], move |it| {
                 it.append_to_virtual(array, &[value]).unwrap_or_else(|| it.array_push(array, value))
             }),
+            (Intrinsic::ArrayShift, []) => with([0; 2], move |it| it.edit_array(function!(array_shift), array, None)),
+            (Intrinsic::ArrayClear, []) => {
+                with([0; 2], move |it| (it.edit_array(function!(array_clear), array, None), array).1)
+            }
+            (Intrinsic::ArrayUnshift, &[value]) => {
+                with([ANYTHING; 2], move |it| (it.edit_array(function!(array_unshift), array, Some(value)), array).1)
+            }
             (Intrinsic::ArrayPop, []) => with([0; 2], move |it| it.array_pop(array)),
             _ => None,
         }
@@ -115,7 +107,7 @@ impl<'b> Builder<'b> {
         if may_miss {
             return self.choose(is_inside, |this| read(this, index), |this| this.constant(Value::NIL));
         }
-        self.check(is_inside, Reason::Check);
+        self.check(is_inside, Reason::Index);
         read(self, index)
     }
 
@@ -131,6 +123,13 @@ impl<'b> Builder<'b> {
         {
             return self.constant(frozen.at(at));
         }
+        let is_flat = |elements: &Vec<Id>| elements.iter().all(|&it| self.form_of(it).is_none());
+        if let Some(elements) =
+            self.elements_of(array).filter(|it| (1..=MAX_SELECTED).contains(&it.len()) && is_flat(it))
+        {
+            let length = self.fixnum(elements.len() as i64);
+            return self.read_inside(index, length, may_miss, |this, index| this.select_element(&elements, index));
+        }
         let array = self.tagged(array);
         let length = self.array_length(array);
         self.read_inside(index, length, may_miss, |this, index| {
@@ -139,20 +138,38 @@ impl<'b> Builder<'b> {
         })
     }
 
+    fn select_element(&mut self, elements: &[Id], index: Id) -> Id {
+        let known = elements.iter().map(|&it| self.type_of(it)).reduce(Type::union).unwrap_or(Type::ANY);
+        let rep = Self::rep_for(known);
+        let first = self.in_rep(elements[0], rep);
+        (1..).zip(&elements[1..]).fold(first, |earlier, (at, &element)| {
+            let (at, element) = (self.fixnum(at), self.in_rep(element, rep));
+            let is_there = self.compare(Relation::Equal, index, at);
+            let chosen = self.emit(crate::ir::Op::Select, rep, &[is_there, element, earlier]);
+            self.typed(chosen, known)
+        })
+    }
+
+    /// An operation at the front or on the whole, which makes no call of Ruby.
+    fn edit_array(&mut self, function: Function, array: Id, value: Option<Id>) -> Id {
+        let arguments: Vec<_> = [array].into_iter().chain(value).map(|id| self.tagged(id)).collect();
+        self.require_no_flags(arguments[0], Header::FROZEN);
+        let result = self.call_leaf(function, &arguments);
+        self.changed(|memory| matches!(memory, Memory::ArrayLength | Memory::ArrayStorage | Memory::Element));
+        result
+    }
+
     fn array_set(&mut self, array: Id, index: Id, value: Id) -> Id {
         self.require_key(index, ClassKey::FIXNUM);
         let at = self.constant_of(index).and_then(Value::as_fixnum);
-        if let Some((Object::Virtual(_, elements), at)) = self.state.objects.get_mut(&array).zip(at)
-            && let Some(element) = elements.get_mut(at as usize)
-        {
-            *element = value;
+        if at.is_some_and(|at| self.set_field(array, at as usize, value)) {
             return value;
         }
         let array = self.tagged(array);
         self.require_no_flags(array, Header::FROZEN);
         let length = self.array_length(array);
         let (index, is_inside) = self.position(index, length, self.is_careful());
-        self.check(is_inside, Reason::Check);
+        self.check(is_inside, Reason::Index);
         let address = self.element_address(array, index);
         self.store_value(Memory::Element, array, address, ELEMENT_OFFSET, value);
         value
@@ -168,7 +185,7 @@ impl<'b> Builder<'b> {
         let has_room = self.compare(Relation::Less, length, capacity);
         let full = self.branch(has_room, true);
         let roomy = std::mem::replace(&mut self.state, full);
-        self.call_leaf(runtime::array_grow as _, &[array]);
+        self.call_leaf(function!(array_grow), &[array]);
         self.changed(|memory| matches!(memory, Memory::ArrayStorage | Memory::Element));
         self.join_with(DEAD, vec![(roomy, DEAD)]);
         let (address, longer) = (self.element_address(array, index), self.with_word(Arithmetic::Add, length, 1));
@@ -202,29 +219,26 @@ impl<'b> Builder<'b> {
                 it.require_key(range, ClassKey::RANGE);
                 let fields = [(0, "begin"), (1, "end"), (2, "excl")].map(|(index, name)| it.field(range, index, name));
                 let [begin, end, excludes_end] = fields.map(|field| it.tagged(field));
-                let part = it.call_quick(runtime::byte_range as _, &[text, begin, end, excludes_end]);
+                let part = it.call_quick(function!(byte_range), &[text, begin, end, excludes_end]);
                 it.forget_sharing();
                 part
             }),
             (Intrinsic::ByteSlice | Intrinsic::StringAt, &[index]) => with([FIXNUM, 0], move |it| {
-                let function = if intrinsic == Intrinsic::StringAt {
-                    runtime::character_at as *const ()
-                } else {
-                    runtime::byte_at as _
-                };
+                let function =
+                    if intrinsic == Intrinsic::StringAt { function!(character_at) } else { function!(byte_at) };
                 it.slice(function, text, &[index])
             }),
             (Intrinsic::ByteSlice, &[start, count]) => {
-                with([FIXNUM; 2], move |it| it.slice(runtime::byte_slice as _, text, &[start, count]))
+                with([FIXNUM; 2], move |it| it.slice(function!(byte_slice), text, &[start, count]))
             }
             (Intrinsic::StringEqual, &[other]) => with([STRING, 0], move |it| {
                 it.require_key(other, ClassKey::STRING);
-                let result = it.call_leaf(runtime::strings_equal as _, &[text, other]);
+                let result = it.call_leaf(function!(strings_equal), &[text, other]);
                 it.typed(result, Type::BOOL)
             }),
             (Intrinsic::StringAppend, &[value]) => with([STRING | FIXNUM, 0], move |it| {
                 let value = it.tagged(value);
-                it.call_quick(runtime::string_append as _, &[text, value]);
+                it.call_quick(function!(string_append), &[text, value]);
                 it.changed(|memory| matches!(memory, Memory::String | Memory::Flags));
                 text
             }),
@@ -237,7 +251,7 @@ impl<'b> Builder<'b> {
         self.state.computed.retain(|_, (_, memory)| *memory != Memory::Flags);
     }
 
-    fn slice(&mut self, function: *const (), text: Id, numbers: &[Id]) -> Id {
+    fn slice(&mut self, function: Function, text: Id, numbers: &[Id]) -> Id {
         numbers.iter().for_each(|&number| self.require_key(number, ClassKey::FIXNUM));
         let arguments: Vec<_> = std::iter::once(text).chain(numbers.iter().map(|&number| self.untag(number))).collect();
         let (part, string) = (self.call_quick(function, &arguments), self.type_for(ClassKey::STRING));
@@ -272,7 +286,7 @@ impl<'b> Builder<'b> {
         self.require_no_flags(text, Header::FROZEN | Header::SHARED | string::CHILLED);
         let size = self.byte_size(text);
         let (index, is_inside) = self.position(index, size, self.is_careful());
-        self.check(is_inside, Reason::Check);
+        self.check(is_inside, Reason::Index);
         let (address, word, unknown) =
             (self.byte_address(text, index), self.untag(byte), self.word(Validity::Unknown as u8));
         self.initialize(Width::Byte, address, 0, word);

@@ -2,6 +2,7 @@
 //! one can go to the builtin itself, which raises or converts with its own frame in the backtrace.
 
 mod collections;
+mod hashes;
 mod numbers;
 mod objects;
 
@@ -14,6 +15,7 @@ use lazuli_interp::heap::ClassKey;
 use super::blocks::BlockSource;
 use super::calls::Call;
 use super::{Builder, types};
+use crate::Pass;
 use crate::ir::Id;
 
 /// A call's receiver and arguments, with the kinds that the arguments are known or have been seen to be of.
@@ -44,9 +46,14 @@ impl Builder<'_> {
         method: Method,
         builtin: &'static Builtin,
     ) -> Option<Id> {
-        let intrinsic = builtin.intrinsic?;
-        self.forwarding_intrinsic(intrinsic, call, key, method)
-            .or_else(|| self.specialize(intrinsic, call, key, method, |_, result| result))
+        let intrinsic = builtin.intrinsic.filter(|_| self.has(Pass::Intrinsics))?;
+        self.forwarding_intrinsic(intrinsic, call, key, method).or_else(|| {
+            (call.arguments.is_plain() && call.arguments.block == BlockSource::None).then_some(())?;
+            let known = self.record_intrinsic(intrinsic, call.receiver, &call.arguments.values);
+            known
+                .inspect(|_| self.count_call(call, true, true))
+                .or_else(|| self.specialize(intrinsic, call, key, method, |_, result| result))
+        })
     }
 
     /// The code for `intrinsic`, whose result goes through `finish`, with `method` as its slow path.
@@ -68,12 +75,13 @@ impl Builder<'_> {
             kinds,
             is_unusual: call.op.seen & seen::UNUSUAL != 0,
         };
-        if call.arguments.block != BlockSource::None {
+        if call.arguments.block != BlockSource::None || !call.arguments.is_plain() {
             return None;
         }
         let (handled, build) = self
             .number_intrinsic(intrinsic, &operands)
             .or_else(|| self.collection_intrinsic(intrinsic, &operands))
+            .or_else(|| self.member_intrinsic(intrinsic, &operands))
             .or_else(|| self.object_intrinsic(intrinsic, &operands))?;
         let each_argument = || kinds.into_iter().zip(handled).take(values.len());
         if each_argument().any(|(seen, handled)| seen != 0 && seen & handled == 0) {

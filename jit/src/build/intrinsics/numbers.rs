@@ -9,7 +9,7 @@ use super::{Operands, Specialization, with};
 use crate::build::Builder;
 use crate::build::types::{self, Type};
 use crate::ir::{Arithmetic, FloatFunction, Id, Op, Relation, Rep};
-use crate::runtime;
+use crate::runtime::{Function, function};
 use crate::unit::Reason;
 
 /// Integers up to this size are exact as floats.
@@ -103,7 +103,7 @@ impl<'b> Builder<'b> {
 
     fn require_order(&mut self, relation: Relation, low: Id, high: Id) {
         let test = self.compare(relation, low, high);
-        self.check(test, Reason::Check);
+        self.check(test, Reason::Operand);
     }
 
     fn require_between(&mut self, number: Id, least: i64, most: i64) {
@@ -137,22 +137,22 @@ impl<'b> Builder<'b> {
                     let zero = self.float(0.0);
                     self.require_order(Relation::LessOrEqual, zero, x);
                 }
-                self.call_math(runtime::power as _, &[x, y])
+                self.call_math(function!(power), &[x, y])
             }
             _ => self.ordering(intrinsic, x, y),
         }
     }
 
-    fn call_math(&mut self, function: *const (), arguments: &[Id]) -> Id {
-        let target = self.word(function as usize);
+    fn call_math(&mut self, function: Function, arguments: &[Id]) -> Id {
+        let target = self.function_address(function.address, |_| function.name.into());
         self.emit(Op::Call, Rep::Float, &[&[target], arguments].concat())
     }
 
     fn math(&mut self, intrinsic: Intrinsic, x: Id) -> Id {
         let function = match intrinsic {
-            Intrinsic::Sin => runtime::sin as *const (),
-            Intrinsic::Cos => runtime::cos as _,
-            Intrinsic::Exp => runtime::exp as _,
+            Intrinsic::Sin => function!(sin),
+            Intrinsic::Cos => function!(cos),
+            Intrinsic::Exp => function!(exp),
             _ => {
                 let zero = self.float(0.0);
                 self.require_order(Relation::LessOrEqual, zero, x);
@@ -225,7 +225,7 @@ impl<'b> Builder<'b> {
         let result = self.pure(Op::Checked(operation), rep, &[x, y]);
         let overflowed = self.pure(Op::Overflowed, Rep::Bool, &[result]);
         let fits = self.not(overflowed);
-        self.check(fits, Reason::Check);
+        self.check(fits, Reason::Overflow);
         result
     }
 

@@ -1,6 +1,7 @@
 //! The builtins that every object has, and those that only pass a call on.
 
 use lazuli_interp::builtin::Intrinsic;
+use lazuli_interp::call::site::argument;
 use lazuli_interp::heap::ClassKey;
 use lazuli_interp::model::class::ClassData;
 use lazuli_interp::tier::Change;
@@ -12,7 +13,10 @@ use crate::build::blocks::BlockSource;
 use crate::build::calls::Call;
 use crate::build::types::{self, Type};
 use crate::ir::Id;
-use crate::runtime;
+use crate::runtime::function;
+
+/// The classes that the profile of an argument tells apart.
+const PROFILED_KEYS: [ClassKey; 4] = [ClassKey::FIXNUM, ClassKey::FLOAT, ClassKey::STRING, ClassKey::SYMBOL];
 
 impl<'b> Builder<'b> {
     /// These may run Ruby, so they are not attempts.
@@ -23,25 +27,28 @@ impl<'b> Builder<'b> {
         key: ClassKey,
         method: Method,
     ) -> Option<Id> {
-        let values = &call.arguments.values;
         match intrinsic {
             Intrinsic::Send => {
-                let name = self.constant_of(*values.first()?)?.as_symbol()?;
+                let name = self.constant_of(*call.arguments.split().0.first()?)?.as_symbol()?;
                 let mut forwarded = call.clone();
                 forwarded.arguments.values.remove(0);
                 self.count_call(call, true, true);
                 Some(self.send_to(&forwarded, key, name, true))
             }
+            Intrinsic::Lambda | Intrinsic::NewProc if call.site.name == method.original_name => {
+                let is_own = call.arguments.block == BlockSource::Literal(self.state.frames.len() - 1);
+                let (code, _) = self.frame().passes.filter(|_| is_own && call.arguments.values.is_empty())?;
+                self.new_closure(code, intrinsic == Intrinsic::Lambda).inspect(|_| self.count_call(call, true, true))
+            }
             Intrinsic::ProcCall => {
+                if let Some(result) = self.call_closure(call.receiver, &call.arguments) {
+                    return Some(result);
+                }
+                let block = BlockSource::Pointer(self.tagged(call.receiver));
                 let slow = |this: &mut Self| {
                     method.builtin().map_or(call.receiver, |builtin| this.call_builtin(call, method, builtin))
                 };
-                Some(self.call_block(
-                    call.site,
-                    BlockSource::Pointer(self.resolve(call.receiver)),
-                    &call.arguments,
-                    slow,
-                ))
+                Some(self.call_block(call.site, block, &call.arguments, slow))
             }
             Intrinsic::NotEqual | Intrinsic::CaseEqual => self.through_equality(intrinsic, call, key, method),
             _ => None,
@@ -70,6 +77,7 @@ impl<'b> Builder<'b> {
         match (intrinsic, operands.values) {
             (Intrinsic::Nothing, []) => constant(Value::NIL),
             (Intrinsic::Itself, []) => with([0; 2], move |_| this),
+            (Intrinsic::StringToS, []) if key == ClassKey::STRING => with([0; 2], move |_| this),
             (Intrinsic::Identical, &[other]) => with([ANYTHING; 2], move |it| it.identical(this, other)),
             (Intrinsic::Not, []) => constant(Value::bool(key == ClassKey::NIL || key == ClassKey::FALSE)),
             (Intrinsic::IsNil, []) => constant(Value::bool(key == ClassKey::NIL)),
@@ -81,7 +89,12 @@ impl<'b> Builder<'b> {
             }
             (Intrinsic::ModuleCaseEqual, &[value]) => {
                 let class = class_in(self, this)?;
-                with([ANYTHING; 2], move |it| it.is_instance(value, class))
+                let is_only = |&key: &ClassKey| argument::of(key) == operands.kinds[0] && self.key_of(value).is_none();
+                let guess = PROFILED_KEYS.into_iter().find(is_only).filter(|_| !self.is_careful());
+                with([ANYTHING; 2], move |it| {
+                    guess.inspect(|&key| it.require_key(value, key));
+                    it.is_instance(value, class)
+                })
             }
             (Intrinsic::IsFrozen, []) => constant(Value::bool(self.layout_of(this)?.is_frozen())),
             (Intrinsic::Freeze, []) if self.constant_of(this).is_some_and(Value::is_frozen) => {
@@ -109,7 +122,7 @@ impl<'b> Builder<'b> {
                     .then_some(())?;
                 with([0; 2], move |it| {
                     let original = it.tagged(this);
-                    let copy = it.call_quick(runtime::duplicate as _, &[original]);
+                    let copy = it.call_quick(function!(duplicate), &[original]);
                     it.forget_sharing();
                     it.learn_key(copy, key);
                     copy
@@ -137,7 +150,7 @@ impl<'b> Builder<'b> {
             .find(|key| key.class_index() == class.index);
         let ask = |this: &mut Self| {
             let arguments = [this.tagged(value), this.constant(class.value())];
-            let answer = this.call_leaf(runtime::is_a as _, &arguments);
+            let answer = this.call_leaf(function!(is_a), &arguments);
             this.typed(answer, Type::BOOL)
         };
         match immediate.map(|key| (key.kind(), self.is_kind(value, types::kind_of(key)))) {

@@ -7,6 +7,10 @@ macro_rules! counters {
         #[derive(Clone, Copy)]
         pub enum Counter { $($(#[$doc])+ $variant,)* }
 
+        impl Counter {
+            pub const ALL: &[Counter] = &[$(Counter::$variant),*];
+        }
+
         const NAMES: &[&str] = &[$($name),*];
     };
 }
@@ -42,8 +46,24 @@ counters! {
     LoopEntries "osr_entry_count",
     /// Time in both layers of the compiler.
     CompileTime "compile_time_ns",
-    /// Bytes of machine code.
+    /// Bytes of machine code now.
     CodeSize "code_region_size",
+    /// Times that machine code reached its limit, and room was made.
+    CodeCollections "code_gc_count",
+}
+
+impl Counter {
+    /// The counter that this one is a share of.
+    pub fn part_of(self) -> Option<Counter> {
+        use Counter::*;
+        match self {
+            SendPolymorphic | SendDynamic | SendBuiltin | SendRuby => Some(Send),
+            SendBuiltinInline => Some(SendBuiltin),
+            SendRubyInline => Some(SendRuby),
+            LazyFramePushes => Some(LazyFrameChecks),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -52,6 +72,14 @@ pub struct Counters([Cell<u64>; NAMES.len()]);
 impl Counters {
     pub fn add(&self, counter: Counter, amount: u64) {
         self.0[counter as usize].update(|count| count + amount);
+    }
+
+    pub fn set(&self, counter: Counter, count: u64) {
+        self.0[counter as usize].set(count);
+    }
+
+    pub fn reset(&self) {
+        self.0.iter().for_each(|count| count.set(0));
     }
 
     pub fn address(&self, counter: Counter) -> usize {

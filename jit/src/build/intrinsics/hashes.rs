@@ -1,0 +1,191 @@
+//! Hash, and the Struct and Data methods that take one apart. A small Hash with Symbols as keys can be virtual.
+
+use lazuli_interp::builtin::Intrinsic;
+use lazuli_interp::bytecode::Helper;
+use lazuli_interp::call::site::IvarCache;
+use lazuli_interp::heap::{ClassKey, array};
+use lazuli_interp::{Class, Core, Sym, Value, sym};
+
+use super::{ANYTHING, Operands, Specialization, with};
+use crate::build::state::{Memory, Object};
+use crate::build::types::Type;
+use crate::build::{Builder, DEAD};
+use crate::ir::{Id, Width};
+use crate::runtime::{Function, function};
+use crate::unit::{Form, Keys};
+
+impl<'b> Builder<'b> {
+    fn symbol_in(&self, id: Id) -> Option<Sym> {
+        self.constant_of(id)?.as_symbol()
+    }
+
+    pub(in crate::build) fn entries_of(&self, hash: Id) -> Option<Vec<(Sym, Id)>> {
+        let (Form::Record(keys), values) = self.form_of(hash)? else { return None };
+        Some(keys.names().iter().copied().zip(values.iter().copied()).collect())
+    }
+
+    /// Keys and values in turn, if each key is a known Symbol.
+    pub(in crate::build) fn known_entries(&self, pairs: &[Id]) -> Option<Vec<(Sym, Id)>> {
+        pairs.chunks_exact(2).map(|pair| Some((self.symbol_in(pair[0])?, pair[1]))).collect()
+    }
+
+    /// The entries of a virtual Hash after more have been stored, if there is room for them.
+    fn with_entries(mut keys: Keys, mut values: Vec<Id>, more: &[(Sym, Id)]) -> Option<(Form, Vec<Id>)> {
+        for &(name, value) in more {
+            let position;
+            (keys, position) = keys.with(name)?;
+            values.resize(keys.names().len(), DEAD);
+            values[position] = value;
+        }
+        Some((Form::Record(keys), values))
+    }
+
+    pub(in crate::build) fn virtual_record(&mut self, entries: &[(Sym, Id)]) -> Option<Id> {
+        Self::with_entries(Keys::NONE, Vec::new(), entries).map(|(form, values)| self.new_virtual(form, values))
+    }
+
+    /// A Hash of distinct Symbols.
+    pub(in crate::build) fn new_record(&mut self, entries: &[(Sym, Id)]) -> Id {
+        self.virtual_record(entries).unwrap_or_else(|| {
+            let pairs: Vec<_> =
+                entries.iter().flat_map(|&(name, value)| [self.constant(name.value()), value]).collect();
+            self.call_helper(Helper::NewRecord, &pairs)
+        })
+    }
+
+    /// Gives the Hash, if it is virtual and has stayed so.
+    pub(in crate::build) fn store_entries(&mut self, hash: Id, entries: &[(Sym, Id)]) -> Option<Id> {
+        let (Form::Record(keys), values) = self.form_of(hash)? else { return None };
+        let (form, values) = Self::with_entries(keys, values.to_vec(), entries)?;
+        self.reshape(hash, form, values).then_some(hash)
+    }
+
+    /// The pairs go through the activation's area, since the outgoing buffer may be half written.
+    pub(in crate::build) fn allocate_record(&mut self, id: Id, keys: Keys, values: &[Id]) -> Id {
+        let (capacity, none) = (self.word(values.len()), self.word(0));
+        let mut hash = self.constant(Value::NIL);
+        if values.iter().any(|&value| self.form_of(value).is_some()) {
+            // They may refer back to it.
+            hash = self.call_leaf(function!(fill_record), &[hash, capacity, capacity, none]);
+            self.state.objects.insert(id, Object::Allocated(hash));
+        }
+        let pairs = keys.names().iter().zip(values);
+        let pairs: Vec<_> =
+            pairs.flat_map(|(name, &value)| [self.constant(name.value()), self.tagged(value)]).collect();
+        let (buffer, count) = (self.scratch_area(), self.word(pairs.len()));
+        pairs.into_iter().enumerate().for_each(|(index, it)| self.initialize(Width::Word, buffer, 8 * index, it));
+        let filled = self.call_leaf(function!(fill_record), &[hash, capacity, buffer, count]);
+        let hash = if self.form_of(id).is_some() { filled } else { hash };
+        self.state.objects.insert(id, Object::Allocated(hash));
+        self.learn_key(hash, ClassKey::HASH);
+        hash
+    }
+
+    /// What a virtual Hash answers without being made.
+    pub(super) fn record_intrinsic(&mut self, intrinsic: Intrinsic, hash: Id, values: &[Id]) -> Option<Id> {
+        let entries = self.entries_of(hash)?;
+        let find = |this: &Self, key| {
+            let name = this.symbol_in(key)?;
+            Some(entries.iter().find(|&&(own, _)| own == name).map(|&(_, value)| value))
+        };
+        match (intrinsic, values) {
+            (Intrinsic::HashSize, []) => Some(self.fixnum(entries.len() as i64)),
+            (Intrinsic::HashIsEmpty, []) => Some(self.boolean(entries.is_empty())),
+            (Intrinsic::HashHasKey, &[key]) => Some(self.boolean(find(self, key)?.is_some())),
+            (Intrinsic::HashLookup, &[key, fallback]) => Some(find(self, key)?.unwrap_or(fallback)),
+            (Intrinsic::HashAt, &[key]) => find(self, key)?.or_else(|| {
+                self.assume_builtin(self.cx.core(Core::Hash), sym::DEFAULT).then(|| self.constant(Value::NIL))
+            }),
+            (Intrinsic::HashSet, &[key, value]) => {
+                self.store_entries(hash, &[(self.symbol_in(key)?, value)]).map(|_| value)
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn hash_intrinsic<'a>(
+        &mut self,
+        intrinsic: Intrinsic,
+        operands: &Operands,
+    ) -> Option<Specialization<'a, 'b>> {
+        let (hash, class) = (operands.this, self.cx.class_at(operands.key.class_index()));
+        let call = move |this: &mut Self, function: Function, values: &[Id]| {
+            let arguments: Vec<_> = [&[hash], values].concat().into_iter().map(|id| this.tagged(id)).collect();
+            this.call_quick(function, &arguments)
+        };
+        let frozen = self.constant_of(hash).filter(|it| it.is_frozen()).and_then(Value::as_hash);
+        let key = operands.values.first().and_then(|&key| self.constant_of(key)).filter(|key| !key.is_cell());
+        let settled = frozen.zip(key).and_then(|(hash, key)| hash.get_immediate(self.cx, key));
+        match (intrinsic, operands.values) {
+            (Intrinsic::HashAt, [_]) | (Intrinsic::HashLookup, [_, _]) if let Some(value) = settled => {
+                with([ANYTHING; 2], move |it| it.constant(value))
+            }
+            (Intrinsic::HashAt, &[key]) if self.assume_builtin(class, sym::DEFAULT) => {
+                with([ANYTHING; 2], move |it| call(it, function!(hash_at), &[key]))
+            }
+            (Intrinsic::HashLookup, &[key, fallback]) => {
+                with([ANYTHING; 2], move |it| call(it, function!(hash_lookup), &[key, fallback]))
+            }
+            (Intrinsic::HashHasKey, &[key]) => with([ANYTHING; 2], move |it| {
+                let answer = call(it, function!(hash_has_key), &[key]);
+                it.narrow(answer, Type::BOOL);
+                answer
+            }),
+            (Intrinsic::HashSet, &[key, value]) => with([ANYTHING; 2], move |it| {
+                call(it, function!(hash_set), &[key, value]);
+                it.changed(|memory| memory == Memory::Flags);
+                value
+            }),
+            _ => None,
+        }
+    }
+
+    pub(super) fn member_intrinsic<'a>(
+        &self,
+        intrinsic: Intrinsic,
+        operands: &Operands,
+    ) -> Option<Specialization<'a, 'b>> {
+        matches!(intrinsic, Intrinsic::MemberValues | Intrinsic::MembersByKey | Intrinsic::MemberAt).then_some(())?;
+        let (record, class) = (operands.this, self.cx.class_at(operands.key.class_index()).real());
+        let names: Vec<_> = self.cx.members_of(class)?.iter().map(Value::as_symbol).collect::<Option<_>>()?;
+        (names.len() == class.fields.len() && names.len() <= array::MAX_INLINE).then_some(())?;
+        let position = |name: Sym| names.iter().position(|&own| own == name);
+        match (intrinsic, operands.values) {
+            (Intrinsic::MemberValues, []) => with([0; 2], move |it| {
+                let values = (0..class.fields.len()).map(|index| it.member(record, class, index)).collect();
+                it.new_array(values)
+            }),
+            (Intrinsic::MemberAt, &[key]) => {
+                let index = self.constant_of(key)?.as_fixnum().and_then(|index| usize::try_from(index).ok());
+                let index = index.filter(|&index| index < names.len()).or_else(|| position(self.symbol_in(key)?))?;
+                with([ANYTHING; 2], move |it| it.member(record, class, index))
+            }
+            (Intrinsic::MembersByKey, &[keys]) => {
+                let keys = match self.constant_of(keys) {
+                    Some(Value::NIL) => names.clone(),
+                    _ => self.elements_of(keys)?.into_iter().map(|key| self.symbol_in(key)).collect::<Option<_>>()?,
+                };
+                (keys.len() <= names.len().min(Keys::MOST)).then_some(())?;
+                let wanted: Vec<_> = keys.into_iter().map_while(|name| Some((name, position(name)?))).collect();
+                with([ANYTHING; 2], move |it| {
+                    let entries: Vec<_> =
+                        wanted.iter().map(|&(name, at)| (name, it.member(record, class, at))).collect();
+                    it.new_record(&entries)
+                })
+            }
+            _ => None,
+        }
+    }
+
+    /// The record is guessed to have no other instance variables, and to be frozen only if it is a Data.
+    fn member(&mut self, record: Id, class: Class, index: usize) -> Id {
+        if self.layout_of(record).is_none() {
+            let layout = self.cx.instance_template(class).layout;
+            self.require_layout(
+                record,
+                if class.inherits(self.cx.core(Core::Data)) { layout.frozen() } else { layout },
+            );
+        }
+        self.get_ivar(record, class.fields[index], &IvarCache::new(class.fields[index]))
+    }
+}

@@ -1,0 +1,67 @@
+//! What the JIT remembers of a body. It hangs off the body's `Code`, and dies with it.
+
+use lazuli_interp::{Code, Cx, Gc, Native, Trace, Tracer};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::backend::Ticket;
+use crate::unit::{Target, Unit};
+
+#[derive(Default)]
+pub struct History {
+    /// The unit that is installed or being compiled.
+    pub current: Option<Gc<Unit>>,
+    /// How many were retired for their exits.
+    pub failures: u32,
+    /// How many were retired for any other reason.
+    pub losses: u32,
+    /// How often the interpreter has asked for its code in vain.
+    pub heat: u32,
+}
+
+#[derive(Default)]
+pub struct Dossier {
+    histories: SmallVec<[(Target, History); 1]>,
+    /// How badly guesses have gone at each instruction.
+    pub blame: FxHashMap<u32, u8>,
+    /// The compilation that last inlined it, until its effect on the calls is known.
+    pub inlined_by: Option<Ticket>,
+    /// A bit for each register that it is known to keep an object in, `self` being the first.
+    pub keeps: u64,
+}
+
+impl Native for Dossier {}
+
+impl Trace for Dossier {
+    fn trace(&self, tracer: &mut Tracer) {
+        self.histories.iter().for_each(|(target, history)| (*target, history.current).trace(tracer));
+    }
+}
+
+impl Dossier {
+    pub fn existing(code: Code) -> Option<Gc<Dossier>> {
+        code.compiled.get().downcast()
+    }
+
+    pub fn of(cx: &Cx, code: Code) -> Gc<Dossier> {
+        Dossier::existing(code).unwrap_or_else(|| {
+            let dossier = cx.new_internal(Dossier::default());
+            code.compiled.set(dossier.value());
+            code.touch();
+            dossier
+        })
+    }
+}
+
+impl History {
+    /// Keep the borrow short. An iterator outlives its blocks, so the loop that it runs for one is filed with that one.
+    pub fn of<'a>(cx: &Cx, target: Target) -> &'a mut History {
+        let holder = target.entry.and_then(|head| head.last_block).unwrap_or(target.code);
+        let histories = &mut Dossier::of(cx, holder).edit().histories;
+        let index = histories.iter().position(|(own, _)| *own == target).unwrap_or_else(|| {
+            histories.push((target, History::default()));
+            histories.len() - 1
+        });
+        &mut histories[index].1
+    }
+}

@@ -1,0 +1,116 @@
+//! When machine code goes: once an assumption is broken, once nothing refers to it, or to make room.
+//!
+//! A unit is a cell. Its history refers to it until it is retired, and a running activation through its saved PC, so
+//! the collector frees its code exactly when that can never run again.
+
+use lazuli_interp::tier::Change;
+use lazuli_interp::{Class, Cx, Gc, Method, Survivors, Trace, Tracer};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::Jit;
+use crate::backend::{Region, Ticket};
+use crate::stats::Counter;
+use crate::unit::{Assumption, Unit};
+
+type Dependent = (Gc<Unit>, Option<(Class, Option<Method>)>);
+
+#[derive(Default)]
+pub struct Units {
+    /// Weak, and oldest first.
+    all: Vec<Gc<Unit>>,
+    /// The first so many are old. The others are kept through a collection, so that only a full one has to look.
+    old: usize,
+    pending: FxHashMap<Ticket, Gc<Unit>>,
+    /// Weak. A unit keeps alive what its assumptions name.
+    dependents: FxHashMap<Change, Vec<Dependent>>,
+}
+
+impl Trace for Units {
+    fn trace(&self, tracer: &mut Tracer) {
+        self.all[self.old..].iter().chain(self.pending.values()).for_each(|unit| unit.trace(tracer));
+    }
+}
+
+impl Units {
+    pub fn add(&mut self, ticket: Ticket, unit: Gc<Unit>) {
+        self.all.push(unit);
+        self.pending.insert(ticket, unit);
+    }
+
+    pub fn take_pending(&mut self, ticket: Ticket) -> Option<Gc<Unit>> {
+        self.pending.remove(&ticket)
+    }
+
+    pub fn register(&mut self, unit: Gc<Unit>, assumptions: FxHashSet<Assumption>) {
+        for Assumption { change, lookup } in assumptions {
+            self.dependents.entry(change).or_default().push((unit, lookup));
+        }
+    }
+
+    pub fn forget_dead(&mut self, survivors: &Survivors) {
+        if survivors.is_full() {
+            let is_live = |unit: &Gc<Unit>| survivors.contains(unit.value().bits() as *const u8);
+            self.all.retain(is_live);
+            self.dependents.retain(|_, dependents| {
+                dependents.retain(|(unit, _)| is_live(unit));
+                !dependents.is_empty()
+            });
+        }
+        self.old = self.all.len();
+    }
+}
+
+impl Jit {
+    pub(crate) fn invalidate_dependents(&self, cx: &Cx, change: Change) {
+        if change == Change::Everything {
+            let all = self.units.borrow().all.clone();
+            return all.into_iter().for_each(|unit| self.invalidate(cx, unit));
+        }
+        let Some(mut dependents) = self.units.borrow_mut().dependents.remove(&change) else { return };
+        dependents.retain(|&(unit, lookup)| {
+            let holds = matches!((change, lookup), (Change::Method(name), Some((class, found))) if cx.find_method(class, name) == found);
+            if !holds {
+                self.invalidate(cx, unit);
+            }
+            !unit.is_invalid.get()
+        });
+        if !dependents.is_empty() {
+            self.units.borrow_mut().dependents.insert(change, dependents);
+        }
+    }
+
+    fn invalidate(&self, cx: &Cx, unit: Gc<Unit>) {
+        if !unit.is_invalid.replace(true) {
+            self.stats.counters.add(Counter::Invalidations, 1);
+            self.retire(cx, unit, |history| history.losses += 1);
+        }
+    }
+
+    /// Installs code. At the limit, dead code is freed first. If little is, the older half of the rest goes too, and
+    /// whatever of that is still hot is compiled again.
+    pub(crate) fn find_room(&self, cx: &mut Cx, bytes: &[u8]) -> Option<Region> {
+        let install = || self.backend.borrow_mut().install(bytes);
+        if bytes.len() > self.config.mem_size / 2 {
+            return None;
+        }
+        install().or_else(|| {
+            (!cx.gc_is_disabled).then_some(())?;
+            self.stats.counters.add(Counter::CodeCollections, 1);
+            cx.collect_garbage(true);
+            let is_crowded = self.backend.borrow().code_size() > self.config.mem_size / 4 * 3;
+            (!is_crowded).then(install).flatten().or_else(|| {
+                self.retire_older_half(cx);
+                cx.collect_garbage(true);
+                install()
+            })
+        })
+    }
+
+    #[inline(never)]
+    fn retire_older_half(&self, cx: &Cx) {
+        let mut installed = self.units.borrow().all.clone();
+        installed.retain(|unit| unit.address.get() != 0 && !unit.is_retired.get());
+        installed.truncate(installed.len().div_ceil(2));
+        installed.into_iter().for_each(|unit| self.retire(cx, unit, |history| history.losses += 1));
+    }
+}

@@ -1,0 +1,208 @@
+//! Decides when to compile, how boldly, and when exits have shown that the code should be made again.
+
+use std::time::Instant;
+
+use lazuli_interp::bytecode::Opcode;
+use lazuli_interp::call::Entry;
+use lazuli_interp::frame::Frame;
+use lazuli_interp::tier::LoopEntry;
+use lazuli_interp::{Block, Code, Cx, Gc};
+use smallvec::SmallVec;
+
+use crate::backend::{Compiled, Outcome};
+use crate::build::{self, Built, Caution};
+use crate::history::{Dossier, History};
+use crate::stats::{Counter, Topic};
+use crate::unit::{Exit, LoopHead, Target, Unit};
+use crate::{Jit, Mode, contain_faults, dump};
+
+/// After this many failed compilations of a body, paths that have not run are compiled too.
+const COMPILE_EVERY_PATH: u32 = 6;
+/// After this many, nothing is guessed without a slow path.
+const GUESS_NOTHING: u32 = 12;
+/// How many more calls or iterations the interpreter makes before it looks for finished code again.
+const PATIENCE: u32 = 64;
+/// Graphs take memory and go stale, so only hotter code joins a longer queue.
+const SHORT_QUEUE: usize = 32;
+
+/// A block's code, and while that is the core library's, the code of the block that it yields to.
+fn blocks_behind(first: Option<Block>) -> SmallVec<[Code; 8]> {
+    let next = |block: &Block| block.callee().parent.filter(|_| block.code().body.is_hidden())?.home().block();
+    std::iter::successors(first, next).take(8).map(Block::code).collect()
+}
+
+impl Jit {
+    pub(crate) fn compile_body(&self, cx: &mut Cx, code: Code) {
+        let ask_again_after = |calls| code.profile.next_check.set(code.profile.calls.get().saturating_add(calls));
+        ask_again_after(PATIENCE);
+        self.install_finished(cx);
+        // Once a caller that inlines it is installed, it may never be called again.
+        let inlined_by = Dossier::existing(code).and_then(|dossier| dossier.inlined_by);
+        match inlined_by.filter(|_| self.config.mode == Mode::Tiered) {
+            Some(ticket) if self.backend.borrow_mut().urge(ticket) => {}
+            Some(_) => Dossier::of(cx, code).edit().inlined_by = None,
+            None => _ = self.code_for(cx, Target { code, entry: None }, &[]),
+        }
+    }
+
+    pub(crate) fn compile_loop(&self, cx: &mut Cx, frame: Frame, pc: u32) -> Option<LoopEntry> {
+        let (code, profile) = (frame.code(), &frame.code().get().profile);
+        let yields = || code.parent.is_none() && code.body.ops.iter().any(|op| op.code == Opcode::Yield);
+        let blocks = blocks_behind(frame.block().filter(|_| yields()));
+        let (block, last_block) = (blocks.first().copied(), blocks.last().copied());
+        let target = Target { code, entry: Some(LoopHead { pc, is_kept: frame.is_on_heap(), block, last_block }) };
+        // An iterator is hot as a whole long before each of its blocks is.
+        let is_worth_it = last_block.is_none_or(|block| block.profile.calls.get() >= cx.thresholds.calls);
+        self.install_finished(cx);
+        let Some(address) = is_worth_it.then(|| self.code_for(cx, target, &blocks)).flatten() else {
+            let wait = if self.config.mode == Mode::Tiered { PATIENCE } else { 2 };
+            profile.next_loop_check.set(profile.iterations.get().saturating_add(wait));
+            return None;
+        };
+        self.stats.counters.add(Counter::LoopEntries, 1);
+        // SAFETY: the code was compiled as a loop's entry. Its history keeps it until it runs, and then it keeps itself.
+        Some(unsafe { std::mem::transmute::<usize, LoopEntry>(address) })
+    }
+
+    /// The target's machine code, if it is ready. Starts a compilation if there is none.
+    fn code_for(&self, cx: &mut Cx, target: Target, blocks: &[Code]) -> Option<usize> {
+        if cx.is_traced(target.code) {
+            return None;
+        }
+        let history = History::of(cx, target);
+        match history.current {
+            Some(unit) if unit.address.get() != 0 => return Some(unit.address.get()),
+            Some(unit) => _ = unit.ticket.get().map(|ticket| self.backend.borrow_mut().urge(ticket)),
+            None => {
+                history.heat = history.heat.saturating_add(1);
+                let has_turn = self.backend.borrow().queue_length() < SHORT_QUEUE + history.heat as usize;
+                if has_turn && history.failures < 2 * GUESS_NOTHING && cx.stack.remaining() > build::STACK_NEEDED {
+                    self.start_compiling(cx, target, blocks);
+                    self.install_finished(cx);
+                }
+            }
+        }
+        History::of(cx, target).current.map(|unit| unit.address.get()).filter(|&address| address != 0)
+    }
+
+    fn start_compiling(&self, cx: &mut Cx, target: Target, blocks: &[Code]) {
+        let (started, unit, history) = (Instant::now(), Unit::new(cx, target, None), History::of(cx, target));
+        let heat = std::mem::take(&mut history.heat);
+        let caution = match history.failures {
+            GUESS_NOTHING.. => Caution::GuessNothing,
+            COMPILE_EVERY_PATH.. => Caution::EveryPath,
+            _ if self.config.mode == Mode::All => Caution::EveryPath,
+            _ => Caution::Normal,
+        };
+        history.current = Some(unit);
+        let request = build::Request { jit: self, unit, caution, blocks, loans: &[] };
+        let Some(mut built) = contain_faults(self.config.verifies, || build::build(cx, &request)) else {
+            return self.retire(cx, unit, |history| history.failures = u32::MAX);
+        };
+        let is_dumped = dump::concerns(cx, &self.config.dump, unit, &built);
+        let (clones, inlined) = (std::mem::take(&mut built.clones), built.inlined.clone());
+        unit.edit().clones = clones.iter().map(|&(clone, _)| clone).collect();
+        let parts = std::iter::once((unit, built)).chain(clones);
+        let graphs = parts.map(|(part, built)| self.adopt(cx, part, built, is_dumped)).collect();
+        let ticket = self.backend.borrow_mut().submit(graphs, heat, is_dumped && self.config.dump.clif);
+        unit.ticket.set(Some(ticket));
+        self.units.borrow_mut().add(ticket, unit);
+        for code in inlined.into_iter().filter(|&code| code != target.code) {
+            Dossier::of(cx, code).edit().inlined_by = Some(ticket);
+        }
+        self.stats.counters.add(Counter::CompileTime, started.elapsed().as_nanos() as u64);
+    }
+
+    /// Gives a unit its tables, and gives what is left to compile.
+    fn adopt(&self, cx: &Cx, unit: Gc<Unit>, mut built: Built, is_dumped: bool) -> crate::ir::Graph {
+        if is_dumped {
+            dump::print(cx, &self.config.dump, unit, &mut built);
+        }
+        let lazy_frames = built.tables.sites.iter().filter(|site| site.builtin.is_some());
+        self.stats.counters.add(Counter::LazyFrameSites, lazy_frames.count() as u64);
+        self.units.borrow_mut().register(Unit::root(unit), built.assumptions);
+        unit.edit().tables = built.tables;
+        built.graph
+    }
+
+    fn install_finished(&self, cx: &mut Cx) {
+        loop {
+            let Some(outcome) = self.backend.borrow_mut().next_outcome(self.config.waits_for_compiler()) else { break };
+            let Outcome { ticket, compiled, nanoseconds } = outcome;
+            self.stats.counters.add(Counter::CompileTime, nanoseconds);
+            let Some(unit) = self.units.borrow_mut().take_pending(ticket) else { continue };
+            unit.ticket.set(None);
+            match compiled {
+                Some(compiled) => self.install_unit(cx, unit, compiled),
+                None => self.retire(cx, unit, |history| history.failures += 1),
+            }
+        }
+    }
+
+    fn install_unit(&self, cx: &mut Cx, unit: Gc<Unit>, compiled: Vec<Compiled>) {
+        let parts = std::iter::once(unit).chain(unit.get().clones.iter().copied());
+        for (part, Compiled { bytes, slots, listing }) in parts.zip(compiled) {
+            listing.inspect(|listing| dump::print_clif(cx, part, listing));
+            let Some(region) = self.find_room(cx, &bytes) else {
+                return self.retire(cx, unit, |history| history.losses += 1);
+            };
+            if self.config.writes_perf_map {
+                dump::add_to_perf_map(cx, part, region.address(), bytes.len());
+            }
+            part.address.set(region.address());
+            (part.edit().region, part.edit().tables.slots) = (Some(region), slots);
+        }
+        self.stats.counters.add(Counter::Compiled, 1);
+        self.stats.code_range.set(self.backend.borrow().code_range());
+        if unit.target.entry.is_none() && !unit.is_retired.get() {
+            // SAFETY: the code has the native convention, and is mapped until `retire` has reset the entry.
+            unit.target.code.entry.set(unsafe { std::mem::transmute::<usize, Entry>(unit.address.get()) });
+        }
+    }
+
+    /// Stops entering a unit. The interpreter gathers more profile before the next try: longer each time.
+    pub(crate) fn retire(&self, cx: &Cx, unit: Gc<Unit>, record: impl FnOnce(&mut History)) {
+        if unit.is_retired.replace(true) {
+            return;
+        }
+        if let Some(ticket) = unit.ticket.take() {
+            self.backend.borrow_mut().cancel(ticket);
+            self.units.borrow_mut().take_pending(ticket);
+        }
+        let history = History::of(cx, unit.target);
+        history.current = None;
+        record(history);
+        let tries = history.failures.saturating_add(history.losses);
+        let wait = if self.config.mode == Mode::Tiered { 32 << tries.min(14) } else { (1 << (tries / 2).min(14)) - 1 };
+        let profile = &unit.target.code.profile;
+        if unit.target.entry.is_none() {
+            unit.target.code.reset_entry();
+            profile.next_check.set(profile.calls.get().saturating_add(wait));
+        } else {
+            profile.next_loop_check.set(profile.iterations.get().saturating_add(wait));
+        }
+    }
+
+    pub(crate) fn note_exit(&self, cx: &Cx, unit: Gc<Unit>, exit: &Exit) {
+        self.stats.counters.add(Counter::SideExits, 1);
+        if let Some(period) = self.config.exit_every.filter(|_| self.guards_until_exit.get() == 0) {
+            return self.guards_until_exit.set(period.into());
+        }
+        let ((code, pc), unit) = (exit.place, Unit::root(unit));
+        if self.config.counts {
+            self.stats.tally(cx, Topic::Exit, exit.place, exit.reason.describe().into()).update(|count| count + 1);
+        }
+        if exit.reason.blame() == 0 || unit.is_retired.get() {
+            return;
+        }
+        if !exit.is_taken.replace(true) {
+            let blame = Dossier::of(cx, code).edit().blame.entry(pc).or_default();
+            *blame = blame.saturating_add(exit.reason.blame());
+        }
+        unit.exit_count.update(|count| count + 1);
+        let failures = History::of(cx, unit.target).failures;
+        if unit.exit_count.get() > if self.config.mode == Mode::Tiered { 8 << failures.min(6) } else { 1 } {
+            self.retire(cx, unit, |history| history.failures += 1);
+        }
+    }
+}

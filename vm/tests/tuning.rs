@@ -1,0 +1,145 @@
+//! The JIT's flags, its report, and `Lazuli::JIT`.
+
+#[allow(dead_code, reason = "it has modes of its own")]
+mod support;
+
+use support::{Run, run, vm};
+
+fn run_program(flags: &[&str], program: &str) -> Run {
+    let ran = run(vm(flags).args(["-e", program]), b"");
+    assert!(ran.status.success(), "{}", ran.stderr);
+    ran
+}
+
+fn output(flags: &[&str], program: &str) -> String {
+    String::from_utf8(run_program(flags, program).stdout).unwrap()
+}
+
+const SLOW: &str = "SHAPES = Array.new(6) { Class.new { def area = 1 }.new }
+def wait(steps) = (steps -= 1 while steps > 0)
+def work(round)
+  SHAPES[round % 6].area
+  wait(2)
+  $kept = [round]
+  'text'.center(9)
+  Integer('x') rescue nil
+  round * (round == 990 ? 2**61 : 1)
+end
+1000.times { work(it) }";
+
+#[test]
+fn the_report_names_each_cause_with_its_place() {
+    let report = run_program(&["--jit-threads=0", "--jit-stats"], SLOW).stderr;
+    let expected = [
+        ("Exits to the interpreter", "-e:9 in 'Object#work': a path ran that had not run before"),
+        ("Dynamic calls", "-e:4 in 'Object#work': 'area' has had receivers of more than four classes"),
+        ("Builtins that are not specialized", "-e:7 in 'Object#work': 'String#center'"),
+        ("Lazy frames", "-e:8 in 'Object#work': 'Kernel#Integer' raised"),
+        ("Calls that are not inlined", "-e:5 in 'Object#work': 'Object#wait' has a loop"),
+        ("Allocations that remain", "-e:6 in 'Object#work': a new Array"),
+        ("Counters", "% of num_send_cfunc"),
+    ];
+    for (heading, line) in expected {
+        let section = report.split("\n\n").find(|section| section.starts_with(heading));
+        assert!(section.is_some_and(|section| section.contains(line)), "{heading} lacks {line}:\n{report}");
+    }
+}
+
+#[test]
+fn the_report_splits_the_time() {
+    let busy =
+        "x = 0\nuntil Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID) > 0.3 do 1000.times { x += 1 } end";
+    let report = run_program(&["--jit-stats"], busy).stderr;
+    let section = report.split("\n\n").find(|section| section.starts_with("Time")).expect(&report);
+    let shares: Vec<f64> = section.split_whitespace().filter_map(|word| word.strip_suffix('%')?.parse().ok()).collect();
+    assert!(shares.len() == 5 && (shares.iter().sum::<f64>() - 100.0).abs() < 0.5, "{section}");
+}
+
+#[test]
+fn ruby_reads_and_resets_the_counters() {
+    let program = "def hot = 1\n300.times { hot }\np Lazuli::JIT.enabled?, Lazuli::JIT.stats[:compiled_iseq_count] > 0\n\
+                   Lazuli::JIT.reset_stats\np Lazuli::JIT.stats[:compiled_iseq_count]";
+    assert_eq!(output(&["--jit-threads=0"], program), "true\ntrue\n0\n");
+    assert_eq!(output(&["--no-jit"], program), "false\nfalse\n0\n");
+    assert_eq!(output(&["--jit-threads=0", "--jit-call-threshold=301"], program), "true\nfalse\n0\n");
+}
+
+#[test]
+fn a_program_goes_on_at_the_limit_of_machine_code() {
+    let program = "body = (1..60).map { \"sum += list[#{it} % 3] * n\" }.join(';')
+        total = 400.times.sum do |index|
+          eval(\"def kept#{index}(list, n) = (sum = 0; #{body.gsub('* n', '.to_s.size * n')}; sum)\")
+          8.times.sum { send(:\"kept#{index}\", [1, 22, 333], it) }
+        end
+        stats = Lazuli::JIT.stats
+        p total, stats[:code_gc_count] > 0, stats[:code_region_size] <= 1 << 20, stats[:compiled_iseq_count] >= 400";
+    let flags = ["--jit-threads=0", "--jit-call-threshold=3", "--jit-opt-level=0", "--jit-mem-size=1"];
+    assert_eq!(output(&flags, program), "1344000\ntrue\ntrue\ntrue\n");
+}
+
+#[test]
+fn the_code_of_a_dropped_method_is_freed() {
+    let program = "sizes = Array.new(4) do
+          100.times { object = eval('Class.new { def twice(n) = n * 2 }').new; 6.times { object.twice(it) } }
+          GC.start
+          Lazuli::JIT.stats[:code_region_size]
+        end
+        p Lazuli::JIT.stats[:compiled_iseq_count] >= 400, sizes.last < sizes.first + 10_000";
+    assert_eq!(output(&["--jit-threads=0", "--jit-call-threshold=3"], program), "true\ntrue\n");
+}
+
+#[test]
+fn forced_exits_change_no_result_and_retire_no_code() {
+    let program = "def add(a, b) = a + b\np((1..2000).inject { |a, b| add(a, b) })\n\
+                   p Lazuli::JIT.stats[:side_exit_count] > 500, Lazuli::JIT.stats[:compiled_iseq_count] < 10";
+    assert_eq!(output(&["--jit-threads=0", "--jit-exit-every=3"], program), "2001000\ntrue\ntrue\n");
+}
+
+#[test]
+fn dumps_only_the_chosen_method() {
+    let program = "class Box; def size = 1; def other = 2; end\n300.times { Box.new.size; Box.new.other }";
+    let titles = |level| {
+        let flags = ["--jit-eager", level, "--jit-dump=bytecode,ir,clif", "--jit-dump-method=Box#size"];
+        let dump = run_program(&flags, program).stderr;
+        dump.lines().filter_map(|line| line.strip_prefix("== ").map(String::from)).collect::<Vec<_>>()
+    };
+    assert_eq!(
+        titles("--jit-opt-level=0"),
+        ["bytecode", "IR", "CLIF"].map(|what| format!("{what} of Box#size at -e:1"))
+    );
+    assert_eq!(titles("--jit-opt-level=3")[..2], ["bytecode of Box#size at -e:1", "IR of block in <main> at -e:2"]);
+}
+
+#[test]
+fn writes_a_map_for_perf() {
+    let process = output(&["--jit-all", "--jit-perf"], "def named = 1\nnamed\nprint $$");
+    let path = format!("/tmp/perf-{process}.map");
+    let map = std::fs::read_to_string(&path).unwrap();
+    std::fs::remove_file(path).unwrap();
+    let line = map.lines().find(|line| line.ends_with(" Object#named at -e:1")).expect(&map);
+    assert!(line.split(' ').take(2).all(|number| usize::from_str_radix(number, 16).is_ok_and(|it| it > 0)), "{line}");
+}
+
+#[test]
+fn a_forked_child_compiles_for_itself() {
+    let program = "def early = 1\ndef late = 2\n9.times { early }\n\
+                   Process.wait(fork { Lazuli::JIT.reset_stats; 9.times { late }; p Lazuli::JIT.stats[:compiled_iseq_count] > 0 })";
+    assert_eq!(output(&["--jit-eager"], program), "true\n");
+}
+
+#[test]
+fn refuses_bad_settings() {
+    let cases = [
+        ("--jit-opt-level=4", "from 0 to 3"),
+        ("--jit-threads", "needs a number"),
+        ("--jit-call-threshold=0", "from 1"),
+        ("--jit-mem-size=big", "needs a number"),
+        ("--jit-disable=inline,magic", "no pass 'magic'; choose from inline, escape"),
+        ("--jit-dump=asm", "bytecode, ir and clif"),
+        ("--jit-dump-method=", "needs a name"),
+    ];
+    for (flag, complaint) in cases {
+        let ran = run(&mut vm(&[flag, "-e", "1"]), b"");
+        assert!(ran.status.code() == Some(1) && ran.stderr.contains(complaint), "{flag}: {}", ran.stderr);
+    }
+}
