@@ -11,7 +11,9 @@ mod prelude;
 pub mod system;
 mod text;
 
+pub use concurrency::hosting;
 use lazuli_interp::{Cx, Result};
+pub use object::method_to_proc;
 
 /// Defines every builtin in a new VM.
 pub fn define(cx: &mut Cx) -> Result<()> {

@@ -13,6 +13,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::error::Missing;
 use crate::frame::{Frame, Record, Specials};
+use crate::halt::{Halting, Requests};
 use crate::heap::Roots;
 use crate::model::global::Global;
 use crate::model::lookup::{FastPaths, MethodCache};
@@ -20,7 +21,7 @@ use crate::model::registry::Registry;
 use crate::model::shape::Shapes;
 use crate::model::symbol::Symbols;
 use crate::tier::{Thresholds, Tier};
-use crate::{Core, Gc, GcConfig, Result, Sym, Thrown, Trace, Value, raise};
+use crate::{Core, Gc, GcConfig, Result, Sym, Thrown, Trace, Value};
 
 /// Per-VM state of a library, made on first use by [`Cx::state`]. It is a root of every collection.
 pub trait Extension: Trace + Any {
@@ -70,6 +71,7 @@ pub struct Interrupter {
     /// The stack limit as polls see it: the highest address while anything needs attention.
     pub(crate) alarm: Arc<AtomicUsize>,
     rung: Arc<AtomicBool>,
+    pub(crate) requests: Arc<Requests>,
 }
 
 impl Interrupter {
@@ -79,7 +81,7 @@ impl Interrupter {
     }
 
     pub fn is_rung(&self) -> bool {
-        self.rung.load(Ordering::SeqCst)
+        self.rung.load(Ordering::SeqCst) || self.wants_halt()
     }
 
     /// What compiled code compares its stack pointer with.
@@ -108,6 +110,7 @@ pub struct Cx {
     pub shapes: Shapes,
     pub hooks: Hooks,
     pub(crate) tracing: crate::tracing::Tracing,
+    pub halting: Halting,
     /// The top-level `self`.
     pub main: Value,
     /// `$VERBOSE`: nil, false or true.
@@ -156,6 +159,7 @@ impl Cx {
                 out_of_memory: |cx| cx.error(Core::NoMemoryError, "failed to allocate memory"),
             },
             tracing: Default::default(),
+            halting: Halting::default(),
             main: Value::NIL,
             verbose: Value::FALSE,
             frozen_string_literal: None,
@@ -187,11 +191,21 @@ impl Cx {
             work(cx)
         }
         let base = Stack::pointer();
-        let limit = base - stack_bytes + Stack::RESERVE;
-        let outer = self.swap_stack(Stack { top: &raw const *self.root_record as *mut Record, base, limit });
+        let outer = self.start_stack(base - stack_bytes..base);
         let result = below_the_base(self, work);
         self.swap_stack(outer);
         result
+    }
+
+    /// Makes `usable` the stack of the main fiber, with nothing running on it yet. It gives the stack from before.
+    pub fn start_stack(&mut self, usable: std::ops::Range<usize>) -> Stack {
+        let top = &raw const *self.root_record as *mut Record;
+        self.swap_stack(self.stack_over(usable, top))
+    }
+
+    pub fn stack_over(&self, usable: std::ops::Range<usize>, top: *mut Record) -> Stack {
+        let allowed = self.halting.stack_limit.map_or(0, |bytes| usable.end.saturating_sub(bytes));
+        Stack { top, base: usable.end, limit: allowed.max(usable.start + Stack::RESERVE) }
     }
 
     pub fn swap_stack(&mut self, stack: Stack) -> Stack {
@@ -226,7 +240,7 @@ impl Cx {
         if self.heap.take_exhausted() {
             return Err(self.out_of_memory());
         }
-        if self.interrupter.rung.swap(false, Ordering::SeqCst) {
+        if !self.interrupter.wants_halt() && self.interrupter.rung.swap(false, Ordering::SeqCst) {
             self.reset_alarm();
             (self.hooks.interrupt)(self)?;
         }
@@ -252,9 +266,9 @@ impl Cx {
     #[inline]
     pub fn check_stack(&mut self) -> Result<()> {
         if Stack::pointer() < self.stack.limit {
-            raise!(self, SystemStackError, "stack level too deep");
+            return Err(self.stack_overflow());
         }
-        Ok(())
+        self.check_halt()
     }
 
     /// This VM's `T`, which lives as long as the VM. Give it `Cell` and `RefCell` fields.
@@ -287,6 +301,7 @@ impl Cx {
     pub(crate) fn trace_roots(&self, tracer: &mut Tracer) {
         [self.thrown, self.current_error, self.main].trace(tracer);
         self.fiber_specials.trace(tracer);
+        self.halting.backtrace.trace(tracer);
         self.classes.trace(tracer);
         self.globals.trace(tracer);
         self.method_cache.trace(tracer);

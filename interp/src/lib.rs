@@ -15,6 +15,7 @@ mod convert;
 pub mod error;
 pub mod eval;
 pub mod frame;
+pub mod halt;
 pub mod heap;
 pub mod model;
 pub mod run;

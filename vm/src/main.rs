@@ -1,5 +1,7 @@
 //! The `vm` command.
 
+mod command;
+
 fn main() {
-    lazuli::command::main()
+    command::main()
 }

@@ -104,7 +104,7 @@ pub fn prepare(cx: &mut Cx, fiber: Gc<Fiber>, bytes: usize, entry: Entry) -> Res
         let cx = unsafe { &mut *cx };
         state.yielder.set(Some(yielder));
         let mut first = Record::native(std::ptr::null_mut());
-        cx.swap_stack(Stack { top: &raw mut first, base: usable.end, limit: usable.start + Stack::RESERVE });
+        cx.swap_stack(cx.stack_over(usable, &raw mut first));
         let next = entry(cx);
         hand_over(cx, next);
     });

@@ -1,5 +1,7 @@
 //! Fiber: who may resume whom, and what is passed along.
 
+use std::cell::Cell;
+
 use lazuli_interp::error::{Destination, Jump, field};
 use lazuli_interp::frame::Specials;
 use lazuli_interp::tracing::EventKind;
@@ -50,6 +52,8 @@ pub struct Fiber {
     is_yielding: bool,
     is_killed: bool,
     pub is_blocking: bool,
+    /// How many functions of the host are running on it.
+    pub host_calls: Cell<u32>,
     /// It is in a list of waiters; and the fiber scheduler to tell when it leaves, with what it waits for.
     pub is_queued: bool,
     pub blocked_on: Option<(Value, Value)>,
@@ -77,6 +81,7 @@ impl Fiber {
             is_yielding: false,
             is_killed: false,
             is_blocking: true,
+            host_calls: Cell::new(0),
             is_queued: false,
             blocked_on: None,
             locals: None,
@@ -218,6 +223,10 @@ fn transfer(cx: &mut Cx, fiber: Gc<Fiber>, args: Args, message: Message) -> Resu
     if fiber.stage == Stage::Dead {
         raise!(cx, FiberError, "dead fiber called");
     }
+    let current = Scheduler::of(cx).fiber();
+    if fiber != current && std::iter::successors(Some(current), |it| it.resumer).any(|it| it.host_calls.get() > 0) {
+        raise!(cx, FiberError, "attempt to transfer across a host function");
+    }
     start_if_new(cx, fiber, args)?;
     pass_control(cx, fiber, message)
 }
@@ -270,6 +279,9 @@ impl Fibers {
     #[method("yield", singleton)]
     fn suspend(cx: &mut Cx, _: Value, args: Args) -> Result<Value> {
         let current = Scheduler::of(cx).fiber();
+        if current.host_calls.get() > 0 {
+            raise!(cx, FiberError, "attempt to yield across a host function");
+        }
         let Some(resumer) = current.edit().resumer.take() else {
             raise!(cx, FiberError, "attempt to yield on a not resumed fiber");
         };

@@ -3,6 +3,7 @@
 mod context;
 mod enumerator;
 mod fiber;
+pub mod hosting;
 mod mutex;
 mod queue;
 mod scheduler;

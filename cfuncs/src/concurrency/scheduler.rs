@@ -18,6 +18,9 @@ use crate::object::exception_to_raise;
 /// How many polls an interrupt waits for a builtin that is written in Ruby to reach the program's own code.
 const MOST_DEFERRALS: u32 = 200;
 
+/// How long a VM that waits for descriptors may overlook a request to halt.
+const HALT_LATENCY: Duration = Duration::from_millis(4);
+
 #[derive(Default, Trace)]
 pub struct Scheduler {
     pub fiber: Cell<Option<Gc<Fiber>>>,
@@ -29,6 +32,8 @@ pub struct Scheduler {
     pub fatal: Cell<Option<Class>>,
     pub ignores_deadlock: Cell<bool>,
     pub is_in_trap: Cell<bool>,
+    /// A halt wakes every thread once, and none waits again.
+    pub has_woken_all: Cell<bool>,
     runnable: RefCell<VecDeque<Gc<Thread>>>,
     /// By deadline, and then by address.
     #[trace(skip)]
@@ -79,7 +84,11 @@ impl Scheduler {
         }
     }
 
-    fn set_ticking(&self, cx: &Cx, ticks: bool) {
+    pub(super) fn stand_in_line(&self) {
+        self.runnable.borrow_mut().push_back(self.thread());
+    }
+
+    pub(super) fn set_ticking(&self, cx: &Cx, ticks: bool) {
         let mut timer = self.timer.borrow_mut();
         if ticks && timer.is_none() {
             *timer = Timer::start(cx.interrupter.clone());
@@ -99,7 +108,7 @@ impl Scheduler {
             let mut wanted: Vec<_> =
                 pollers.iter().flat_map(|thread| thread.get().descriptors.iter().copied()).collect();
             let left = earliest().map(|(deadline, _)| deadline.saturating_duration_since(Instant::now()));
-            signal::poll(&mut wanted, if idles { left } else { Some(Duration::ZERO) });
+            idle(cx, &mut wanted, if idles { left } else { Some(Duration::ZERO) });
             let mut results = wanted.into_iter();
             for thread in pollers {
                 thread.edit().descriptors.iter_mut().zip(&mut results).for_each(|(asked, result)| *asked = result);
@@ -129,6 +138,9 @@ impl Scheduler {
     /// The fiber of the thread whose turn it is. It waits until there is one.
     pub fn next(&self, cx: &Cx) -> Gc<Fiber> {
         loop {
+            if cx.interrupter.wants_halt() && !self.has_woken_all.replace(true) {
+                self.threads.borrow().iter().for_each(|&thread| self.wake(cx, thread));
+            }
             if self.runnable.borrow().is_empty() && !self.awaits_events() {
                 self.report_deadlock(cx);
             }
@@ -154,8 +166,20 @@ impl Scheduler {
     }
 }
 
+/// Waits for descriptors, a signal, a halt or the end of `time`. It may return early.
+fn idle(cx: &Cx, wanted: &mut [libc::pollfd], time: Option<Duration>) {
+    if !cx.halting.is_possible {
+        signal::poll(wanted, time);
+    } else if wanted.is_empty() && !signal::is_receiver(cx) {
+        cx.interrupter.sleep(time);
+    } else {
+        signal::poll_without_bell(wanted, Some(time.map_or(HALT_LATENCY, |time| time.min(HALT_LATENCY))));
+    }
+}
+
+/// Whether a system call must not block, since something else may need the VM meanwhile: a thread, or the host.
 pub fn has_other_threads(cx: &Cx) -> bool {
-    Scheduler::of(cx).threads.borrow().len() > 1 || super::fiber_scheduler(cx).is_some()
+    cx.halting.is_possible || Scheduler::of(cx).threads.borrow().len() > 1 || super::fiber_scheduler(cx).is_some()
 }
 
 pub fn descriptor_closed(cx: &Cx, fd: i32) {
@@ -176,7 +200,7 @@ pub fn pass(cx: &mut Cx) -> Result<()> {
     if scheduler.runnable.borrow().is_empty() {
         scheduler.set_ticking(cx, scheduler.awaits_events());
     } else {
-        scheduler.runnable.borrow_mut().push_back(scheduler.thread());
+        scheduler.stand_in_line();
         context::switch(cx, scheduler.next(cx));
     }
     deliver(cx, false)
@@ -187,6 +211,9 @@ pub fn suspend(cx: &mut Cx, wait: Wait) -> Result<bool> {
     let scheduler = Scheduler::of(cx);
     let thread = scheduler.thread();
     deliver_pending(cx, true)?;
+    if cx.interrupter.wants_halt() {
+        return Err(cx.halt_as_requested());
+    }
     thread.edit().wait = Some(wait);
     if let Wait::Until(deadline) = wait {
         scheduler.sleepers.borrow_mut().insert((deadline, thread.value().bits()), thread);
@@ -226,6 +253,7 @@ fn is_unmasked(cx: &Cx, thread: Gc<Thread>, reason: Value, is_blocking: bool) ->
 }
 
 pub fn deliver_pending(cx: &mut Cx, is_blocking: bool) -> Result<()> {
+    cx.check_halt()?;
     let thread = Scheduler::of(cx).thread();
     let position = thread.pending.iter().position(|&reason| is_unmasked(cx, thread, reason, is_blocking));
     let Some(reason) = position.and_then(|at| thread.edit().pending.remove(at)) else { return Ok(()) };

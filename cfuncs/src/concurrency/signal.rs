@@ -1,13 +1,13 @@
 //! Catching signals. The handler only takes note; the main thread runs the trap at its next poll.
 //!
-//! Signals belong to the process, so this state is static, and only one VM gets them: the first that asks.
+//! Signals belong to the process, so this state is static, and one VM at a time gets them: the first that asks.
 
+use std::cell::RefCell;
 use std::os::fd::IntoRawFd;
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicI32, AtomicU32, Ordering::SeqCst};
+use std::sync::atomic::{AtomicI32, AtomicPtr, AtomicU32, Ordering::SeqCst};
 use std::time::Duration;
 
-use lazuli_interp::{Cx, Hash, Interrupter, Result, Value, methods};
+use lazuli_interp::{Cx, Extension, Hash, Interrupter, Result, Trace, Value, methods, raise};
 
 use super::scheduler::Scheduler;
 use crate::system::calls::Int;
@@ -27,17 +27,66 @@ const SIGNALS: &[(&str, i32)] = signals! {
 const RAISING: [i32; 7] =
     [libc::SIGINT, libc::SIGHUP, libc::SIGTERM, libc::SIGQUIT, libc::SIGALRM, libc::SIGUSR1, libc::SIGUSR2];
 
-static RECEIVER: OnceLock<Interrupter> = OnceLock::new();
+/// Never freed, since a handler may be using it.
+static RECEIVER: AtomicPtr<Interrupter> = AtomicPtr::new(std::ptr::null_mut());
 static COUNTS: [AtomicU32; 65] = [const { AtomicU32::new(0) }; 65];
 static TOTAL: AtomicU32 = AtomicU32::new(0);
 /// The ends of a pipe that wakes `poll`, even for a signal that comes just before it.
 static BELL: [AtomicI32; 2] = [const { AtomicI32::new(-1) }; 2];
 
+fn receiver() -> Option<&'static Interrupter> {
+    // SAFETY: it is null or a leaked box.
+    unsafe { RECEIVER.load(SeqCst).as_ref() }
+}
+
+pub(super) fn is_receiver(cx: &Cx) -> bool {
+    receiver().is_some_and(|it| it.alarm_address() == cx.interrupter.alarm_address())
+}
+
+/// False if another VM gets the signals.
+fn become_receiver(cx: &Cx) -> bool {
+    if receiver().is_none() {
+        let own = Box::into_raw(Box::new(cx.interrupter.clone()));
+        _ = RECEIVER.compare_exchange(std::ptr::null_mut(), own, SeqCst, SeqCst);
+    }
+    is_receiver(cx)
+}
+
+/// What each signal did before a script changed it, oldest first. Only the receiver has this.
+#[derive(Default, Trace)]
+struct Displaced(#[trace(skip)] RefCell<Vec<(i32, libc::sigaction)>>);
+
+impl Extension for Displaced {}
+
+impl Displaced {
+    fn remember(&self, signal: i32) {
+        let mut actions = self.0.borrow_mut();
+        // SAFETY: all zeros is an action, and the call only writes one.
+        unsafe {
+            let mut action = std::mem::zeroed();
+            if actions.iter().all(|it| it.0 != signal) && libc::sigaction(signal, std::ptr::null(), &mut action) == 0 {
+                actions.push((signal, action));
+            }
+        }
+    }
+}
+
+impl Drop for Displaced {
+    fn drop(&mut self) {
+        for (signal, action) in self.0.get_mut() {
+            // SAFETY: the action is one that the system gave.
+            unsafe { libc::sigaction(*signal, action, std::ptr::null_mut()) };
+        }
+        COUNTS.iter().chain([&TOTAL]).for_each(|count| count.store(0, SeqCst));
+        RECEIVER.store(std::ptr::null_mut(), SeqCst);
+    }
+}
+
 extern "C" fn note(signal: i32) {
     let Some(count) = COUNTS.get(signal as usize) else { return };
     count.fetch_add(1, SeqCst);
     let is_first = TOTAL.fetch_add(1, SeqCst) == 0;
-    RECEIVER.get().inspect(|interrupter| interrupter.ring());
+    receiver().inspect(|interrupter| interrupter.ring());
     let bell = BELL[1].load(SeqCst);
     if is_first && bell >= 0 {
         // SAFETY: one byte is readable, and a handler may call `write`.
@@ -56,7 +105,7 @@ fn set_handler(signal: i32, handler: libc::sighandler_t) -> (i64, libc::sighandl
 
 /// Makes Ctrl-C and the like raise in this VM, unless the parent process has them ignored.
 pub fn take_over(cx: &Cx) {
-    RECEIVER.get_or_init(|| cx.interrupter.clone());
+    become_receiver(cx);
     for signal in RAISING {
         if set_handler(signal, note as *const () as _).1 == libc::SIG_IGN {
             set_handler(signal, libc::SIG_IGN);
@@ -65,7 +114,7 @@ pub fn take_over(cx: &Cx) {
 }
 
 pub fn is_pending(cx: &Cx) -> bool {
-    TOTAL.load(SeqCst) > 0 && RECEIVER.get().is_some_and(|it| it.alarm_address() == cx.interrupter.alarm_address())
+    TOTAL.load(SeqCst) > 0 && is_receiver(cx)
 }
 
 pub fn run_traps(cx: &mut Cx) -> Result<()> {
@@ -98,7 +147,7 @@ pub(super) fn after_fork() {
 /// The end of the bell to wait on, or -1 if there is none.
 fn bell() -> i32 {
     if BELL[0].load(SeqCst) < 0
-        && RECEIVER.get().is_some()
+        && receiver().is_some()
         && let Ok((reader, writer)) = std::io::pipe()
     {
         BELL[0].store(reader.into_raw_fd(), SeqCst);
@@ -119,15 +168,18 @@ pub(super) fn poll(wanted: &mut [libc::pollfd], timeout: Option<Duration>) {
         revents: 0,
     };
     let mut all = [&*wanted, &[bell]].concat();
-    let milliseconds = timeout.map_or(-1, |time| time.as_micros().div_ceil(1000).min(i32::MAX as u128) as i32);
-    // SAFETY: both buffers are as long as is claimed.
-    unsafe {
-        libc::poll(all.as_mut_ptr(), all.len() as _, milliseconds);
-        if all.pop().is_some_and(|bell| bell.revents != 0) {
-            libc::read(bell.fd, [0u8; 256].as_mut_ptr().cast(), 256);
-        }
+    poll_without_bell(&mut all, timeout);
+    if all.pop().is_some_and(|bell| bell.revents != 0) {
+        // SAFETY: the buffer is as long as is claimed.
+        unsafe { libc::read(bell.fd, [0u8; 256].as_mut_ptr().cast(), 256) };
     }
     wanted.copy_from_slice(&all);
+}
+
+pub(super) fn poll_without_bell(wanted: &mut [libc::pollfd], timeout: Option<Duration>) {
+    let milliseconds = timeout.map_or(-1, |time| time.as_micros().div_ceil(1000).min(i32::MAX as u128) as i32);
+    // SAFETY: the buffer is as long as is claimed.
+    unsafe { libc::poll(wanted.as_mut_ptr(), wanted.len() as _, milliseconds) };
 }
 
 #[methods("Signal")]
@@ -144,7 +196,11 @@ impl Signals {
     /// `action` is :catch, :ignore, :system or :default. It gives what the signal did before.
     #[method(singleton, primitive)]
     fn set_action(cx: &mut Cx, _: Value, signal: Int, action: lazuli_interp::Sym) -> Result<Option<&'static str>> {
-        RECEIVER.get_or_init(|| cx.interrupter.clone());
+        host::require(cx, Grant::Signals)?;
+        if !become_receiver(cx) {
+            raise!(cx, SecurityError, "another VM of this process has the signals");
+        }
+        cx.state::<Displaced>().remember(signal.0);
         let (signal, mut old) = (signal.0, 0);
         let handler = match cx.symbol_bytes(action) {
             b"ignore" => libc::SIG_IGN,
@@ -154,7 +210,7 @@ impl Signals {
             _ => note as *const () as _,
         };
         let name = || SIGNALS.iter().find(|it| it.1 == signal).map_or(String::new(), |it| format!(" - {}", it.0));
-        host::call(cx, Grant::Processes, name, || {
+        host::call(cx, Grant::Signals, name, || {
             let outcome;
             (outcome, old) = set_handler(signal, handler);
             outcome

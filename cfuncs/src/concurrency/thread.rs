@@ -133,7 +133,7 @@ fn run(cx: &mut Cx) -> Gc<Fiber> {
             thread.edit().exception = reason;
             post(cx, scheduler.main(), reason);
         }
-        Err(reason) if !cx.is_a(reason, Core::Exception) => {}
+        Err(reason) if !cx.is_a(reason, Core::Exception) || cx.halted().is_some() => {}
         Err(exception) => {
             thread.edit().exception = exception;
             match cx.call_original(thread.value(), "failed", &[exception]).map_err(|thrown| cx.take_thrown(thrown)) {

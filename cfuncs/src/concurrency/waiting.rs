@@ -56,6 +56,8 @@ pub fn pause(cx: &mut Cx, time: Duration) -> Result<()> {
 pub fn wait_for_descriptors(cx: &mut Cx, wanted: &mut [libc::pollfd], timeout: Option<Duration>) -> Result<bool> {
     let (thread, wait) = (Scheduler::of(cx).thread(), Wait::at_most(timeout, Wait::Forever));
     super::signal::poll(wanted, Some(Duration::ZERO));
+    // The streams that a host supplies are always ready.
+    wanted.iter_mut().filter(|it| it.fd < -1).for_each(|it| it.revents = it.events);
     while wanted.iter().all(|it| it.revents == 0) {
         if wait.is_over() {
             return Ok(false);

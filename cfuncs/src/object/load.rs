@@ -12,7 +12,7 @@ use lazuli_interp::{Array, Class, Core, Cx, Extension, Result, Str, Sym, Thrown,
 use rustc_hash::FxHashMap;
 
 use crate::system::host::{self, Grant};
-use crate::system::library;
+use crate::system::{hosted, library};
 
 /// Libraries that are part of the core, so that requiring one does nothing.
 const PROVIDED: &[&str] =
@@ -40,8 +40,8 @@ fn is_source(cx: &Cx, path: &Path) -> bool {
         || host::is_granted(cx, Grant::Files) && path.metadata().is_ok_and(|it| !it.is_dir())
 }
 
-fn real_path(_: &Cx, path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.into())
+fn real_path(cx: &Cx, path: &Path) -> PathBuf {
+    host::is_granted(cx, Grant::Files).then(|| path.canonicalize().ok()).flatten().unwrap_or_else(|| path.into())
 }
 
 fn list(cx: &Cx, name: &str) -> Array {
@@ -72,7 +72,11 @@ fn expand(cx: &mut Cx, path: &Path) -> Result<PathBuf> {
         let expanded = cx.call_original(cx.core(Core::File).value(), "expand_path", &[text])?;
         return cx.to_str(expanded).map(as_path);
     }
-    let mut expanded = if path.is_absolute() { PathBuf::new() } else { std::env::current_dir().unwrap_or_default() };
+    let mut expanded = if path.is_absolute() || !host::is_granted(cx, Grant::Files) {
+        PathBuf::new()
+    } else {
+        std::env::current_dir().unwrap_or_default()
+    };
     for part in path.components() {
         match part {
             Component::ParentDir => _ = expanded.pop(),
@@ -164,6 +168,9 @@ pub(super) fn loader_of(cx: &Cx, path: &Path) -> Option<Value> {
 }
 
 fn require(cx: &mut Cx, name: Str) -> Result<bool> {
+    if let Some(is_new) = hosted::load(cx, name.bytes(), true)? {
+        return Ok(is_new);
+    }
     let thread = current_thread(cx)?;
     let path = loop {
         let path = match find_feature(cx, name)? {
@@ -207,13 +214,20 @@ impl Loading {
         let Some(file) = file.filter(|&it| !it.starts_with("(eval at ") && it != "-e") else {
             raise!(cx, LoadError, "cannot infer basepath");
         };
-        let path = expand(cx, &Path::new(file).parent().unwrap_or(Path::new("/")).join(as_path(name)))?;
+        let path = Path::new(file).parent().unwrap_or(Path::new("/")).join(as_path(name));
+        if let Some(is_new) = hosted::load(cx, path.as_os_str().as_bytes(), true)? {
+            return Ok(is_new);
+        }
+        let path = expand(cx, &path)?;
         require(cx, cx.string(path.as_os_str().as_bytes()))
     }
 
     #[method(module_function)]
     fn load(cx: &mut Cx, _: Value, name: Value, wrap: Option<Value>) -> Result<bool> {
         let name = path_argument(cx, name)?;
+        if !wrap.is_some_and(Value::is_truthy) && hosted::load(cx, name.bytes(), false)?.is_some() {
+            return Ok(true);
+        }
         let given = as_path(name);
         let mut places = candidates(cx, &given)?.into_iter().chain(is_searched_for(&given).then_some(given));
         let path = places.find(|place| is_source(cx, place)).ok_or_else(|| load_error(cx, name))?;

@@ -66,11 +66,17 @@ pub(super) fn location_of(cx: &Cx, method: Method) -> Option<(String, i32)> {
     }
 }
 
+/// A lambda that calls `method` on nil.
+pub fn method_to_proc(cx: &mut Cx, method: Method) -> Result<Value> {
+    cx.call_original(wrap(cx, method, Value::NIL, method.owner).value(), "to_proc", &[])
+}
+
 /// Equal for the entries that share one definition.
 fn body_identity(method: Method) -> (u8, u64) {
     match method.body {
         MethodBody::Code(code) => (0, Arc::as_ptr(&code.body) as u64),
         MethodBody::Proc(given) => (1, given.value().bits()),
+        MethodBody::Builtin(_) if !method.is_builtin() => (2, method.host_function.bits()),
         MethodBody::Builtin(builtin) => (2, std::ptr::from_ref(builtin) as u64),
         MethodBody::Reader(name) => (3, name.index().into()),
         MethodBody::Writer(name) => (4, name.index().into()),

@@ -34,6 +34,7 @@ use lazuli_interp::builtin::Builtin;
 use lazuli_interp::model::class::ClassData;
 use lazuli_interp::{Class, Cx, MethodBody};
 pub use load::add_load_path;
+pub use method::method_to_proc;
 pub use recursion::guard_recursion;
 pub use warning::warns_of_deprecation;
 

@@ -82,11 +82,10 @@ system_calls! {
     Files sys_mkfifo = mkfifo(path: FilePath, mode: Int) "rb_file_s_mkfifo";
     Files sys_mkdir = mkdir(path: FilePath, mode: Int) "dir_s_mkdir";
     Files sys_rmdir = rmdir(path: FilePath) "dir_s_rmdir";
-    Files sys_chdir = chdir(path: FilePath) "dir_chdir0";
-    Files sys_chroot = chroot(path: FilePath) "dir_s_chroot";
-    Files sys_fchdir = fchdir(fd: Int);
-    Files sys_umask = umask(mask: Int);
-    Streams sys_close = close(fd: Int);
+    Processes sys_chdir = chdir(path: FilePath) "dir_chdir0";
+    Processes sys_chroot = chroot(path: FilePath) "dir_s_chroot";
+    Processes sys_fchdir = fchdir(fd: Int);
+    Processes sys_umask = umask(mask: Int);
     Streams sys_dup2 = dup2(from: Int, to: Int);
     Streams sys_fchmod = fchmod(fd: Int, mode: Int);
     Streams sys_fchown = fchown(fd: Int, owner: Int, group: Int);
@@ -177,7 +176,20 @@ impl FileCalls {
     fn sys_open(cx: &mut Cx, _: Value, path: FilePath, flags: Int, permissions: Int) -> Result<i64> {
         // SAFETY: the path ends in a null.
         let call = || unsafe { libc::open(path.raw(), flags.0 | libc::O_CLOEXEC, permissions.0) }.into();
-        host::call(cx, Grant::Files, || detail("rb_sysopen", &[&path]), call)
+        host::call(cx, Grant::Files, || detail("rb_sysopen", &[&path]), call).map(|fd| host::opened(cx, fd))
+    }
+
+    #[method(primitive)]
+    fn sys_close(cx: &mut Cx, _: Value, fd: Int) -> Result<i64> {
+        host::disown(cx, fd.0);
+        // SAFETY: the call takes only a number.
+        host::call(cx, Grant::Streams, String::new, || unsafe { libc::close(fd.0) }.into())
+    }
+
+    /// A descriptor whose number a script chose.
+    #[method(primitive)]
+    fn as_descriptor(cx: &mut Cx, _: Value, fd: Int) -> Result<i32> {
+        host::check_descriptor(cx, fd.0).map(|()| fd.0)
     }
 
     #[method(primitive)]
@@ -191,12 +203,13 @@ impl FileCalls {
     }
 
     #[method(primitive)]
-    fn sys_pipe(cx: &mut Cx, _: Value) -> Result<(i32, i32)> {
+    fn sys_pipe(cx: &mut Cx, _: Value) -> Result<(i64, i64)> {
         use std::os::fd::IntoRawFd;
         let mut ends = (0, 0);
         let open = || std::io::pipe().map_or(-1, |it| (ends = (it.0.into_raw_fd(), it.1.into_raw_fd()), 0).1);
-        host::call(cx, Grant::Streams, String::new, open)?;
-        Ok(ends)
+        let grant = if host::is_granted(cx, Grant::Processes) { Grant::Processes } else { Grant::Files };
+        host::call(cx, grant, String::new, open)?;
+        Ok((host::opened(cx, ends.0.into()), host::opened(cx, ends.1.into())))
     }
 
     /// The fields of File::Stat, in its order.

@@ -1,15 +1,13 @@
 //! The environment's variables, as primitives for `ENV`.
 
 use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
 use lazuli_interp::{Core, Cx, Result, Str, Value, methods, raise};
 
-use super::errno;
-use super::host::{self, Grant};
+use super::{errno, hosted};
 
 fn checked<'a>(cx: &mut Cx, text: Str, role: &str) -> Result<&'a OsStr> {
-    host::require(cx, Grant::Environment)?;
     if !text.encoding().is_ascii_compatible() {
         raise!(
             cx,
@@ -24,11 +22,19 @@ fn checked<'a>(cx: &mut Cx, text: Str, role: &str) -> Result<&'a OsStr> {
     Ok(OsStr::from_bytes(text.bytes()))
 }
 
+pub fn variable(cx: &Cx, name: &OsStr) -> Option<Vec<u8>> {
+    match hosted::environment(cx) {
+        Some(own) => own.get(name.as_bytes()).cloned(),
+        None => std::env::var_os(name).map(OsStringExt::into_vec),
+    }
+}
+
 #[methods("Kernel")]
 impl Variables {
     #[method(primitive)]
     fn sys_getenv(cx: &mut Cx, _: Value, name: Str) -> Result<Option<Str>> {
-        Ok(std::env::var_os(checked(cx, name, "name")?).map(|value| cx.string(value.as_bytes())))
+        let name = checked(cx, name, "name")?;
+        Ok(variable(cx, name).map(|value| cx.string(value)))
     }
 
     /// Removes the variable if no value is given.
@@ -40,7 +46,11 @@ impl Variables {
             Some(_) if !is_valid => {
                 return Err(errno::error(cx, libc::EINVAL, &format!(" - setenv({})", name.lossy())));
             }
-            // SAFETY: Rust's lock orders this with other VMs. A host whose C code reads variables withholds the grant.
+            Some(value) if let Some(mut own) = hosted::environment(cx) => {
+                own.insert(key.as_bytes().into(), value.as_bytes().into());
+            }
+            None if let Some(mut own) = hosted::environment(cx) => _ = own.remove(key.as_bytes()),
+            // SAFETY: only the command gets here, and its other threads do not read the environment.
             Some(value) => unsafe { std::env::set_var(key, value) },
             // SAFETY: as above.
             None if is_valid => unsafe { std::env::remove_var(key) },
@@ -51,7 +61,9 @@ impl Variables {
 
     #[method(primitive)]
     fn sys_environment(cx: &mut Cx, _: Value) -> Result<Vec<(Str, Str)>> {
-        host::require(cx, Grant::Environment)?;
+        if let Some(own) = hosted::environment(cx) {
+            return Ok(own.iter().map(|(name, value)| (cx.string(name), cx.string(value))).collect());
+        }
         Ok(std::env::vars_os().map(|(name, value)| (cx.string(name.as_bytes()), cx.string(value.as_bytes()))).collect())
     }
 }

@@ -63,7 +63,9 @@ impl Exiting {
     #[method("exit!", module_function)]
     fn exit_at_once(cx: &mut Cx, _: Value, status: Option<Value>) -> Result<()> {
         let status = status_of(cx, status.unwrap_or(Value::FALSE))?;
-        super::host::require(cx, super::host::Grant::Processes)?;
+        if !super::host::is_granted(cx, super::host::Grant::WholeProcess) {
+            return Err(cx.halt(lazuli_interp::halt::Halt::Exit(status as i32)));
+        }
         Ending::Status(status as i32).exit()
     }
 

@@ -1,7 +1,8 @@
 //! The one door to the operating system. Whatever reaches outside the VM names its [`Grant`] here first.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::ffi::CString;
+use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 
 use lazuli_interp::{Cx, Encoding, Extension, FromValue, Result, Str, Trace, Value, raise};
 
@@ -11,33 +12,67 @@ use super::errno;
 pub enum Grant {
     /// Naming files and folders.
     Files,
-    /// Using descriptors that are open already, the standard streams among them.
+    /// Using the descriptors that the VM has. It is never withheld.
     Streams,
+    /// Starting and signalling processes, and what is shared by all of this one, such as its folder and its user.
     Processes,
-    Environment,
+    /// Making sockets and resolving names.
+    Network,
+    /// Trapping signals.
+    Signals,
+    /// It is never withheld.
     Clock,
+    /// What would pull the ground from under a host: `fork`, `exec`, ending the process, changing its environment,
+    /// and descriptors that the VM did not open. Only the command has it.
+    WholeProcess,
 }
 
 #[derive(Default, Trace)]
-struct Revoked(Cell<u32>);
+struct Access {
+    withheld: Cell<u32>,
+    /// The descriptors that a guest has opened and that no stream owns yet.
+    #[trace(skip)]
+    loose: RefCell<Vec<OwnedFd>>,
+}
 
-impl Extension for Revoked {}
+impl Extension for Access {}
 
-/// From now on, whatever needs `grant` raises SecurityError.
-pub fn revoke(cx: &Cx, grant: Grant) {
-    let revoked = &cx.state::<Revoked>().0;
-    revoked.set(revoked.get() | 1 << grant as u32);
+/// From now on, whatever needs another grant raises SecurityError.
+pub(super) fn grant_only(cx: &Cx, grants: &[Grant]) {
+    let granted = grants.iter().chain(&[Grant::Streams, Grant::Clock]).fold(0, |bits, &it| bits | 1 << it as u32);
+    cx.state::<Access>().withheld.set(!granted);
 }
 
 pub fn is_granted(cx: &Cx, grant: Grant) -> bool {
-    cx.state::<Revoked>().0.get() & 1 << grant as u32 == 0
+    cx.state::<Access>().withheld.get() & 1 << grant as u32 == 0
 }
 
 pub fn require(cx: &mut Cx, grant: Grant) -> Result<()> {
-    if !is_granted(cx, grant) {
-        raise!(cx, SecurityError, "the host does not grant {grant:?}");
+    match grant {
+        _ if is_granted(cx, grant) => Ok(()),
+        Grant::WholeProcess => raise!(cx, SecurityError, "not available in an embedded VM"),
+        _ => raise!(cx, SecurityError, "the host does not grant {grant:?}"),
     }
-    Ok(())
+}
+
+/// To be called with each new descriptor that Ruby code gets as a number. A guest's is closed with the VM.
+pub fn opened(cx: &Cx, fd: i64) -> i64 {
+    if !is_granted(cx, Grant::WholeProcess) {
+        // SAFETY: the descriptor is new, and `disown` comes before any other owner.
+        cx.state::<Access>().loose.borrow_mut().push(unsafe { OwnedFd::from_raw_fd(fd as i32) });
+    }
+    fd
+}
+
+/// To be called when a descriptor gets a stream, or is about to be closed.
+pub fn disown(cx: &Cx, fd: i32) {
+    cx.state::<Access>().loose.borrow_mut().extract_if(.., |it| it.as_raw_fd() == fd).for_each(std::mem::forget);
+}
+
+/// To be called with a descriptor whose number a script chose.
+pub fn check_descriptor(cx: &mut Cx, fd: i32) -> Result<()> {
+    let is_own = cx.state::<Access>().loose.borrow().iter().any(|it| it.as_raw_fd() == fd);
+    if is_own { Ok(()) } else { require(cx, Grant::WholeProcess) }
 }
 
 /// Makes a system call that fails with -1, and gives its result or its errno. Signals are handled between tries.

@@ -8,6 +8,7 @@ pub(crate) mod exit;
 mod file;
 mod gc;
 pub mod host;
+pub mod hosted;
 pub(crate) mod io;
 pub(crate) mod library;
 mod process;

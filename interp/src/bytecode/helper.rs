@@ -61,8 +61,8 @@ helpers! {
     SetClassVariable Any None queries::set_class_variable;
     /// A flip-flop's state by its key; with a value, sets it.
     FlipFlop Any Specials queries::flip_flop;
-    /// Makes what was caught `$!` if it is an exception, and gives the old `$!`.
-    EnterHandler Leaf None queries::enter_handler;
+    /// Makes what was caught `$!` if it is an exception, and gives the old `$!`. It refuses during a halt.
+    EnterHandler Any None queries::enter_handler;
     /// Restores `$!`.
     LeaveHandler Leaf None queries::leave_handler;
     /// Whether an exception matches one of the classes in an Array.

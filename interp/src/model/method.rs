@@ -61,6 +61,8 @@ pub struct MethodEntry {
     pub visibility: Visibility,
     /// The `class_eval` or `instance_eval` that the `def` was inside, or false.
     pub definee: Value,
+    /// The function of the host that a builtin stands for, or false.
+    pub host_function: Value,
     #[trace(skip)]
     pub frame_use: Cell<FrameUse>,
 }
@@ -75,7 +77,7 @@ impl MethodEntry {
     /// Whether it is part of the core library, in Rust or in Ruby.
     pub fn is_builtin(&self) -> bool {
         match self.body {
-            MethodBody::Builtin(_) | MethodBody::Deferred(_) => true,
+            MethodBody::Builtin(_) | MethodBody::Deferred(_) => self.host_function == Value::FALSE,
             MethodBody::Code(code) => code.body.source.is_builtin,
             _ => false,
         }
@@ -112,6 +114,7 @@ impl Cx {
             occurrence: 0,
             visibility,
             definee: Value::FALSE,
+            host_function: Value::FALSE,
             frame_use: Cell::new(frame_use),
         });
         method.set_body(body);

@@ -84,7 +84,7 @@ pub(crate) unsafe extern "C" fn first_entry(
             code.entry.set(entry);
         } else if cx.stack.remaining() < size_of::<Activation<0x8000>>() {
             // Such a frame would reach past the reserve before its own check.
-            return Value::from_result(Err(cx.error(crate::Core::SystemStackError, "stack level too deep")));
+            return Value::from_result(Err(cx.stack_overflow()));
         }
         entry(cx, this, values, count, block, callee)
     }

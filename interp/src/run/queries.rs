@@ -48,7 +48,8 @@ pub fn flip_flop(cx: &mut Cx, origin: &Origin, values: &[Value]) -> Result<Value
     Ok(states.get(cx, values[0])?.unwrap_or(Value::FALSE))
 }
 
-pub fn enter_handler(cx: &mut Cx, _: &Origin, values: &[Value]) -> Result<Value> {
+pub fn enter_handler(cx: &mut Cx, origin: &Origin, values: &[Value]) -> Result<Value> {
+    cx.admit_handler(origin.code)?;
     let old = cx.current_error;
     if values[0].downcast::<Jump>().is_none() {
         cx.current_error = values[0];

@@ -21,7 +21,7 @@ class Dir
       block ? __children(path, **).each(&block) && nil : __enumerator(:each_child, path, **)
     end
 
-    def for_fd(fd) = __allocate.__hold(__as_int(fd), nil, nil)
+    def for_fd(fd) = __allocate.__hold(__as_descriptor(fd), nil, nil)
     def [](*patterns, base: nil, sort: true) = __glob(patterns.size == 1 ? patterns[0] : patterns, base:, sort:)
 
     def open(path, **)

@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::PathBuf;
 
-use lazuli_interp::{Array, Cx, Result, Stack, Value, methods, raise};
+use lazuli_interp::{Array, Cx, Result, Stack, Value, methods};
 
 use super::pattern::{CASE_FOLD, DOT_MATCH, NO_ESCAPE, expand_braces, name_matches};
 use crate::system::calls::Int;
@@ -96,7 +96,7 @@ impl Globbing {
             search.visit(b"", &pattern.split(|&byte| byte == b'/').collect::<Vec<_>>(), false);
         }
         if search.is_too_deep {
-            raise!(cx, SystemStackError, "stack level too deep");
+            return Err(cx.stack_overflow());
         }
         let is_plain = pattern.encoding == lazuli_interp::Encoding::US_ASCII;
         let encoding = if is_plain { crate::text::default_external(cx) } else { pattern.encoding };

@@ -1,6 +1,6 @@
 //! Taking paths apart and putting them together.
 
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::ffi::OsStringExt;
 
 use lazuli_interp::{Array, Cx, Result, Str, Value, methods, raise};
 
@@ -80,14 +80,19 @@ pub fn current_folder(cx: &mut Cx) -> Result<Vec<u8>> {
 
 /// The home of `user`, or of the one who runs the program if that is empty.
 fn home_of(cx: &mut Cx, user: &[u8]) -> Result<Vec<u8>> {
-    host::require(cx, Grant::Environment)?;
-    if let Some(home) = std::env::var_os("HOME").filter(|_| user.is_empty()) {
-        return Ok(home.as_bytes().into());
+    if let Some(home) = crate::system::env::variable(cx, "HOME".as_ref()).filter(|_| user.is_empty()) {
+        return Ok(home);
     }
+    host::require(cx, Grant::Files)?;
     let name = std::ffi::CString::new(user).unwrap_or_default();
-    // SAFETY: the name ends in a null, and the entry is copied before the next lookup.
+    // SAFETY: the name ends in a null, and the entry points into the buffer, which is as long as is claimed.
     let home = unsafe {
-        let entry = if user.is_empty() { libc::getpwuid(libc::getuid()) } else { libc::getpwnam(name.as_ptr()) };
+        let (mut room, mut buffer, mut entry) = (std::mem::zeroed(), vec![0; 1 << 16], std::ptr::null_mut());
+        if user.is_empty() {
+            libc::getpwuid_r(libc::getuid(), &mut room, buffer.as_mut_ptr(), buffer.len(), &mut entry);
+        } else {
+            libc::getpwnam_r(name.as_ptr(), &mut room, buffer.as_mut_ptr(), buffer.len(), &mut entry);
+        }
         entry.as_ref().map(|entry| std::ffi::CStr::from_ptr(entry.pw_dir).to_bytes().to_vec())
     };
     let Some(home) = home else { raise!(cx, ArgumentError, "user {} doesn't exist", name.to_string_lossy()) };

@@ -6,6 +6,7 @@ use super::stream::{self, Io};
 use crate::concurrency;
 use crate::system::calls::Int;
 use crate::system::host::{self, Grant};
+use crate::system::hosted;
 
 fn seek(cx: &mut Cx, io: Io, offset: i64, whence: i32) -> Result<i64> {
     let fd = stream::descriptor(cx, io)?;
@@ -19,7 +20,7 @@ fn seek(cx: &mut Cx, io: Io, offset: i64, whence: i32) -> Result<i64> {
 impl Control {
     #[method(primitive)]
     fn attach(cx: &mut Cx, this: Io, fd: Int, is_readable: bool, is_writable: bool) -> Result<Io> {
-        host::require(cx, Grant::Streams)?;
+        host::disown(cx, fd.0);
         let stream = this.edit();
         (stream.fd, stream.is_initialized, stream.closes_when_dead) = (Some(fd.0), true, true);
         (stream.is_readable, stream.is_writable, stream.line_number) = (is_readable, is_writable, 0);
@@ -124,7 +125,7 @@ impl Control {
             (stream.input, stream.consumed, stream.unwritten, stream.flushed) = Default::default();
             let Some(fd) = stream.fd.take() else { return Ok(()) };
             concurrency::descriptor_closed(cx, fd);
-            if fd > 2 && this.closes_when_dead {
+            if fd > 2 && (this.closes_when_dead || this.is_sole_owner) {
                 // SAFETY: the stream owned the descriptor.
                 host::call(cx, Grant::Streams, String::new, || unsafe { libc::close(fd) }.into())?;
             }
@@ -157,6 +158,9 @@ impl Control {
     #[method(primitive)]
     fn write_at_once(cx: &mut Cx, this: Io, text: Str, offset: Option<i64>) -> Result<Option<i64>> {
         let fd = stream::descriptor(cx, this)?;
+        if fd < 0 && offset.is_none() {
+            return hosted::write(cx, fd, text.bytes()).map(|()| Some(text.len() as i64));
+        }
         // SAFETY: the string is as long as is claimed.
         let write = || unsafe {
             let (bytes, len) = (text.bytes().as_ptr().cast(), text.len());

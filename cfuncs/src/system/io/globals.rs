@@ -4,6 +4,7 @@ use lazuli_interp::model::global::{Getter, Setter, read_only};
 use lazuli_interp::{Core, Cx, Encoding, Kind, Result, Sym, Value, raise};
 
 use super::stream;
+use crate::system::hosted;
 
 fn set_output(cx: &mut Cx, name: Sym, value: Value) -> Result<Value> {
     if !cx.responds_to(value, "write", false)? {
@@ -42,13 +43,14 @@ pub fn set_last_line(cx: &Cx, line: Value) {
 }
 
 pub fn define(cx: &Cx) {
+    let first = if cx.halting.is_possible { hosted::STDIN } else { 0 };
     for (fd, name) in (0..).zip(["STDIN", "STDOUT", "STDERR"]) {
         let io = stream::allocate(cx, cx.core(Core::IO));
         let stream = io.edit();
-        (stream.fd, stream.is_initialized, stream.closes_when_dead) = (Some(fd), true, true);
-        (stream.is_readable, stream.is_writable, stream.is_sync) = (fd == 0, fd > 0, fd == 2);
+        (stream.fd, stream.is_initialized, stream.closes_when_dead) = (Some(first + fd), true, true);
+        (stream.is_readable, stream.is_writable, stream.is_sync) = (fd == 0, fd > 0, fd == 2 || first < 0);
         // SAFETY: the call takes only a number.
-        stream.is_line_buffered = fd == 1 && unsafe { libc::isatty(fd) } == 1;
+        stream.is_line_buffered = first + fd == 1 && unsafe { libc::isatty(fd) } == 1;
         stream.path = cx.string(format!("<{name}>")).value();
         cx.name_builtin(name, io.value());
         cx.define_global(&format!("${}", name.to_lowercase()), io.value(), None, (fd > 0).then_some(set_output));

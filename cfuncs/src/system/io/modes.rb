@@ -102,7 +102,7 @@ class IO
   def refuse_block = warn("#{self.class}::new() does not take block; use #{self.class}::open() instead", uplevel: 0)
 
   def adopt(fd, mode, **options)
-    fd = __as_int(fd)
+    fd = __as_descriptor(fd)
     flags = __parse_mode(mode, options)
     actual = __sys_fcntl(fd, 3, 0)
     raise Errno::EINVAL if flags && actual & 3 != RDWR && actual & 3 != flags & 3

@@ -7,8 +7,8 @@ use lazuli_interp::{
 };
 
 use crate::concurrency;
-use crate::system::errno;
 use crate::system::host::{self, Grant};
+use crate::system::{errno, hosted};
 
 pub const BUFFER_SIZE: usize = 16 * 1024;
 
@@ -23,6 +23,8 @@ pub struct Stream {
     /// A terminal shows each line as it is written.
     pub is_line_buffered: bool,
     pub closes_when_dead: bool,
+    /// A guest cannot share a descriptor, so it is closed whatever `autoclose` says.
+    pub is_sole_owner: bool,
     pub line_number: i64,
     /// What it reads is in this encoding, or else in the default external one.
     pub encoding: Option<Encoding>,
@@ -55,7 +57,7 @@ impl Native for Stream {
 impl Drop for Stream {
     fn drop(&mut self) {
         self.flush_quietly();
-        if let Some(fd) = self.fd.filter(|&fd| self.closes_when_dead && fd > 2) {
+        if let Some(fd) = self.fd.filter(|&fd| fd > 2 && (self.closes_when_dead || self.is_sole_owner)) {
             // SAFETY: the stream owns the descriptor.
             unsafe { libc::close(fd) };
         }
@@ -96,6 +98,7 @@ impl Extension for Streams {
 
 pub fn allocate(cx: &Cx, class: Class) -> Io {
     let io = cx.new_native(class, Stream::default());
+    io.edit().is_sole_owner = !host::is_granted(cx, Grant::WholeProcess);
     cx.state::<Streams>().0.borrow_mut().push(io);
     io
 }
@@ -180,7 +183,10 @@ pub fn write(cx: &mut Cx, io: Io, bytes: &[u8]) -> Result<()> {
     let before = io.external_bytes();
     io.edit().unwritten.extend_from_slice(bytes);
     note_growth(cx, io, before);
-    let is_due = io.is_sync || io.unwritten.len() >= BUFFER_SIZE || io.is_line_buffered && bytes.contains(&b'\n');
+    let is_due = io.is_sync
+        || io.fd < Some(0)
+        || io.unwritten.len() >= BUFFER_SIZE
+        || io.is_line_buffered && bytes.contains(&b'\n');
     if is_due { flush(cx, io) } else { Ok(()) }
 }
 
@@ -188,6 +194,9 @@ pub fn write(cx: &mut Cx, io: Io, bytes: &[u8]) -> Result<()> {
 fn write_out(cx: &mut Cx, io: Io) -> Result<()> {
     while io.flushed < io.unwritten.len() {
         let fd = descriptor(cx, io)?;
+        if fd < 0 {
+            return hosted::write(cx, fd, &io.unwritten);
+        }
         match host::attempt(cx, Grant::Streams, || write_some(fd, &io.unwritten[io.flushed..]))? {
             Ok(count) => io.edit().flushed += count as usize,
             Err(libc::EAGAIN) => wait(cx, io, libc::POLLOUT)?,
@@ -221,12 +230,21 @@ pub fn flush(cx: &mut Cx, io: Io) -> Result<()> {
 
 /// Reads at most `most` more bytes into the buffer, and tells how many. It gives none if it would have to wait.
 pub fn try_fill(cx: &mut Cx, io: Io, most: usize) -> Result<Option<usize>> {
+    cx.check_halt()?;
     let fd = descriptor(cx, io)?;
     let most = most.min(io.unread().len().max(1 << 20));
     if io.unread().len() + most > io.input.capacity() {
         cx.check_allocation(io.unread().len() + most)?;
     }
     let before = io.external_bytes();
+    if fd < 0 {
+        let mut buffer = vec![0; most.min(BUFFER_SIZE)];
+        let (count, stream) = (hosted::read(cx, &mut buffer)?, io.edit());
+        stream.input.drain(..std::mem::take(&mut stream.consumed));
+        stream.input.extend_from_slice(&buffer[..count]);
+        note_growth(cx, io, before);
+        return Ok(Some(count));
+    }
     let read = || {
         let stream = io.edit();
         stream.input.drain(..std::mem::take(&mut stream.consumed));

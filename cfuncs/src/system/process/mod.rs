@@ -79,7 +79,7 @@ fn command(cx: &mut Cx, plan: Array) -> Result<Command> {
 impl Processes {
     #[method(singleton, primitive)]
     fn start(cx: &mut Cx, _: Value, plan: Array, replaces_this_one: bool) -> Result<u32> {
-        host::require(cx, Grant::Processes)?;
+        host::require(cx, if replaces_this_one { Grant::WholeProcess } else { Grant::Processes })?;
         let mut command = command(cx, plan)?;
         stream::flush_all(cx);
         let started = if replaces_this_one { Err(command.exec()) } else { command.spawn().map(|child| child.id()) };
@@ -90,7 +90,7 @@ impl Processes {
     fn split(cx: &mut Cx, _: Value) -> Result<i64> {
         stream::flush_all(cx);
         // SAFETY: the helper threads are quieted by their own handlers, and the child forgets the timer's.
-        let pid = host::call(cx, Grant::Processes, || " - fork(2)".into(), || unsafe { libc::fork() }.into())?;
+        let pid = host::call(cx, Grant::WholeProcess, || " - fork(2)".into(), || unsafe { libc::fork() }.into())?;
         if pid == 0 {
             concurrency::after_fork(cx);
         }
@@ -99,7 +99,8 @@ impl Processes {
 
     /// Runs the block as if it were the whole program.
     #[method(singleton, primitive)]
-    fn run_and_exit(cx: &mut Cx, _: Value, block: Block) {
+    fn run_and_exit(cx: &mut Cx, _: Value, block: Block) -> Result<()> {
+        host::require(cx, Grant::WholeProcess)?;
         let outcome = cx.yield_to(block, &[]);
         super::finish(cx, outcome).exit()
     }

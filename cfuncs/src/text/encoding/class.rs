@@ -141,7 +141,7 @@ impl Encodings {
 
     #[method(singleton)]
     fn locale_charmap(cx: &Cx, _: Value) -> Str {
-        let locale = cx.state::<super::Encodings>().locale;
+        let locale = cx.state::<super::Encodings>().locale.get();
         let name = if locale == Encoding::US_ASCII { "ANSI_X3.4-1968" } else { locale.name() };
         cx.string_in(name.as_bytes(), Encoding::US_ASCII)
     }

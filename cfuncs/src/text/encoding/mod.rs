@@ -21,7 +21,7 @@ struct Encodings {
     objects: Vec<Cell<Value>>,
     /// The classes that `failure::CLASSES` names.
     errors: RefCell<Vec<Class>>,
-    locale: Encoding,
+    locale: Cell<Encoding>,
     external: Cell<Encoding>,
     internal: Cell<Option<Encoding>>,
 }
@@ -30,11 +30,11 @@ impl Extension for Encodings {}
 
 impl Default for Encodings {
     fn default() -> Self {
-        let (objects, locale) = (vec![Cell::default(); Encoding::COUNT], locale_encoding());
+        let (objects, locale) = (vec![Cell::default(); Encoding::COUNT], Encoding::UTF_8);
         Encodings {
             objects,
             errors: RefCell::default(),
-            locale,
+            locale: Cell::new(locale),
             external: Cell::new(locale),
             internal: Cell::new(None),
         }
@@ -55,6 +55,12 @@ pub fn define(cx: &mut Cx) {
     let class = cx.core(Core::Encoding);
     cx.set_allocator(class, Allocator::None);
     cx.name_builtin("Encoding::UNICODE_VERSION", cx.string_in(b"17.0.0", Encoding::US_ASCII).value().freeze());
+    // A guest's locale is always UTF-8, like its host's strings.
+    if !cx.halting.is_possible {
+        let state = cx.state::<Encodings>();
+        state.locale.set(locale_encoding());
+        state.external.set(state.locale.get());
+    }
     for (encoding, slot) in Encoding::all().zip(&cx.state::<Encodings>().objects) {
         slot.set(cx.new_native(class, EncodingObject(encoding)).value().freeze());
         for name in encoding.names().iter().filter(|name| name.starts_with(char::is_alphabetic)) {
@@ -101,7 +107,7 @@ fn settings(cx: &Cx) -> [(&'static str, Option<Encoding>); 4] {
     let state = cx.state::<Encodings>();
     let external = Some(state.external.get());
     [
-        ("locale", Some(state.locale)),
+        ("locale", Some(state.locale.get())),
         ("external", external),
         ("filesystem", external),
         ("internal", state.internal.get()),

@@ -1,0 +1,159 @@
+//! Halting: how a host's limits end a script.
+//!
+//! A halt is a state of the VM, not an exception. It unwinds like a jump, but a script's handlers refuse to start, and
+//! every poll unwinds again until the host ends the state. The core library's own `ensure` clauses do run, with a
+//! few polls of grace, so that its locks and counts are left in order.
+
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed, Ordering::SeqCst};
+use std::sync::{Condvar, Mutex, PoisonError};
+use std::time::Duration;
+
+use crate::backtrace::{Activation, Backtrace};
+use crate::error::Destination;
+use crate::{Code, Core, Cx, Gc, Interrupter, Result, Thrown, Value};
+
+/// How many polls one clean-up of the core library may pass.
+const GRACE: u32 = 100;
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Halt {
+    Interrupt,
+    Time,
+    Memory,
+    Stack,
+    /// `exit!`, with its status.
+    Exit(i32),
+    /// A function of the host has panicked.
+    Panic,
+    /// Threads have to end for the host to go on.
+    Threads,
+}
+
+/// The reasons for which another thread can ask for a halt.
+#[derive(Clone, Copy)]
+pub enum Request {
+    Interrupt = 1,
+    Time = 2,
+}
+
+/// The bit among the requests that is set while the VM is halting.
+const UNDER_WAY: u8 = 4;
+
+#[derive(Default)]
+pub(crate) struct Requests {
+    bits: AtomicU8,
+    sleeper: (Mutex<()>, Condvar),
+}
+
+#[derive(Default)]
+pub struct Halting {
+    /// Whether the VM runs inside a host, which may ask for a halt at any time.
+    pub is_possible: bool,
+    /// The bytes of native stack that each fiber may use. With it, an overflow is a halt and not an exception.
+    pub stack_limit: Option<usize>,
+    reason: Option<Halt>,
+    pub(crate) backtrace: Option<Gc<Backtrace>>,
+    grace: u32,
+}
+
+impl Interrupter {
+    pub fn request_halt(&self, request: Request) {
+        self.requests.bits.fetch_or(request as u8, SeqCst);
+        self.alarm.store(usize::MAX, SeqCst);
+        drop(self.requests.sleeper.0.lock());
+        self.requests.sleeper.1.notify_all();
+    }
+
+    pub fn withdraw(&self, request: Request) {
+        self.requests.bits.fetch_and(!(request as u8), SeqCst);
+    }
+
+    /// Whether a halt is asked for or under way.
+    #[inline]
+    pub fn wants_halt(&self) -> bool {
+        self.requests.bits.load(SeqCst) != 0
+    }
+
+    /// Blocks this thread until a halt is wanted, or the time is over.
+    pub fn sleep(&self, time: Option<Duration>) {
+        let (lock, woken) = &self.requests.sleeper;
+        let guard = lock.lock().unwrap_or_else(PoisonError::into_inner);
+        drop(woken.wait_timeout_while(guard, time.unwrap_or(Duration::MAX), |()| !self.wants_halt()));
+    }
+}
+
+impl Cx {
+    /// Why the VM is halting, if it is.
+    #[inline]
+    pub fn halted(&self) -> Option<Halt> {
+        self.halting.reason
+    }
+
+    /// Starts a halt, or goes on with the one that is under way.
+    #[cold]
+    pub fn halt(&mut self, reason: Halt) -> Thrown {
+        if self.halting.reason.is_none() {
+            self.halting.reason = Some(reason);
+            self.halting.backtrace = Some(self.capture_backtrace());
+            self.interrupter.requests.bits.fetch_or(UNDER_WAY, SeqCst);
+            self.interrupter.alarm.store(usize::MAX, SeqCst);
+        }
+        self.halting.grace = 0;
+        self.jump(Destination::Kill, Value::NIL)
+    }
+
+    /// The part of a poll that neither collects nor runs Ruby. For any loop in Rust that a script can make long.
+    #[inline]
+    pub fn check_halt(&mut self) -> Result<()> {
+        if self.interrupter.requests.bits.load(Relaxed) == 0 { Ok(()) } else { self.halt_unless_cleaning_up() }
+    }
+
+    #[cold]
+    fn halt_unless_cleaning_up(&mut self) -> Result<()> {
+        let is_library =
+            |it| if let Activation::Ruby { code, .. } = it { Some(code.body.source.is_builtin) } else { None };
+        if self.halting.grace > 0 && self.walk(is_library) == Some(true) {
+            self.halting.grace -= 1;
+            return Ok(());
+        }
+        Err(self.halt_as_requested())
+    }
+
+    /// For a computation that gave up because [`Interrupter::wants_halt`].
+    #[cold]
+    pub fn halt_as_requested(&mut self) -> Thrown {
+        let is_late = self.interrupter.requests.bits.load(SeqCst) & Request::Time as u8 != 0;
+        self.halt(if is_late { Halt::Time } else { Halt::Interrupt })
+    }
+
+    /// To be called as a `rescue` or `ensure` clause of `code` starts.
+    #[inline]
+    pub(crate) fn admit_handler(&mut self, code: Code) -> Result<()> {
+        match self.halting.reason {
+            None => {}
+            Some(_) if code.body.source.is_builtin => self.halting.grace = GRACE,
+            Some(reason) => return Err(self.halt(reason)),
+        }
+        Ok(())
+    }
+
+    /// Where the script was when the halt began.
+    pub fn halt_backtrace(&self) -> Option<Gc<Backtrace>> {
+        self.halting.backtrace
+    }
+
+    /// Lets Ruby run again.
+    pub fn end_halt(&mut self) {
+        (self.halting.reason, self.halting.backtrace, self.halting.grace) = (None, None, 0);
+        (self.thrown, self.current_error) = (Value::NIL, Value::NIL);
+        self.interrupter.requests.bits.store(0, SeqCst);
+    }
+
+    #[cold]
+    pub fn stack_overflow(&mut self) -> Thrown {
+        match self.halting.stack_limit {
+            Some(_) => self.halt(Halt::Stack),
+            None => self.error(Core::SystemStackError, "stack level too deep"),
+        }
+    }
+}
