@@ -8,6 +8,8 @@ use std::sync::atomic::{AtomicU8, Ordering::Relaxed, Ordering::SeqCst};
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
+use lazuli_text::Pace;
+
 use crate::backtrace::{Activation, Backtrace};
 use crate::error::Destination;
 use crate::{Code, Core, Cx, Gc, Interrupter, Result, Thrown, Value};
@@ -117,6 +119,20 @@ impl Cx {
             return Ok(());
         }
         Err(self.halt_as_requested())
+    }
+
+    /// Runs a computation that may be long, so that a halt can stop it.
+    #[inline]
+    pub fn paced<T>(&mut self, work: impl FnOnce(Pace) -> T) -> Result<T> {
+        let pace = self.pace();
+        let result = work(pace);
+        if pace.is_stopped() { Err(self.halt_as_requested()) } else { Ok(result) }
+    }
+
+    /// For work that needs the context as well. Its result counts only if `paced` succeeds afterwards.
+    #[inline]
+    pub fn pace(&self) -> Pace<'_> {
+        Pace(self.halting.is_possible.then_some(&self.interrupter.requests.bits))
     }
 
     /// For a computation that gave up because [`Interrupter::wants_halt`].

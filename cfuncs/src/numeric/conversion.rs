@@ -64,7 +64,8 @@ pub fn parsed_complex(cx: &mut Cx, parsed: parse::Complex) -> Result<Value> {
 }
 
 fn integer_from_text(cx: &mut Cx, text: Str, radix: Radix) -> Result<Value> {
-    match parse::strict_integer(ascii_bytes(cx, text)?, radix) {
+    let bytes = ascii_bytes(cx, text)?;
+    match cx.paced(|pace| parse::strict_integer(bytes, radix, pace))? {
         Some(integer) => Ok(parsed_integer(cx, integer)),
         None => invalid_value(cx, "Integer", text),
     }
@@ -149,7 +150,8 @@ impl Conversions {
 
     #[method(singleton, primitive)]
     fn parse_rational(cx: &mut Cx, _: Value, text: Str) -> Result<Value> {
-        match parse::strict_rational(ascii_bytes(cx, text)?) {
+        let bytes = ascii_bytes(cx, text)?;
+        match cx.paced(|pace| parse::strict_rational(bytes, pace))? {
             Some(parsed) => parsed_rational(cx, parsed),
             None => invalid_value(cx, "convert", text),
         }
@@ -157,7 +159,8 @@ impl Conversions {
 
     #[method(singleton, primitive)]
     fn parse_complex(cx: &mut Cx, _: Value, text: Str) -> Result<Value> {
-        match parse::strict_complex(ascii_bytes(cx, text)?) {
+        let bytes = ascii_bytes(cx, text)?;
+        match cx.paced(|pace| parse::strict_complex(bytes, pace))? {
             Some(parsed) => parsed_complex(cx, parsed),
             None => invalid_value(cx, "convert", text),
         }

@@ -2,7 +2,7 @@
 
 use lazuli_interp::heap::number::{floor_div, floor_mod};
 use lazuli_interp::{Cx, IntoValue, Result, Value, methods, raise, sym};
-use num_integer::Integer as _;
+use num_bigint::BigInt;
 
 use super::Number::{self, Float, Small};
 use super::coerce::coerce_and_apply;
@@ -10,6 +10,10 @@ use super::number::{EXACT_IN_FLOAT, quotient_to_float};
 
 pub fn divided_by_zero<T>(cx: &mut Cx) -> Result<T> {
     raise!(cx, ZeroDivisionError, "divided by 0")
+}
+
+fn big_div_mod(cx: &mut Cx, dividend: Number, divisor: Number) -> Result<(BigInt, BigInt)> {
+    cx.paced(|pace| pace.div_mod(&dividend.big(), &divisor.big()))
 }
 
 /// Has the divisor's sign.
@@ -39,7 +43,7 @@ impl Division {
             (left @ Float(_), Some(right)) | (left, Some(right @ Float(_))) => cx.float(left.float() / right.float()),
             (_, Some(Small(0))) => return divided_by_zero(cx),
             (Small(left), Some(Small(right))) => cx.integer(floor_div(left, right)),
-            (left, Some(right)) => cx.big_integer(left.big().div_floor(&right.big())),
+            (left, Some(right)) => big_div_mod(cx, left, right)?.0.into_value(cx),
         })
     }
 
@@ -52,7 +56,7 @@ impl Division {
             (left @ Float(_), Some(right)) | (left, Some(right @ Float(_))) => {
                 cx.float(float_modulo(left.float(), right.float()))
             }
-            (left, Some(right)) => cx.big_integer(left.big().mod_floor(&right.big())),
+            (left, Some(right)) => big_div_mod(cx, left, right)?.1.into_value(cx),
         })
     }
 
@@ -65,7 +69,7 @@ impl Division {
             (left @ Float(_), Some(right)) | (left, Some(right @ Float(_))) => {
                 return float_divmod(cx, left.float(), right.float());
             }
-            (left, Some(right)) => left.big().div_mod_floor(&right.big()).into_value(cx),
+            (left, Some(right)) => big_div_mod(cx, left, right)?.into_value(cx),
         })
     }
 }

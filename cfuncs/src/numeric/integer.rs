@@ -52,7 +52,11 @@ impl Integers {
     fn to_s(cx: &mut Cx, this: Number, radix: Option<i64>) -> Result<Str> {
         Ok(match (this, radix.unwrap_or(10)) {
             (Small(small), radix @ 2..=36) => small_to_s(cx, small, radix as u64),
-            (_, radix @ 2..=36) => cx.string_in(this.big().to_str_radix(radix as u32).as_bytes(), Encoding::US_ASCII),
+            (_, radix @ 2..=36) => {
+                cx.check_allocation((this.big().bits() / u64::from(radix.ilog2())) as usize)?;
+                let text = cx.paced(|pace| pace.to_text(&this.big(), radix as u32))?;
+                cx.string_in(text.as_bytes(), Encoding::US_ASCII)
+            }
             (_, radix) => raise!(cx, ArgumentError, "invalid radix {radix}"),
         })
     }
@@ -86,12 +90,9 @@ impl Integers {
         Ok(match (this, Number::receiver(other)) {
             _ if !other.is_integer() => raise!(cx, TypeError, "not an integer"),
             (Small(left), Small(right)) => cx.integer(left.gcd(&right)),
-            (Small(0), other) | (other, Small(0)) => cx.big_integer(other.big().magnitude().clone().into()),
-            // The library's binary algorithm is quadratic in the longer operand, so one division evens them out.
-            (left, right) => cx.big_integer(match left.big().bits() > right.big().bits() {
-                true => (&*left.big() % &*right.big()).gcd(&right.big()),
-                false => (&*right.big() % &*left.big()).gcd(&left.big()),
-            }),
+            (left, right) => {
+                cx.paced(|pace| pace.gcd(&left.big(), &right.big())).map(|it| cx.big_integer(it.into()))?
+            }
         })
     }
 
@@ -110,13 +111,14 @@ impl Integers {
                 }
             }
             (_, Small(radix @ ..=256)) => {
-                let (_, bytes) = this.big().to_radix_le(radix as u32);
-                bytes.into_iter().for_each(|digit| digits.push(cx, Value::fixnum(digit.into())));
+                cx.check_array_size((this.big().bits() / u64::from(radix.ilog2())) as usize)?;
+                let bytes = cx.paced(|pace| pace.digits(this.big().magnitude(), radix as u32))?;
+                bytes.into_iter().rev().for_each(|digit| digits.push(cx, Value::fixnum(digit.into())));
             }
             (_, radix) => {
                 let mut rest = this.big().into_owned();
                 while rest.bits() > 0 {
-                    let (quotient, digit) = rest.div_rem(&radix.big());
+                    let (quotient, digit) = cx.paced(|pace| pace.div_rem(&rest, &radix.big()))?;
                     digits.push(cx, cx.big_integer(digit));
                     rest = quotient;
                 }

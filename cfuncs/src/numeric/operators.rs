@@ -59,6 +59,9 @@ impl Operators {
 
     #[method("*", intrinsic = Multiply)]
     fn multiply(cx: &mut Cx, this: Value, other: Value) -> Result<Value> {
+        if let (Some(left), Some(right)) = (this.as_bignum(), other.as_bignum()) {
+            return cx.paced(|pace| pace.multiply(left, right)).map(|product| cx.big_integer(product));
+        }
         arithmetic!(cx, this * other, sym::TIMES)
     }
 

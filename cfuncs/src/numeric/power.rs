@@ -2,7 +2,6 @@
 
 use lazuli_interp::{Core, Cx, Result, Value, methods, raise};
 use num_integer::Integer as _;
-use num_traits::Pow;
 
 use super::Number::{self, Float, Small};
 use super::coerce::coerce_and_apply;
@@ -45,7 +44,7 @@ fn whole_power(cx: &mut Cx, base: Number, exponent: Number) -> Result<Value> {
         (Small(unit @ -1..=1), _) => Ok(Value::fixnum(unit)),
         (_, Small(exponent)) if base.big().bits().saturating_mul(exponent.unsigned_abs()) <= MAX_BITS => {
             cx.check_allocation((base.big().bits() * exponent.unsigned_abs() / 2) as usize)?;
-            Ok(cx.big_integer(Pow::pow(&*base.big(), exponent.unsigned_abs())))
+            cx.paced(|pace| pace.power(&base.big(), exponent.unsigned_abs())).map(|power| cx.big_integer(power))
         }
         _ => raise!(cx, ArgumentError, "exponent is too large"),
     }
@@ -83,7 +82,9 @@ impl Powers {
             [Small(base), Small(exponent), Small(modulus @ 1..)] => {
                 Ok(Value::fixnum(small_modular_power(base, exponent, modulus)))
             }
-            [base, exponent, modulus] => Ok(cx.big_integer(base.big().modpow(&exponent.big(), &modulus.big()))),
+            [base, exponent, modulus] => cx
+                .paced(|pace| pace.modular_power(&base.big(), &exponent.big(), &modulus.big()))
+                .map(|power| cx.big_integer(power)),
         }
     }
 
@@ -92,7 +93,7 @@ impl Powers {
         match number {
             _ if number.is_negative() => Err(super::math::out_of_domain(cx, "\"isqrt\"")),
             Small(small) => Ok(Value::fixnum(small.isqrt())),
-            _ => Ok(cx.big_integer(number.big().sqrt())),
+            _ => cx.paced(|pace| pace.square_root(number.big().magnitude())).map(|root| cx.big_integer(root.into())),
         }
     }
 }

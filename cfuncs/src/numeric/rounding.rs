@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use lazuli_interp::builtin::Keywords;
 use lazuli_interp::{Cx, Result, Value, methods, raise};
+use lazuli_text::Pace;
 use num_bigint::BigInt;
 use num_integer::Integer as _;
 use num_traits::{Float as _, Pow, Signed};
@@ -49,8 +50,8 @@ impl Mode {
     }
 
     /// The divisor is positive.
-    fn divide(self, dividend: &BigInt, divisor: &BigInt) -> BigInt {
-        let (inner, rest) = dividend.div_rem(divisor);
+    fn divide(self, dividend: &BigInt, divisor: &BigInt, pace: Pace) -> BigInt {
+        let (inner, rest) = pace.div_rem(dividend, divisor);
         let against_half = (rest.abs() * 2u8).cmp(divisor);
         let goes_outward = rest.bits() > 0 && self.goes_outward(dividend.is_negative(), against_half, inner.is_odd());
         if goes_outward { inner + dividend.signum() } else { inner }
@@ -85,7 +86,7 @@ impl Mode {
         if digits > 14 {
             let (unit, one) = (Pow::pow(BigInt::from(10), digits as u64), BigInt::from(1));
             let scaled = (&unit * mantissa * sign) << exponent.max(0);
-            return quotient_to_float(&self.divide(&scaled, &(one << (-exponent).max(0))), &unit);
+            return quotient_to_float(&self.divide(&scaled, &(one << (-exponent).max(0)), Pace::UNSTOPPABLE), &unit);
         }
         let unit = 10f64.powi(digits as i32);
         let (size, scaled) = (number.abs(), (number * unit).abs());
@@ -132,8 +133,11 @@ impl Mode {
                     return Ok(Value::fixnum(0));
                 }
                 cx.check_allocation(zeros as usize)?;
-                let unit = Pow::pow(BigInt::from(10), zeros);
-                Ok(cx.big_integer(self.divide(&number, &unit) * unit))
+                let rounded = cx.paced(|pace| {
+                    let unit = pace.power(&10.into(), zeros);
+                    pace.multiply(&self.divide(&number, &unit, pace), &unit)
+                })?;
+                Ok(cx.big_integer(rounded))
             }
         }
     }
@@ -165,6 +169,7 @@ impl Rounding {
     /// The quotient by a positive Integer, rounded to the nearest.
     #[method(primitive)]
     fn nearest_quotient(cx: &mut Cx, this: Number, divisor: Number, half: Value) -> Result<BigInt> {
-        Ok(Mode::for_ties(cx, Some(half))?.divide(&this.big(), &divisor.big()))
+        let mode = Mode::for_ties(cx, Some(half))?;
+        cx.paced(|pace| mode.divide(&this.big(), &divisor.big(), pace))
     }
 }

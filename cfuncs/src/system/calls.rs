@@ -162,7 +162,12 @@ fn control(cx: &mut Cx, fd: Int, command: Int, argument: Value, is_ioctl: bool) 
     let call = || unsafe {
         if is_ioctl { libc::ioctl(fd.0, command.0 as u32 as _, word) } else { libc::fcntl(fd.0, command.0, word) }
     };
-    let result = host::call(cx, Grant::Streams, String::new, || call().into())?;
+    let is_plain = takes_number || [libc::F_GETFD, libc::F_SETFD, libc::F_GETFL].contains(&command.0);
+    let grant = if is_plain && !is_ioctl { Grant::Streams } else { Grant::WholeProcess };
+    let result = host::call(cx, grant, String::new, || call().into())?;
+    if !is_ioctl && [libc::F_DUPFD, libc::F_DUPFD_CLOEXEC].contains(&command.0) {
+        host::opened(cx, result);
+    }
     if let Some(text) = text {
         let least = if is_ioctl { (command.0 as usize >> 16 & (ROOM - 1)).max(256) } else { 256 };
         text.set_bytes(cx, &buffer[..(buffer.len() - ROOM).max(least)]);

@@ -23,7 +23,7 @@ pub enum Grant {
     /// It is never withheld.
     Clock,
     /// What would pull the ground from under a host: `fork`, `exec`, ending the process, changing its environment,
-    /// and descriptors that the VM did not open. Only the command has it.
+    /// `ioctl`, and descriptors that the VM did not open. Only the command has it.
     WholeProcess,
 }
 

@@ -121,7 +121,7 @@ impl Formatter<'_> {
         };
         match integer.as_fixnum() {
             Some(small) => spec.write_integer(small, &mut self.out),
-            None => spec.write_big_integer(&big(integer), &mut self.out),
+            None => cx.paced(|pace| spec.write_big_integer(&big(integer), pace, &mut self.out))?,
         }
         Ok(())
     }
@@ -131,8 +131,7 @@ impl Formatter<'_> {
             true => (value, Value::fixnum(1)),
             false => (cx.call_original(value, "numerator", &[])?, cx.call_original(value, "denominator", &[])?),
         };
-        spec.write_rational(&big(numerator), &big(denominator), &mut self.out);
-        Ok(())
+        cx.paced(|pace| spec.write_rational(&big(numerator), &big(denominator), pace, &mut self.out))
     }
 
     fn char(&mut self, cx: &mut Cx, spec: Spec, value: Value) -> Result<()> {

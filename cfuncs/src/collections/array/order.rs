@@ -10,9 +10,14 @@ use crate::numeric::{order, random_index};
 
 /// The positions of `keys` in ascending order, if they are all of one kind whose comparison needs no call.
 fn plain_ranking(cx: &Cx, keys: &[Value]) -> Option<Vec<u32>> {
-    fn rank<K: Ord>(keys: &[Value], read: impl Fn(Value) -> Option<K>) -> Option<Vec<u32>> {
+    fn rank<K: Ord + Copy>(
+        cx: &Cx,
+        keys: &[Value],
+        bytes: usize,
+        read: impl Fn(Value) -> Option<K>,
+    ) -> Option<Vec<u32>> {
         let mut ranked = keys.iter().zip(0..).map(|(&key, at)| Some((read(key)?, at))).collect::<Option<Vec<_>>>()?;
-        ranked.sort_unstable();
+        cx.pace().sort(&mut ranked, bytes, |&entry| entry);
         Some(ranked.into_iter().map(|(_, at)| at).collect())
     }
     let first = *keys.first()?;
@@ -20,8 +25,8 @@ fn plain_ranking(cx: &Cx, keys: &[Value]) -> Option<Vec<u32>> {
         return None;
     }
     match first.class_key() {
-        ClassKey::FIXNUM => rank(keys, Value::as_fixnum),
-        ClassKey::FLOAT => rank(keys, |key| {
+        ClassKey::FIXNUM => rank(cx, keys, 8, Value::as_fixnum),
+        ClassKey::FLOAT => rank(cx, keys, 8, |key| {
             let number = key.as_float().filter(|number| !number.is_nan())?;
             Some(number.abs().to_bits() as i64 * if number < 0.0 { -1 } else { 1 })
         }),
@@ -29,7 +34,8 @@ fn plain_ranking(cx: &Cx, keys: &[Value]) -> Option<Vec<u32>> {
             let encoding = first.as_str()?.encoding();
             let is_alike =
                 |text: &Str| text.encoding() == encoding || text.is_ascii() && encoding.is_ascii_compatible();
-            rank(keys, |key| {
+            let longest = keys.iter().filter_map(|key| key.as_str()).map(Str::len).max()?;
+            rank(cx, keys, longest, |key| {
                 key.as_str().filter(|text| key.class_key() == ClassKey::STRING && is_alike(text)).map(Str::bytes)
             })
         }
@@ -49,6 +55,7 @@ fn merge_sort(cx: &mut Cx, keys: Array, positions: &mut [u32], spare: &mut Vec<u
     spare.extend_from_slice(&positions[..middle]);
     let (mut left, mut right) = (0, middle);
     while left < middle {
+        cx.check_halt()?;
         let takes_right = right < positions.len()
             && order(cx, keys.at(spare[left].into()), keys.at(positions[right].into()))?.is_gt();
         positions[left + right - middle] = if takes_right { positions[right] } else { spare[left] };
@@ -60,6 +67,7 @@ fn merge_sort(cx: &mut Cx, keys: Array, positions: &mut [u32], spare: &mut Vec<u
 fn extreme(cx: &mut Cx, array: Array, wanted: Order) -> Result<Value> {
     let mut best = array.at(0);
     for value in array.iter().skip(1) {
+        cx.check_halt()?;
         if order(cx, value, best)? == wanted {
             best = value;
         }
@@ -77,7 +85,7 @@ impl Ordering {
     #[method(primitive)]
     fn sorted_by(cx: &mut Cx, this: Array, keys: Array) -> Result<Array> {
         let positions = match plain_ranking(cx, keys.as_slice(cx)) {
-            Some(positions) => positions,
+            Some(positions) => cx.paced(|_| positions)?,
             None => {
                 let mut positions: Vec<u32> = (0..keys.len() as u32).collect();
                 merge_sort(cx, keys, &mut positions, &mut Vec::new())?;
@@ -91,8 +99,8 @@ impl Ordering {
     fn sorted(cx: &mut Cx, this: Array) -> Result<Array> {
         let copy = cx.array(this.as_slice(cx));
         if copy.iter().all(Value::is_fixnum) && cx.is_builtin_method(cx.core(Core::Integer), sym::COMPARE) {
-            copy.reorder(cx, |values| values.sort_unstable_by_key(|value| value.bits() as i64));
-            return Ok(copy);
+            copy.reorder(cx, |values| cx.pace().sort(values, 8, |value| value.bits() as i64));
+            return cx.paced(|_| copy);
         }
         Self::sorted_by(cx, copy, copy)
     }
@@ -117,6 +125,7 @@ impl Ordering {
         let (generator, len) = (generator_in(cx, keywords)?, this.len());
         cx.check_mutable(this.value())?;
         for last in (1..len).rev() {
+            cx.check_halt()?;
             let chosen = random_index(cx, generator, last + 1)?;
             if this.len() != len {
                 raise!(cx, RuntimeError, "modified during shuffle");

@@ -5,20 +5,22 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::PathBuf;
 
 use lazuli_interp::{Array, Cx, Result, Stack, Value, methods};
+use lazuli_text::Pace;
 
 use super::pattern::{CASE_FOLD, DOT_MATCH, NO_ESCAPE, expand_braces, name_matches};
 use crate::system::calls::Int;
 use crate::system::host::{self, FilePath, Grant};
 
-struct Search {
+struct Search<'a> {
     base: PathBuf,
     flags: i32,
     found: Vec<Vec<u8>>,
     stack: Stack,
+    pace: Pace<'a>,
     is_too_deep: bool,
 }
 
-impl Search {
+impl Search<'_> {
     fn on_disk(&self, path: &[u8]) -> PathBuf {
         self.base.join(OsStr::from_bytes(path))
     }
@@ -47,7 +49,7 @@ impl Search {
             }
         } else if self.stack.remaining() == 0 {
             self.is_too_deep = true;
-        } else if path.len() < libc::PATH_MAX as usize {
+        } else if path.len() < libc::PATH_MAX as usize && !self.pace.is_stopped() {
             self.visit(&[&path[..], b"/"].concat(), rest, is_wild);
         }
     }
@@ -62,11 +64,13 @@ impl Search {
         match &plain {
             Some(name) if is_listed(name) => {}
             Some(name) => self.descend(folder, name, rest, is_wild),
-            None if !is_wild && name_matches(part, b".", self.flags) => self.descend(folder, b".", rest, true),
+            None if !is_wild && name_matches(part, b".", self.flags, self.pace) => {
+                self.descend(folder, b".", rest, true)
+            }
             None => {}
         }
         for (name, is_folder) in if plain.is_some() && skipped == 0 { Vec::new() } else { self.entries(folder) } {
-            if plain.as_ref().map_or_else(|| name_matches(part, &name, self.flags), |plain| *plain == name) {
+            if plain.as_ref().map_or_else(|| name_matches(part, &name, self.flags, self.pace), |plain| *plain == name) {
                 self.descend(folder, &name, rest, true);
             }
             if skipped > 0 && is_folder && (self.flags & DOT_MATCH != 0 || !name.starts_with(b".")) {
@@ -82,24 +86,28 @@ impl Globbing {
     fn search(cx: &mut Cx, _: Value, pattern: FilePath, flags: Int, base: FilePath) -> Result<Array> {
         host::require(cx, Grant::Files)?;
         let base = if base.bytes().is_empty() { OsStr::new(".") } else { OsStr::from_bytes(base.bytes()) };
+        let patterns = expand_braces(cx, pattern.bytes(), flags.0)?;
         let mut search = Search {
+            pace: cx.pace(),
             base: base.into(),
             flags: flags.0 & !CASE_FOLD,
             found: Vec::new(),
             stack: cx.stack,
             is_too_deep: false,
         };
-        for pattern in expand_braces(pattern.bytes(), flags.0) {
+        for pattern in patterns {
             if pattern == b"**/" && base != "." && search.base.is_dir() {
                 search.found.push(b"/".into());
             }
             search.visit(b"", &pattern.split(|&byte| byte == b'/').collect::<Vec<_>>(), false);
         }
-        if search.is_too_deep {
+        let Search { found, is_too_deep, .. } = search;
+        cx.paced(|_| ())?;
+        if is_too_deep {
             return Err(cx.stack_overflow());
         }
         let is_plain = pattern.encoding == lazuli_interp::Encoding::US_ASCII;
         let encoding = if is_plain { crate::text::default_external(cx) } else { pattern.encoding };
-        Ok(cx.array_from(search.found.iter().map(|path| cx.string_in(path, encoding))))
+        Ok(cx.array_from(found.iter().map(|path| cx.string_in(path, encoding))))
     }
 }

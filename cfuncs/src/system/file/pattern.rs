@@ -1,6 +1,7 @@
 //! Shell patterns: `*`, `?`, `[…]`, `**/` and `{…}`.
 
 use lazuli_interp::{Cx, Result, Str, Value, methods};
+use lazuli_text::Pace;
 
 use crate::system::calls::Int;
 use crate::system::host::FilePath;
@@ -12,8 +13,8 @@ pub const CASE_FOLD: i32 = 8;
 pub const BRACES: i32 = 16;
 
 /// The patterns that the braces in `pattern` stand for, in order.
-pub fn expand_braces(pattern: &[u8], flags: i32) -> Vec<Vec<u8>> {
-    let (mut pending, mut expanded) = (vec![pattern.to_vec()], Vec::new());
+pub fn expand_braces(cx: &mut Cx, pattern: &[u8], flags: i32) -> Result<Vec<Vec<u8>>> {
+    let (mut pending, mut expanded, mut made) = (vec![pattern.to_vec()], Vec::new(), 0);
     'patterns: while let Some(pattern) = pending.pop() {
         let (mut depth, mut cuts, mut bytes) = (0, Vec::new(), pattern.iter().enumerate());
         while let Some((at, byte)) = bytes.next() {
@@ -26,6 +27,8 @@ pub fn expand_braces(pattern: &[u8], flags: i32) -> Vec<Vec<u8>> {
             if depth == 0 && !cuts.is_empty() {
                 let with =
                     |cut: &[usize]| [&pattern[..cuts[0]], &pattern[cut[0] + 1..cut[1]], &pattern[at + 1..]].concat();
+                made += (cuts.len() - 1) * (pattern.len() + size_of::<Vec<u8>>());
+                cx.check_halt().and_then(|()| cx.check_allocation(made))?;
                 pending.extend(cuts.windows(2).rev().map(with));
                 continue 'patterns;
             }
@@ -34,7 +37,7 @@ pub fn expand_braces(pattern: &[u8], flags: i32) -> Vec<Vec<u8>> {
             expanded.push(pattern);
         }
     }
-    expanded
+    Ok(expanded)
 }
 
 /// Takes one character, which a backslash may precede.
@@ -72,7 +75,7 @@ fn item_matches(pattern: &mut &[char], character: char, flags: i32) -> Option<bo
 }
 
 /// Matches one name. Only the last star is ever retried, so the time is at most the product of the lengths.
-pub fn name_matches(pattern: &[u8], name: &[u8], flags: i32) -> bool {
+pub fn name_matches(pattern: &[u8], name: &[u8], flags: i32, pace: Pace) -> bool {
     let [pattern, name] = [pattern, name].map(|it| String::from_utf8_lossy(it).chars().collect::<Vec<_>>());
     let (mut pattern, mut name) = (&pattern[..], &name[..]);
     if flags & DOT_MATCH == 0 && name.first() == Some(&'.') && literal(&mut { pattern }, flags) != Some('.') {
@@ -85,24 +88,24 @@ pub fn name_matches(pattern: &[u8], name: &[u8], flags: i32) -> bool {
             (_, []) => return pattern.is_empty(),
             (_, [first, rest @ ..]) if item_matches(&mut pattern, *first, flags) == Some(true) => name = rest,
             _ => {
-                let Some((after, [_, rest @ ..])) = star else { return false };
+                let Some((after, [_, rest @ ..])) = star.filter(|_| !pace.is_stopped()) else { return false };
                 (pattern, name, star) = (after, rest, Some((after, rest)));
             }
         }
     }
 }
 
-fn path_matches(pattern: &[u8], path: &[u8], flags: i32) -> bool {
+fn path_matches(pattern: &[u8], path: &[u8], flags: i32, pace: Pace) -> bool {
     let [pattern, path] = [pattern, path].map(|it| it.split(|&byte| byte == b'/').collect::<Vec<_>>());
     let (mut pattern, mut path, mut stars) = (&pattern[..], &path[..], None);
     loop {
         match (pattern, path) {
             ([b"**", rest @ ..], _) if !rest.is_empty() => (pattern, stars) = (rest, Some((rest, path))),
             ([], []) => return true,
-            ([part, parts @ ..], [name, names @ ..]) if name_matches(part, name, flags) => {
+            ([part, parts @ ..], [name, names @ ..]) if name_matches(part, name, flags, pace) => {
                 (pattern, path) = (parts, names)
             }
-            _ => match stars {
+            _ => match stars.filter(|_| !pace.is_stopped()) {
                 Some((after, [skipped, rest @ ..])) if flags & DOT_MATCH != 0 || !skipped.starts_with(b".") => {
                     (pattern, path, stars) = (after, rest, Some((after, rest)));
                 }
@@ -115,11 +118,11 @@ fn path_matches(pattern: &[u8], path: &[u8], flags: i32) -> bool {
 #[methods("File")]
 impl Matching {
     #[method("fnmatch", "fnmatch?", singleton)]
-    fn fnmatch(_: &mut Cx, _: Value, pattern: Str, path: FilePath, flags: Option<Int>) -> Result<bool> {
+    fn fnmatch(cx: &mut Cx, _: Value, pattern: Str, path: FilePath, flags: Option<Int>) -> Result<bool> {
         let flags = flags.map_or(0, |it| it.0);
         let patterns =
-            if flags & BRACES != 0 { expand_braces(pattern.bytes(), flags) } else { vec![pattern.bytes().into()] };
+            if flags & BRACES != 0 { expand_braces(cx, pattern.bytes(), flags)? } else { vec![pattern.bytes().into()] };
         let matches = if flags & PATH_NAME != 0 { path_matches } else { name_matches };
-        Ok(patterns.iter().any(|pattern| matches(pattern, path.bytes(), flags)))
+        cx.paced(|pace| patterns.iter().any(|pattern| pace.is_stopped() || matches(pattern, path.bytes(), flags, pace)))
     }
 }

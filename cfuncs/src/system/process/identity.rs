@@ -23,7 +23,7 @@ fn overwrite_arguments(title: &[u8]) -> Option<()> {
 
 /// As in CRuby, a system that cannot show a title is no error.
 pub fn set_title(cx: &Cx, title: Str) {
-    if host::is_granted(cx, Grant::Processes) {
+    if host::is_granted(cx, Grant::WholeProcess) {
         overwrite_arguments(title.bytes());
     }
 }

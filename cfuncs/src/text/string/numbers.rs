@@ -9,7 +9,7 @@ use crate::text::checks::{check_ascii_compatible, to_i32};
 
 fn to_i(cx: &mut Cx, text: Str, radix: Radix) -> Result<Value> {
     check_ascii_compatible(cx, text)?;
-    Ok(parsed_integer(cx, parse::to_i(text.bytes(), radix)))
+    cx.paced(|pace| parse::to_i(text.bytes(), radix, pace)).map(|parsed| parsed_integer(cx, parsed))
 }
 
 #[methods("String")]
@@ -43,12 +43,12 @@ impl Numbers {
     #[method]
     fn to_r(cx: &mut Cx, this: Str) -> Result<Value> {
         check_ascii_compatible(cx, this)?;
-        parsed_rational(cx, parse::to_r(this.bytes()))
+        cx.paced(|pace| parse::to_r(this.bytes(), pace)).and_then(|parsed| parsed_rational(cx, parsed))
     }
 
     #[method]
     fn to_c(cx: &mut Cx, this: Str) -> Result<Value> {
         check_ascii_compatible(cx, this)?;
-        parsed_complex(cx, parse::to_c(this.bytes()))
+        cx.paced(|pace| parse::to_c(this.bytes(), pace)).and_then(|parsed| parsed_complex(cx, parsed))
     }
 }

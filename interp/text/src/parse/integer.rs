@@ -1,10 +1,10 @@
 //! `String#to_i`, `hex`, `oct` and `Integer()`.
 
-use num_bigint::{BigInt, BigUint};
-use num_traits::{Pow, ToPrimitive};
+use num_bigint::BigInt;
+use num_traits::ToPrimitive;
 
 use super::{Cursor, Digits};
-use crate::Error;
+use crate::{Error, Pace};
 
 /// An integer, which is `Big` only if it does not fit in an `i64`.
 #[derive(Clone, PartialEq, Eq, Debug)]
@@ -45,16 +45,16 @@ impl Radix {
     }
 }
 
-pub fn to_i(text: &[u8], radix: Radix) -> Integer {
-    read(&mut Cursor::after_space(text), radix).unwrap_or(Integer::Small(0))
+pub fn to_i(text: &[u8], radix: Radix, pace: Pace) -> Integer {
+    read(&mut Cursor::after_space(text), radix, pace).unwrap_or(Integer::Small(0))
 }
 
-pub fn strict_integer(text: &[u8], radix: Radix) -> Option<Integer> {
+pub fn strict_integer(text: &[u8], radix: Radix, pace: Pace) -> Option<Integer> {
     let mut cursor = Cursor::after_space(text);
-    read(&mut cursor, radix).filter(|_| cursor.is_done())
+    read(&mut cursor, radix, pace).filter(|_| cursor.is_done())
 }
 
-fn read(cursor: &mut Cursor, Radix { mut value, follows_prefix }: Radix) -> Option<Integer> {
+fn read(cursor: &mut Cursor, Radix { mut value, follows_prefix }: Radix, pace: Pace) -> Option<Integer> {
     let negative = cursor.minus();
     if let [b'0', letter, rest @ ..] = cursor.0 {
         let named =
@@ -65,23 +65,14 @@ fn read(cursor: &mut Cursor, Radix { mut value, follows_prefix }: Radix) -> Opti
             _ => {}
         }
     }
-    Some(from_digits(cursor.digits(value).non_empty()?, value, negative))
+    Some(from_digits(cursor.digits(value).non_empty()?, value, negative, pace))
 }
 
-pub(super) fn from_digits(digits: Digits, radix: u32, negative: bool) -> Integer {
+pub(super) fn from_digits(digits: Digits, radix: u32, negative: bool, pace: Pace) -> Integer {
     let small = digits.values().try_fold(0_i64, |sum, digit| sum.checked_mul(radix.into())?.checked_add(digit.into()));
     if let Some(small) = small {
         return Integer::Small(if negative { -small } else { small });
     }
-    let big = BigInt::from(magnitude(&digits.values().collect::<Vec<_>>(), radix));
+    let big = BigInt::from(pace.magnitude(&digits.values().collect::<Vec<_>>(), radix));
     Integer::from(if negative { -big } else { big })
-}
-
-/// Halves long inputs, because `from_radix_be` is quadratic.
-pub(super) fn magnitude(digits: &[u8], radix: u32) -> BigUint {
-    if digits.len() <= 4096 || radix.is_power_of_two() {
-        return BigUint::from_radix_be(digits, radix).unwrap_or_default();
-    }
-    let (high, low) = digits.split_at(digits.len() / 2);
-    magnitude(high, radix) * BigUint::from(radix).pow(low.len()) + magnitude(low, radix)
 }

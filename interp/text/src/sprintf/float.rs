@@ -2,10 +2,11 @@
 
 use std::io::Write;
 
-use num_bigint::{BigInt, BigUint};
-use num_traits::{Pow, Signed, Zero};
+use num_bigint::BigInt;
+use num_traits::{Signed, Zero};
 
 use super::{Spec, repeat};
+use crate::Pace;
 
 /// No `f64` has a non-zero digit this far to the right, and Rust limits a precision to 16 bits.
 const MAX_DIGITS: usize = 1100;
@@ -98,13 +99,15 @@ impl Spec {
     }
 
     /// `%f` of an exact number, with halves rounded away from zero. It writes nothing for a zero denominator.
-    pub fn write_rational(&self, numerator: &BigInt, denominator: &BigInt, out: &mut Vec<u8>) {
+    pub fn write_rational(&self, numerator: &BigInt, denominator: &BigInt, pace: Pace, out: &mut Vec<u8>) {
         if denominator.is_zero() {
             return;
         }
         let (decimals, below) = (self.precision.unwrap_or(6), denominator.magnitude());
-        let scaled = (numerator.magnitude() * BigUint::from(10_u8).pow(decimals) + below / 2_u8) / below;
-        let text = Decimal::from_scaled(scaled.to_string(), decimals as i64).positional(0, decimals, false);
+        let widened = pace.multiply(numerator, &pace.power(&10.into(), decimals as u64));
+        let (scaled, _) = pace.quotient(&(widened.magnitude() + below / 2_u8), below);
+        let text =
+            Decimal::from_scaled(pace.to_text(&scaled.into(), 10), decimals as i64).positional(0, decimals, false);
         self.write_number(&[self.sign(numerator.is_negative() != denominator.is_negative())], b'0', 0, &text, out);
     }
 

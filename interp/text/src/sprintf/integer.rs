@@ -7,6 +7,7 @@ use num_bigint::BigInt;
 use num_traits::Signed;
 
 use super::Spec;
+use crate::Pace;
 
 const DIGITS: &[u8; 16] = b"0123456789abcdef";
 
@@ -39,10 +40,10 @@ impl Spec {
         self.write_digits(value < 0, &mut buffer[start - 1..], out);
     }
 
-    pub fn write_big_integer(&self, value: &BigInt, out: &mut Vec<u8>) {
+    pub fn write_big_integer(&self, value: &BigInt, pace: Pace, out: &mut Vec<u8>) {
         let radix = self.radix();
         let shown = if self.complements(value.is_negative()) { &!value } else { value };
-        let mut digits = shown.magnitude().to_radix_be(radix);
+        let mut digits = pace.digits(shown.magnitude(), radix);
         if digits != [0] {
             digits.insert(0, 0);
         }

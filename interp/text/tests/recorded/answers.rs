@@ -58,14 +58,17 @@ pub fn answer(fields: &[Vec<u8>]) -> Result<Vec<u8>> {
         "squeeze" => set()?.squeeze(a, encoding)?,
         "tr" | "tr_s" => tr::translate(a, encoding, c, d, operation == b"tr_s")?,
         "encode" => encode(a, encoding, Encoding::find(c).unwrap(), word(d))?,
-        "to_i" => integer(parse::to_i(a, radix()?)).into(),
-        "Integer" => parse::strict_integer(a, radix()?).map(integer).unwrap_or_default().into(),
+        "to_i" => integer(parse::to_i(a, radix()?, Pace::UNSTOPPABLE)).into(),
+        "Integer" => parse::strict_integer(a, radix()?, Pace::UNSTOPPABLE).map(integer).unwrap_or_default().into(),
         "to_f" => float_to_s(parse::to_f(a)).into(),
         "Float" => parse::strict_float(a).map(float_to_s).unwrap_or_default().into(),
-        "to_r" => rational(parse::to_r(a))?.into(),
-        "Rational" => parse::strict_rational(a).and_then(|value| rational(value).ok()).unwrap_or_default().into(),
-        "to_c" => complex(parse::to_c(a))?.into(),
-        "Complex" => parse::strict_complex(a).map(complex).transpose()?.unwrap_or_default().into(),
+        "to_r" => rational(parse::to_r(a, Pace::UNSTOPPABLE))?.into(),
+        "Rational" => parse::strict_rational(a, Pace::UNSTOPPABLE)
+            .and_then(|value| rational(value).ok())
+            .unwrap_or_default()
+            .into(),
+        "to_c" => complex(parse::to_c(a, Pace::UNSTOPPABLE))?.into(),
+        "Complex" => parse::strict_complex(a, Pace::UNSTOPPABLE).map(complex).transpose()?.unwrap_or_default().into(),
         "sprintf" => format(a, &word(b).split_whitespace().collect::<Vec<_>>())?,
         "pack" => {
             let mut out = Vec::new();
@@ -146,9 +149,9 @@ fn format(template: &[u8], arguments: &[&str]) -> Result<Vec<u8>> {
         match (directive.conversion, value.parse::<BigInt>()) {
             (Conversion::Integer, Ok(big)) => match big.to_i64() {
                 Some(small) => spec.write_integer(small, &mut out),
-                None => spec.write_big_integer(&big, &mut out),
+                None => spec.write_big_integer(&big, Pace::UNSTOPPABLE, &mut out),
             },
-            (Conversion::Fixed, Ok(big)) => spec.write_rational(&big, &1.into(), &mut out),
+            (Conversion::Fixed, Ok(big)) => spec.write_rational(&big, &1.into(), Pace::UNSTOPPABLE, &mut out),
             (Conversion::Fixed | Conversion::Float, _) => spec.write_float(value.parse()?, &mut out),
             _ => spec.write_text(value.as_bytes(), Encoding::UTF_8, Validity::Unknown, &mut out),
         }

@@ -1,0 +1,264 @@
+//! Computations that take more than linear time, in steps between which they can be stopped.
+//!
+//! One that is stopped returns at once, with a result that means nothing. The flag stays set, so the caller looks at it
+//! afterwards and throws the result away. Without a flag, all is left to the libraries, which are somewhat faster.
+
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+
+use num_bigint::{BigInt, BigUint, Sign};
+use num_integer::Integer;
+use num_traits::{One, Pow, Signed, Zero};
+
+/// The products of two words that one step may take: about a millisecond's worth.
+const STEP: u64 = if cfg!(test) { 16 } else { 1 << 20 };
+
+#[derive(Clone, Copy)]
+pub struct Pace<'a>(pub Option<&'a AtomicU8>);
+
+fn words(bits: u64) -> u64 {
+    bits / 64 + 1
+}
+
+fn split(number: &BigUint, bits: u64) -> (BigUint, BigUint) {
+    let high = number >> bits;
+    let low = number - (&high << bits);
+    (high, low)
+}
+
+impl Pace<'_> {
+    pub const UNSTOPPABLE: Pace<'static> = Pace(None);
+
+    #[inline]
+    pub fn is_stopped(self) -> bool {
+        self.0.is_some_and(|flag| flag.load(Relaxed) != 0)
+    }
+
+    /// Whether work that is proportional to both lengths can be done in one go.
+    #[inline]
+    fn is_step(self, bits: u64, other_bits: u64) -> bool {
+        self.0.is_none() || bits.min(other_bits) <= 256 || words(bits).saturating_mul(words(other_bits)) <= STEP
+    }
+
+    pub fn multiply(self, left: &BigInt, right: &BigInt) -> BigInt {
+        BigInt::from_biguint(left.sign() * right.sign(), self.product(left.magnitude(), right.magnitude()))
+    }
+
+    /// Karatsuba's method.
+    pub fn product(self, left: &BigUint, right: &BigUint) -> BigUint {
+        if self.is_stopped() {
+            return BigUint::ZERO;
+        }
+        if self.is_step(left.bits(), right.bits()) {
+            return left * right;
+        }
+        let (long, short) = if left.bits() >= right.bits() { (left, right) } else { (right, left) };
+        let half = long.bits() / 128 * 64;
+        let (high, low) = split(long, half);
+        if short.bits() <= half {
+            return (self.product(&high, short) << half) + self.product(&low, short);
+        }
+        let (short_high, short_low) = split(short, half);
+        let (top, bottom) = (self.product(&high, &short_high), self.product(&low, &short_low));
+        let sums = self.product(&(high + low), &(short_high + short_low));
+        if self.is_stopped() {
+            return BigUint::ZERO;
+        }
+        let middle = sums - &top - &bottom;
+        (((top << half) + middle) << half) + bottom
+    }
+
+    /// The quotient and the remainder. The divisor is not zero.
+    pub fn quotient(self, dividend: &BigUint, divisor: &BigUint) -> (BigUint, BigUint) {
+        let bits = dividend.bits().saturating_sub(divisor.bits());
+        if self.is_stopped() {
+            return Default::default();
+        }
+        if self.is_step(bits, divisor.bits()) {
+            return dividend.div_rem(divisor);
+        }
+        if divisor.bits() <= bits + 128 {
+            let (high, low) = split(dividend, bits / 2);
+            let (upper, carried) = self.quotient(&high, divisor);
+            let (lower, rest) = self.quotient(&((carried << (bits / 2)) + low), divisor);
+            return ((upper << (bits / 2)) + lower, rest);
+        }
+        // The leading bits alone give the quotient, or one more.
+        let dropped = divisor.bits() - bits - 64;
+        let (estimate, _) = self.quotient(&(dividend >> dropped), &(divisor >> dropped));
+        match self.product(&estimate, divisor) {
+            _ if self.is_stopped() => Default::default(),
+            product if product > *dividend => (estimate - 1_u8, dividend + divisor - product),
+            product => (estimate, dividend - product),
+        }
+    }
+
+    /// Rounds toward zero.
+    pub fn div_rem(self, dividend: &BigInt, divisor: &BigInt) -> (BigInt, BigInt) {
+        let (quotient, rest) = self.quotient(dividend.magnitude(), divisor.magnitude());
+        (BigInt::from_biguint(dividend.sign() * divisor.sign(), quotient), BigInt::from_biguint(dividend.sign(), rest))
+    }
+
+    /// Rounds toward minus infinity.
+    pub fn div_mod(self, dividend: &BigInt, divisor: &BigInt) -> (BigInt, BigInt) {
+        match self.div_rem(dividend, divisor) {
+            (quotient, rest) if rest.sign() * divisor.sign() == Sign::Minus => (quotient - 1, rest + divisor),
+            exact => exact,
+        }
+    }
+
+    pub fn power(self, base: &BigInt, exponent: u64) -> BigInt {
+        let half_bits = base.bits().saturating_mul(exponent) / 2;
+        if exponent < 2 || self.is_step(half_bits, half_bits) {
+            return Pow::pow(base, exponent);
+        }
+        if let Some(zeros @ 1..) = base.trailing_zeros() {
+            return self.power(&(base >> zeros), exponent) << (zeros * exponent);
+        }
+        let root = self.power(base, exponent / 2);
+        let square = self.multiply(&root, &root);
+        if exponent.is_odd() { self.multiply(&square, base) } else { square }
+    }
+
+    /// It has the sign of the modulus, which is not zero. The exponent is not negative.
+    pub fn modular_power(self, base: &BigInt, exponent: &BigInt, modulus: &BigInt) -> BigInt {
+        let reduce = |number: &BigInt| self.div_mod(number, modulus).1;
+        let (base, mut result) = (reduce(base), reduce(&BigInt::one()));
+        if self.0.is_none() || words(modulus.bits()).saturating_pow(2).saturating_mul(exponent.bits()) <= 2 * STEP {
+            return base.modpow(exponent, modulus);
+        }
+        for bit in (0..exponent.bits()).rev().take_while(|_| !self.is_stopped()) {
+            result = reduce(&self.multiply(&result, &result));
+            if exponent.bit(bit) {
+                result = reduce(&self.multiply(&result, &base));
+            }
+        }
+        result
+    }
+
+    /// Newton's method, from just above the root.
+    pub fn square_root(self, number: &BigUint) -> BigUint {
+        if self.is_step(number.bits() * 2, number.bits() * 2) {
+            return number.sqrt();
+        }
+        let shift = number.bits() / 4;
+        let mut root = (self.square_root(&(number >> (2 * shift))) + 1_u8) << shift;
+        loop {
+            let next = (&root + self.quotient(number, &root).0) >> 1;
+            if next >= root || self.is_stopped() {
+                return root;
+            }
+            root = next;
+        }
+    }
+
+    pub fn gcd(self, left: &BigInt, right: &BigInt) -> BigUint {
+        let (mut left, mut right) = (left.magnitude().clone(), right.magnitude().clone());
+        // The library's binary algorithm is quadratic in the longer operand, so divisions even them out first.
+        while !right.is_zero()
+            && (left.bits().abs_diff(right.bits()) > 64 || !self.is_step(left.bits() * 16, right.bits() * 16))
+        {
+            let (_, rest) = self.quotient(&left, &right);
+            left = std::mem::replace(&mut right, rest);
+        }
+        left.gcd(&right)
+    }
+
+    /// The most significant first, in a radix of at most 256.
+    pub fn digits(self, number: &BigUint, radix: u32) -> Vec<u8> {
+        if radix.is_power_of_two() || self.is_step(number.bits(), number.bits()) {
+            return number.to_radix_be(radix);
+        }
+        let count = (number.bits() as f64 / f64::from(radix).log2()) as usize / 2;
+        let (high, low) = self.quotient(number, self.power(&radix.into(), count as u64).magnitude());
+        let (mut digits, low) = (self.digits(&high, radix), self.digits(&low, radix));
+        if !self.is_stopped() {
+            digits.extend(std::iter::repeat_n(0, count - low.len()).chain(low));
+        }
+        digits
+    }
+
+    /// In a radix of at most 36.
+    pub fn to_text(self, number: &BigInt, radix: u32) -> String {
+        let digits =
+            self.digits(number.magnitude(), radix).into_iter().filter_map(|it| char::from_digit(it.into(), radix));
+        number.is_negative().then_some('-').into_iter().chain(digits).collect()
+    }
+
+    /// The inverse of `digits`. It halves long inputs in any case, because the library's is quadratic.
+    pub fn magnitude(self, digits: &[u8], radix: u32) -> BigUint {
+        if self.is_stopped() {
+            return BigUint::ZERO;
+        }
+        if digits.len() <= 4096 || radix.is_power_of_two() {
+            return BigUint::from_radix_be(digits, radix).unwrap_or_default();
+        }
+        let (high, low) = digits.split_at(digits.len() / 2);
+        let scale = self.power(&radix.into(), low.len() as u64);
+        self.product(&self.magnitude(high, radix), scale.magnitude()) + self.magnitude(low, radix)
+    }
+
+    /// Sorts by `key`, where one comparison may read `bytes`. If it is stopped, the items are in some order.
+    pub fn sort<T: Copy, K: Ord>(self, items: &mut [T], bytes: usize, key: impl Copy + Fn(&T) -> K) {
+        if self.0.is_none() || items.len() <= (4 * STEP as usize / (bytes + 256)).max(1) {
+            return items.sort_unstable_by_key(key);
+        }
+        let middle = items.len() / 2;
+        for half in [0..middle, middle..items.len()].into_iter().take_while(|_| !self.is_stopped()) {
+            self.sort(&mut items[half], bytes, key);
+        }
+        if self.is_stopped() {
+            return;
+        }
+        let (earlier, mut left, mut right) = (items[..middle].to_vec(), 0, middle);
+        while left < middle && right < items.len() && !self.is_stopped() {
+            let takes_right = key(&items[right]) < key(&earlier[left]);
+            items[left + right - middle] = if takes_right { items[right] } else { earlier[left] };
+            (left, right) = (left + usize::from(!takes_right), right + usize::from(takes_right));
+        }
+        items[left + right - middle..right].copy_from_slice(&earlier[left..]);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Of both signs and of lengths around each threshold, with long runs of ones and of zeros among them.
+    fn samples() -> Vec<BigInt> {
+        let mixed = [1_u32, 40, 161, 163, 400, 900, 2500].map(|exponent| BigInt::from(-3).pow(exponent) + exponent);
+        let runs = [64, 257, 700, 3000].into_iter().flat_map(|bits| [0, 1].map(|less| (BigInt::one() << bits) - less));
+        mixed.into_iter().chain(runs).chain([BigInt::from(10).pow(700_u32), BigInt::from(7)]).collect()
+    }
+
+    #[test]
+    fn steps_give_what_the_library_gives() {
+        let flag = AtomicU8::new(0);
+        let pace = Pace(Some(&flag));
+        for left in &samples() {
+            assert_eq!(pace.power(left, 11), Pow::pow(left, 11_u8));
+            assert_eq!(pace.square_root(left.magnitude()), left.magnitude().sqrt());
+            assert_eq!(pace.to_text(left, 10), left.to_string());
+            assert_eq!(pace.to_text(left, 36), left.to_str_radix(36));
+            let long = Pow::pow(left.magnitude(), 9_u8);
+            assert_eq!(pace.magnitude(&pace.digits(&long, 7), 7), long);
+            for right in &samples() {
+                assert_eq!(pace.multiply(left, right), left * right);
+                assert_eq!(pace.gcd(left, right), *left.gcd(right).magnitude());
+                assert_eq!(pace.modular_power(left, &1001.into(), right), left.modpow(&1001.into(), right));
+                for dividend in [left.clone(), left * right, left * right - 1] {
+                    assert_eq!(pace.div_rem(&dividend, right), dividend.div_rem(right));
+                    assert_eq!(pace.div_mod(&dividend, right), dividend.div_mod_floor(right));
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn sorting_in_steps_sorts() {
+        let mut items: Vec<u32> = (0..1000).map(|it| it * 7919 % 503).collect();
+        let mut expected = items.clone();
+        expected.sort();
+        Pace(Some(&AtomicU8::new(0))).sort(&mut items, 8, |&it| it);
+        assert_eq!(items, expected);
+    }
+}
