@@ -1,0 +1,264 @@
+//! The VM as its host holds it, and the one way into it.
+//!
+//! Ruby runs on a native stack of the VM's own, so that it depends on nothing about the host's thread. The collector
+//! scans only that stack: on the host's, a value is always in a handle.
+
+use std::any::Any;
+use std::cell::{Cell, RefCell};
+use std::mem::ManuallyDrop;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::ptr::NonNull;
+use std::rc::Rc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use corosensei::stack::{DefaultStack, Stack as _};
+use lazuli_cfuncs::hosting;
+use lazuli_interp::halt::{Halt, Request};
+use lazuli_interp::{Cx, Extension, Interrupter, Stack, Survivors, Trace, Tracer};
+
+use crate::host::object::Objects;
+use crate::limits::Limits;
+use crate::raising::{Failure, halt_error};
+use crate::value::Handles;
+use crate::{Builder, Error, ErrorKind, Result};
+
+/// One Ruby world: its classes, globals, heap and machine code.
+///
+/// A process can have any number, and they run in parallel. A VM can move to another thread, but two threads cannot
+/// use it at once. Dropping it ends its Ruby threads, drops its host objects newest first, closes its files and frees
+/// its memory and code. No Ruby code runs then, so neither do `at_exit` and finalizers.
+///
+/// ```
+/// let vm = lazuli::Vm::new()?;
+/// vm.eval::<()>("def area(width, height) = width * height")?;
+/// let worker = std::thread::spawn(move || vm.call_function::<i64>("area", (6, 7)));
+/// assert_eq!(worker.join().unwrap()?, 42);
+/// # Ok::<(), lazuli::Error>(())
+/// ```
+pub struct Vm {
+    cx: NonNull<Cx>,
+    state: NonNull<State>,
+    /// The call of a host function that this view of the VM was made for, or zero for the owner.
+    pub(crate) activation: u64,
+}
+
+// SAFETY: no state of a VM is tied to a thread, all that the host puts in is `Send`, and no frame of the host stays
+// suspended on a fiber once the outermost call has returned.
+unsafe impl Send for Vm {}
+
+/// Runs code of the host at moments when the VM can be neither used nor unwound.
+#[derive(Default)]
+pub(crate) struct Shield {
+    is_up: Cell<bool>,
+    /// A panic on its way to the outermost call.
+    panic: Cell<Option<Box<dyn Any + Send>>>,
+    pub(crate) interrupter: RefCell<Interrupter>,
+}
+
+impl Shield {
+    pub(crate) fn run<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
+        self.is_up.set(true);
+        let outcome = catch_unwind(AssertUnwindSafe(work));
+        self.is_up.set(false);
+        outcome
+            .map_err(|panic| {
+                self.hold(panic);
+                self.interrupter.borrow().request_halt(Request::Interrupt);
+            })
+            .ok()
+    }
+
+    #[cold]
+    pub(crate) fn hold(&self, panic: Box<dyn Any + Send>) {
+        match self.panic.take() {
+            Some(first) => {
+                self.panic.set(Some(first));
+                // Its destructor could panic again.
+                std::mem::forget(panic);
+            }
+            None => self.panic.set(Some(panic)),
+        }
+    }
+}
+
+/// What the API keeps in a VM.
+pub(crate) struct State {
+    pub id: u64,
+    serial: Cell<u64>,
+    pub handles: Handles,
+    pub objects: Objects,
+    pub limits: Limits,
+    pub shield: Rc<Shield>,
+    pub jit: RefCell<Option<Rc<lazuli_jit::Jit>>>,
+    /// How many host functions are running, on all threads.
+    pub host_calls: Cell<usize>,
+    /// It is taken out while Ruby runs on it.
+    stack: Cell<Option<DefaultStack>>,
+}
+
+impl Default for State {
+    fn default() -> State {
+        static LAST_ID: AtomicU64 = AtomicU64::new(0);
+        State {
+            id: LAST_ID.fetch_add(1, Relaxed) + 1,
+            serial: Cell::new(0),
+            handles: Handles::default(),
+            objects: Objects::default(),
+            limits: Limits::default(),
+            shield: Rc::default(),
+            jit: RefCell::default(),
+            host_calls: Cell::new(0),
+            stack: Cell::new(None),
+        }
+    }
+}
+
+impl State {
+    /// A number that is greater than all before it.
+    #[inline]
+    pub(crate) fn next_serial(&self) -> u64 {
+        self.serial.update(|serial| serial + 1);
+        self.serial.get()
+    }
+}
+
+impl Trace for State {
+    fn trace(&self, tracer: &mut Tracer) {
+        self.objects.trace(tracer, self);
+        self.handles.trace(tracer);
+    }
+}
+
+impl Extension for State {
+    fn forget_dead(&self, survivors: &Survivors) {
+        self.handles.forget_dead(survivors);
+        self.objects.forget_dead(survivors);
+    }
+}
+
+impl Vm {
+    /// A VM with the JIT, no limits and no grants.
+    ///
+    /// ```
+    /// assert_eq!(lazuli::Vm::new()?.eval::<i64>("1 + 1")?, 2);
+    /// # Ok::<(), lazuli::Error>(())
+    /// ```
+    pub fn new() -> Result<Vm> {
+        Vm::builder().build()
+    }
+
+    /// Starts to describe a VM. See [`Builder`] for an example.
+    pub fn builder() -> Builder {
+        Builder::default()
+    }
+
+    pub(crate) fn own(mut cx: Box<Cx>, stack_bytes: usize) -> Result<Vm> {
+        /// More than the guard page, which the stack's limit includes.
+        const GUARD: usize = 64 << 10;
+        let stack = DefaultStack::new(stack_bytes + GUARD)?;
+        cx.start_stack(stack.limit().get() + GUARD..stack.base().get());
+        let state = cx.state::<State>();
+        state.stack.set(Some(stack));
+        state.shield.interrupter.replace(cx.interrupter.clone());
+        Ok(Vm { cx: Box::leak(cx).into(), state: state.into(), activation: 0 })
+    }
+
+    /// What a host function gets.
+    #[inline]
+    pub(crate) fn view(cx: &mut Cx) -> ManuallyDrop<Vm> {
+        let state = cx.state::<State>();
+        ManuallyDrop::new(Vm { cx: cx.into(), state: state.into(), activation: state.next_serial() })
+    }
+
+    #[inline]
+    pub(crate) fn state(&self) -> &State {
+        // SAFETY: the state lives as long as the context.
+        let state = unsafe { self.state.as_ref() };
+        assert!(!state.shield.is_up.get(), "a VM cannot be used by its own streams, loader or `trace`");
+        state
+    }
+
+    /// For what neither collects nor runs Ruby. The borrow must end before anything that does.
+    #[inline]
+    pub(crate) fn cx(&self) -> &Cx {
+        self.state();
+        // SAFETY: the context is alive, and whatever else refers to it is waiting for this call to return.
+        unsafe { self.cx.as_ref() }
+    }
+
+    /// Runs `work` on the VM's stack, under its limits.
+    #[inline]
+    pub(crate) fn enter<T>(&self, work: impl FnOnce(&mut Cx) -> Result<T, Failure>) -> Result<T> {
+        let state = self.state();
+        // SAFETY: as in `cx`.
+        let cx = unsafe { &mut *self.cx.as_ptr() };
+        let Some(mut stack) = state.stack.take() else {
+            // A host function may have used the stack up, or gone on to another one.
+            if !(cx.stack.limit..cx.stack.base).contains(&Stack::pointer()) {
+                let thrown = cx.stack_overflow();
+                cx.take_thrown(thrown);
+                return Err(Error::of_kind(ErrorKind::StackLimit, "stack level too deep"));
+            }
+            return self.attempt(cx, work);
+        };
+        let result = corosensei::on_stack(&mut stack, || self.run_outermost(cx, work));
+        state.stack.set(Some(stack));
+        if let Some(panic) = state.shield.panic.take() {
+            cx.interrupter.withdraw(Request::Interrupt);
+            resume_unwind(panic);
+        }
+        state.objects.drop_dead();
+        result
+    }
+
+    #[inline]
+    fn attempt<T>(&self, cx: &mut Cx, work: impl FnOnce(&mut Cx) -> Result<T, Failure>) -> Result<T> {
+        let outcome = cx.check_halt().map_err(Failure::from).and_then(|()| work(cx));
+        let result = outcome.map_err(|failure| self.catch(cx, failure));
+        cx.halted().map_or(result, |halt| Err(halt_error(cx, halt)))
+    }
+
+    #[inline]
+    fn run_outermost<T>(&self, cx: &mut Cx, work: impl FnOnce(&mut Cx) -> Result<T, Failure>) -> Result<T> {
+        let state = self.state();
+        state.limits.start(cx);
+        let result = catch_unwind(AssertUnwindSafe(|| self.attempt(cx, work))).unwrap_or_else(|panic| {
+            state.shield.hold(panic);
+            let thrown = cx.halt(Halt::Panic);
+            cx.take_thrown(thrown);
+            Err(halt_error(cx, Halt::Panic))
+        });
+        if state.host_calls.get() > 0 {
+            hosting::run_others_until(cx, || state.host_calls.get() == 0);
+        }
+        state.limits.stop(cx);
+        let Some(halt) = cx.halted() else { return result };
+        let error = halt_error(cx, halt);
+        hosting::recover(cx);
+        if halt == Halt::Memory {
+            // What the script held is garbage now, and the next one starts with all that room.
+            cx.collect_garbage(true);
+            cx.heap.take_exhausted();
+        }
+        Err(error)
+    }
+}
+
+impl Drop for Vm {
+    fn drop(&mut self) {
+        let state = self.state();
+        // SAFETY: only the owner is dropped, and nothing is running in it.
+        let mut cx = unsafe { Box::from_raw(self.cx.as_ptr()) };
+        if let Some(mut stack) = state.stack.take() {
+            corosensei::on_stack(&mut stack, || hosting::shut_down(&mut cx));
+        }
+        state.jit.take();
+        drop(state.objects.take_all());
+    }
+}
+
+impl std::fmt::Debug for Vm {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.debug_struct("Vm").finish_non_exhaustive()
+    }
+}
