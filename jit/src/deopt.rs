@@ -49,6 +49,9 @@ pub unsafe extern "C" fn leave(cx: &mut Cx, unit: Gc<Unit>, exit: usize, area: *
             false => run::resume(cx, &images, outcome),
         }
     };
+    if !is_loop {
+        Jit::shared(cx).inspect(|jit| jit.replace_if_stale(cx, Unit::root(unit)));
+    }
     runtime::keep_alive(unit);
     result
 }

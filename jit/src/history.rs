@@ -9,9 +9,10 @@ use crate::unit::{Target, Unit};
 
 #[derive(Default)]
 pub struct History {
-    /// The unit that is installed or being compiled.
-    pub current: Option<Gc<Unit>>,
-    /// How many were retired for their exits.
+    pub installed: Option<Gc<Unit>>,
+    /// The one that is being compiled.
+    pub next: Option<Gc<Unit>>,
+    /// How many were given up for their exits.
     pub failures: u32,
     /// How many were retired for any other reason.
     pub losses: u32,
@@ -26,7 +27,7 @@ pub struct Dossier {
     pub blame: FxHashMap<u32, u8>,
     /// The compilation that last inlined it, until its effect on the calls is known.
     pub inlined_by: Option<Ticket>,
-    /// A bit for each register that it is known to keep an object in, `self` being the first.
+    /// A bit for each register in which lending it an object is known not to pay, `self` being the first.
     pub keeps: u64,
 }
 
@@ -34,7 +35,7 @@ impl Native for Dossier {}
 
 impl Trace for Dossier {
     fn trace(&self, tracer: &mut Tracer) {
-        self.histories.iter().for_each(|(target, history)| (*target, history.current).trace(tracer));
+        self.histories.iter().for_each(|(target, history)| (*target, (history.installed, history.next)).trace(tracer));
     }
 }
 

@@ -27,7 +27,7 @@ pub enum Arithmetic {
     Add,
     Subtract,
     Multiply,
-    /// Truncating, for words. The divisor is neither 0 nor, with the least dividend, -1.
+    /// For words, the dividend is not negative and the divisor is positive.
     Divide,
     And,
     Or,

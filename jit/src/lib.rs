@@ -73,6 +73,11 @@ impl Jit {
         tier.downcast_ref()
     }
 
+    fn shared(cx: &Cx) -> Option<Rc<Jit>> {
+        let tier: Rc<dyn std::any::Any> = cx.tier.clone()?;
+        tier.downcast().ok()
+    }
+
     /// Each counter's name and value; all zero with no JIT.
     pub fn counters(jit: Option<&Jit>) -> Vec<(&'static str, u64)> {
         let Some(jit) = jit else { return Stats::default().counters.all() };

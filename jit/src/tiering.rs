@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use crate::backend::{Compiled, Outcome};
 use crate::build::{self, Built, Caution};
 use crate::history::{Dossier, History};
-use crate::stats::{Counter, Topic};
+use crate::stats::{Activity, Counter, Topic};
 use crate::unit::{Exit, LoopHead, Target, Unit};
 use crate::{Jit, Mode, contain_faults, dump};
 
@@ -22,6 +22,8 @@ const COMPILE_EVERY_PATH: u32 = 6;
 const GUESS_NOTHING: u32 = 12;
 /// How many more calls or iterations the interpreter makes before it looks for finished code again.
 const PATIENCE: u32 = 64;
+/// An exit costs more than interpreting, so stale code does not wait for its successor for ever.
+const MOST_EXITS: u32 = 4000;
 /// Graphs take memory and go stale, so only hotter code joins a longer queue.
 const SHORT_QUEUE: usize = 32;
 
@@ -64,25 +66,33 @@ impl Jit {
         Some(unsafe { std::mem::transmute::<usize, LoopEntry>(address) })
     }
 
-    /// The target's machine code, if it is ready. Starts a compilation if there is none.
+    /// The target's machine code, if it has any. Starts a compilation if it has none that is good.
     fn code_for(&self, cx: &mut Cx, target: Target, blocks: &[Code]) -> Option<usize> {
         if cx.is_traced(target.code) {
             return None;
         }
         let history = History::of(cx, target);
-        match history.current {
-            Some(unit) if unit.address.get() != 0 => return Some(unit.address.get()),
-            Some(unit) => _ = unit.ticket.get().map(|ticket| self.backend.borrow_mut().urge(ticket)),
-            None => {
-                history.heat = history.heat.saturating_add(1);
-                let has_turn = self.backend.borrow().queue_length() < SHORT_QUEUE + history.heat as usize;
-                if has_turn && history.failures < 2 * GUESS_NOTHING && cx.stack.remaining() > build::STACK_NEEDED {
-                    self.start_compiling(cx, target, blocks);
-                    self.install_finished(cx);
-                }
+        if let Some(ticket) = history.next.and_then(|unit| unit.ticket.get()) {
+            self.backend.borrow_mut().urge(ticket);
+        } else if history.installed.is_none_or(|unit| unit.is_stale.get()) {
+            history.heat = history.heat.saturating_add(1);
+            let has_turn = self.backend.borrow().queue_length() < SHORT_QUEUE + history.heat as usize;
+            if has_turn && history.failures < 2 * GUESS_NOTHING && cx.stack.remaining() > build::STACK_NEEDED {
+                self.start_compiling(cx, target, blocks);
+                self.install_finished(cx);
             }
         }
-        History::of(cx, target).current.map(|unit| unit.address.get()).filter(|&address| address != 0)
+        History::of(cx, target).installed.map(|unit| unit.address.get())
+    }
+
+    /// After an exit, once the interpreter has seen the rest of the call. A loop is asked for again anyway.
+    pub(crate) fn replace_if_stale(&self, cx: &mut Cx, unit: Gc<Unit>) {
+        if unit.is_stale.get() && !unit.is_retired.get() && unit.target.entry.is_none() {
+            self.stats.during(Activity::Compiler, || {
+                self.install_finished(cx);
+                self.code_for(cx, unit.target, &[]);
+            });
+        }
     }
 
     fn start_compiling(&self, cx: &mut Cx, target: Target, blocks: &[Code]) {
@@ -94,7 +104,7 @@ impl Jit {
             _ if self.config.mode == Mode::All => Caution::EveryPath,
             _ => Caution::Normal,
         };
-        history.current = Some(unit);
+        history.next = Some(unit);
         let request = build::Request { jit: self, unit, caution, blocks, loans: &[] };
         let Some(mut built) = contain_faults(self.config.verifies, || build::build(cx, &request)) else {
             return self.retire(cx, unit, |history| history.failures = u32::MAX);
@@ -154,8 +164,14 @@ impl Jit {
         }
         self.stats.counters.add(Counter::Compiled, 1);
         self.stats.code_range.set(self.backend.borrow().code_range());
-        if unit.target.entry.is_none() && !unit.is_retired.get() {
-            // SAFETY: the code has the native convention, and is mapped until `retire` has reset the entry.
+        if unit.is_retired.get() {
+            return;
+        }
+        let history = History::of(cx, unit.target);
+        history.next = None;
+        history.installed.replace(unit).inspect(|old| old.is_retired.set(true));
+        if unit.target.entry.is_none() {
+            // SAFETY: the code has the native convention, and its history keeps it for as long as it is the entry.
             unit.target.code.entry.set(unsafe { std::mem::transmute::<usize, Entry>(unit.address.get()) });
         }
     }
@@ -170,7 +186,9 @@ impl Jit {
             self.units.borrow_mut().take_pending(ticket);
         }
         let history = History::of(cx, unit.target);
-        history.current = None;
+        history.next.take_if(|next| *next == unit);
+        // If its successor has failed, a stale unit goes too.
+        history.installed.take().inspect(|installed| installed.is_retired.set(true));
         record(history);
         let tries = history.failures.saturating_add(history.losses);
         let wait = if self.config.mode == Mode::Tiered { 32 << tries.min(14) } else { (1 << (tries / 2).min(14)) - 1 };
@@ -200,9 +218,11 @@ impl Jit {
             *blame = blame.saturating_add(exit.reason.blame());
         }
         unit.exit_count.update(|count| count + 1);
-        let failures = History::of(cx, unit.target).failures;
-        if unit.exit_count.get() > if self.config.mode == Mode::Tiered { 8 << failures.min(6) } else { 1 } {
-            self.retire(cx, unit, |history| history.failures += 1);
+        let (history, is_tiered) = (History::of(cx, unit.target), self.config.mode == Mode::Tiered);
+        if unit.exit_count.get() > MOST_EXITS {
+            self.retire(cx, unit, |_| {});
+        } else if unit.exit_count.get() > if is_tiered { 8 << history.failures.min(6) } else { 1 } {
+            history.failures += u32::from(!unit.is_stale.replace(true));
         }
     }
 }

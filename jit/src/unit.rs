@@ -39,6 +39,8 @@ pub struct Unit {
     pub target: Target,
     /// An assumption has been broken. Running code reads this after each call that may have run Ruby.
     pub is_invalid: Cell<bool>,
+    /// It exits too often, and serves only until its successor is ready.
+    pub is_stale: Cell<bool>,
     /// It is no longer entered.
     pub is_retired: Cell<bool>,
     /// While it is being compiled.
@@ -68,10 +70,21 @@ impl Trace for Unit {
 
 impl Unit {
     pub fn new(cx: &Cx, target: Target, borrows_from: Option<Gc<Unit>>) -> Gc<Unit> {
-        let (is_invalid, is_retired, ticket, address, region, exit_count, tables, clones) = Default::default();
-        let unit =
-            Unit { target, is_invalid, is_retired, ticket, address, region, exit_count, tables, clones, borrows_from };
-        cx.new_internal(unit)
+        let (is_invalid, is_stale, is_retired, ticket, address, region, exit_count, tables, clones) =
+            Default::default();
+        cx.new_internal(Unit {
+            target,
+            is_invalid,
+            is_stale,
+            is_retired,
+            ticket,
+            address,
+            region,
+            exit_count,
+            tables,
+            clones,
+            borrows_from,
+        })
     }
 
     /// The unit that answers for this one's assumptions and exits.

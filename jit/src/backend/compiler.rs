@@ -12,8 +12,6 @@ use crate::passes::{self, Slots};
 
 #[derive(Clone, Copy)]
 pub struct Settings {
-    /// Whether Cranelift's own optimizer runs.
-    pub optimizes: bool,
     pub reuses_context: bool,
     pub verifies: bool,
     pub makes_listing: bool,
@@ -28,22 +26,21 @@ pub struct Compiled {
 
 /// What all compilations for this processor share.
 pub struct Machine {
-    /// Without Cranelift's optimizer, and with it.
-    targets: [OwnedTargetIsa; 2],
+    target: OwnedTargetIsa,
     /// The address of the function that calls another while keeping every register.
     trampoline: usize,
 }
 
-fn target(opt_level: &str) -> Option<OwnedTargetIsa> {
+fn target() -> Option<OwnedTargetIsa> {
     let mut flags = settings::builder();
+    // Cranelift's optimizer finds nothing that the builder has left, and takes a third of the time.
     // Probes keep a large frame from stepping over a fiber's guard page.
     let chosen = [
-        ("opt_level", opt_level),
+        ("opt_level", "none"),
         ("enable_verifier", "false"),
         ("unwind_info", "false"),
         ("enable_probestack", "true"),
         ("probestack_strategy", "inline"),
-        ("enable_alias_analysis", "false"),
     ];
     chosen.into_iter().try_for_each(|(name, value)| flags.set(name, value)).ok()?;
     cranelift_native::builder().ok()?.finish(settings::Flags::new(flags)).ok()
@@ -51,13 +48,13 @@ fn target(opt_level: &str) -> Option<OwnedTargetIsa> {
 
 impl Machine {
     pub fn new() -> Option<Machine> {
-        let (targets, mut compiler) = ([target("none")?, target("speed")?], Compiler::default());
-        lower::trampoline(&*targets[1], &mut compiler.context.func, &mut compiler.builder);
-        let region = Arena::install(&Arena::new(1 << 16)?, &compiler.emit(&*targets[1])?)?;
+        let (target, mut compiler) = (target()?, Compiler::default());
+        lower::trampoline(&*target, &mut compiler.context.func, &mut compiler.builder);
+        let region = Arena::install(&Arena::new(1 << 16)?, &compiler.emit(&*target)?)?;
         let trampoline = region.address();
         // Code may call it for as long as the process lives.
         std::mem::forget(region);
-        Some(Machine { targets, trampoline })
+        Some(Machine { target, trampoline })
     }
 }
 
@@ -74,7 +71,7 @@ impl Default for Compiler {
 
 impl Compiler {
     pub fn compile(&mut self, machine: &Machine, mut graph: Graph, settings: Settings) -> Option<Compiled> {
-        let target = &*machine.targets[usize::from(settings.optimizes)];
+        let target = &*machine.target;
         graph.addresses.trampoline = machine.trampoline;
         let compile = || {
             let slots = passes::finish(&mut graph, settings.verifies);

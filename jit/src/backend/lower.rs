@@ -16,7 +16,7 @@ use lazuli_interp::heap::{ClassKey, Header};
 use lazuli_interp::{Cx, Value};
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Arithmetic, End, FloatFunction, Graph, Id, Op, Relation, Rep, Width};
+use crate::ir::{Arithmetic, End, FloatFunction, Graph, Id, Node, Op, Relation, Rep, Width};
 use crate::passes::Slots;
 use crate::{deopt, runtime};
 
@@ -363,6 +363,12 @@ impl<'a, 'f> Lowering<'a, 'f> {
         let exit = node.exit.map(|exit| self.exit_block(exit));
         let ins = self.out.ins();
         Some(match (node.op, &inputs[..]) {
+            (Op::Binary(Arithmetic::Divide), &[x, _])
+                if let Node { op: Op::Constant(divisor @ 2..0x4000_0000_0000_0000), rep: Rep::Word, .. } =
+                    self.graph[node.arguments[1]] =>
+            {
+                self.divide_by_constant(x, divisor)
+            }
             (Op::Binary(operation), &[x, y]) => self.binary(operation, node.rep, x, y),
             (Op::Checked(operation), &[x, y]) => {
                 let (result, overflow) = match operation {
@@ -462,7 +468,7 @@ impl<'a, 'f> Lowering<'a, 'f> {
             (Arithmetic::Add, _) => ins.iadd(x, y),
             (Arithmetic::Subtract, _) => ins.isub(x, y),
             (Arithmetic::Multiply, _) => ins.imul(x, y),
-            (Arithmetic::Divide, _) => ins.sdiv(x, y),
+            (Arithmetic::Divide, _) => ins.udiv(x, y),
             (Arithmetic::And, _) => ins.band(x, y),
             (Arithmetic::Or, _) => ins.bor(x, y),
             (Arithmetic::Xor, _) => ins.bxor(x, y),
@@ -470,6 +476,14 @@ impl<'a, 'f> Lowering<'a, 'f> {
             (Arithmetic::ShiftRight, _) => ins.sshr(x, y),
             (Arithmetic::Min, _) => ins.smin(x, y),
         }
+    }
+
+    /// Multiplies by the reciprocal, rounded up. That is exact for a dividend of 63 bits.
+    fn divide_by_constant(&mut self, dividend: clif::Value, divisor: u64) -> clif::Value {
+        let shift = (divisor - 1).ilog2();
+        let reciprocal = self.word((1u128 << (64 + shift)).div_ceil(divisor.into()));
+        let high = self.out.ins().umulhi(dividend, reciprocal);
+        self.out.ins().ushr_imm_u(high, i64::from(shift))
     }
 
     fn compare(&mut self, relation: Relation, rep: Rep, x: clif::Value, y: clif::Value) -> clif::Value {

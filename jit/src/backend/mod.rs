@@ -50,9 +50,9 @@ pub struct Backend {
 
 impl Backend {
     pub fn new(config: &Config) -> Backend {
-        let (optimizes, reuses_context) = (config.opt_level >= Config::MAX_OPT_LEVEL, config.has(Pass::Reuse));
+        let reuses_context = config.has(Pass::Reuse);
         Backend {
-            settings: Settings { optimizes, reuses_context, verifies: config.verifies, makes_listing: false },
+            settings: Settings { reuses_context, verifies: config.verifies, makes_listing: false },
             threads: config.threads.clamp(1, Config::MAX_THREADS),
             capacity: config.mem_size.min(Config::MAX_MEM_SIZE),
             arena: None,

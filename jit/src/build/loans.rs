@@ -21,6 +21,8 @@ use crate::unit::{Form, Reason, Target, Unit};
 const MAX_CLONES: usize = 4;
 /// In instructions.
 const MAX_CLONED: usize = 600;
+/// In nodes. Beyond this, an allocation is too small a part of the call to be worth compiling it twice.
+const MAX_CLONE_SIZE: usize = 1000;
 const MAX_FIELDS: usize = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -102,7 +104,7 @@ impl Builder<'_> {
             }
             let unit = Unit::new(self.cx, Target { code, entry: None }, Some(self.request.unit));
             let built = super::build(self.cx, &Request { unit, loans: &loans, blocks: &[], ..*self.request });
-            match built.kept_loans {
+            match if built.graph.nodes.len() > MAX_CLONE_SIZE { u64::MAX } else { built.kept_loans } {
                 0 => self.memory.clones.push(Cloned { loans, unit, built }),
                 kept => Dossier::of(self.cx, code).edit().keeps |= kept,
             }
