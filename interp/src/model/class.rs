@@ -150,6 +150,12 @@ impl Class {
         std::iter::successors(Some(self), |class| class.superclass).find(|class| !class.is_singleton()).unwrap_or(self)
     }
 
+    /// Whether it, or the class that it is the singleton class of, is from `Class.allocate` and has no superclass yet.
+    pub(super) fn awaits_superclass(self) -> bool {
+        let class = self.attached.downcast().filter(|_| self.is_singleton()).unwrap_or(self);
+        class.role == Role::Class && class.superclass.is_none() && class.index != Core::BasicObject as u32
+    }
+
     /// Itself and whatever has it as an ancestor, each after its superclass.
     pub fn with_descendants(self) -> Vec<Class> {
         let (mut found, mut seen, mut next) = (vec![self], FxHashSet::default(), 0);
@@ -230,7 +236,6 @@ impl Cx {
         singleton.inherit(Some(self.lookup_class(superclass.value())));
         for changed in [class, singleton] {
             changed.with_descendants().into_iter().for_each(Class::rebuild_ancestors);
-            self.method_cache.forget(changed);
         }
     }
 

@@ -33,10 +33,6 @@ impl MethodCache {
     pub(crate) fn clear(&self) {
         self.0.iter().for_each(|slot| slot.set(EMPTY));
     }
-
-    pub(super) fn forget(&self, class: Class) {
-        self.0.iter().filter(|slot| slot.get().class == class.index).for_each(|slot| slot.set(EMPTY));
-    }
 }
 
 /// A full collection clears it instead, since it may free classes and names.
@@ -79,7 +75,9 @@ impl Cx {
             return cached.method;
         }
         let method = self.search(self.class_at(class), 0, name);
-        slot.set(Cached { class, name, version, method });
+        if !self.class_at(class).awaits_superclass() {
+            slot.set(Cached { class, name, version, method });
+        }
         method
     }
 

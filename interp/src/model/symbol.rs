@@ -8,6 +8,7 @@ use std::cell::{Cell, RefCell};
 use lazuli_gc::Survivors;
 use lazuli_text::Encoding;
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::{Cx, Str, Value};
 
@@ -63,7 +64,7 @@ well_known! {
 }
 
 pub struct SymbolEntry {
-    bytes: Box<[u8]>,
+    bytes: SmallVec<[u8; 24]>,
     encoding: Encoding,
     /// Of the text.
     pub(crate) hash_code: u64,
@@ -78,7 +79,7 @@ pub struct SymbolEntry {
 }
 
 /// What a name takes of memory besides its text.
-const ENTRY_BYTES: usize = size_of::<SymbolEntry>() + 96;
+const ENTRY_BYTES: usize = size_of::<SymbolEntry>() + 80;
 
 /// Entries are boxed, and used again but never dropped before the table, so references to them last as long as the VM.
 pub(crate) struct Symbols {
@@ -100,7 +101,7 @@ impl Symbols {
     #[inline(never)]
     fn add(&self, bytes: &[u8], encoding: Encoding, hash_code: u64) -> Sym {
         let entry = SymbolEntry {
-            bytes: bytes.into(),
+            bytes: SmallVec::from_slice(bytes),
             encoding,
             hash_code,
             is_pinned: Cell::new(false),
