@@ -29,6 +29,9 @@ const NEARBY: usize = 4096;
 /// How far ahead such a walk is prefetched, in both directions since it may go either way.
 const LOOKAHEAD: usize = 2048;
 
+/// A piece whose first cell is this far from the one just traced is taken to point all over the heap.
+const SCATTERED: usize = 256 << 10;
+
 /// The most words that are scanned in one go.
 pub(crate) const PIECE_WORDS: usize = 256;
 
@@ -55,6 +58,13 @@ pub unsafe trait Model: Sync {
     /// # Safety
     /// `cell` is allocated.
     unsafe fn stays_remembered(&self, cell: *mut u8) -> bool;
+
+    /// Whether `trace` treats all cells that start with `first_word` alike: it returns the same number of words from
+    /// the second on, and reports the same besides. A run of such cells is then traced with one call.
+    #[inline(always)]
+    fn is_uniform(&self, _first_word: u64) -> bool {
+        false
+    }
 
     /// One more than the highest number of a token.
     fn token_count(&self) -> usize {
@@ -131,7 +141,8 @@ pub struct Tracer<'a> {
 
 #[inline(always)]
 fn is_pointer(word: u64) -> bool {
-    word & 7 == 0 && word != 0
+    // One test in place of two: zero borrows from the top bit, which no address has.
+    word.wrapping_sub(8) & (1 << 63 | 7) == 0
 }
 
 impl<'a> Tracer<'a> {
@@ -239,6 +250,8 @@ impl<'a> Tracer<'a> {
         let (mut stack, mut depth) = ([MaybeUninit::<usize>::uninit(); NEAR_STACK], 0);
         let (mut queue, mut entered, mut left) = ([0; PREFETCH_DEPTH], 0, 0);
         let (mut previous, mut remaining, mut scanning) = (0usize, steps, 0);
+        // No marked cell starts with a zero.
+        let (mut uniform_word, mut uniform_len) = (0, 0);
         let epoch = self.epoch;
         // Only `words` checks pointers.
         let longest = if self.mode == Mode::Mark { PIECE_WORDS } else { 0 };
@@ -275,8 +288,18 @@ impl<'a> Tracer<'a> {
             let row = if cell != 0 {
                 (previous, remaining) = (cell, remaining - 1);
                 // SAFETY: only allocated cells are queued.
-                unsafe { model.trace(cell as *mut u8, self) }
-            } else if let Some(piece) = self.next_piece() {
+                let first_word = unsafe { *(cell as *const u64) };
+                if first_word == uniform_word {
+                    Slice { start: cell + 8, len: uniform_len }
+                } else {
+                    // SAFETY: as above.
+                    let row = unsafe { model.trace(cell as *mut u8, self) };
+                    if model.is_uniform(first_word) {
+                        (uniform_word, uniform_len) = (first_word, row.len);
+                    }
+                    row
+                }
+            } else if let Some(piece) = self.next_piece(previous) {
                 // Scanning is work too, though it marks nothing.
                 let charged = (piece.len / 16).min(remaining);
                 (remaining, scanning) = (remaining - charged, scanning + charged);
@@ -318,16 +341,20 @@ impl<'a> Tracer<'a> {
         self.cells.extend(cells.iter().map(|cell| unsafe { cell.assume_init() }));
     }
 
+    /// Cuts from the end, since the cells of a piece are traced from its end too.
     #[inline(never)]
-    fn next_piece(&mut self) -> Option<Slice> {
+    fn next_piece(&mut self, previous: usize) -> Option<Slice> {
         let slice = self.slices.last_mut()?;
-        let piece = slice.take_front(PIECE_WORDS);
+        let front = slice.take_front(slice.len.saturating_sub(PIECE_WORDS));
+        let piece = std::mem::replace(slice, front);
         if slice.len == 0 {
             self.slices.pop();
         }
         // In a large heap, scattered cells have scattered marks.
-        let cells = piece.words().filter(|&word| is_pointer(word));
-        cells.for_each(|cell| prefetch(mark_address(cell as usize) as usize));
+        let mut cells = piece.words().filter(|&word| is_pointer(word)).map(|word| word as usize);
+        if cells.next().is_some_and(|first| first.abs_diff(previous) > SCATTERED) {
+            cells.for_each(|cell| prefetch(mark_address(cell) as usize));
+        }
         Some(piece)
     }
 }

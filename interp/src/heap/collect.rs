@@ -156,6 +156,12 @@ unsafe impl Model for RubyCells<'_> {
         }
     }
 
+    /// An object's shape tells the size of its cell.
+    #[inline(always)]
+    fn is_uniform(&self, first_word: u64) -> bool {
+        (first_word >> (8 * Header::KEY_OFFSET)) as u8 == Kind::Object as u8
+    }
+
     fn token_count(&self) -> usize {
         self.token_count
     }
