@@ -6,6 +6,7 @@ use crate::bytecode::Body;
 use crate::call::Entry;
 use crate::code::Scope;
 use crate::compile::{self, Options};
+pub use crate::intrinsic::Intrinsic;
 use crate::{Args, Block, Class, Cx, FromValue, Hash, Method, MethodBody, Result, Value, Visibility, raise};
 
 /// What a builtin reads or writes of its caller's frame.
@@ -37,30 +38,6 @@ pub enum Effects {
     /// Neither runs Ruby nor raises.
     Leaf,
     Any,
-}
-
-/// The builtins that the JIT has its own code for. Each stands for the method that it is declared on.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-#[rustfmt::skip]
-pub enum Intrinsic {
-    // Integer and Float
-    Add, Subtract, Multiply, Divide, Modulo, Power, Negate, Abs, Less, LessOrEqual, Greater, GreaterOrEqual, Equal, Compare,
-    BitAnd, BitOr, BitXor, BitNot, BitAt, ShiftLeft, ShiftRight, Succ, Pred, IsZero, IsPositive, IsNegative, IsEven, IsOdd,
-    ToFloat, Truncate, Floor, Ceil, IsNan,
-    // Math
-    Sqrt, Sin, Cos, Exp,
-    // BasicObject, Kernel, Module and Class
-    Identical, CaseEqual, NotEqual, Not, IsNil, IsA, InstanceOf, ClassOf, Itself, IsFrozen, Freeze, BlockGiven, Send, RespondTo,
-    Dup, ModuleCaseEqual, New, ProcCall, Nothing, Lambda, NewProc,
-    // String
-    GetByte, SetByte, ByteSlice, ByteSize, StringAppend, StringIsEmpty, StringEqual, StringAt, StringToS,
-    // Array
-    ArrayAt, ArraySet, ArraySize, ArrayIsEmpty, ArrayPush, ArrayPop, ArrayFirst, ArrayLast, ArrayShift, ArrayUnshift,
-    ArrayClear,
-    // Hash
-    HashAt, HashSet, HashHasKey, HashLookup, HashSize, HashIsEmpty,
-    // Struct and Data
-    MemberValues, MembersByKey, MemberAt,
 }
 
 pub struct Builtin {
@@ -231,13 +208,6 @@ impl<'a> Incoming<'a> {
 }
 
 impl Cx {
-    /// The names of a Struct's or a Data's members, in the order of its class's fields.
-    pub fn members_of(&self, class: Class) -> Option<crate::Array> {
-        let name = self.intern("members");
-        let found = std::iter::successors(Some(class), |it| it.superclass).find_map(|it| self.ivar(it.value(), name));
-        found?.as_array()
-    }
-
     /// For what Lazuli does not do yet.
     pub fn not_implemented<T>(&mut self, what: &str) -> Result<T> {
         raise!(self, NotImplementedError, "{what} is not implemented")

@@ -17,6 +17,7 @@ pub mod eval;
 pub mod frame;
 pub mod halt;
 pub mod heap;
+mod intrinsic;
 pub mod model;
 pub mod run;
 pub mod tier;

@@ -32,6 +32,9 @@ pub unsafe extern "C" fn leave(cx: &mut Cx, unit: Gc<Unit>, exit: usize, area: *
     // SAFETY: the snapshot describes exactly what the exit saved, and nothing collects until the frames are built.
     let result = unsafe {
         stopped.make_objects(cx, snapshot);
+        for &(frame, register, value) in &snapshot.debts {
+            Frame::from_raw(stopped.word(cx, frame) as _).set_local(register, stopped.value(cx, value));
+        }
         let frames = || snapshot.frames.iter().enumerate();
         let contents: Vec<_> = frames()
             .map(|(index, frame)| (stopped.registers(cx, index, frame), stopped.closures(snapshot, index)))
@@ -65,7 +68,7 @@ fn set_field(cx: &Cx, object: Value, form: &Form, index: usize, value: Value) {
             _ = object.as_hash().inspect(|it| it.append_immediate(cx, keys.names()[index].value(), value))
         }
         Form::Jump(_) if index == 1 => _ = object.downcast::<Jump>().inspect(|jump| jump.edit().value = value),
-        Form::Jump(_) | Form::Proc { .. } => {}
+        Form::Jump(_) | Form::Literal { .. } | Form::Proc { .. } => {}
     }
 }
 
@@ -100,6 +103,7 @@ impl Stopped<'_> {
             let allocate = |SavedObject { form, fields, .. }: &SavedObject| match *form {
                 Form::Object { key, layout, bytes } => cx.new_shaped_object(key, layout, bytes.into()).value(),
                 Form::Array => cx.array_with_capacity(fields.len()).value(),
+                Form::Literal { template, is_chilled } => run::slow::new_string(cx, template, is_chilled),
                 Form::Record(_) => cx.hash_with_capacity(fields.len()).value(),
                 Form::Proc { code, is_lambda, .. } => cx.new_open_proc(code, is_lambda).value(),
                 Form::Jump(block) => {

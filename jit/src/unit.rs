@@ -152,7 +152,7 @@ reasons! {
     Overflow FAILED "an Integer outgrew 63 bits",
     Operand FAILED "an operand was unusual, such as a negative divisor or a huge shift",
     Index FAILED "an index was negative or out of range",
-    Frozen FAILED "the receiver was frozen, or shared its contents",
+    Frozen FAILED "the receiver was frozen, shared its contents, or compared by identity",
     Block FAILED "another block or Proc was called",
     Arguments FAILED "a splat had another length, or ended in a Hash",
     Declined FAILED "a builtin needed its general case",
@@ -216,6 +216,11 @@ pub enum Form {
         bytes: u16,
     },
     Array,
+    /// A copy of this frozen String, which is a literal. It has no fields.
+    Literal {
+        template: Value,
+        is_chilled: bool,
+    },
     /// A Hash, whose fields are its values.
     Record(Keys),
     /// It has no fields: its variables are those of the frame with that index.
@@ -241,6 +246,8 @@ pub struct Snapshot {
     /// Outermost first. All but the last are in the middle of a call.
     pub frames: Vec<SavedFrame>,
     pub objects: Vec<SavedObject>,
+    /// The assignments that have been put off: each frame's address, variable and value.
+    pub debts: Box<[(Source, Register, Source)]>,
     /// The result of the last frame's instruction, if that has run.
     pub outcome: Option<Source>,
 }
@@ -248,7 +255,7 @@ pub struct Snapshot {
 pub struct SavedFrame {
     pub code: Code,
     pub pc: u32,
-    pub registers: Vec<(Register, Source)>,
+    pub registers: Box<[(Register, Source)]>,
     /// The outermost frame has none: its callee is in the area.
     pub origin: Option<SavedOrigin>,
     pub reservation: u32,

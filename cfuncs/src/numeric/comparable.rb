@@ -4,6 +4,7 @@ module Comparable
   def <=(other) = __sign_against(other) <= 0
   def >(other) = __sign_against(other) > 0
   def >=(other) = __sign_against(other) >= 0
+  def between?(least, most) = __sign_against(least) >= 0 && __sign_against(most) <= 0
 
   def clamp(least, most = (is_range = true))
     return __clamp_to_range(least) if is_range

@@ -67,11 +67,6 @@ impl Comparisons {
         order_from(cx, result, this, other)
     }
 
-    #[method("between?")]
-    fn is_between(cx: &mut Cx, this: Value, least: Value, most: Value) -> Result<bool> {
-        Ok(order(cx, this, least)?.is_ge() && order(cx, this, most)?.is_le())
-    }
-
     #[method(primitive)]
     fn clamp_to_range(cx: &mut Cx, this: Value, bounds: Value) -> Result<Value> {
         let range = cx.as_range(bounds).ok_or_else(|| cx.wrong_type(bounds, "Range"))?;

@@ -209,7 +209,7 @@ impl Classes {
         Ok(object)
     }
 
-    #[method]
+    #[method(intrinsic = Allocate)]
     fn allocate(cx: &mut Cx, this: Class) -> Result<Value> {
         cx.allocate(this)
     }

@@ -138,7 +138,8 @@ impl<'pr> Compiler<'pr> {
         self.unit.line = line;
         // After a `break`, the call's value would not be the new object.
         let may_break = matches!(arguments.call.block, BlockArg::Literal(child) if self.unit.body.children[child as usize].has_break);
-        if *name.bytes != *b"new" || may_break || is_primitive {
+        // The core library reaches `Class#new` as `__construct`, where a class has a `new` of its own.
+        if *name.bytes != *if is_primitive { &b"construct"[..] } else { b"new" } || may_break {
             return self.emit_call(target, receiver, name, flags, &arguments);
         }
         let (object, initializes, done) = (self.temporary(), self.label(), self.label());

@@ -36,7 +36,7 @@ pub struct HashCell {
 }
 
 const MAX_LINEAR: usize = 8;
-const BY_IDENTITY: u32 = Header::FIRST_OWN_FLAG;
+pub const BY_IDENTITY: u32 = Header::FIRST_OWN_FLAG;
 const DEFAULT_IS_PROC: u32 = Header::FIRST_OWN_FLAG << 1;
 const RUBY2_KEYWORDS: u32 = Header::FIRST_OWN_FLAG << 2;
 

@@ -7,7 +7,7 @@
 
 pub mod array;
 mod collect;
-mod hash;
+pub mod hash;
 mod header;
 mod limit;
 mod native;

@@ -44,6 +44,7 @@ impl Builder<'_> {
         let arguments = [self.constant(code.value()), self.word(u8::from(is_lambda))];
         let cell = self.call_leaf(function!(new_open_proc), &arguments);
         self.state.objects.insert(id, Object::Allocated(cell));
+        self.settle(|_| true);
         self.move_to_memory(owner);
         let frame = self.frame_address(FrameRef::Inlined(owner));
         self.call_leaf(function!(close_over), &[cell, frame]);

@@ -6,9 +6,9 @@ use lazuli_interp::bytecode::seen;
 use lazuli_interp::frame::Record;
 use lazuli_interp::tier::{CompiledSite, InlinedFrame};
 use lazuli_interp::{Code, Method, Value};
-use rustc_hash::FxHashMap;
 
 use super::blocks::BlockSource;
+use super::debts::Debt;
 use super::frames::{FORWARD_OFFSET, FrameRef};
 use super::state::State;
 use super::{Builder, Caution, DEAD};
@@ -33,7 +33,8 @@ pub enum Callee {
 struct Capture {
     values: Vec<Id>,
     objects: Vec<SavedObject>,
-    sources: FxHashMap<Id, Source>,
+    /// The node of each object.
+    virtuals: Vec<Id>,
 }
 
 impl Builder<'_> {
@@ -57,44 +58,43 @@ impl Builder<'_> {
 
     fn capture(&self, capture: &mut Capture, id: Id) -> Source {
         let id = self.resolve(id);
-        if let Some(&known) = capture.sources.get(&id) {
-            return known;
-        }
         let node = self.node(id);
-        let source = match (self.form_of(id), self.constant_of(id).filter(|_| node.rep != Rep::Word), node.op) {
-            (Some((form, fields)), ..) => {
-                let index = capture.objects.len();
-                let loan = self.address_word_of(id).map(|(values, word)| (self.capture(capture, values), word));
-                capture.objects.push(SavedObject { form, fields: Box::default(), loan });
-                capture.sources.insert(id, Source::Object(index as u32));
-                capture.objects[index].fields = fields.iter().map(|&field| self.capture(capture, field)).collect();
-                Source::Object(index as u32)
+        if let Some((form, fields)) = self.form_of(id) {
+            if let Some(index) = capture.virtuals.iter().position(|&known| known == id) {
+                return Source::Object(index as u32);
             }
-            (_, Some(value), _) => Source::Constant(value.bits()),
-            (_, _, Op::Constant(bits)) if node.rep == Rep::Word => Source::Constant(bits),
+            let (index, loan) = (capture.objects.len(), self.address_word_of(id));
+            let loan = loan.map(|(values, word)| (self.capture(capture, values), word));
+            capture.virtuals.push(id);
+            capture.objects.push(SavedObject { form, fields: Box::default(), loan });
+            capture.objects[index].fields = fields.iter().map(|&field| self.capture(capture, field)).collect();
+            return Source::Object(index as u32);
+        }
+        match (node.op, node.rep) {
+            (Op::Constant(bits), Rep::Word | Rep::Tagged) => Source::Constant(bits),
+            _ if let Some(value) = self.constant_of(id).filter(|_| node.rep != Rep::Word) => {
+                Source::Constant(value.bits())
+            }
             _ => {
                 capture.values.push(id);
                 Source::Saved(id, node.rep)
             }
-        };
-        capture.sources.insert(id, source);
-        source
+        }
     }
 
     /// With an outcome, the present instruction has run, and its dead registers have been dropped.
     fn new_snapshot(&mut self, outcome: Option<Id>) -> u32 {
-        let (mut capture, mut frames) = (Capture::default(), Vec::new());
+        let mut capture = Capture { values: Vec::with_capacity(4 * self.state.frames.len()), ..Capture::default() };
+        let (mut frames, mut held) = (Vec::with_capacity(self.state.frames.len()), Vec::with_capacity(32));
         for (index, frame) in self.state.frames.iter().enumerate() {
             let is_at_start = outcome.is_none() && index + 1 == self.state.frames.len();
             let is_live = |register| !is_at_start || frame.info.flow.is_live_before(frame.pc, register);
             let is_held = |&(register, &id): &(u16, &Id)| {
                 id != DEAD && is_live(register) && !(frame.is_in_memory && self.is_named(index, register))
             };
-            let registers = (0..)
-                .zip(&frame.registers)
-                .filter(is_held)
-                .map(|(register, &id)| (register, self.capture(&mut capture, id)))
-                .collect();
+            let registers = (0..).zip(frame.registers.iter()).filter(is_held);
+            held.extend(registers.map(|(register, &id)| (register, self.capture(&mut capture, id))));
+            let registers = held.drain(..).collect();
             let origin = (index > 0).then(|| self.saved_origin(&mut capture, index));
             let (code, reservation, passes) =
                 (frame.info.code, frame.info.reservation, frame.passes.filter(|_| !is_at_start));
@@ -109,7 +109,13 @@ impl Builder<'_> {
             });
         }
         let outcome = outcome.map(|id| self.capture(&mut capture, id));
-        self.built.tables.snapshots.push(Snapshot { frames, objects: capture.objects, outcome });
+        let mut debt = |&Debt { place: (frame, register), value }| {
+            (self.capture(&mut capture, frame), register, self.capture(&mut capture, value))
+        };
+        let debts = self.state.debts.iter().map(&mut debt).collect();
+        self.built.tables.snapshots.push(Snapshot { frames, objects: capture.objects, debts, outcome });
+        capture.values.sort_unstable();
+        capture.values.dedup();
         self.built.graph.snapshots.push(capture.values);
         self.built.graph.snapshots.len() as u32 - 1
     }
@@ -283,6 +289,7 @@ impl Builder<'_> {
         if !self.is_alive() {
             return DEAD;
         }
+        self.settle(|_| true);
         self.keep_live_during_call();
         self.save_pc(callee);
         let result = self.call_address(target, arguments);

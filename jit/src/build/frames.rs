@@ -16,6 +16,7 @@ use super::loops::name_of;
 use super::state::Memory;
 use super::types::Type;
 use super::{Builder, DEAD};
+use crate::Pass;
 use crate::flow::{self, Flow};
 use crate::ir::{Id, Op, Rep, Reservation, Width};
 use crate::unit::{BLOCK_OFFSET, CALLEE_OFFSET, Keys, LoopHead};
@@ -45,11 +46,29 @@ pub struct Info {
     pub reservation: u32,
 }
 
+/// States are copied at every branch, and share these until one writes.
+#[derive(Clone)]
+pub struct Registers(Rc<[Id]>);
+
+impl std::ops::Deref for Registers {
+    type Target = [Id];
+
+    fn deref(&self) -> &[Id] {
+        &self.0
+    }
+}
+
+impl std::ops::DerefMut for Registers {
+    fn deref_mut(&mut self) -> &mut [Id] {
+        Rc::make_mut(&mut self.0)
+    }
+}
+
 #[derive(Clone)]
 pub struct Frame {
     pub info: Rc<Info>,
     pub pc: u32,
-    pub registers: Vec<Id>,
+    pub registers: Registers,
     pub is_in_memory: bool,
     /// The literal block of the call at `pc`, and its reservation.
     pub passes: Option<(Code, u32)>,
@@ -63,7 +82,7 @@ pub fn callee_offset(field: usize) -> usize {
     NATIVE_DATA_OFFSET + field
 }
 
-fn register_offset(register: Register) -> i32 {
+pub fn register_offset(register: Register) -> i32 {
     size_of::<FrameData>() as i32 + 8 * i32::from(register)
 }
 
@@ -162,7 +181,8 @@ impl Builder<'_> {
         let laps = self.walks.last().map(|walk| walk.laps);
         let name = name_of((self.state.frames.last().map(|caller| (caller.info.name, caller.pc)), laps, code.value()));
         let info = Info { code, flow: self.flow_of(code), name, origin, reservation: self.reserve(true) };
-        let mut registers = vec![self.constant(Value::NIL); code.register_count.into()];
+        let mut registers =
+            Registers(std::iter::repeat_n(self.constant(Value::NIL), code.register_count.into()).collect());
         registers[usize::from(SELF)] = this;
         registers[FIRST_LOCAL.into()..][..parameters.len()].copy_from_slice(parameters);
         self.state.frames.push(Frame { info: Rc::new(info), pc: 0, registers, is_in_memory: false, passes: None });
@@ -258,22 +278,30 @@ impl Builder<'_> {
             return self.resolve(self.state.frames[index].registers[usize::from(register)]);
         }
         let address = self.frame_address(frame);
-        let (current, nodes) = (self.current(address), self.types.len());
+        let current = self.current(address);
+        if let Some(&mut owed) = self.owed_to((current, register)) {
+            return owed;
+        }
+        let nodes = self.types.len();
         let value = self.load(Memory::Local(register), Width::Word, Rep::Tagged, current, register_offset(register));
         if self.types.len() > nodes { self.typed(value, Type::ANY) } else { value }
     }
 
     pub(super) fn set_local(&mut self, frame: FrameRef, register: Register, value: Id) {
+        // DEAD is nil too, but a register that holds it would not survive a merge.
+        let value = if value == DEAD { self.constant(Value::NIL) } else { value };
         if let Some(index) = self.holder(frame, register) {
-            // DEAD is nil too, but a register that holds it would not survive a merge.
-            return self.state.frames[index].registers[usize::from(register)] =
-                if value == DEAD { self.constant(Value::NIL) } else { value };
+            return self.state.frames[index].registers[usize::from(register)] = value;
         }
         // Making a closure may move this very frame.
         let value = if self.form_of(value).is_some() { self.tagged(value) } else { value };
         let address = self.frame_address(frame);
         let current = self.current(address);
-        self.store_value(Memory::Local(register), current, current, register_offset(register), value);
+        self.owe((current, register), self.resolve(value));
+        // The room of an inlined frame may have another use by the time that a debt is paid.
+        if matches!(frame, FrameRef::Inlined(1..)) || !self.has(Pass::Loads) {
+            self.settle(|place| place == (current, register));
+        }
     }
 
     pub(super) fn get(&mut self, operand: Register) -> Id {
@@ -292,7 +320,7 @@ impl Builder<'_> {
     pub(super) fn keep_live_during_call(&mut self) {
         let exposes_locals = flow::exposes_locals(self.cx, self.code(), self.frame().pc);
         let frame = self.frame_mut();
-        for (register, value) in (0..).zip(&mut frame.registers) {
+        for (register, value) in (0..).zip(frame.registers.iter_mut()) {
             if !frame.info.flow.is_live_during(frame.pc, register, exposes_locals) {
                 *value = DEAD;
             }

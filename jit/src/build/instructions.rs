@@ -74,13 +74,10 @@ impl Builder<'_> {
         match op.code {
             Opcode::Move => self.get(op.c),
             Opcode::Load => self.literal(op.x),
-            Opcode::NewString => {
-                self.tally(Topic::Allocation, |_| "a String literal is copied, since it is not frozen".into());
-                let arguments = [self.literal(op.x), self.word(op.b)];
-                let string = self.call_leaf(function!(new_string), &arguments);
-                self.learn_key(string, ClassKey::STRING);
-                string
-            }
+            Opcode::NewString => self.new_virtual(
+                Form::Literal { template: linked.literals[op.x as usize], is_chilled: op.b != 0 },
+                Vec::new(),
+            ),
             Opcode::NewArray => {
                 let elements = self.window(op.c, op.b);
                 self.new_array(elements)

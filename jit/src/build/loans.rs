@@ -115,7 +115,7 @@ impl Builder<'_> {
         let keeps = Dossier::existing(code).map_or(0, |dossier| dossier.keeps);
         for &(register, id) in operands {
             let Some((form, fields)) = self.form_of(id).map(|(form, fields)| (form, fields.to_vec())) else { continue };
-            let may_lend = !matches!(form, Form::Proc { .. })
+            let may_lend = !matches!(form, Form::Proc { .. } | Form::Literal { .. })
                 && fields.len() <= MAX_FIELDS
                 && keeps.checked_shr(register.into()).is_some_and(|it| it & 1 == 0)
                 && operands.iter().filter(|&&(_, other)| other == id).count() == 1;
@@ -131,7 +131,7 @@ impl Builder<'_> {
     }
 
     fn end_loans(&mut self, mut lent: Vec<(Loan, Id)>, were_written: bool, result: Id) {
-        let held = self.reachable(self.state.frames.iter().flat_map(|frame| frame.registers.clone()).collect());
+        let held = self.reachable(self.state.frames.iter().flat_map(|frame| frame.registers.iter().copied()).collect());
         lent.retain(|(_, id)| held.contains(id));
         let (buffer, mut any, mut cells) = (self.outgoing(&[]), self.word(0), Vec::new());
         for (loan, id) in lent {

@@ -5,6 +5,7 @@
 
 use std::hash::BuildHasher;
 
+use lazuli_interp::bytecode::Register;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::state::{Expression, Memory, Object};
@@ -29,6 +30,8 @@ pub struct Hint {
     /// Memory that changes, but whose loaded values are still known on the back edges, and what they are there.
     carried: FxHashMap<Memory, Type>,
     written: FxHashSet<Memory>,
+    /// A round pays what the one before it has owed, so nothing is gained by owing it at the head.
+    pays_debts: bool,
 }
 
 /// What a head has assumed of a register, or of a field of a virtual object.
@@ -54,6 +57,7 @@ pub struct OpenLoop {
     /// None while the first round is being peeled.
     block: Option<BlockId>,
     registers: Vec<(usize, usize, Slot)>,
+    debts: Vec<((Id, Register), Slot)>,
     in_memory: Vec<bool>,
     /// What is assumed of memory: each load, with its value and whether that is a parameter.
     loaded: Vec<(Expression, Memory, Id, bool)>,
@@ -83,9 +87,20 @@ impl Builder<'_> {
             peeled.as_ref().map_or(self.inlined_instructions, |peeled| peeled.inlined_instructions);
         self.loops_opened += 1;
         let (nodes, loops, inlined_instructions) = (self.types.len(), self.loops_opened, self.inlined_instructions);
-        let (registers, in_memory, loaded) = Default::default();
-        let mut open =
-            OpenLoop { head, end, name, block: None, registers, in_memory, loaded, nodes, loops, inlined_instructions };
+        let (registers, debts, in_memory, loaded) = Default::default();
+        let mut open = OpenLoop {
+            head,
+            end,
+            name,
+            block: None,
+            registers,
+            debts,
+            in_memory,
+            loaded,
+            nodes,
+            loops,
+            inlined_instructions,
+        };
         if peeled.is_some() || self.hint(name).peels != Some(true) {
             self.open_loop(&mut open);
         }
@@ -114,6 +129,9 @@ impl Builder<'_> {
             self.allocate_hinted(open.name, name_of((index, at)), value, &mut FxHashSet::default());
         }
         self.is_joining = false;
+        if assumes_nothing || self.hint(open.name).pays_debts || self.hint(open.name).peels != Some(true) {
+            self.settle(|_| true);
+        }
         let top = self.state.frames.len() - 1;
         let assigned: FxHashSet<_> =
             self.code().body.ops[open.head as usize..=open.end as usize].iter().filter_map(|op| op.written()).collect();
@@ -132,6 +150,12 @@ impl Builder<'_> {
                 at == 0,
             );
             open.registers.push((index, at, slot));
+        }
+        for at in 0..self.state.debts.len() {
+            let debt = self.state.debts[at];
+            let slot = self.assume_slot(&mut head, name_of((usize::MAX, at)), debt.value, false, false);
+            self.state.debts[at].value = slot.value();
+            open.debts.push((debt.place, slot));
         }
         let written = self.hint(open.name).written.clone();
         self.changed(|memory| assumes_nothing || written.contains(&memory));
@@ -244,6 +268,7 @@ impl Builder<'_> {
             for (index, at, slot) in &open.registers {
                 self.match_slot(&mut edge, slot, self.state.frames[*index].registers[*at]);
             }
+            self.match_debts(&mut edge, open);
             if allocated(self) == before {
                 break [edge.arguments, self.match_loads(open)].concat();
             }
@@ -256,6 +281,17 @@ impl Builder<'_> {
         }
         self.poll();
         self.end_block(open.block.map_or(End::Unreachable, |block| End::Jump(block, arguments)));
+    }
+
+    fn match_debts(&mut self, edge: &mut Edge, open: &OpenLoop) {
+        self.settle(|place| open.debts.iter().all(|(own, _)| *own != place));
+        if self.state.debts.len() < open.debts.len() {
+            (self.hint(open.name).pays_debts, self.must_rebuild) = (true, true);
+            return;
+        }
+        for ((_, slot), debt) in open.debts.iter().zip(self.state.debts.clone()) {
+            self.match_slot(edge, slot, debt.value);
+        }
     }
 
     fn match_slot(&mut self, edge: &mut Edge, slot: &Slot, value: Id) {

@@ -2,6 +2,7 @@
 
 use lazuli_interp::bytecode::Register;
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::state::{Object, State};
 use super::types::{self, Type};
@@ -9,7 +10,7 @@ use super::{Builder, DEAD};
 use crate::ir::{BlockId, End, Id, Op, Rep};
 
 /// One value as each incoming path has it.
-type Inputs = Vec<Id>;
+type Inputs = SmallVec<[Id; 4]>;
 
 struct Merge {
     paths: Vec<State>,
@@ -39,7 +40,7 @@ impl Builder<'_> {
     pub(super) fn keep_live_before(&mut self, pc: u32) {
         let frame = self.frame_mut();
         (frame.pc, frame.passes) = (pc, None);
-        for (register, value) in (0 as Register..).zip(&mut frame.registers) {
+        for (register, value) in (0 as Register..).zip(frame.registers.iter_mut()) {
             if !frame.info.flow.is_live_before(pc, register) {
                 *value = DEAD;
             }
@@ -65,12 +66,14 @@ impl Builder<'_> {
         let (mut paths, results): (Vec<_>, Inputs) = paths.into_iter().unzip();
         let was_joining = std::mem::replace(&mut self.is_joining, true);
         // Making a closure moves its frame to memory, and that may make other objects.
-        let slots = loop {
+        let (places, slots) = loop {
             while self.agree_on_frames(&mut paths) {}
-            let mut slots = Self::register_inputs(&paths);
+            self.agree_on_debts(&mut paths);
+            let (places, mut slots) = self.register_inputs(&paths);
+            slots.extend((0..paths[0].debts.len()).map(|at| paths.iter().map(|path| path.debts[at].value).collect()));
             slots.push(results.clone());
             if !self.allocate_disagreeing(&mut paths, &slots) {
-                break slots;
+                break (places, slots);
             }
         };
         self.is_joining = was_joining;
@@ -84,12 +87,11 @@ impl Builder<'_> {
             self.on(path, |this| this.end_block(End::Jump(block, arguments)));
         }
         self.state = self.common_facts(merge.paths);
-        self.state
-            .frames
-            .iter_mut()
-            .flat_map(|frame| &mut frame.registers)
-            .zip(values)
-            .for_each(|(register, value)| *register = value);
+        let (registers, debts) = values.split_at(places.len());
+        for ((index, at), &value) in places.into_iter().zip(registers) {
+            self.state.frames[index].registers[at] = value;
+        }
+        self.state.debts.iter_mut().zip(debts).for_each(|(debt, &value)| debt.value = value);
         self.state.objects.extend(merge.objects);
         (self.state.block, self.state.is_cold) = (Some(block), is_cold);
         result
@@ -105,15 +107,19 @@ impl Builder<'_> {
         true
     }
 
-    fn register_inputs(paths: &[State]) -> Vec<Inputs> {
-        let places = paths[0]
-            .frames
-            .iter()
-            .enumerate()
-            .flat_map(|(index, frame)| (0..frame.registers.len()).map(move |at| (index, at)));
-        let inputs =
-            |(index, at): (usize, usize)| paths.iter().map(|path| path.frames[index].registers[at]).collect::<Inputs>();
-        places.map(inputs).map(|inputs| if inputs.contains(&DEAD) { Vec::new() } else { inputs }).collect()
+    /// The frame and number of each register that may differ, and its inputs.
+    fn register_inputs(&self, paths: &[State]) -> (Vec<(usize, usize)>, Vec<Inputs>) {
+        let (mut places, mut slots) = (Vec::new(), Vec::new());
+        for (index, frame) in paths[0].frames.iter().enumerate() {
+            for (at, &first) in frame.registers.iter().enumerate() {
+                let inputs = || paths.iter().map(|path| path.frames[index].registers[at]);
+                if first != DEAD && (inputs().any(|id| id != first) || self.node(first).op == Op::Virtual) {
+                    places.push((index, at));
+                    slots.push(if inputs().any(|id| id == DEAD) { Inputs::new() } else { inputs().collect() });
+                }
+            }
+        }
+        (places, slots)
     }
 
     fn resolved(path: &State, id: Id) -> Id {
@@ -121,9 +127,9 @@ impl Builder<'_> {
     }
 
     /// The fields of objects that are virtual and alike on every path.
-    fn fields_in_common(paths: &[State], inputs: &[Id]) -> Option<Vec<Inputs>> {
-        let object = |(path, id): (&State, &Id)| {
-            if let Object::Virtual(form, fields) = path.objects.get(id)? { Some((*form, fields.clone())) } else { None }
+    fn fields_in_common<'s>(paths: &'s [State], inputs: &[Id]) -> Option<Vec<Inputs>> {
+        let object = |(path, id): (&'s State, &Id)| {
+            if let Object::Virtual(form, fields) = path.objects.get(id)? { Some((*form, fields)) } else { None }
         };
         let all: Vec<_> = paths.iter().zip(inputs).map(object).collect::<Option<_>>()?;
         let (form, first) = all.first()?;

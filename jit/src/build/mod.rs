@@ -10,6 +10,7 @@ mod arguments;
 mod blocks;
 mod calls;
 mod closures;
+mod debts;
 mod exits;
 mod frames;
 mod inlining;

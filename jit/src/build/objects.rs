@@ -1,7 +1,7 @@
 //! Objects and their instance variables, and escape analysis.
 //!
-//! A new object, short Array, small Hash or closure is virtual: its fields are just values. It is allocated on the path where something
-//! first needs its address, or by an exit.
+//! A new object, short Array, small Hash, String literal or closure is virtual: its fields are just values. It is
+//! allocated on the path where something first needs its address, or by an exit.
 
 use lazuli_interp::call::site::IvarCache;
 use lazuli_interp::heap::{ClassKey, Header, array};
@@ -49,6 +49,7 @@ impl Builder<'_> {
         match form {
             Form::Object { key, .. } => key,
             Form::Array => ClassKey::ARRAY,
+            Form::Literal { .. } => ClassKey::STRING,
             Form::Record(_) => ClassKey::HASH,
             Form::Proc { .. } => ClassKey::PROC,
             Form::Jump(_) => ClassKey::internal(Kind::Native),
@@ -97,6 +98,14 @@ impl Builder<'_> {
         fields.get_mut(index).map(|field| *field = value).is_some()
     }
 
+    /// The value for something that only looks at its contents: a String literal need not be copied for that.
+    pub(super) fn for_reading(&mut self, id: Id) -> Id {
+        match self.form_of(id) {
+            Some((Form::Literal { template, .. }, _)) => self.constant(template),
+            _ => self.tagged(id),
+        }
+    }
+
     /// The virtual objects among `roots`, and those that they hold.
     pub(super) fn reachable(&self, mut roots: Vec<Id>) -> Vec<Id> {
         let mut found = Vec::new();
@@ -135,14 +144,25 @@ impl Builder<'_> {
     /// Makes a virtual object real.
     pub(super) fn allocate(&mut self, id: Id) -> Id {
         let Some((form, fields)) = self.form_of(id).map(|(form, fields)| (form, fields.to_vec())) else { return DEAD };
-        if !matches!(form, Form::Jump(_)) {
-            self.tally_escape(Self::key_for(form).class_index());
+        match form {
+            Form::Jump(_) => {}
+            Form::Literal { .. } => {
+                self.tally(Topic::Allocation, |_| "a String literal is copied, since it is not frozen".into())
+            }
+            _ => self.tally_escape(Self::key_for(form).class_index()),
         }
         let cell = match form {
             Form::Object { layout, bytes, .. } => {
                 self.allocate_cell(id, form, fields, (layout.bits() << 8, bytes.into()))
             }
             Form::Array => self.allocate_cell(id, form, fields.clone(), (0, array::cell_size(fields.len()))),
+            Form::Literal { template, is_chilled } => {
+                let arguments = [self.constant(template), self.word(u8::from(is_chilled))];
+                let cell = self.call_leaf(function!(new_string), &arguments);
+                self.state.objects.insert(id, Object::Allocated(cell));
+                self.learn_key(cell, ClassKey::STRING);
+                cell
+            }
             Form::Record(keys) => self.allocate_record(id, keys, &fields),
             Form::Proc { code, owner, is_lambda } => self.allocate_closure(id, code, owner.into(), is_lambda),
             Form::Jump(block) => {

@@ -4,6 +4,7 @@ use lazuli_interp::bytecode::Register;
 use lazuli_interp::{Code, Sym};
 use rustc_hash::FxHashMap;
 
+use super::debts::Debt;
 use super::frames::Frame;
 use super::types::{self, Type};
 use super::{Builder, DEAD};
@@ -53,6 +54,8 @@ pub struct State {
     pub narrowed: FxHashMap<Id, Type>,
     pub computed: FxHashMap<Expression, (Id, Memory)>,
     pub objects: FxHashMap<Id, Object>,
+    /// In the order of their places.
+    pub debts: Vec<Debt>,
     /// An earlier point that an exit may go back to, since nothing has been changed since, and its depth.
     pub snapshot: Option<(u32, usize)>,
 }
@@ -99,6 +102,9 @@ impl Builder<'_> {
     }
 
     pub(super) fn end_block(&mut self, end: End) {
+        if matches!(end, End::Return(_)) {
+            self.settle(|_| true);
+        }
         if let Some(block) = self.state.block.take() {
             self.built.graph.block(block).end = end;
         }

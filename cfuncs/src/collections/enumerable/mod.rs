@@ -2,22 +2,15 @@
 
 use std::cmp::Ordering;
 
-use lazuli_interp::{Args, Core, Cx, Result, Str, Sym, Value, methods, sym};
+use lazuli_interp::{Args, Cx, Result, Str, Sym, Value, methods, sym};
 
 use crate::numeric::{order, order_from};
 
 #[methods("Enumerable")]
 impl Support {
-    /// Whether `each` is a builtin that yields one value at a time, so that nothing needs packing.
-    #[method("has_plain_each?", primitive, pure)]
+    #[method("has_plain_each?", primitive, pure, intrinsic = HasPlainEach)]
     fn has_plain_each(cx: &Cx, this: Value) -> bool {
-        cx.method_of(this, sym::EACH).is_some_and(|each| {
-            let is_plain =
-                [Core::Array, Core::Range, Core::Hash, Core::Struct].iter().any(|&it| cx.core(it) == each.definer);
-            (is_plain || each.definer.name.as_deref() == Some("Set"))
-                && each.is_builtin()
-                && each.original_name == sym::EACH
-        })
+        cx.method_of(this, sym::EACH).is_some_and(|each| cx.is_plain_each(each))
     }
 
     /// `==`, with identity first.

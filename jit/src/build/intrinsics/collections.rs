@@ -205,17 +205,23 @@ impl<'b> Builder<'b> {
         })
     }
 
-    fn string_intrinsic<'a>(&self, intrinsic: Intrinsic, operands: &Operands) -> Option<Specialization<'a, 'b>> {
-        let (text, may_miss) = (operands.this, self.is_careful());
+    fn string_intrinsic<'a>(&mut self, intrinsic: Intrinsic, operands: &Operands) -> Option<Specialization<'a, 'b>> {
+        use Intrinsic::{ByteSize, ByteSlice, GetByte, SetByte, StringAppend, StringAt, StringEqual, StringIsEmpty};
+        let text = match intrinsic {
+            ByteSize | StringIsEmpty | GetByte | ByteSlice | StringAt | StringEqual => self.for_reading(operands.this),
+            SetByte | StringAppend => self.tagged(operands.this),
+            _ => return None,
+        };
+        let may_miss = self.is_careful();
         match (intrinsic, operands.values) {
-            (Intrinsic::ByteSize, []) => with([0; 2], move |it| it.byte_size(text)),
-            (Intrinsic::StringIsEmpty, []) => with([0; 2], move |it| {
+            (ByteSize, []) => with([0; 2], move |it| it.byte_size(text)),
+            (StringIsEmpty, []) => with([0; 2], move |it| {
                 let (size, zero) = (it.byte_size(text), it.fixnum(0));
                 it.compare(Relation::Equal, size, zero)
             }),
-            (Intrinsic::GetByte, &[index]) => with([FIXNUM, 0], move |it| it.get_byte(text, index, may_miss)),
-            (Intrinsic::SetByte, &[index, byte]) => with([FIXNUM; 2], move |it| it.set_byte(text, index, byte)),
-            (Intrinsic::ByteSlice, &[range]) if operands.kinds[0] == RANGE => with([RANGE, 0], move |it| {
+            (GetByte, &[index]) => with([FIXNUM, 0], move |it| it.get_byte(text, index, may_miss)),
+            (SetByte, &[index, byte]) => with([FIXNUM; 2], move |it| it.set_byte(text, index, byte)),
+            (ByteSlice, &[range]) if operands.kinds[0] == RANGE => with([RANGE, 0], move |it| {
                 it.require_key(range, ClassKey::RANGE);
                 let fields = [(0, "begin"), (1, "end"), (2, "excl")].map(|(index, name)| it.field(range, index, name));
                 let [begin, end, excludes_end] = fields.map(|field| it.tagged(field));
@@ -223,21 +229,21 @@ impl<'b> Builder<'b> {
                 it.forget_sharing();
                 part
             }),
-            (Intrinsic::ByteSlice | Intrinsic::StringAt, &[index]) => with([FIXNUM, 0], move |it| {
-                let function =
-                    if intrinsic == Intrinsic::StringAt { function!(character_at) } else { function!(byte_at) };
+            (ByteSlice | StringAt, &[index]) => with([FIXNUM, 0], move |it| {
+                let function = if intrinsic == StringAt { function!(character_at) } else { function!(byte_at) };
                 it.slice(function, text, &[index])
             }),
-            (Intrinsic::ByteSlice, &[start, count]) => {
+            (ByteSlice, &[start, count]) => {
                 with([FIXNUM; 2], move |it| it.slice(function!(byte_slice), text, &[start, count]))
             }
-            (Intrinsic::StringEqual, &[other]) => with([STRING, 0], move |it| {
+            (StringEqual, &[other]) => with([STRING, 0], move |it| {
                 it.require_key(other, ClassKey::STRING);
+                let other = it.for_reading(other);
                 let result = it.call_leaf(function!(strings_equal), &[text, other]);
                 it.typed(result, Type::BOOL)
             }),
-            (Intrinsic::StringAppend, &[value]) => with([STRING | FIXNUM, 0], move |it| {
-                let value = it.tagged(value);
+            (StringAppend, &[value]) => with([STRING | FIXNUM, 0], move |it| {
+                let value = it.for_reading(value);
                 it.call_quick(function!(string_append), &[text, value]);
                 it.changed(|memory| matches!(memory, Memory::String | Memory::Flags));
                 text

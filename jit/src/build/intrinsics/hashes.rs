@@ -3,6 +3,7 @@
 use lazuli_interp::builtin::Intrinsic;
 use lazuli_interp::bytecode::Helper;
 use lazuli_interp::call::site::IvarCache;
+use lazuli_interp::heap::hash::BY_IDENTITY;
 use lazuli_interp::heap::{ClassKey, array};
 use lazuli_interp::{Class, Core, Sym, Value, sym};
 
@@ -110,7 +111,13 @@ impl<'b> Builder<'b> {
     ) -> Option<Specialization<'a, 'b>> {
         let (hash, class) = (operands.this, self.cx.class_at(operands.key.class_index()));
         let call = move |this: &mut Self, function: Function, values: &[Id]| {
-            let arguments: Vec<_> = [&[hash], values].concat().into_iter().map(|id| this.tagged(id)).collect();
+            let mut arguments = vec![this.tagged(hash)];
+            // A String key is compared by its contents, and copied if it is stored.
+            if this.form_of(values[0]).is_some_and(|(form, _)| matches!(form, Form::Literal { .. })) {
+                this.require_no_flags(arguments[0], BY_IDENTITY);
+            }
+            arguments.push(this.for_reading(values[0]));
+            arguments.extend(values[1..].iter().map(|&id| this.tagged(id)));
             this.call_quick(function, &arguments)
         };
         let frozen = self.constant_of(hash).filter(|it| it.is_frozen()).and_then(Value::as_hash);

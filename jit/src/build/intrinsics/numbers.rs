@@ -41,8 +41,8 @@ impl<'b> Builder<'b> {
                     })
                 })
             }
-            (Power, &[y]) if !is_integer => {
-                with(numbers, move |it| it.by_number(y, kinds, FLOAT, |it, y| it.float_operator(Power, x, y)))
+            (Power | Compare, &[y]) if !is_integer => {
+                with(numbers, move |it| it.by_number(y, kinds, FLOAT, |it, y| it.float_operator(intrinsic, x, y)))
             }
             (Power, &[y]) if self.constant_of(y) == Some(Value::fixnum(2)) => {
                 with(numbers, move |it| it.multiply(x, x))
@@ -101,6 +101,15 @@ impl<'b> Builder<'b> {
         }
     }
 
+    /// `<=>`.
+    fn sign_of_order(&mut self, x: Id, y: Id) -> Id {
+        let [is_less, is_greater] = [(x, y), (y, x)].map(|(low, high)| self.compare(Relation::Less, low, high));
+        let [before, same, after] = [-1, 0, 1].map(|number| self.fixnum(number));
+        let otherwise = self.emit(Op::Select, Rep::Tagged, &[is_greater, after, same]);
+        let order = self.emit(Op::Select, Rep::Tagged, &[is_less, before, otherwise]);
+        self.typed(order, Type::range(-1, 1))
+    }
+
     fn require_order(&mut self, relation: Relation, low: Id, high: Id) {
         let test = self.compare(relation, low, high);
         self.check(test, Reason::Operand);
@@ -138,6 +147,11 @@ impl<'b> Builder<'b> {
                     self.require_order(Relation::LessOrEqual, zero, x);
                 }
                 self.call_math(function!(power), &[x, y])
+            }
+            (_, Intrinsic::Compare) => {
+                // NaN gives nil.
+                [x, y].into_iter().for_each(|number| self.require_order(Relation::Equal, number, number));
+                self.sign_of_order(x, y)
             }
             _ => self.ordering(intrinsic, x, y),
         }
@@ -253,13 +267,7 @@ impl<'b> Builder<'b> {
                 let (shifted, one) = (self.shift_right(x, y), self.fixnum(1));
                 return self.bitwise(Intrinsic::BitAnd, shifted, one);
             }
-            Intrinsic::Compare => {
-                let [is_less, is_greater] = [(x, y), (y, x)].map(|(low, high)| self.compare(Relation::Less, low, high));
-                let [before, same, after] = [-1, 0, 1].map(|number| self.fixnum(number));
-                let otherwise = self.emit(Op::Select, Rep::Tagged, &[is_greater, after, same]);
-                let order = self.emit(Op::Select, Rep::Tagged, &[is_less, before, otherwise]);
-                return self.typed(order, Type::range(-1, 1));
-            }
+            Intrinsic::Compare => return self.sign_of_order(x, y),
             _ => return self.ordering(intrinsic, x, y),
         };
         let doubled = self.with_word(Arithmetic::Subtract, y, 1);

@@ -81,6 +81,15 @@ impl<'b> Builder<'b> {
             (Intrinsic::Identical, &[other]) => with([ANYTHING; 2], move |it| it.identical(this, other)),
             (Intrinsic::Not, []) => constant(Value::bool(key == ClassKey::NIL || key == ClassKey::FALSE)),
             (Intrinsic::IsNil, []) => constant(Value::bool(key == ClassKey::NIL)),
+            (Intrinsic::HasPlainEach, []) => {
+                let each = self.assume_method(class, sym::EACH);
+                constant(Value::bool(each.is_some_and(|each| self.cx.is_plain_each(each))))
+            }
+            (Intrinsic::Allocate, []) => {
+                let class = class_in(self, this).filter(|&class| self.cx.allocates_plainly(class))?;
+                let object = self.new_object(class)?;
+                with([0; 2], move |_| object)
+            }
             (Intrinsic::ClassOf, []) => constant(class.real().value()),
             (Intrinsic::InstanceOf, &[other]) => constant(Value::bool(class.real() == class_in(self, other)?)),
             (Intrinsic::IsA, &[other]) => {
