@@ -123,6 +123,7 @@ pub struct Cx {
     /// Why `method_missing` was last called.
     pub missing: Missing,
     pub(crate) is_showing_frozen: bool,
+    pub(crate) compilations: i64,
     /// The frame in which the running fiber's block was written, and the `$~` and `$_` that the fiber has in its place.
     pub fiber_specials: Option<(Frame, Gc<Specials>)>,
     pub(crate) hasher: foldhash::fast::RandomState,
@@ -167,6 +168,7 @@ impl Cx {
             is_booting: true,
             missing: Missing::Undefined,
             is_showing_frozen: false,
+            compilations: 0,
             fiber_specials: None,
             hasher: Default::default(),
             symbols: Symbols::default(),

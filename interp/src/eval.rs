@@ -75,7 +75,9 @@ impl Cx {
     /// Compiles source text, printing its warnings. A failure is a SyntaxError.
     pub fn compile(&mut self, text: &[u8], options: Options) -> Result<compile::Compiled> {
         let frozen_string_literal = options.frozen_string_literal.or(self.frozen_string_literal);
-        let options = Options { stack_limit: self.stack.limit, frozen_string_literal, ..options };
+        self.compilations += 1;
+        let options =
+            Options { stack_limit: self.stack.limit, serial: self.compilations, frozen_string_literal, ..options };
         let compiled = compile::compile_with_room(text, &options).map_err(|error| {
             let path = self.string(options.path).value();
             self.error_with(

@@ -79,3 +79,7 @@ p Marshal.load(Marshal.dump(Array.new(3) { Collecting.new })).size
 stream = "\x04\b[\bU:\x0fCollecting:\ronly_hadU;\x000;\x06"
 p Marshal.load(stream).last.to_s
 p Collecting.const_get("One::Two::Three")
+
+# Each evaluation has flip-flops of its own, even of a text at the same address.
+text = "1 if (n == 0)..(n < 0)"
+p Array.new(4) { |n| eval(text) }.count(1)

@@ -37,6 +37,8 @@ pub struct Options<'a> {
     /// For `eval`: the bodies of the scopes around it, innermost first.
     pub enclosing: Vec<Arc<Body>>,
     pub stack_limit: usize,
+    /// Tells its flip-flops from those of other texts that run in the same scope.
+    pub serial: i64,
     /// Which of the flags `-n`, `-p`, `-a` and `-l` wrap the program in a loop over its input, as letters.
     pub line_loop: &'a str,
 }
@@ -53,6 +55,7 @@ impl<'a> Options<'a> {
             is_builtin: false,
             enclosing: Vec::new(),
             stack_limit: 0,
+            serial: 0,
             line_loop: "",
         }
     }
@@ -118,7 +121,7 @@ pub fn compile(text: &[u8], options: &Options) -> Result<Compiled, Error> {
         failure: None,
         warnings: diagnostics::warnings(&parsed),
         child_returns_outward: false,
-        flip_flops: (text.as_ptr() as i64 >> 3) << 12,
+        flip_flops: options.serial << 20,
     };
     compiler.program(&parsed.node());
     if let Some((line, message)) = compiler.failure {

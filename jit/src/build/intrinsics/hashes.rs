@@ -67,7 +67,8 @@ impl<'b> Builder<'b> {
         let mut hash = self.constant(Value::NIL);
         if values.iter().any(|&value| self.form_of(value).is_some()) {
             // They may refer back to it.
-            hash = self.call_leaf(function!(fill_record), &[hash, capacity, capacity, none]);
+            let unread = self.scratch_area();
+            hash = self.call_leaf(function!(fill_record), &[hash, capacity, unread, none]);
             self.state.objects.insert(id, Object::Allocated(hash));
         }
         let pairs = keys.names().iter().zip(values);
