@@ -148,7 +148,7 @@ fn escape(cx: &Cx, text: Str) -> Str {
 }
 
 /// What `sub`, `scan`, `split` and their kin look for.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Trace)]
 pub enum Pattern {
     Text(Str),
     Regexp(Gc<Regexp>),

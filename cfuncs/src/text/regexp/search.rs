@@ -27,11 +27,13 @@ pub fn is_match(cx: &mut Cx, regexp: Gc<Regexp>, text: Str, search: Search) -> R
 }
 
 pub fn find(cx: &mut Cx, regexp: Gc<Regexp>, text: Str, search: Search) -> Result<Option<MatchData>> {
+    // It is too large to pass back through `run`.
+    let groups = std::cell::RefCell::new(smallvec::SmallVec::<[_; 8]>::new());
     let attempt = |matcher: &mut Matcher, compiled: &Compiled, text: Str, poll: Poll| {
         let captures = matcher.search(compiled, subject(text), search, poll)?;
-        Ok(captures.map(|captures| captures.iter().collect::<smallvec::SmallVec<[_; 8]>>()))
+        Ok(captures.map(|captures| captures.iter().for_each(|group| groups.borrow_mut().push(group))))
     };
-    run(cx, regexp, text, attempt, |cx, text, groups| groups.map(|groups| MatchData::new(cx, regexp, text, &groups)))
+    run(cx, regexp, text, attempt, |cx, text, found| found.map(|()| MatchData::new(cx, regexp, text, &groups.borrow())))
 }
 
 /// `find`, which also sets the caller's `$~`.

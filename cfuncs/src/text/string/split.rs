@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use lazuli_interp::{Array, Block, Cx, FromValue, Result, Str, Sym, Value, methods, raise};
+use lazuli_interp::{Array, Cx, FromValue, Result, Str, Sym, Value, methods, raise, sym};
 use lazuli_regexp::Search;
 
 use super::search::find_bytes;
@@ -107,10 +107,9 @@ impl Splitter {
 }
 
 /// `None` stands for runs of spaces.
-fn to_separator(cx: &mut Cx, given: Option<Value>) -> Result<Option<Pattern>> {
-    let mut separator = given.unwrap_or_default();
+fn to_separator(cx: &mut Cx, mut separator: Value) -> Result<Option<Pattern>> {
     if separator.is_nil() {
-        separator = cx.global("$;")?;
+        separator = cx.global(sym::FIELD_SEPARATOR)?;
         if !separator.is_nil() {
             cx.warn_in("deprecated", "$; is set to non-nil value")?;
         }
@@ -118,7 +117,7 @@ fn to_separator(cx: &mut Cx, given: Option<Value>) -> Result<Option<Pattern>> {
     separator.non_nil().map(|it| Pattern::from_value(cx, it)).transpose()
 }
 
-fn split(cx: &mut Cx, this: Str, separator: Option<Value>, limit: i32) -> Result<Array> {
+fn split(cx: &mut Cx, this: Str, separator: Value, limit: i32) -> Result<Array> {
     if limit == 1 {
         return Ok(cx.array_from((!this.is_empty()).then(|| this.copy(cx))));
     }
@@ -152,18 +151,9 @@ fn split(cx: &mut Cx, this: Str, separator: Option<Value>, limit: i32) -> Result
 
 #[methods("String")]
 impl Split {
-    #[method]
-    fn split(
-        cx: &mut Cx,
-        this: Str,
-        separator: Option<Value>,
-        limit: Option<Value>,
-        block: Option<Block>,
-    ) -> Result<Value> {
-        let limit = limit.map_or(Ok(0), |limit| to_i32(cx, limit))?;
-        let fields = split(cx, this, separator, limit)?;
-        let Some(block) = block else { return Ok(fields.value()) };
-        fields.iter().try_for_each(|field| cx.yield_to(block, &[field]).map(drop))?;
-        Ok(this.value())
+    #[method(primitive)]
+    fn fields(cx: &mut Cx, this: Str, separator: Value, limit: Value) -> Result<Array> {
+        let limit = to_i32(cx, limit)?;
+        split(cx, this, separator, limit)
     }
 }

@@ -1,27 +1,31 @@
-//! `sub`, `gsub` and `scan`.
-//!
-//! They yield from Rust: each step has a search to pay for, and has to set the caller's `$~`.
+//! The steps of `sub`, `gsub` and `scan`. `substitute.rb` has the methods, and the loops that yield.
 
 use std::ops::Range;
 
-use lazuli_interp::{Block, Cx, FromValue, Hash, Result, Str, Validity, Value, methods, raise};
+use lazuli_interp::{Cx, FromValue, Gc, Hash, Native, Result, Str, Trace, Validity, Value, methods, raise};
 
 use super::snapshot;
 use crate::text::check_writable;
 use crate::text::checks::check_unbroken;
 use crate::text::regexp::{MatchData, Pattern, set_last_match};
 
-/// The matches of a pattern that do not overlap.
+/// The matches of a pattern that do not overlap, and the text with those so far replaced.
+#[derive(Trace)]
 struct Matches {
     pattern: Pattern,
     text: Str,
     next: usize,
     last: Option<MatchData>,
+    replaced: Option<Str>,
+    /// How much of the text `replaced` stands for.
+    copied: usize,
 }
+
+impl Native for Matches {}
 
 impl Matches {
     fn new(cx: &Cx, pattern: Pattern, text: Str) -> Matches {
-        Matches { pattern, text: snapshot(cx, text), next: 0, last: None }
+        Matches { pattern, text: snapshot(cx, text), next: 0, last: None, replaced: None, copied: 0 }
     }
 
     fn next(&mut self, cx: &mut Cx) -> Result<Option<MatchData>> {
@@ -36,14 +40,28 @@ impl Matches {
         Ok(self.last)
     }
 
-    /// Yields for the last match. The block may not resize `original`.
-    fn yield_to(&self, cx: &mut Cx, block: Block, value: Value, original: Str) -> Result<Value> {
-        set_last_match(cx, self.last);
-        let result = cx.yield_to(block, &[value])?;
-        if original.len() != self.text.len() {
-            raise!(cx, RuntimeError, "string modified");
+    /// The result up to the last match, for its replacement to be appended to.
+    fn before_match(&mut self, cx: &mut Cx) -> Result<Str> {
+        let (text, Range { start, end }) = (self.text, self.last.map_or(0..0, |found| found.range()));
+        let out = *self.replaced.get_or_insert_with(|| cx.string_with_capacity(text.len() + 16, text.encoding()));
+        let copied = std::mem::replace(&mut self.copied, end);
+        append_part(cx, out, text, copied..start.max(copied)).map(|()| out)
+    }
+
+    fn replace_match(&mut self, cx: &mut Cx, piece: Value) -> Result<()> {
+        let (piece, out) = (cx.to_s(piece)?, self.before_match(cx)?);
+        if piece.encoding() == out.encoding() || piece.is_ascii() && out.encoding().is_ascii_compatible() {
+            out.append(cx, piece.bytes());
+            return Ok(());
         }
-        Ok(result)
+        out.concat(cx, piece)
+    }
+
+    /// The whole result, or `None` if nothing was replaced. It leaves the last match in `$~`.
+    fn finish(&self, cx: &mut Cx) -> Result<Option<Str>> {
+        set_last_match(cx, self.last);
+        let rest = self.copied..self.text.len();
+        self.replaced.map(|out| append_part(cx, out, self.text, rest).map(|()| out)).transpose()
     }
 }
 
@@ -53,17 +71,15 @@ enum Replacement {
     /// Has backslashes.
     Template(Str),
     Table(Hash),
-    Block(Block),
 }
 
-impl Replacement {
-    fn new(cx: &mut Cx, given: Option<Value>, block: Option<Block>) -> Result<Option<Replacement>> {
-        let Some(given) = given else { return Ok(block.map(Replacement::Block)) };
+impl FromValue for Replacement {
+    fn from_value(cx: &mut Cx, given: Value) -> Result<Replacement> {
         if let Some(table) = if given.as_str().is_some() { None } else { cx.try_to_hash(given)? } {
-            return Ok(Some(Replacement::Table(table)));
+            return Ok(Replacement::Table(table));
         }
         let text = cx.to_str(given)?;
-        Ok(Some(if text.bytes().contains(&b'\\') { Replacement::Template(text) } else { Replacement::Plain(text) }))
+        Ok(if text.bytes().contains(&b'\\') { Replacement::Template(text) } else { Replacement::Plain(text) })
     }
 }
 
@@ -121,118 +137,95 @@ fn expand(cx: &mut Cx, out: Str, template: Str, found: &MatchData) -> Result<()>
     append_part(cx, out, template, copied..template.len())
 }
 
-/// The string with up to `limit` matches replaced, or `None` if there is no match.
-fn substitute(cx: &mut Cx, this: Str, pattern: Value, replacement: Replacement, limit: usize) -> Result<Option<Str>> {
-    let pattern = Pattern::from_value(cx, pattern)?;
-    let mut matches = Matches::new(cx, pattern, this);
-    let (text, mut copied, mut out) = (matches.text, 0, None);
-    for _ in 0..limit {
-        let Some(found) = matches.next(cx)? else { break };
-        let out = *out.get_or_insert_with(|| cx.string_with_capacity(text.len() + 16, text.encoding()));
-        let Range { start, end } = found.range();
-        append_part(cx, out, text, copied..start.max(copied))?;
-        copied = end;
-        let piece = match replacement {
-            Replacement::Plain(piece) => piece.value(),
-            Replacement::Template(template) => {
-                expand(cx, out, template, &found)?;
-                continue;
-            }
-            Replacement::Table(table) => {
-                cx.call_original(table.value(), lazuli_interp::sym::INDEX, &[found.capture_at(cx, 0)])?
-            }
-            Replacement::Block(block) => matches.yield_to(cx, block, found.capture_at(cx, 0), this)?,
-        };
-        let piece = cx.to_s(piece)?;
-        if piece.encoding() == out.encoding() || piece.is_ascii() && out.encoding().is_ascii_compatible() {
-            out.append(cx, piece.bytes());
-        } else {
-            out.concat(cx, piece)?;
-        }
-    }
-    set_last_match(cx, matches.last);
-    out.map(|out| append_part(cx, out, text, copied..text.len()).map(|()| out)).transpose()
+fn scanned(cx: &Cx, found: MatchData) -> Value {
+    if found.size() == 1 { found.capture_at(cx, 0) } else { found.captures(cx, 1).value() }
 }
 
-fn substitute_in_place(
-    cx: &mut Cx,
-    this: Str,
-    pattern: Value,
-    replacement: Replacement,
-    limit: usize,
-) -> Result<Value> {
-    check_writable(cx, this)?;
-    let Some(result) = substitute(cx, this, pattern, replacement, limit)? else { return Ok(Value::NIL) };
-    cx.check_mutable(this.value())?;
-    this.replace(cx, result);
-    Ok(this.value())
-}
-
-fn required_replacement(cx: &mut Cx, given: Option<Value>, block: Option<Block>) -> Result<Replacement> {
-    Replacement::new(cx, given, block)?.ok_or_else(|| cx.arity_error(1, 2, Some(2)))
-}
-
-fn enumerator(cx: &mut Cx, this: Str, name: &str, pattern: Value) -> Result<Value> {
-    cx.call_original(this.value(), "to_enum", &[cx.intern(name).value(), pattern])
+/// Runs a step that may call Ruby on a copy, so that the cell is not written while it is borrowed.
+fn step<T>(cell: Gc<Matches>, work: impl FnOnce(&mut Matches) -> T) -> T {
+    let mut matches = Matches { ..*cell };
+    let outcome = work(&mut matches);
+    *cell.edit() = matches;
+    outcome
 }
 
 #[methods("String")]
 impl Substitute {
-    #[method(specials)]
-    fn sub(cx: &mut Cx, this: Str, pattern: Value, given: Option<Value>, block: Option<Block>) -> Result<Str> {
-        let replacement = required_replacement(cx, given, block)?;
-        // The block may change the receiver.
-        let text = if block.is_some() { snapshot(cx, this) } else { this };
-        Ok(substitute(cx, text, pattern, replacement, 1)?.unwrap_or_else(|| text.copy(cx)))
+    /// The string with its first match or all of them replaced, or nil if there is none.
+    #[method(primitive, specials)]
+    fn replaced(cx: &mut Cx, this: Str, replacement: Replacement, pattern: Pattern, all: bool) -> Result<Option<Str>> {
+        let mut matches = Matches::new(cx, pattern, this);
+        while let Some(found) = matches.next(cx)? {
+            match replacement {
+                Replacement::Plain(piece) => matches.replace_match(cx, piece.value())?,
+                Replacement::Template(template) => {
+                    let out = matches.before_match(cx)?;
+                    expand(cx, out, template, &found)?;
+                }
+                Replacement::Table(table) => {
+                    let key = found.capture_at(cx, 0);
+                    let piece = match table.get(cx, key)? {
+                        Some(piece) => piece,
+                        None => cx.call_original(table.value(), lazuli_interp::sym::INDEX, &[key])?,
+                    };
+                    matches.replace_match(cx, piece)?;
+                }
+            }
+            if !all {
+                break;
+            }
+        }
+        matches.finish(cx)
     }
 
-    #[method("sub!", specials)]
-    fn sub_in_place(
-        cx: &mut Cx,
-        this: Str,
-        pattern: Value,
-        given: Option<Value>,
-        block: Option<Block>,
-    ) -> Result<Value> {
-        let replacement = required_replacement(cx, given, block)?;
-        substitute_in_place(cx, this, pattern, replacement, 1)
-    }
-
-    #[method(specials)]
-    fn gsub(cx: &mut Cx, this: Str, pattern: Value, given: Option<Value>, block: Option<Block>) -> Result<Value> {
-        let Some(replacement) = Replacement::new(cx, given, block)? else {
-            return enumerator(cx, this, "gsub", pattern);
-        };
-        Ok(substitute(cx, this, pattern, replacement, usize::MAX)?.unwrap_or_else(|| this.copy(cx)).value())
-    }
-
-    #[method("gsub!", specials)]
-    fn gsub_in_place(
-        cx: &mut Cx,
-        this: Str,
-        pattern: Value,
-        given: Option<Value>,
-        block: Option<Block>,
-    ) -> Result<Value> {
-        cx.check_mutable(this.value())?;
-        let Some(replacement) = Replacement::new(cx, given, block)? else {
-            return enumerator(cx, this, "gsub!", pattern);
-        };
-        substitute_in_place(cx, this, pattern, replacement, usize::MAX)
-    }
-
-    #[method(specials)]
-    fn scan(cx: &mut Cx, this: Str, pattern: Pattern, block: Option<Block>) -> Result<Value> {
+    #[method(primitive, specials)]
+    fn scanned(cx: &mut Cx, this: Str, pattern: Pattern) -> Result<Value> {
         check_unbroken(cx, this)?;
         let (mut matches, all) = (Matches::new(cx, pattern, this), cx.array(&[]));
         while let Some(found) = matches.next(cx)? {
-            let item = if found.size() == 1 { found.capture_at(cx, 0) } else { found.captures(cx, 1).value() };
-            match block {
-                Some(block) => _ = matches.yield_to(cx, block, item, this)?,
-                None => all.push(cx, item),
-            }
+            all.push(cx, scanned(cx, found));
         }
-        set_last_match(cx, matches.last);
-        Ok(if block.is_some() { this.value() } else { all.value() })
+        matches.finish(cx).map(|_| all.value())
+    }
+
+    #[method(primitive)]
+    fn matches(cx: &mut Cx, this: Str, pattern: Pattern, is_scan: bool) -> Result<Gc<Matches>> {
+        if is_scan {
+            check_unbroken(cx, this)?;
+        }
+        Ok(cx.new_internal(Matches::new(cx, pattern, this)))
+    }
+
+    /// What the block gets for the next match, which is put in `$~`.
+    #[method(primitive, specials)]
+    fn next_match(cx: &mut Cx, _: Str, matches: Gc<Matches>, is_scan: bool) -> Result<Option<Value>> {
+        let Some(found) = step(matches, |it| it.next(cx))? else { return Ok(None) };
+        set_last_match(cx, Some(found));
+        Ok(Some(if is_scan { scanned(cx, found) } else { found.capture_at(cx, 0) }))
+    }
+
+    /// Follows each run of the block, which may not resize the string.
+    #[method(primitive)]
+    fn after_match(cx: &mut Cx, this: Str, matches: Gc<Matches>, piece: Option<Value>) -> Result<()> {
+        if this.len() != matches.text.len() {
+            raise!(cx, RuntimeError, "string modified");
+        }
+        piece.map_or(Ok(()), |piece| step(matches, |it| it.replace_match(cx, piece)))
+    }
+
+    #[method(primitive, specials)]
+    fn end_matches(cx: &mut Cx, _: Str, matches: Gc<Matches>) -> Result<Option<Str>> {
+        matches.finish(cx)
+    }
+
+    #[method(primitive)]
+    fn writable(cx: &mut Cx, this: Str) -> Result<Str> {
+        check_writable(cx, this).map(|()| this)
+    }
+
+    /// A plain String with the same contents.
+    #[method(primitive)]
+    fn copy(cx: &Cx, this: Str) -> Str {
+        this.copy(cx)
     }
 }
