@@ -4,11 +4,14 @@ require_relative "cases"
 module CoreMethods
   USAGE = "Usage: vm bench/core_methods/compare.rb VM RUBY [PART_OF_A_NAME ...]"
   ROUNDS = Integer(ENV.fetch("BENCH_ROUNDS", 2))
-  # Less cost per call makes linear work seem to grow faster, so only more than this counts as a worse order of growth.
   GROWTH_MARGIN = 2
 
   Timing = Data.define(:seconds, :checksums) do
     def growth = seconds.last / seconds.first
+
+    # Less cost per call makes the same work seem to grow faster, so what is compared is the order of growth: constant
+    # where the other's time less than doubles, and otherwise linear or as steep as the other's.
+    def outgrows?(other) = growth > GROWTH_MARGIN * (other.growth < 2 ? other.growth : [other.growth, 10].max)
   end
 
   # Each case has a process of its own.
@@ -36,7 +39,7 @@ module CoreMethods
     times = [own, other].map { format("%.2f µs", it.seconds.first * 1e6) }
     puts format(row, name, *times, *[*speed_ups, own.growth, other.growth].map { format("%.2fx", it) })
     $stdout.flush
-    [name, { speed_ups:, outgrows: own.growth > other.growth * GROWTH_MARGIN }]
+    [name, { speed_ups:, outgrows: own.outgrows?(other) }]
   end
 
   means = results.values.map { it[:speed_ups] }.transpose.map { |all| Math.exp(all.sum { Math.log(it) } / all.size) }
@@ -44,5 +47,5 @@ module CoreMethods
   outgrowing = results.select { |_, result| result[:outgrows] }.keys
   puts format(row, "geometric mean of #{results.size}", "", "", *means.map { format("%.2fx", it) }, "", "")
   puts "Lowest: #{lowest.map { |name, result| format("%s %.2fx", name, result[:speed_ups].min) }.join(", ")}"
-  puts "Growing over #{GROWTH_MARGIN} times as fast as on CRuby: #{outgrowing.empty? ? "none" : outgrowing.join(", ")}"
+  puts "A worse order of growth than on CRuby: #{outgrowing.empty? ? "none" : outgrowing.join(", ")}"
 end

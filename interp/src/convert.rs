@@ -273,6 +273,11 @@ impl Cx {
         if left == right || left.bits() & right.bits() & self.fast_paths.get().integer != 0 {
             return Ok(left == right);
         }
+        if let Some((text, other)) = left.as_str().zip(right.as_str())
+            && self.method_of(left, sym::EQUAL).is_some_and(|it| it.is_builtin() && it.original_name == sym::EQUAL)
+        {
+            return Ok(text.equals(other));
+        }
         Ok(self.call(left, sym::EQUAL, &[right])?.is_truthy())
     }
 }

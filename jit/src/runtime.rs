@@ -348,7 +348,7 @@ pub extern "C" fn duplicate(cx: &mut Cx, original: Value) -> Value {
         return Value::UNSET;
     }
     let text = original.as_str().map(|text| text.copy(cx).value());
-    text.or_else(|| original.as_array().map(|array| cx.array(array.as_slice(cx)).value())).unwrap_or(Value::UNSET)
+    text.or_else(|| original.as_array().map(|array| array.copy(cx).value())).unwrap_or(Value::UNSET)
 }
 
 pub extern "C" fn array_grow(cx: &mut Cx, array: Array) -> Value {

@@ -12,7 +12,7 @@ pub fn dig_further(cx: &mut Cx, found: Value, keys: &[Value]) -> Result<Value> {
         return Ok(found);
     }
     cx.check_stack()?;
-    match cx.try_call(found, "dig", keys)? {
+    match cx.try_call(found, sym::DIG, keys)? {
         Some(result) => Ok(result),
         None => raise!(cx, TypeError, "{} does not have #dig method", cx.type_name(found)),
     }

@@ -41,6 +41,9 @@ pub fn order(cx: &mut Cx, left: Value, right: Value) -> Result<Ordering> {
         (ClassKey::FLOAT, ClassKey::FLOAT) if is_builtin(Core::Float) => {
             Number::receiver(left).compare(Number::receiver(right))
         }
+        (ClassKey::STRING, ClassKey::STRING) if is_builtin(Core::String) => {
+            left.as_str().zip(right.as_str()).map(|(left, right)| crate::text::string::compare::compare(left, right))
+        }
         _ => None,
     };
     match known {

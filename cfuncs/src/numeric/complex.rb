@@ -172,7 +172,7 @@ class Complex < Numeric
   def to_r = (Float === @__imaginary && @__imaginary == 0 ? @__real : __only_real(Rational)).to_r
   def rationalize(tolerance = (missing = true)) = __only_real(Rational).rationalize(*([tolerance] unless missing))
   def to_s = __format(&:to_s)
-  def inspect = "(#{__format(&:inspect)})"
+  def inspect = __format(&:inspect).prepend("(") << ")"
 
   private def marshal_dump = [@__real, @__imaginary]
 
@@ -228,5 +228,6 @@ class Complex < Numeric
     is_negative = Float === @__imaginary ? !@__imaginary.__nan? && @__imaginary.__sign_bit? : @__imaginary < 0
     text = "#{yield @__real}#{is_negative ? "-" : "+"}#{yield @__imaginary.abs}"
     text << (text.getbyte(-1).between?(48, 57) ? "i" : "*i")
+    text.ascii_only? ? text.force_encoding(Encoding::US_ASCII) : text
   end
 end

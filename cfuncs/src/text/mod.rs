@@ -5,7 +5,7 @@ mod encoding;
 mod format;
 mod pack;
 mod regexp;
-mod string;
+pub(crate) mod string;
 mod symbol;
 
 pub use checks::{OrRaise, check_writable, warn_if_chilled};

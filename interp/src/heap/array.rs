@@ -1,4 +1,5 @@
 //! Arrays. Short ones keep their elements in their own cell; `shift` and `unshift` move the start.
+//! Long copies and slices share a buffer until one of them writes.
 //!
 //! Setters here do not check for frozenness: `Cx::check_mutable` does.
 
@@ -14,7 +15,7 @@ pub struct ArrayCell {
     header: Header,
     start: Cell<*mut Value>,
     len: Cell<u32>,
-    /// Elements that fit from `start` on.
+    /// Elements that fit from `start` on; none while shared.
     capacity: Cell<u32>,
     /// The buffer, or the first element of contents that are inline.
     buffer: Cell<Value>,
@@ -25,6 +26,11 @@ pub const LEN_OFFSET: i32 = std::mem::offset_of!(ArrayCell, len) as i32;
 pub const CAPACITY_OFFSET: i32 = std::mem::offset_of!(ArrayCell, capacity) as i32;
 pub const INLINE_OFFSET: usize = std::mem::offset_of!(ArrayCell, buffer);
 pub const MAX_INLINE: usize = 13;
+/// Copying fewer elements costs less than having to copy them at the next write.
+const FEWEST_SHARED: usize = 256;
+/// Marks a buffer whose elements have been shared and then written. Copies of it are likely to be written too, and a
+/// compiled loop that has met a shared array is slower from then on.
+const WAS_WRITTEN: u32 = Header::FIRST_OWN_FLAG;
 
 /// The size of a cell for that many inline elements. An empty array is about to grow.
 #[inline]
@@ -57,8 +63,18 @@ impl Cx {
     }
 
     pub fn array_from<T: Into<Value>>(&self, values: impl IntoIterator<Item = T>) -> Array {
-        let values = values.into_iter();
-        let array = self.array_with_capacity(values.size_hint().0);
+        let mut values = values.into_iter();
+        let least = values.size_hint().0;
+        let array = self.array_with_capacity(least);
+        let (start, mut len) = (array.cell().start.get(), 0);
+        while len < least
+            && let Some(value) = values.next()
+        {
+            // SAFETY: the array is fresh, with room for `least` values, and nothing collects meanwhile.
+            unsafe { start.add(len).write(value.into()) };
+            len += 1;
+        }
+        array.cell().len.set(len as u32);
         values.for_each(|value| array.push(self, value.into()));
         array
     }
@@ -105,7 +121,8 @@ impl Array {
     }
 
     /// For reordering the elements. To store other values use `set` or `splice`, which have the barrier.
-    pub fn reorder(self, _: &Cx, reorder: impl FnOnce(&mut [Value])) {
+    pub fn reorder(self, cx: &Cx, reorder: impl FnOnce(&mut [Value])) {
+        self.unshare(cx);
         self.cell().header.remember();
         reorder(self.elements());
     }
@@ -114,6 +131,69 @@ impl Array {
     pub(crate) fn elements<'a>(self) -> &'a mut [Value] {
         // SAFETY: `len` elements from `start` are initialized; callers keep the borrow short.
         unsafe { std::slice::from_raw_parts_mut(self.cell().start.get(), self.len()) }
+    }
+
+    /// A plain Array with the same elements.
+    #[inline]
+    pub fn copy(self, cx: &Cx) -> Array {
+        if self.len() < FEWEST_SHARED || !self.buffer_header().is_some_and(|it| it.has(WAS_WRITTEN)) {
+            return self.part(cx, 0..self.len());
+        }
+        let copy = cx.array(self.as_slice(cx));
+        copy.buffer_header().inspect(|it| it.set(WAS_WRITTEN, true));
+        copy
+    }
+
+    fn buffer_header<'a>(self) -> Option<&'a Header> {
+        self.cell().header.has(Header::OUT_OF_LINE).then(|| self.cell().buffer.get().header()).flatten()
+    }
+
+    /// A plain Array of those elements, which must be in range.
+    #[inline]
+    pub fn part(self, cx: &Cx, range: std::ops::Range<usize>) -> Array {
+        let values = &self.as_slice(cx)[range];
+        // Sharing a small part would make the next write copy the whole.
+        if values.len() < FEWEST_SHARED || values.len() <= self.len() / 8 && !self.is_shared() {
+            return cx.array(values);
+        }
+        let part = cx.array_with_capacity(1);
+        part.share(self, values);
+        part
+    }
+
+    /// Takes the elements of `source`.
+    pub fn replace(self, cx: &Cx, source: Array) {
+        if source.len() >= FEWEST_SHARED {
+            self.share(source, source.as_slice(cx));
+            self.cell().header.remember();
+        } else if self != source {
+            self.truncate(0);
+            self.extend(cx, source.as_slice(cx));
+        }
+    }
+
+    /// `values` are in the buffer of `owner`.
+    fn share(self, owner: Array, values: &[Value]) {
+        for cell in [owner.cell(), self.cell()] {
+            cell.header.set(Header::SHARED | Header::OUT_OF_LINE, true);
+            cell.capacity.set(0);
+        }
+        let cell = self.cell();
+        cell.buffer.set(owner.cell().buffer.get());
+        cell.start.set(values.as_ptr().cast_mut());
+        cell.len.set(values.len() as u32);
+    }
+
+    #[inline]
+    fn is_shared(self) -> bool {
+        self.cell().header.has(Header::SHARED)
+    }
+
+    #[inline]
+    fn unshare(self, cx: &Cx) {
+        if self.is_shared() {
+            self.move_to_buffer(cx, 0, self.len().max(1));
+        }
     }
 
     /// Reads the length anew at each step, so Ruby code may run in between.
@@ -143,6 +223,7 @@ impl Array {
         if index >= self.len() {
             self.resize(cx, index + 1, Value::NIL);
         }
+        self.unshare(cx);
         self.elements()[index] = value;
         write_barrier(&self.cell().header, value);
     }
@@ -200,6 +281,13 @@ impl Array {
             return self.splice(cx, range, cx.array(values).as_slice(cx));
         }
         let growth = values.len() as isize - range.len() as isize;
+        if self.is_shared() {
+            match values {
+                [] if range.start == 0 => return self.move_start(-growth),
+                [] if range.end == old => return self.truncate(range.start),
+                _ => self.move_to_buffer(cx, 0, old + values.len()),
+            }
+        }
         if range.start == 0 && range.end < old && (growth <= 0 || old > MAX_INLINE) {
             if growth > self.headroom() as isize {
                 self.move_to_buffer(cx, values.len() + old / 2, old + old / 2);
@@ -231,7 +319,9 @@ impl Array {
         let cell = self.cell();
         cell.start.set(cell.start.get().wrapping_offset(by));
         cell.len.set((cell.len.get() as isize - by) as u32);
-        cell.capacity.set(u32::try_from(cell.capacity.get() as isize - by).unwrap_or(u32::MAX));
+        if !self.is_shared() {
+            cell.capacity.set(u32::try_from(cell.capacity.get() as isize - by).unwrap_or(u32::MAX));
+        }
     }
 
     #[inline]
@@ -249,15 +339,20 @@ impl Array {
         cx.heap.expect_request(4 * 8 * self.len());
     }
 
+    #[inline(never)]
     fn move_to_buffer(self, cx: &Cx, headroom: usize, capacity: usize) {
         let (buffer, start, bytes) = cx.new_buffer((headroom + capacity) * 8);
         let (cell, start) = (self.cell(), start.cast::<Value>().wrapping_add(headroom));
+        if self.is_shared() {
+            [self.buffer_header(), buffer.header()].into_iter().flatten().for_each(|it| it.set(WAS_WRITTEN, true));
+        }
         // SAFETY: the buffer is fresh, with room for the elements.
         unsafe { start.copy_from_nonoverlapping(cell.start.get(), self.len()) };
         cell.start.set(start);
         cell.capacity.set(u32::try_from(bytes / 8 - headroom).unwrap_or(u32::MAX));
         cell.buffer.set(buffer);
         cell.header.set(Header::OUT_OF_LINE, true);
+        cell.header.set(Header::SHARED, false);
         write_barrier(&cell.header, buffer);
     }
 

@@ -1,5 +1,6 @@
 //! Hashes: entries in insertion order, searched linearly while few, and through an open-addressed index
-//! that follows them in the same buffer otherwise. A deleted entry stays as a gap until the next growth.
+//! that follows them in the same buffer otherwise. A deleted entry stays as a gap until the next growth, or
+//! until most entries are gaps.
 //!
 //! Setters here do not check for frozenness: `Cx::check_mutable` does.
 
@@ -9,7 +10,7 @@ use std::hash::BuildHasher;
 use lazuli_gc::Slice;
 
 use super::{ClassKey, Header, Kind, handle, write_barrier};
-use crate::{Class, Cx, Result, Tracer, Value, raise, sym};
+use crate::{Array, Class, Cx, Result, Tracer, Value, raise, sym};
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -228,9 +229,15 @@ impl Hash {
     /// Ruby's `[]=`: a new String key is copied and frozen, and a new key is refused during iteration.
     #[inline]
     pub fn insert(self, cx: &mut Cx, key: Value, value: Value) -> Result<()> {
+        self.update(cx, key, |_| value)
+    }
+
+    /// `insert` of a value that is made from the old one, with one lookup.
+    #[inline(always)]
+    pub fn update(self, cx: &mut Cx, key: Value, make: impl FnOnce(Option<Value>) -> Value) -> Result<()> {
         let code = self.code_of(cx, key)?;
         if let Some(position) = self.find(cx, code, key)? {
-            self.set_value_at(position, value);
+            self.set_value_at(position, make(Some(self.entries()[position].value)));
             return Ok(());
         }
         if self.is_iterating() {
@@ -239,7 +246,7 @@ impl Hash {
         let is_mutable_text = key.kind() == Kind::String && !key.is_frozen() && !self.compares_by_identity();
         let copies = is_mutable_text && cx.class_of(key) == cx.core(crate::Core::String);
         let key = key.as_str().filter(|_| copies).map_or(key, |text| text.copy(cx).value().freeze());
-        self.append(cx, Entry { code, key, value });
+        self.append(cx, Entry { code, key, value: make(None) });
         Ok(())
     }
 
@@ -268,7 +275,9 @@ impl Hash {
         self.entries()[position as usize] = entry;
         if let Some(mask) = index.len().checked_sub(1) {
             let mut slot = (entry.code >> 1) as usize & mask;
-            while index[slot] != 0 {
+            // Passing over the slots of gaps would make deleting and adding one key again and again quadratic.
+            let has_gaps = cell.len.get() <= position;
+            while index[slot] != 0 && !(has_gaps && self.entries()[index[slot] as usize - 1].key == Value::UNSET) {
                 slot = (slot + 1) & mask;
             }
             index[slot] = position + 1;
@@ -297,7 +306,18 @@ impl Hash {
 
     pub fn remove(self, cx: &mut Cx, key: Value) -> Result<Option<Value>> {
         let code = self.code_of(cx, key)?;
-        Ok(self.find(cx, code, key)?.and_then(|position| self.remove_at(position)))
+        let removed = self.find(cx, code, key)?.and_then(|position| self.remove_at(position));
+        self.close_gaps(cx);
+        Ok(removed)
+    }
+
+    /// Keeps the cost of a walk in step with the entries that are left.
+    #[inline]
+    pub fn close_gaps(self, cx: &Cx) {
+        let walked = (self.cell().used.get() - self.cell().first.get()) as usize;
+        if walked > 64 && walked / 8 > self.len() && !self.is_iterating() {
+            self.rebuild(cx, (2 * self.len()).max(4));
+        }
     }
 
     /// Removes the entry at a position from `next_position`, if it is still there, and gives its value.
@@ -319,10 +339,17 @@ impl Hash {
     /// Takes the entries of `source` and its way of comparing, without calling `hash`. Keeps its own default.
     pub fn replace_entries(self, cx: &Cx, source: Hash) {
         let (cell, entries, len) = (self.cell(), source.entries(), source.len());
+        let index = source.index();
         if cell.used.get() > 0 || (cell.capacity.get() as usize) < len {
             self.reset(cx, len);
         }
-        entries.iter().filter(|entry| entry.key != Value::UNSET).for_each(|&entry| self.place(entry));
+        if entries.len() == len && self.index().len() == index.len() && self != source {
+            [&cell.used, &cell.len].iter().for_each(|count| count.set(len as u32));
+            self.entries().copy_from_slice(entries);
+            self.index().copy_from_slice(index);
+        } else {
+            entries.iter().filter(|entry| entry.key != Value::UNSET).for_each(|&entry| self.place(entry));
+        }
         cell.header.set(BY_IDENTITY, source.compares_by_identity());
         cell.header.remember();
     }
@@ -345,7 +372,7 @@ impl Hash {
         Ok(())
     }
 
-    /// The position of the first entry at or after `from`. Positions hold until a key is added.
+    /// The position of the first entry at or after `from`. Positions hold during an iteration.
     #[inline]
     pub fn next_position(self, from: usize) -> Option<usize> {
         let entries = self.entries();
@@ -363,6 +390,16 @@ impl Hash {
             entry.value = value;
             write_barrier(&self.cell().header, value);
         }
+    }
+
+    /// An Array of one value for each entry.
+    #[inline]
+    pub fn collect(self, cx: &Cx, pick: impl Fn(Value, Value) -> Value) -> Array {
+        let entries = self.entries().iter();
+        if entries.len() == self.len() {
+            return cx.array_from(entries.map(|entry| pick(entry.key, entry.value)));
+        }
+        cx.array_from(self.iter().map(|(key, value)| pick(key, value)))
     }
 
     /// Looks at the table anew at each step, so Ruby code may run in between.

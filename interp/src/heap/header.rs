@@ -103,7 +103,7 @@ impl Header {
     pub const HAS_IVARS: u32 = 1 << 9;
     /// The contents of a String, Array or Hash are in a buffer.
     pub const OUT_OF_LINE: u32 = 1 << 10;
-    /// A String's buffer must be copied before a write.
+    /// A String's or an Array's buffer must be copied before a write.
     pub const SHARED: u32 = 1 << 11;
     /// The first flag that each kind may give its own meaning.
     pub const FIRST_OWN_FLAG: u32 = 1 << 12;

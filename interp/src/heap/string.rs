@@ -40,6 +40,36 @@ handle!(
     Str, StringCell, String, as_str
 );
 
+/// As `memmove`, without its call for the short pieces that most strings are made of.
+///
+/// # Safety
+/// `target` must have room for `bytes`.
+#[inline(always)]
+unsafe fn copy_bytes(target: *mut u8, bytes: &[u8]) {
+    /// Copies up to two `T`s' worth of bytes, as a first and a last `T` that may overlap.
+    #[inline(always)]
+    unsafe fn copy_ends<T>(target: *mut u8, bytes: &[u8]) {
+        let offsets = [0, bytes.len() - size_of::<T>()];
+        // SAFETY: both are inside `bytes`, and inside the room at `target`.
+        unsafe {
+            let [first, last] = offsets.map(|at| bytes.as_ptr().add(at).cast::<T>().read_unaligned());
+            target.cast::<T>().write_unaligned(first);
+            target.add(offsets[1]).cast::<T>().write_unaligned(last);
+        }
+    }
+    // SAFETY: the caller's promise.
+    unsafe {
+        match bytes.len() {
+            17.. => target.copy_from(bytes.as_ptr(), bytes.len()),
+            8.. => copy_ends::<u64>(target, bytes),
+            4.. => copy_ends::<u32>(target, bytes),
+            2.. => copy_ends::<u16>(target, bytes),
+            1 => *target = bytes[0],
+            0 => {}
+        }
+    }
+}
+
 impl Cx {
     /// A UTF-8 String.
     pub fn string(&self, text: impl AsRef<[u8]>) -> Str {
@@ -50,7 +80,7 @@ impl Cx {
     pub fn string_in(&self, bytes: &[u8], encoding: Encoding) -> Str {
         let string = self.string_with_capacity(bytes.len(), encoding);
         // SAFETY: the string is fresh, with room for these bytes.
-        unsafe { string.cell().start.get().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+        unsafe { copy_bytes(string.cell().start.get(), bytes) };
         string.cell().len.set(bytes.len());
         string
     }
@@ -69,6 +99,28 @@ impl Cx {
             string.move_to_buffer(self, capacity, &[]);
         }
         string
+    }
+
+    /// The Strings among `parts`, joined as by `<<` onto an empty one in the first's encoding.
+    #[inline]
+    pub fn join_strings(&mut self, parts: &[Value]) -> crate::Result<Str> {
+        let strings = || parts.iter().filter_map(|part| part.as_str());
+        let encoding = strings().next().map_or(Encoding::UTF_8, Str::encoding);
+        let (len, is_ascii) = strings().fold((0, true), |(len, all), part| (len + part.len(), all && part.is_ascii()));
+        self.check_allocation(len)?;
+        let joined = self.string_with_capacity(len, encoding);
+        if !is_ascii {
+            return strings().try_for_each(|part| joined.concat(self, part)).map(|()| joined);
+        }
+        let mut end = joined.cell().start.get();
+        for part in strings() {
+            // SAFETY: the string is fresh, with room for all the parts.
+            unsafe { copy_bytes(end, part.bytes()) };
+            end = end.wrapping_add(part.len());
+        }
+        joined.cell().len.set(len);
+        joined.set_validity(Validity::Ascii);
+        Ok(joined)
     }
 
     /// An empty instance of String or a subclass.
@@ -181,7 +233,9 @@ impl Str {
     /// A plain String with the same contents.
     #[inline]
     pub fn copy(self, cx: &Cx) -> Str {
-        let copy = self.substring(cx, 0..self.len());
+        let is_short = self.len() <= MAX_INLINE;
+        let copy =
+            if is_short { cx.string_in(self.bytes(), self.encoding()) } else { self.substring(cx, 0..self.len()) };
         copy.set_validity(self.known_validity());
         copy
     }
@@ -267,7 +321,7 @@ impl Str {
         let (cell, len) = (self.cell(), self.len());
         if self.has_room(len + bytes.len()) {
             // SAFETY: there is room after the contents.
-            unsafe { cell.start.get().add(len).copy_from(bytes.as_ptr(), bytes.len()) };
+            unsafe { copy_bytes(cell.start.get().add(len), bytes) };
             cell.len.set(len + bytes.len());
         } else {
             self.move_to_buffer(cx, (len + bytes.len()).max(2 * len), bytes);

@@ -14,11 +14,7 @@ fn array(value: Value) -> Array {
 }
 
 pub fn interpolate(cx: &mut Cx, _: &Origin, parts: &[Value]) -> Result<Value> {
-    let strings = || parts.iter().filter_map(|part| part.as_str());
-    let encoding = strings().next().map_or(crate::Encoding::UTF_8, |first| first.encoding());
-    let joined = cx.string_with_capacity(strings().map(|part| part.len()).sum(), encoding);
-    strings().try_for_each(|part| joined.concat(cx, part))?;
-    Ok(joined.value())
+    cx.join_strings(parts).map(crate::Str::value)
 }
 
 pub fn intern(cx: &mut Cx, _: &Origin, values: &[Value]) -> Result<Value> {

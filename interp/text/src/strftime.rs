@@ -220,6 +220,12 @@ fn write_number(value: i128, width: usize, padding: u8, out: &mut Vec<u8>) {
 }
 
 fn write_signed(sign: &str, magnitude: u128, width: usize, padding: u8, out: &mut Vec<u8>) {
+    if let (b'0', 2 | 4, "") = (padding, width, sign)
+        && magnitude < if width == 2 { 100 } else { 10_000 }
+    {
+        let digits = [1000, 100, 10, 1].map(|place| b'0' + (magnitude as u16 / place % 10) as u8);
+        return out.extend_from_slice(&digits[4 - width..]);
+    }
     let start = out.len();
     let _ = write!(out, "{sign}{magnitude}");
     let before_padding = if padding == b'0' { sign.len() } else { 0 };

@@ -17,8 +17,12 @@ fn parse(selector: &[u8], encoding: Encoding, may_negate: bool) -> Result<(bool,
     const CARET: u32 = b'^' as u32;
     const DASH: u32 = b'-' as u32;
     const BACKSLASH: u32 = b'\\' as u32;
-    let codes: Option<SmallVec<[u32; 32]>> = encoding.chars(selector).map(|(_, code)| code).collect();
-    let codes = codes.ok_or_else(|| Error::broken(encoding))?;
+    let mut codes = SmallVec::<[u32; 32]>::new();
+    if encoding.is_ascii_compatible() && selector.is_ascii() {
+        selector.iter().for_each(|&byte| codes.push(byte.into()));
+    } else {
+        each_char(selector, encoding, |_, code| codes.push(code))?;
+    }
     let negated = may_negate && matches!(codes[..], [CARET, _, ..]);
     let mut rest = &codes[usize::from(negated)..];
     let mut ranges = Ranges::new();
@@ -44,6 +48,15 @@ fn each_char(bytes: &[u8], encoding: Encoding, mut visit: impl FnMut(&[u8], u32)
         visit(unit, code.ok_or_else(|| Error::broken(encoding))?);
     }
     Ok(())
+}
+
+const fn ascending_bytes() -> [u8; 256] {
+    let (mut bytes, mut at) = ([0; 256], 0);
+    while at < 256 {
+        bytes[at] = at as u8;
+        at += 1;
+    }
+    bytes
 }
 
 fn is_bytewise(bytes: &[u8], encoding: Encoding) -> bool {
@@ -145,6 +158,14 @@ pub fn translate(bytes: &[u8], encoding: Encoding, from: &[u8], to: &[u8], squee
             None => set.delete(bytes, encoding),
             Some(_) => replace(bytes, encoding, squeeze, |code| last.filter(|_| set.contains(code))),
         };
+    }
+    if !squeeze && encoding.is_ascii_compatible() && from.is_ascii() && to.is_ascii() && is_bytewise(bytes, encoding) {
+        let mut table: [u8; 256] = const { ascending_bytes() };
+        let mut codes = targets.iter().cloned().flatten();
+        for source in sources.iter().cloned().flatten() {
+            table[source as usize] = codes.next().or(last).unwrap_or(source) as u8;
+        }
+        return Ok(bytes.iter().map(|&byte| table[usize::from(byte)]).collect());
     }
     // A range of multi-byte codes has holes, which take no place in the pairing.
     let expand = |ranges: Ranges| {

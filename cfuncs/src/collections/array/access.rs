@@ -8,8 +8,8 @@ use crate::collections::range::Span;
 
 /// At most `len` elements from `start`, which may be the end but not past it.
 pub fn slice(cx: &Cx, array: Array, start: Option<usize>, len: i64) -> Option<Array> {
-    let rest = array.as_slice(cx).get(start?..)?;
-    Some(cx.array(&rest[..rest.len().min(usize::try_from(len).ok()?)]))
+    let (start, len) = (start?, usize::try_from(len).ok()?);
+    Some(array.part(cx, start..start + array.len().checked_sub(start)?.min(len)))
 }
 
 fn is_sequence(cx: &Cx, value: Value) -> bool {
@@ -63,14 +63,14 @@ impl Access {
     fn first(cx: &mut Cx, this: Array, count: Option<i64>) -> Result<Value> {
         let Some(count) = count else { return Ok(this.at(0)) };
         let count = count_of(cx, count)?.min(this.len());
-        Ok(cx.array(&this.as_slice(cx)[..count]).value())
+        Ok(this.part(cx, 0..count).value())
     }
 
     #[method(intrinsic = ArrayLast)]
     fn last(cx: &mut Cx, this: Array, count: Option<i64>) -> Result<Value> {
         let Some(count) = count else { return Ok(this.at(-1)) };
         let start = this.len().saturating_sub(count_of(cx, count)?);
-        Ok(cx.array(&this.as_slice(cx)[start..]).value())
+        Ok(this.part(cx, start..this.len()).value())
     }
 
     #[method]
@@ -83,7 +83,7 @@ impl Access {
         if count < 0 {
             raise!(cx, ArgumentError, "attempt to drop negative size");
         }
-        Ok(cx.array(this.as_slice(cx).get(count as usize..).unwrap_or_default()))
+        Ok(this.part(cx, this.len().min(count as usize)..this.len()))
     }
 
     #[method]
@@ -115,6 +115,20 @@ impl Access {
     #[method(pure)]
     fn to_a(cx: &Cx, this: Array) -> Array {
         if cx.class_of(this.value()) == cx.core(Core::Array) { this } else { cx.array(this.as_slice(cx)) }
+    }
+
+    /// The sum, if all the elements are small Integers.
+    #[method(primitive, pure)]
+    fn small_sum(cx: &Cx, this: Array) -> Option<Value> {
+        const BIAS: u64 = 1 << 63;
+        this.get(0).filter(|first| first.is_fixnum())?;
+        // Sums of unsigned halves cannot overflow, and so become vector instructions.
+        let add = |(tags, high, low): (u64, u64, u64), word: u64| {
+            (tags & word, high.wrapping_add(word >> 32), low.wrapping_add(word & 0xFFFF_FFFF))
+        };
+        let (tags, high, low) = this.as_slice(cx).iter().map(|value| value.bits() ^ BIAS).fold((1, 0, 0), add);
+        let doubled = (i128::from(high) << 32) + i128::from(low) - this.len() as i128 * i128::from(BIAS + 1);
+        i64::try_from(doubled / 2).ok().filter(|_| tags == 1).map(|sum| cx.integer(sum))
     }
 
     /// A plain Array with the same elements.

@@ -99,7 +99,7 @@ impl Building {
         {
             return cx.call_original(this.value(), "join", &[separator.value()]);
         }
-        let Ok(factor) = usize::try_from(cx.to_i64(factor)?) else { raise!(cx, ArgumentError, "argument too small") };
+        let Ok(factor) = usize::try_from(cx.to_i64(factor)?) else { raise!(cx, ArgumentError, "negative argument") };
         let Some(len) = this.len().checked_mul(factor).filter(|&len| len < 1 << 60) else {
             raise!(cx, ArgumentError, "argument too big");
         };
@@ -116,12 +116,22 @@ impl Building {
 
     #[method(pure)]
     fn compact(cx: &Cx, this: Array) -> Array {
-        cx.array_from(this.iter().filter(|value| !value.is_nil()))
+        let (kept, mut len) = (cx.array(this.as_slice(cx)), 0);
+        kept.reorder(cx, |values| {
+            for at in 0..values.len() {
+                values[len] = values[at];
+                len += usize::from(!values[at].is_nil());
+            }
+        });
+        kept.truncate(len);
+        kept
     }
 
     #[method(pure)]
     fn reverse(cx: &Cx, this: Array) -> Array {
-        cx.array_from(this.as_slice(cx).iter().rev().copied())
+        let reversed = cx.array(this.as_slice(cx));
+        reversed.reorder(cx, <[Value]>::reverse);
+        reversed
     }
 
     #[method]

@@ -1,6 +1,7 @@
 //! Comparing Arrays with each other, and searching them for equal elements.
 
-use lazuli_interp::{Array, Cx, IntoValue, Result, Sym, Value, methods, sym};
+use lazuli_interp::heap::ClassKey;
+use lazuli_interp::{Array, Core, Cx, IntoValue, Result, Sym, Value, methods, sym};
 
 use crate::collections::contents::{digest, guard_unless, hash_contents, is_leaf};
 
@@ -16,6 +17,9 @@ fn all_pairs(
 ) -> Result<bool> {
     if this == other || this.len() != other.len() {
         return Ok(this == other);
+    }
+    if this.as_slice(cx).iter().zip(other.as_slice(cx)).all(|(left, right)| left == right) {
+        return Ok(true);
     }
     guard_unless(cx, is_flat(cx, this), (name, this.value(), other.value()), |cx, is_recursive| {
         for (left, right) in this.iter().zip(other.iter()).take_while(|_| !is_recursive) {
@@ -84,7 +88,14 @@ impl Comparing {
     #[method(primitive)]
     fn index_of(cx: &mut Cx, this: Array, wanted: Value) -> Result<Option<usize>> {
         let symbols_differ = wanted.as_symbol().is_some() && cx.fast_paths.get().identity;
+        let text = wanted.as_str().filter(|_| cx.is_builtin_method(cx.core(Core::String), sym::EQUAL));
         for (index, value) in this.iter().enumerate() {
+            if let Some((own, text)) = value.as_str().zip(text).filter(|_| value.class_key() == ClassKey::STRING) {
+                if own.equals(text) {
+                    return Ok(Some(index));
+                }
+                continue;
+            }
             let is_other_symbol = symbols_differ && value != wanted && value.as_symbol().is_some();
             if !is_other_symbol && cx.is_equal(value, wanted)? {
                 return Ok(Some(index));

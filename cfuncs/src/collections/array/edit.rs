@@ -121,9 +121,9 @@ impl Editing {
     #[method]
     fn concat(cx: &mut Cx, this: Array, others: &[Value]) -> Result<Array> {
         cx.check_mutable(this.value())?;
-        let original_len = this.len();
-        for &other in others {
-            let other = cx.to_ary(other)?;
+        let (original_len, converted) = (this.len(), cx.array_with_capacity(others.len()));
+        others.iter().try_for_each(|&other| cx.to_ary(other).map(|other| converted.push(cx, other.value())))?;
+        for other in converted.iter().filter_map(Value::as_array) {
             cx.check_mutable(this.value())?;
             cx.check_array_size(this.len() + other.len())?;
             let len = if other == this { original_len.min(this.len()) } else { other.len() };
@@ -138,10 +138,7 @@ impl Editing {
         cx.check_mutable(this.value())?;
         let other = cx.to_ary(other)?;
         cx.check_mutable(this.value())?;
-        if other != this {
-            this.truncate(0);
-            this.extend(cx, other.as_slice(cx));
-        }
+        this.replace(cx, other);
         Ok(this)
     }
 

@@ -141,6 +141,9 @@ class Array
   def sum(total = 0)
     return __add_up(total) { |item| yield item } if defined?(yield)
 
+    quick = __small_sum if __size > 16 && Integer === total
+    return total + quick if quick
+
     index = 0
     while index < __size && Integer === total && Integer === (item = __at(index))
       total += item

@@ -66,6 +66,14 @@ fn merge_sort(cx: &mut Cx, keys: Array, positions: &mut [u32], spare: &mut Vec<u
 
 fn extreme(cx: &mut Cx, array: Array, wanted: Order) -> Result<Value> {
     let mut best = array.at(0);
+    if best.is_fixnum() && cx.is_builtin_method(cx.core(Core::Integer), sym::COMPARE) {
+        let pick = |(tags, least, most): (u64, i64, i64), value: &Value| {
+            (tags & value.bits(), least.min(value.bits() as i64), most.max(value.bits() as i64))
+        };
+        if let (1, least, most) = array.as_slice(cx).iter().fold((1, i64::MAX, i64::MIN), pick) {
+            return Ok(Value::fixnum(if wanted == Order::Less { least } else { most } >> 1));
+        }
+    }
     for value in array.iter().skip(1) {
         cx.check_halt()?;
         if order(cx, value, best)? == wanted {

@@ -58,7 +58,7 @@ impl Text {
     fn join(cx: &mut Cx, this: Array, separator: Option<Value>) -> Result<Str> {
         let mut separator = separator.unwrap_or_default();
         if separator.is_nil() {
-            separator = cx.global("$,")?;
+            separator = cx.global(sym::OUTPUT_SEPARATOR)?;
             if !separator.is_nil() {
                 cx.warn_in("deprecated", "$, is set to non-nil value")?;
             }

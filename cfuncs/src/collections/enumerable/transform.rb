@@ -83,7 +83,7 @@ module Enumerable
     counts = Hash.__implicit(counts)
     counts.__check_unfrozen
     __each_item do |item|
-      count = counts.__lookup(item, 0)
+      count = (counts.__count_up(item) or next).__first
       raise TypeError, "wrong argument type #{count.__class} (expected Integer)" unless Integer === count
 
       counts.__store(item, count + 1)

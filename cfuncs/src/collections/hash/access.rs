@@ -38,6 +38,19 @@ impl Access {
         Ok(this.get(cx, key)?.unwrap_or(fallback))
     }
 
+    /// Adds one to the count for `key`, and gives nil. A count that is not a small Integer stays, and is given in an Array.
+    #[method(primitive)]
+    fn count_up(cx: &mut Cx, this: Hash, key: Value) -> Result<Option<Array>> {
+        cx.check_mutable(this.value())?;
+        let mut unusual = None;
+        this.update(cx, key, |old| {
+            let old = old.unwrap_or(Value::fixnum(0));
+            let count = old.as_fixnum().filter(|&count| count < 1 << 60);
+            count.map_or_else(|| *unusual.insert(old), |count| Value::fixnum(count + 1))
+        })?;
+        Ok(unusual.map(|count| cx.array(&[count])))
+    }
+
     #[method(primitive)]
     fn key_not_found(cx: &mut Cx, this: Hash, key: Value) -> Result<()> {
         let shown = match cx.inspect(key) {
@@ -145,17 +158,17 @@ impl Access {
 
     #[method(pure)]
     fn keys(cx: &Cx, this: Hash) -> Array {
-        collect(cx, this, |key, _| key)
+        this.collect(cx, |key, _| key)
     }
 
     #[method(pure)]
     fn values(cx: &Cx, this: Hash) -> Array {
-        collect(cx, this, |_, value| value)
+        this.collect(cx, |_, value| value)
     }
 
     #[method(pure)]
     fn to_a(cx: &Cx, this: Hash) -> Array {
-        collect(cx, this, |key, value| cx.array(&[key, value]).value())
+        this.collect(cx, |key, value| cx.array(&[key, value]).value())
     }
 
     #[method("compare_by_identity?", pure)]
@@ -180,8 +193,9 @@ impl Access {
     }
 
     #[method(primitive)]
-    fn end_iteration(_: &Cx, this: Hash) {
+    fn end_iteration(cx: &Cx, this: Hash) {
         this.end_iteration();
+        this.close_gaps(cx);
     }
 
     #[method(primitive)]
@@ -204,10 +218,4 @@ impl Access {
     fn value_at(_: &Cx, this: Hash, position: Value) -> Option<Value> {
         this.entry_at(position_of(position)).map(|(_, value)| value)
     }
-}
-
-fn collect(cx: &Cx, hash: Hash, pick: impl Fn(Value, Value) -> Value) -> Array {
-    let picked = cx.array_with_capacity(hash.len());
-    hash.iter().for_each(|(key, value)| picked.push(cx, pick(key, value)));
-    picked
 }

@@ -1,7 +1,7 @@
 //! Reading bytes, characters and lines.
 
 use lazuli_interp::builtin::Keywords;
-use lazuli_interp::{Cx, Encoding, Result, Str, Value, methods, raise};
+use lazuli_interp::{Cx, Encoding, Result, Str, Value, methods, raise, sym};
 use lazuli_text::Scan;
 
 use super::globals::set_last_line;
@@ -125,7 +125,7 @@ fn next_line(cx: &mut Cx, io: Io, separator: Option<Str>, limit: i64, chomps: bo
 
 /// The separator and the limit, from the arguments of `gets` and its kin.
 fn line_arguments(cx: &mut Cx, first: Option<Value>, second: Option<Value>) -> Result<(Option<Str>, i64)> {
-    let standard = cx.global("$/")?.as_str();
+    let standard = cx.global(sym::LINE_SEPARATOR)?.as_str();
     Ok(match (first, second) {
         (None, _) => (standard, -1),
         (Some(Value::NIL), None) => (None, -1),

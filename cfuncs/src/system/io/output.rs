@@ -1,6 +1,6 @@
 //! Writing text: `write`, `puts`, `print` and `p`.
 
-use lazuli_interp::{Cx, Kind, Result, Value, methods};
+use lazuli_interp::{Cx, Kind, Result, Value, methods, sym};
 
 use super::stream::{self, Io, Stream};
 use crate::object::guard_recursion;
@@ -30,7 +30,7 @@ fn write(cx: &mut Cx, io: Io, parts: &[Value]) -> Result<usize> {
 
 /// Gives the parts to the `write` of any object.
 fn send_write(cx: &mut Cx, target: Value, parts: &[Value]) -> Result<()> {
-    let name = cx.intern("write");
+    let name = sym::WRITE;
     let method = cx.method_of(target, name);
     if let Some(io) = target.downcast::<Stream>().filter(|_| method.is_some_and(|it| it.is_builtin())) {
         return write(cx, io, parts).map(drop);
@@ -72,7 +72,7 @@ pub fn puts(cx: &mut Cx, target: Value, values: &[Value]) -> Result<()> {
 
 fn print(cx: &mut Cx, target: Value, values: &[Value]) -> Result<()> {
     let last_line = [if values.is_empty() { cx.global("$_")? } else { Value::NIL }];
-    let (separator, terminator) = (cx.global("$,")?.non_nil(), cx.global("$\\")?.non_nil());
+    let (separator, terminator) = (cx.global(sym::OUTPUT_SEPARATOR)?.non_nil(), cx.global("$\\")?.non_nil());
     for (index, &value) in if values.is_empty() { &last_line } else { values }.iter().enumerate() {
         separator.filter(|_| index > 0).map_or(Ok(()), |it| send_write(cx, target, &[it]))?;
         send_write(cx, target, &[value])?;
@@ -137,7 +137,7 @@ impl Writing {
 impl Printing {
     #[method(module_function)]
     fn puts(cx: &mut Cx, this: Value, values: &[Value]) -> Result<Value> {
-        let target = cx.global("$stdout")?;
+        let target = cx.global(sym::STDOUT)?;
         if target == this { puts(cx, this, values).map(|()| Value::NIL) } else { cx.call(target, "puts", values) }
     }
 
@@ -149,7 +149,7 @@ impl Printing {
 
     #[method(module_function, specials)]
     fn print(cx: &mut Cx, _: Value, values: &[Value]) -> Result<()> {
-        let target = cx.global("$stdout")?;
+        let target = cx.global(sym::STDOUT)?;
         print(cx, target, values)
     }
 
@@ -157,7 +157,7 @@ impl Printing {
     fn printf(cx: &mut Cx, _: Value, values: &[Value]) -> Result<()> {
         let (target, values) = match values {
             [target, rest @ ..] if target.kind() != Kind::String => (*target, rest),
-            _ => (cx.global("$stdout")?, values),
+            _ => (cx.global(sym::STDOUT)?, values),
         };
         Writing::printf(cx, target, values)
     }
@@ -165,10 +165,10 @@ impl Printing {
     #[method(module_function)]
     fn p(cx: &mut Cx, _: Value, values: &[Value]) -> Result<Value> {
         for &value in values {
-            let (shown, target) = (cx.inspect(value)?, cx.global("$stdout")?);
+            let (shown, target) = (cx.inspect(value)?, cx.global(sym::STDOUT)?);
             send_write(cx, target, &[shown.value(), cx.string("\n").value()])?;
         }
-        if let Some(io) = cx.global("$stdout")?.downcast().filter(|_| !values.is_empty()) {
+        if let Some(io) = cx.global(sym::STDOUT)?.downcast().filter(|_| !values.is_empty()) {
             stream::flush(cx, io)?;
         }
         Ok(if values.len() > 1 { cx.array(values).value() } else { values.first().copied().unwrap_or_default() })

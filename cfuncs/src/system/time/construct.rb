@@ -101,7 +101,7 @@ class Time
     return unless found[2]
     raise ArgumentError, "no time information in #{text.inspect}" unless found[4]
     so_far = text[found.begin(4)..found.end([6, 5, 4].find { found[it] })]
-    raise ArgumentError, "fractional #{found[5] ? "min" : "hour"} is not supported: #{so_far}" if found[7] && !found[6]
+    raise ArgumentError, "fraction #{found[5] ? "min" : "hour"} is not supported: #{so_far}" if found[7] && !found[6]
     raise ArgumentError, "missing #{found[5] ? "sec" : "min"} part: #{so_far}" unless found[6]
     raise ArgumentError, "subsecond expected after dot: #{text[found.begin(4)..found.end(7)]}" if found[7] == ""
   end

@@ -51,14 +51,14 @@ impl Primitives {
         if !format.encoding().is_ascii_compatible() {
             raise!(cx, ArgumentError, "format should have ASCII compatible encoding");
         }
-        let fields = fields.iter().map(|field| cx.to_i64(field)).collect::<Result<Vec<_>>>()?;
+        let fields = fields.iter().map(|field| cx.to_i64(field)).collect::<Result<smallvec::SmallVec<[_; 9]>>>()?;
         let [year, month, day, hour, minute, second, numerator, denominator, offset] = fields[..] else {
             raise!(cx, TypeError, "uninitialized Time");
         };
         let [month, day, hour, minute, second] = [month, day, hour, minute, second].map(|field| field as u8);
         let (subsecond, utc_offset, zone) = ((numerator as u64, denominator as u64), offset as i32, zone.bytes());
         let time = strftime::Time { year, month, day, hour, minute, second, subsecond, utc_offset, is_utc, zone };
-        let mut text = Vec::new();
+        let mut text = Vec::with_capacity(64);
         match strftime::strftime(format.bytes(), &time, &mut text) {
             Ok(()) => Ok(cx.string_in(&text, format.encoding())),
             Err(failure) if matches!(failure.class, lazuli_text::ErrorClass::Range) => {

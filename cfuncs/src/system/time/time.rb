@@ -83,10 +83,16 @@ class Time
   end
 
   def strftime(format)
-    fraction = @__nanoseconds.quo(1_000_000_000)
-    fraction = fraction.floor(18).to_r if fraction.denominator >= 2**63
-    fields = [*__date, __hour, __min, __sec, fraction.numerator, fraction.denominator, @__offset.round]
-    __render(format = __as_string(format), fields, __utc?, format.b.include?("Z") ? __abbreviation : "")
+    parts, whole = @__nanoseconds, 1_000_000_000
+    unless Integer === parts
+      fraction = parts.quo(whole)
+      fraction = fraction.floor(18).to_r if fraction.denominator >= 2**63
+      parts, whole = fraction.numerator, fraction.denominator
+    end
+    year, month, day = __date
+    fields = [year, month, day, __hour, __min, __sec, parts, whole, @__offset.round]
+    format = __as_string(format)
+    __render(format, fields, __utc?, @__kind != :custom || format.b.include?("Z") ? __abbreviation : "")
   end
 
   def to_s = __ascii(__utc? ? "%Y-%m-%d %H:%M:%S UTC" : "%Y-%m-%d %H:%M:%S %z")
@@ -103,7 +109,7 @@ class Time
     digits, year = __as_int(digits), __year
     fraction = ".#{(__subsec * 10**digits).floor.to_s.rjust(digits, "0")}" if digits > 0
     rest = __strftime("-%m-%dT%H:%M:%S#{fraction}#{__utc? ? "Z" : "%:z"}")
-    "#{"-" if year < 0}#{year.abs.to_s.rjust(4, "0")}#{rest}"
+    "#{"-" if year < 0}#{year.abs.to_s.rjust(4, "0")}#{rest}".force_encoding(Encoding::US_ASCII)
   end
   alias iso8601 xmlschema
 
@@ -124,7 +130,8 @@ class Time
   def simplest(number) = Rational === number && number.denominator == 1 ? number.numerator : number
 
   def set_total(total)
-    @__seconds, @__nanoseconds = total.div(1_000_000_000), __simplest(total % 1_000_000_000)
+    @__seconds = Integer === total ? total / 1_000_000_000 : total.div(1_000_000_000)
+    @__nanoseconds = __simplest(total % 1_000_000_000)
     self
   end
 
@@ -147,7 +154,8 @@ class Time
 
   # The calendar repeats every 400 years. Counting from March puts the leap day last.
   def date
-    era, day = (__wall / 86_400 + 719_468).divmod(146_097)
+    days = __wall / 86_400 + 719_468
+    era, day = days / 146_097, days % 146_097
     year = (day - day / 1460 + day / 36_524 - day / 146_096) / 365
     day -= 365 * year + year / 4 - year / 100
     month = (5 * day + 2) / 153

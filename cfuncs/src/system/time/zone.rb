@@ -26,7 +26,7 @@ class Time
 
   def show_in(zone)
     case zone
-    when :utc then @__offset, @__is_dst, @__zone, @__kind = 0, false, "UTC".force_encoding(Encoding::US_ASCII), :utc
+    when :utc then @__offset, @__is_dst, @__zone, @__kind = 0, false, :UTC.__name, :utc
     when :local then __show_local(*__zone_at(@__seconds))
     when Numeric then @__offset, @__is_dst, @__zone, @__kind = zone, false, nil, :fixed
     else
@@ -46,7 +46,7 @@ class Time
     self
   end
 
-  def zone_at(seconds) = __local_zone(seconds.clamp(-2**55, 2**55))
+  def zone_at(seconds) = __local_zone(seconds.clamp(-(1 << 55), 1 << 55))
   def plain_utc(seconds) = Time.__allocate.__set_total(seconds * 1_000_000_000).__show_in(:utc)
 
   # What a zone object's answer shows on its face, as seconds from the epoch.

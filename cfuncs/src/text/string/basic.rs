@@ -76,9 +76,9 @@ impl Basic {
 
     #[method]
     fn dup(cx: &mut Cx, this: Str) -> Result<Value> {
-        match cx.find_original(cx.core(Core::Object), cx.intern("dup")) {
-            Some(general) if !is_bare(cx, this) => cx.invoke(general, this.value(), Args::new(&[]), None),
-            _ => Ok(this.copy(cx).value()),
+        match (!is_bare(cx, this)).then(|| cx.find_original(cx.core(Core::Object), cx.intern("dup"))).flatten() {
+            Some(general) => cx.invoke(general, this.value(), Args::new(&[]), None),
+            None => Ok(this.copy(cx).value()),
         }
     }
 

@@ -9,6 +9,9 @@ use crate::text::checks::common_encoding;
 /// `left_share` says how many of the missing characters go before the text.
 fn justify(cx: &mut Cx, text: Str, width: i64, filler: Option<Str>, left_share: fn(usize) -> usize) -> Result<Str> {
     let filler = filler.unwrap_or_else(|| {
+        if text.encoding().is_ascii_compatible() {
+            return cx.string_in(b" ", text.encoding());
+        }
         let mut space = Vec::new();
         text.encoding().encode_ascii(b" ", &mut space);
         cx.string_in(&space, text.encoding())
@@ -29,12 +32,20 @@ fn justify(cx: &mut Cx, text: Str, width: i64, filler: Option<Str>, left_share: 
     cx.check_allocation(size)?;
     let result = cx.string_with_capacity(size, encoding);
     let pad = |count: usize| {
+        if let &[byte] = filler.bytes() {
+            let start = result.len();
+            result.resize(cx, start + count);
+            return result.bytes_mut(cx)[start..].fill(byte);
+        }
         (0..count / filler_chars).for_each(|_| result.append(cx, filler.bytes()));
         result.append(cx, &filler.bytes()[..forward(filler, 0, count % filler_chars).unwrap_or(0)]);
     };
     pad(left_share(missing));
     result.append(cx, text.bytes());
     pad(missing - left_share(missing));
+    if text.is_ascii() && filler.is_ascii() {
+        result.set_validity(Validity::Ascii);
+    }
     Ok(result)
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use lazuli_interp::{Cx, Result, Str, Validity, Value, methods, raise};
+use lazuli_interp::{Cx, Result, Str, Validity, Value, methods, raise, sym};
 
 use super::position::{is_boundary, is_narrow};
 use super::search::{has_prefix, has_suffix};
@@ -68,7 +68,7 @@ fn stripped(cx: &mut Cx, text: Str, ends: Ends, selectors: &[Value]) -> Result<R
 }
 
 fn chomped(cx: &mut Cx, text: Str, separator: Option<Value>) -> Result<Range<usize>> {
-    let separator = separator.map_or_else(|| cx.global("$/"), Ok)?;
+    let separator = separator.map_or_else(|| cx.global(sym::LINE_SEPARATOR), Ok)?;
     let Some(separator) = separator.non_nil().map(|it| cx.to_str(it)).transpose()? else { return Ok(0..text.len()) };
     let len = text.len();
     let end = match separator.encoding().decode(separator.bytes()) {

@@ -49,8 +49,11 @@ fn leads_in_word(word: [u8; 8]) -> usize {
 }
 
 fn utf8_count(bytes: &[u8]) -> usize {
-    let (words, tail) = bytes.as_chunks();
-    words.iter().map(|&word| leads_in_word(word)).sum::<usize>() + tail.iter().filter(|&&b| is_utf8_lead(b)).count()
+    // A count that fits a byte lets the compiler use one vector lane for each.
+    let leads_in =
+        |run: &[u8]| usize::from(run.iter().map(|&byte| u8::from(is_utf8_lead(byte))).fold(0, u8::wrapping_add));
+    let (runs, tail) = bytes.as_chunks::<128>();
+    runs.iter().map(|run| leads_in(run)).sum::<usize>() + leads_in(tail)
 }
 
 fn utf8_offset(bytes: &[u8], mut index: usize) -> Option<usize> {

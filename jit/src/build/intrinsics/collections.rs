@@ -166,7 +166,7 @@ impl<'b> Builder<'b> {
             return value;
         }
         let array = self.tagged(array);
-        self.require_no_flags(array, Header::FROZEN);
+        self.require_no_flags(array, Header::FROZEN | Header::SHARED);
         let length = self.array_length(array);
         let (index, is_inside) = self.position(index, length, self.is_careful());
         self.check(is_inside, Reason::Index);

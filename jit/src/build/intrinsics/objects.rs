@@ -133,6 +133,9 @@ impl<'b> Builder<'b> {
                     let original = it.tagged(this);
                     let copy = it.call_quick(function!(duplicate), &[original]);
                     it.forget_sharing();
+                    if key == ClassKey::ARRAY {
+                        it.state.computed.retain(|_, (_, memory)| *memory != crate::build::state::Memory::ArrayStorage);
+                    }
                     it.learn_key(copy, key);
                     copy
                 })
