@@ -44,6 +44,15 @@ events(:call, :b_call, :return, show: ->(it) { [it.event, it.method_id, it.calle
 events(:line, target: method(:total), target_line: 15) { careful && total([1, 2]) }
 events(:script_compiled, show: :eval_script.to_proc) { eval("1 + 1") }
 
+def sign(number)
+  if number < 0
+    :negative.to_s
+  elsif number > 0
+    [1].each { break :left }
+  end
+end
+events(:line, :b_return, show: ->(it) { it.event == :line ? it.lineno : it.return_value }) { sign(1) }
+
 # A handler reads and writes the traced frame.
 point = TracePoint.new(:call) { it.binding.local_variable_set(:start, it.binding.local_variable_get(:numbers).size) }
 p point.enable { total([1, 2]) }, total([1, 2])

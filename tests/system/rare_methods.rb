@@ -21,3 +21,5 @@ $0 = "retitled"
 p File.read("/proc/self/cmdline").split("\0").first
 p Random.ancestors.first(3), Random.new(1).method(:bytes).owner, Errno::EAUTH::Errno
 p Class.new(Time).at(0).utc.year, IO::EINPROGRESSWaitReadable.ancestors.first(3)
+p Time.dup.at(0).utc.year, ([1].lazy + [2]).class, (([1].concat([2], 3)) rescue $!.class)
+p [[7] * 40, [-7] * 40, [2**29] * 40, [2**61] * 40, [0.5] * 40].map { it.sum(1) }, %i[a a b].tally({ a: 2**64, b: 2**60 })

@@ -47,7 +47,7 @@ impl Copies {
         let has_plain_hooks = cx.existing_singleton(this).is_none() && builtin(sym::INITIALIZE_DUP).is_some();
         let initializer = builtin(sym::INITIALIZE_COPY).filter(|_| has_plain_hooks);
         if let Some(array) = this.as_array().filter(|_| initializer.is_some() && this.class_key() == ClassKey::ARRAY) {
-            return Ok(with_attachments(cx, this, cx.array(array.as_slice(cx)).value()));
+            return Ok(with_attachments(cx, this, array.copy(cx).value()));
         }
         let copy = blank_copy(cx, this)?;
         match initializer {
@@ -138,6 +138,9 @@ fn copy_definitions(cx: &Cx, source: Class, target: Class) {
     let own = source.chain.iter().position(|&it| it == source).unwrap_or(0);
     source.chain[own + 1..].iter().rev().for_each(|&module| cx.add_mixin(target, module, false));
     source.chain[..own].iter().rev().for_each(|&module| cx.add_mixin(target, module, true));
+    // The builtins of a copy of a core class reach each other as the original's do.
+    let builtins = source.methods.iter().filter(|(_, method)| method.is_builtin());
+    target.edit().primitives.extend(builtins.chain(&source.primitives));
     for &method in source.methods.values() {
         cx.install_method(cx.copy_method(method, |entry| {
             entry.owner = target;

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use lazuli_interp::backtrace::Location;
+use lazuli_interp::builtin::Keywords;
 use lazuli_interp::bytecode::BodyKind;
 use lazuli_interp::frame::Record;
 use lazuli_interp::{
@@ -141,8 +142,11 @@ impl EachCaller {
         _: Value,
         start: Option<Value>,
         length: Option<Value>,
-        block: Block,
+        keywords: Keywords,
+        block: Option<Block>,
     ) -> Result<()> {
+        keywords.only(cx, [])?;
+        let Some(block) = block else { return Err(cx.local_jump_error("no block given", "noreason", Value::NIL)) };
         let locations = Callers::caller_locations(cx, Value::NIL, start, length)?;
         locations.into_iter().flat_map(Array::iter).try_for_each(|it| cx.yield_to(block, &[it]).map(drop))
     }

@@ -41,6 +41,10 @@ fn measure(cx: &mut Cx, query: Query, clock: Value, unit: Option<Value>) -> Resu
         None => cx.to_i64(clock)? as _,
     };
     let time = nanoseconds(cx, query, clock)?;
+    in_unit(cx, time, unit)
+}
+
+fn in_unit(cx: &mut Cx, time: i64, unit: Option<Value>) -> Result<Value> {
     let unit = unit.and_then(Value::non_nil);
     Ok(match unit.map_or(Some(&b"float_second"[..]), |unit| unit.as_symbol().map(|it| cx.symbol_bytes(it))) {
         Some(b"float_second") => cx.float(time as f64 / 1e9),
@@ -63,7 +67,11 @@ impl Clocks {
 
     #[method(module_function)]
     fn clock_getres(cx: &mut Cx, _: Value, clock: Value, unit: Option<Value>) -> Result<Value> {
-        measure(cx, libc::clock_getres, clock, unit)
+        match clock.as_symbol().and_then(|name| Some(cx.text(name).split_once("_BASED_")?.0.to_owned())).as_deref() {
+            Some("TIME") => in_unit(cx, 1_000_000_000, unit),
+            Some("GETTIMEOFDAY" | "GETRUSAGE" | "CLOCK") => in_unit(cx, 1000, unit),
+            _ => measure(cx, libc::clock_getres, clock, unit),
+        }
     }
 }
 

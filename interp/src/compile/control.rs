@@ -96,7 +96,10 @@ impl<'pr> Compiler<'pr> {
             self.jump(done);
         }
         self.place(is_false);
-        self.optional(otherwise, dest);
+        match otherwise {
+            Some(elsif) if elsif.as_if_node().is_some() => self.statement(&elsif, dest),
+            _ => self.optional(otherwise, dest),
+        }
         self.place(done);
     }
 

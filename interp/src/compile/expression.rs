@@ -53,7 +53,7 @@ impl<'pr> Compiler<'pr> {
     }
 
     /// Marks the first statement of each line, unless it compiles to nothing.
-    fn statement(&mut self, node: &Node<'pr>, dest: Dest) {
+    pub(super) fn statement(&mut self, node: &Node<'pr>, dest: Dest) {
         let (line, offset) = (node.location().start_line(), node.location().start() as usize);
         let (marks, ops) = (self.unit.body.marks.len(), self.unit.body.ops.len());
         let follows_another = self.unit.last_statement.is_some_and(|last| last.0 == line && last.1 <= offset);

@@ -76,7 +76,7 @@ pub struct ClassData {
     /// The methods as they were before a script first changed them.
     pub(crate) originals: Option<Table<Method>>,
     /// Methods that only Ruby-written builtins can call.
-    pub(crate) primitives: Table<Method>,
+    pub primitives: Table<Method>,
     pub constants: Table<Constant>,
     pub class_variables: Table<Value>,
     pub refining: Option<Box<Refining>>,

@@ -2,6 +2,7 @@
 
 use super::dispatch;
 use crate::bytecode::{BodyKind, CallInfo, MarkKind, Op, Opcode, SELF};
+use crate::error::Destination;
 use crate::frame::{Frame, Record};
 use crate::model::method::MethodEntry;
 use crate::tracing::EventKind;
@@ -27,7 +28,9 @@ pub(super) unsafe fn run(cx: &mut Cx, record: *mut Record, frame: Frame) -> Valu
     if result == Value::RESUME {
         return result;
     }
-    let shown = if result == Value::THROWN { cx.pending_jump().map_or(Value::NIL, |jump| jump.value) } else { result };
+    let own_break =
+        cx.pending_jump().filter(|it| matches!(it.destination, Destination::Break(_, block) if block == frame.code()));
+    let shown = if result == Value::THROWN { own_break.map_or(Value::NIL, |jump| jump.value) } else { result };
     if boundaries(frame).rev().try_for_each(|(_, kind)| cx.fire(kind, shown)).is_ok() { result } else { Value::THROWN }
 }
 

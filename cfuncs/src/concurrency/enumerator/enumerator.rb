@@ -88,7 +88,7 @@ class Enumerator
   end
 
   def size = @__size.respond_to?(:call) ? @__size.call : @__size
-  def +(other) = Chain.new(self, other)
+  def +(other) = __chain(other)
 
   def with_index(offset = 0)
     return __enumerator(:with_index, *(offset == 0 ? [] : [offset])) { size } unless defined?(yield)
