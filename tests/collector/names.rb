@@ -81,5 +81,5 @@ p Marshal.load(stream).last.to_s
 p Collecting.const_get("One::Two::Three")
 
 # Each evaluation has flip-flops of its own, even of a text at the same address.
-text = "1 if (n == 0)..(n < 0)"
+text = "1 if (n == 0)..(n < 0)".ljust(200)
 p Array.new(4) { |n| eval(text) }.count(1)
