@@ -104,7 +104,9 @@ impl Cx {
         while let Some(record) = unsafe { next.as_ref() } {
             let found = if record.site & Record::COMPILED != 0 {
                 // SAFETY: a site lives as long as its code, which is running.
-                self.visit_compiled(record, unsafe { &*((record.site - 1) as *const CompiledSite) }, &mut visit)
+                let site = unsafe { &*((record.site - 1) as *const CompiledSite) };
+                site.lookups.as_ref().filter(|_| next == top).inspect(|lookups| lookups.update(|count| count + 1));
+                self.visit_compiled(record, site, &mut visit)
             } else {
                 record.callee.and_then(|method| visit(Activation::Builtin(method))).or_else(|| {
                     (record.site != Record::NATIVE).then_some(())?;
@@ -130,7 +132,7 @@ impl Cx {
     ) -> Option<T> {
         let builtin = if site.stores_callee { record.callee } else { site.builtin };
         self.tier.as_ref().inspect(|tier| tier.count_lazy_frame(builtin.is_some()));
-        site.lookups.as_ref().inspect(|lookups| lookups.update(|count| count + 1));
+
         builtin.and_then(|method| visit(Activation::Builtin(method))).or_else(|| {
             site.frames.iter().rev().find_map(|inlined| {
                 let frame = inlined.frame_offset.map(|offset| {

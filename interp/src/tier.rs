@@ -61,7 +61,7 @@ pub struct CompiledSite {
     pub builtin: Option<Method>,
     /// Whether the site may reach several builtins, so that the record names the one.
     pub stores_callee: bool,
-    /// How often it has been looked up, where that is counted.
+    /// How often a walk of the stack has started here, where that is counted.
     #[trace(skip)]
     pub lookups: Option<Rc<Cell<u64>>>,
 }

@@ -327,6 +327,15 @@ pub extern "C" fn string_append(cx: &mut Cx, text: Str, value: Value) -> Value {
     if text.value().is_frozen() || text.is_chilled() {
         return Value::UNSET;
     }
+    if value.as_str().is_some_and(|other| text.concat_in_place(other)) {
+        text.value()
+    } else {
+        append_slowly(cx, text, value)
+    }
+}
+
+#[inline(never)]
+fn append_slowly(cx: &mut Cx, text: Str, value: Value) -> Value {
     match (value.as_str(), value.as_fixnum()) {
         (Some(other), _) if text.can_concat(cx, other) => _ = text.concat(cx, other),
         (_, Some(code @ 0..0x80)) if text.encoding().is_ascii_compatible() => {
@@ -376,7 +385,7 @@ fn is_plain_key(hash: Hash, key: Value) -> bool {
 }
 
 /// None if that would call a method.
-#[inline]
+#[inline(always)]
 fn find(cx: &mut Cx, hash: Hash, key: Value) -> Option<Option<Value>> {
     match key.is_cell() {
         false => Some(hash.get_immediate(cx, key)),
@@ -401,7 +410,13 @@ pub extern "C" fn hash_has_key(cx: &mut Cx, hash: Hash, key: Value) -> Value {
 
 /// Quick.
 pub extern "C" fn hash_set(cx: &mut Cx, hash: Hash, key: Value, value: Value) -> Value {
-    if hash.value().is_frozen() || hash.is_iterating() || !is_plain_key(hash, key) {
+    if hash.value().is_frozen() {
+        return Value::UNSET;
+    }
+    if !key.is_cell() && hash.replace_immediate(cx, key, value) {
+        return value;
+    }
+    if hash.is_iterating() || !is_plain_key(hash, key) {
         return Value::UNSET;
     }
     hash.insert(cx, key, value).map_or(Value::UNSET, |()| value)

@@ -22,17 +22,21 @@ struct ConditionVariable(Waiters);
 
 impl Native for ConditionVariable {}
 
+#[inline]
 pub fn release(cx: &mut Cx, mutex: Gc<Mutex>) -> Result<()> {
     if let Some(owner) = mutex.edit().owner.take() {
         let held = &mut owner.thread().edit().mutexes;
-        held.iter().rposition(|&it| it == mutex).map(|at| held.remove(at));
+        if held.pop_if(|last| *last == mutex).is_none() {
+            held.retain(|&it| it != mutex);
+        }
     }
-    mutex.waiters.wake_one(cx)
+    if mutex.waiters.count() == 0 { Ok(()) } else { mutex.waiters.wake_one(cx) }
 }
 
 #[methods("Thread::Mutex")]
 impl Mutexes {
     #[method]
+    #[inline]
     fn try_lock(cx: &Cx, this: Gc<Mutex>) -> bool {
         let (fiber, is_free) = (Scheduler::of(cx).fiber(), this.owner.is_none());
         if is_free {

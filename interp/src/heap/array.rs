@@ -252,7 +252,14 @@ impl Array {
     }
 
     pub fn unshift(self, cx: &Cx, value: Value) {
-        self.splice(cx, 0..0, &[value]);
+        let len = self.len();
+        if len >= MAX_INLINE.min(self.cell().capacity.get() as usize) {
+            return self.splice(cx, 0..0, &[value]);
+        }
+        // Passing a few elements along is quicker than any call.
+        let last = self.elements().iter_mut().fold(value, |carried, element| std::mem::replace(element, carried));
+        self.push(cx, last);
+        write_barrier(&self.cell().header, value);
     }
 
     pub fn extend(self, cx: &Cx, values: &[Value]) {

@@ -220,10 +220,23 @@ impl Hash {
     /// `get` for an immediate key, such as a Symbol, which cannot run Ruby.
     #[inline]
     pub fn get_immediate(self, cx: &Cx, key: Value) -> Option<Value> {
+        self.position_of_immediate(cx, key).map(|position| self.entries()[position].value)
+    }
+
+    /// A few keys are quicker to compare than one is to hash.
+    #[inline(always)]
+    fn position_of_immediate(self, cx: &Cx, key: Value) -> Option<usize> {
+        if self.index().is_empty() {
+            return self.entries().iter().position(|entry| entry.key == key);
+        }
         let (code, mut step) = (cx.hash_word(key.bits()) | 1, 0);
-        std::iter::from_fn(|| self.next_candidate(code, &mut step))
-            .map(|position| self.entries()[position])
-            .find_map(|entry| (entry.key == key).then_some(entry.value))
+        std::iter::from_fn(|| self.next_candidate(code, &mut step)).find(|&at| self.entries()[at].key == key)
+    }
+
+    /// Gives an immediate key a new value, if it is there.
+    #[inline]
+    pub fn replace_immediate(self, cx: &Cx, key: Value, value: Value) -> bool {
+        self.position_of_immediate(cx, key).map(|position| self.set_value_at(position, value)).is_some()
     }
 
     /// Ruby's `[]=`: a new String key is copied and frozen, and a new key is refused during iteration.
@@ -326,6 +339,9 @@ impl Hash {
         let cell = self.cell();
         self.entries()[position] = Entry { code: 0, key: Value::UNSET, value: Value::NIL };
         cell.len.set(cell.len.get() - 1);
+        if position + 1 == self.entries().len() && self.index().is_empty() && !self.is_iterating() {
+            cell.used.set(position as u32);
+        }
         cell.first.set(self.next_position(0).map_or(cell.used.get(), |first| first as u32));
         Some(value)
     }

@@ -329,6 +329,25 @@ impl Str {
         self.set_validity(Validity::Unknown);
     }
 
+    /// `concat` where there is room, the encoding stays, and both are known to be valid. False otherwise.
+    #[inline(always)]
+    pub fn concat_in_place(self, other: Str) -> bool {
+        let (cell, len, own, theirs) = (self.cell(), self.len(), self.known_validity(), other.known_validity());
+        let is_valid = |validity| matches!(validity, Validity::Ascii | Validity::Valid);
+        let is_simple = is_valid(own)
+            && is_valid(theirs)
+            && (self.encoding() == other.encoding()
+                || theirs == Validity::Ascii && self.encoding().is_ascii_compatible())
+            && self.has_room(len + other.len());
+        if is_simple {
+            // SAFETY: there is room after the contents.
+            unsafe { copy_bytes(cell.start.get().add(len), other.bytes()) };
+            cell.len.set(len + other.len());
+            self.set_validity(if theirs == Validity::Ascii || other.is_empty() { own } else { theirs });
+        }
+        is_simple
+    }
+
     /// Whether `concat` would neither collect nor fail.
     #[inline]
     pub fn can_concat(self, cx: &Cx, other: Str) -> bool {
@@ -343,6 +362,9 @@ impl Str {
     /// Ruby's `<<` of a String: settles the encoding, and keeps the validity where it follows.
     #[inline]
     pub fn concat(self, cx: &mut Cx, other: Str) -> crate::Result<()> {
+        if self.concat_in_place(other) {
+            return Ok(());
+        }
         cx.check_allocation(self.bytes_to_concat(other))?;
         if self.encoding() != other.encoding() {
             let Some(encoding) = self.common_encoding(other) else {

@@ -338,7 +338,7 @@ impl Builder<'_> {
         let builtin = if let Callee::Builtin(method) = callee { Some(method) } else { None };
         let lookups = self.is_counting().then(|| {
             let callee = builtin.map_or("this call".into(), |method| format!("'{}'", self.label_of(method)));
-            let reason = format!("{callee} raised, or something in it looked at its callers");
+            let reason = format!("{callee} raised, or needed its caller, as for $~");
             self.request.jit.stats.tally(self.cx, Topic::LazyFrame, self.place(), reason)
         });
         let (owner, stores_callee) = (self.request.unit.value(), matches!(callee, Callee::Dynamic));

@@ -1,6 +1,6 @@
 //! What each instruction builds.
 
-use lazuli_interp::builtin::{Effects, FrameUse};
+use lazuli_interp::builtin::{Effects, FrameUse, Intrinsic};
 use lazuli_interp::bytecode::{Helper, Op, Opcode, SELF, seen};
 use lazuli_interp::call::site::Site;
 use lazuli_interp::code::ConstantCache;
@@ -332,6 +332,12 @@ impl Builder<'_> {
             Helper::HashInsert => self.store_entries(values[0], &self.known_entries(&values[1..])?),
             Helper::HashMerge => self.store_entries(values[0], &self.entries_of(values[1])?),
             Helper::Lambda => self.new_closure(self.code().block(self.cx, number(self, 0)? as u32), true),
+            Helper::RescueMatches => {
+                let [class] = self.elements_of(values[0])?[..] else { return None };
+                let class = self.constant_of(class)?.downcast::<ClassData>()?;
+                let test = self.assume_method(self.cx.lookup_class(class.value()), sym::CASE_EQUAL)?.builtin()?;
+                (test.intrinsic == Some(Intrinsic::ModuleCaseEqual)).then(|| self.is_instance(values[1], class))
+            }
             Helper::EnterHandler => self.form_of(values[0]).is_some().then(|| {
                 let current_error = self.word(&raw const self.cx.current_error as usize);
                 self.emit(crate::ir::Op::Load(Width::Word, 0), Rep::Tagged, &[current_error])

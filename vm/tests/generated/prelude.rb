@@ -23,6 +23,7 @@ class Box
   def swap(other) = (@count, other.count = other.count, @count)
   def visit = yield(@count, @item)
   def to_int = (@count += 1) % 4
+  def inspect = "#<Box>"
 end
 
 class Crate < Box

@@ -152,7 +152,7 @@ impl<'b> Builder<'b> {
     }
 
     /// `class === value`.
-    fn is_instance(&mut self, value: Id, class: Class) -> Id {
+    pub(in crate::build) fn is_instance(&mut self, value: Id, class: Class) -> Id {
         if let Some(key) = self.key_of(value) {
             let is_one = self.assume_inherits(self.cx.class_at(key.class_index()), class);
             return self.boolean(is_one);
