@@ -9,7 +9,7 @@ mod numeric;
 mod object;
 mod prelude;
 pub mod system;
-mod text;
+pub mod text;
 
 pub use concurrency::hosting;
 use lazuli_interp::{Cx, Result};

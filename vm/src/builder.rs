@@ -234,6 +234,7 @@ impl Builder {
         let surroundings = self.surroundings(&state.shield);
         vm.enter(|cx| {
             hosted::confine(cx, &self.accesses(), surroundings);
+            lazuli_stdlib::offer(cx);
             lazuli_cfuncs::define(cx)?;
             if self.memory_limit.is_some() {
                 cx.heap.set_max_bytes(self.memory_limit);

@@ -30,13 +30,13 @@ impl Extension for Features {}
 
 /// Every source file is read here.
 fn read_source(cx: &Cx, path: &Path) -> Option<Vec<u8>> {
-    library::source(path)
-        .map(Into::into)
+    library::find(cx, path)
+        .map(|it| it.source.into())
         .or_else(|| host::is_granted(cx, Grant::Files).then(|| std::fs::read(path).ok())?)
 }
 
 fn is_source(cx: &Cx, path: &Path) -> bool {
-    library::source(path).is_some()
+    library::find(cx, path).is_some()
         || host::is_granted(cx, Grant::Files) && path.metadata().is_ok_and(|it| !it.is_dir())
 }
 
@@ -119,7 +119,10 @@ pub(super) fn find_feature(cx: &mut Cx, name: Str) -> Result<Feature> {
     let given = as_path(name);
     let with = |suffix: &str| PathBuf::from(OsStr::from_bytes(&[name.bytes(), suffix.as_bytes()].concat()));
     let (file, native) = (if name.bytes().ends_with(b".rb") { given.clone() } else { with(".rb") }, with(".so"));
-    let places = candidates(cx, &file)?;
+    let mut places = candidates(cx, &file)?;
+    if name.bytes().ends_with(b".so") {
+        places.push(Path::new(library::FOLDER).join(given.with_extension("rb")));
+    }
     if is_listed(cx, &file) || places.iter().any(|place| is_listed(cx, place)) {
         return Ok(Feature::Loaded);
     }
@@ -137,11 +140,17 @@ fn load_error(cx: &mut Cx, name: Str) -> Thrown {
 
 fn run_source(cx: &mut Cx, path: &Path, wrapper: Option<Class>) -> Result<()> {
     let Some(text) = read_source(cx, path) else { return Err(load_error(cx, cx.string(path.as_os_str().as_bytes()))) };
+    let library = library::find(cx, path);
+    library.and_then(|it| it.define).map_or(Ok(()), |define| define(cx))?;
     let (shown, real) = (path.to_string_lossy(), real_path(cx, path).to_string_lossy().into_owned());
     let body = cx
         .compile(
             &text,
-            Options { real_path: Some(&real), is_builtin: library::is_builtin(path), ..Options::new(&shown) },
+            Options {
+                real_path: Some(&real),
+                is_builtin: library.is_some_and(|it| it.is_builtin),
+                ..Options::new(&shown)
+            },
         )?
         .body;
     cx.fire(lazuli_interp::tracing::EventKind::ScriptCompiled, Value::NIL)?;

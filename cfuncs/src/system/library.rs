@@ -1,8 +1,9 @@
 //! The libraries that are built into the executable, for `require` to find after the load path.
 
+use std::cell::Cell;
 use std::path::Path;
 
-use lazuli_interp::{Cx, Value};
+use lazuli_interp::{Cx, Extension, Result, Trace, Value};
 
 /// Where they seem to be.
 pub const FOLDER: &str = "<internal:lib>";
@@ -30,14 +31,36 @@ const PROVIDED: [&str; 9] = [
     "io/wait.so",
 ];
 
-/// Whether a library stands in for one that CRuby has in C, and so is compiled like the core library.
-pub fn is_builtin(path: &Path) -> bool {
-    path.strip_prefix(FOLDER).is_ok_and(|name| name == Path::new("stringio.rb"))
+/// A file that another crate builds in.
+#[derive(Clone, Copy)]
+pub struct Library {
+    /// Such as `digest/md5.rb`.
+    pub name: &'static str,
+    pub source: &'static str,
+    /// Defines its native half, just before its source runs.
+    pub define: Option<fn(&mut Cx) -> Result<()>>,
+    /// Whether it stands in for C, and so is compiled like the core library.
+    pub is_builtin: bool,
 }
 
-pub fn source(path: &Path) -> Option<&'static str> {
-    let name = path.strip_prefix(FOLDER).ok()?;
-    SOURCES.iter().find(|(known, _)| name == Path::new(known)).map(|(_, text)| *text)
+#[derive(Default, Trace)]
+struct Offered {
+    #[trace(skip)]
+    libraries: Cell<&'static [Library]>,
+}
+
+impl Extension for Offered {}
+
+/// Lets `require` find these too.
+pub fn offer(cx: &Cx, libraries: &'static [Library]) {
+    cx.state::<Offered>().libraries.set(libraries);
+}
+
+pub fn find(cx: &Cx, path: &Path) -> Option<Library> {
+    let wanted = path.strip_prefix(FOLDER).ok()?;
+    let own =
+        SOURCES.iter().map(|&(name, source)| Library { name, source, define: None, is_builtin: name == "stringio.rb" });
+    own.chain(cx.state::<Offered>().libraries.get().iter().copied()).find(|it| wanted == Path::new(it.name))
 }
 
 pub(super) fn define(cx: &Cx) {

@@ -3,14 +3,14 @@
 pub(crate) mod calls;
 mod clock;
 mod env;
-pub(crate) mod errno;
+pub mod errno;
 pub(crate) mod exit;
 mod file;
 mod gc;
 pub mod host;
 pub mod hosted;
 pub(crate) mod io;
-pub(crate) mod library;
+pub mod library;
 mod process;
 mod program;
 mod time;

@@ -4,7 +4,7 @@ mod checks;
 mod encoding;
 mod format;
 mod pack;
-mod regexp;
+pub mod regexp;
 pub(crate) mod string;
 mod symbol;
 

@@ -81,6 +81,7 @@ fn run(flags: &Flags, program: &Program) -> Ending {
     cx.enter(STACK_BYTES - (1 << 20), |cx| {
         let mut sampler = None;
         lazuli_jit::define(cx);
+        lazuli_stdlib::offer(cx);
         let outcome = lazuli_cfuncs::define(cx).and_then(|()| {
             sampler = flags.jit.install(cx);
             cx.verbose = flags.verbose;

@@ -15,7 +15,7 @@ use lazuli_interp::{Allocator, Class, Core, Cx, Encoding, Extension, Gc, Native,
 use lazuli_regexp::{Matcher, Options, Regexp as Compiled};
 pub use match_data::{MatchData, set_last_match};
 use rustc_hash::FxHashMap;
-pub use search::{find, find_and_record};
+pub use search::{find, find_and_record, find_in_tail};
 
 use super::encoding::inspect_encoding;
 
@@ -131,7 +131,7 @@ impl Regexp {
     }
 
     #[inline]
-    fn compiled(&self, cx: &mut Cx) -> Result<&Compiled> {
+    pub fn compiled(&self, cx: &mut Cx) -> Result<&Compiled> {
         self.compiled.as_deref().ok_or_else(|| cx.error(Core::TypeError, "uninitialized Regexp"))
     }
 }

@@ -1,5 +1,7 @@
 //! Running a search: timeouts, interrupts, and the wording of its errors.
 
+use std::cell::RefCell;
+use std::ops::Range;
 use std::time::Instant;
 
 use lazuli_interp::{Core, Cx, Encoding, Gc, Result, Str, Thrown, Validity};
@@ -28,12 +30,43 @@ pub fn is_match(cx: &mut Cx, regexp: Gc<Regexp>, text: Str, search: Search) -> R
 
 pub fn find(cx: &mut Cx, regexp: Gc<Regexp>, text: Str, search: Search) -> Result<Option<MatchData>> {
     // It is too large to pass back through `run`.
-    let groups = std::cell::RefCell::new(smallvec::SmallVec::<[_; 8]>::new());
+    let groups = RefCell::new(smallvec::SmallVec::<[_; 8]>::new());
     let attempt = |matcher: &mut Matcher, compiled: &Compiled, text: Str, poll: Poll| {
         let captures = matcher.search(compiled, subject(text), search, poll)?;
         Ok(captures.map(|captures| captures.iter().for_each(|group| groups.borrow_mut().push(group))))
     };
     run(cx, regexp, text, attempt, |cx, text, found| found.map(|()| MatchData::new(cx, regexp, text, &groups.borrow())))
+}
+
+/// Searches from `start` as if the text began there, unless it `sees_behind`. A match is left in `groups`.
+#[inline]
+pub fn find_in_tail(
+    cx: &mut Cx,
+    regexp: Gc<Regexp>,
+    text: Str,
+    start: usize,
+    (is_anchored, sees_behind): (bool, bool),
+    groups: &RefCell<Vec<Option<Range<usize>>>>,
+) -> Result<bool> {
+    let attempt = |matcher: &mut Matcher, compiled: &Compiled, text: Str, poll: Poll| {
+        let (bytes, encoding, validity) = (text.bytes(), text.encoding(), text.validity());
+        let is_boundary = match bytes.get(start) {
+            None => start == bytes.len(),
+            Some(_) if validity == Validity::Ascii => true,
+            Some(byte) if encoding.is_utf8() => byte & 0xC0 != 0x80,
+            Some(_) => encoding.char_start(bytes, start) == start,
+        };
+        let origin = if is_boundary && !sees_behind { start } else { 0 };
+        // SAFETY: as in `subject`, and a well-formed text is still so from the start of any character.
+        let tail = unsafe { Subject::with_validity(&bytes[origin..], encoding, validity) };
+        let search = if is_anchored { Search::At(start - origin) } else { Search::Forward(start - origin) };
+        let Some(captures) = matcher.search(compiled, tail, search, poll)? else { return Ok(false) };
+        let mut groups = groups.borrow_mut();
+        groups.clear();
+        groups.extend(captures.iter().map(|group| group.map(|it| it.start + origin..it.end + origin)));
+        Ok(true)
+    };
+    run(cx, regexp, text, attempt, |_, _, found| found)
 }
 
 /// `find`, which also sets the caller's `$~`.

@@ -1,0 +1,1 @@
+# `ERB::Escape.html_escape` is native.
