@@ -3,7 +3,8 @@
 use std::sync::OnceLock;
 
 use lazuli_interp::builtin::{FrameUse, Placement, RubyBuiltin};
-use lazuli_interp::{Class, Core, Cx, MethodBody, Result, Visibility};
+use lazuli_interp::model::library::Group;
+use lazuli_interp::{Class, Core, Cx, Result, Visibility};
 
 enum Namespace {
     /// With the whole path of its superclass.
@@ -17,11 +18,10 @@ pub fn define(cx: &mut Cx) -> Result<()> {
     define_namespaces(cx);
     for methods in METHODS.chunk_by(|one, next| one.class == next.class) {
         let class = class_at(cx, methods[0].class)?;
-        methods.iter().for_each(|it| cx.place_builtin(class, it.names, it.placement, MethodBody::Deferred(it)));
-    }
-    for test in METHODS.iter().filter(|it| it.class == "FileTest") {
-        let placement = Placement::Singleton(Visibility::Public);
-        cx.place_builtin(cx.core(Core::File), test.names, placement, MethodBody::Deferred(test));
+        cx.define_group(class, Group::Ruby(methods));
+        if methods[0].class == "FileTest" {
+            cx.define_functions_of(cx.core(Core::File), Group::Ruby(methods));
+        }
     }
     INCLUDES.iter().try_for_each(|(path, module)| {
         class_at(cx, path).map(|class| cx.add_mixin(class, cx.builtin_class(module), false))

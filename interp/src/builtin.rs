@@ -7,7 +7,7 @@ use crate::call::Entry;
 use crate::code::Scope;
 use crate::compile::{self, Options};
 pub use crate::intrinsic::Intrinsic;
-use crate::{Args, Block, Class, Cx, FromValue, Hash, Method, MethodBody, Result, Value, Visibility, raise};
+use crate::{Args, Block, Cx, FromValue, Hash, Method, MethodBody, Result, Value, Visibility, raise};
 
 /// What a builtin reads or writes of its caller's frame.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default, Debug)]
@@ -80,34 +80,6 @@ pub struct RubyBuiltin {
 }
 
 impl Cx {
-    /// Defines the methods of one `#[methods]` block, whose class must exist.
-    pub fn define_builtins(&self, builtins: &'static [Builtin]) {
-        let Some(first) = builtins.first() else { return };
-        let class = self.builtin_class(first.class);
-        builtins.iter().for_each(|it| self.place_builtin(class, it.names, it.placement, MethodBody::Builtin(it)));
-    }
-
-    pub fn place_builtin(&self, class: Class, names: &[&str], placement: Placement, body: MethodBody) {
-        let singleton = self.lookup_class(class.value());
-        for name in names {
-            let make = |owner, visibility| self.new_method(owner, self.intern(name), body, visibility);
-            match placement {
-                Placement::Instance(visibility) => self.install_method(make(class, visibility)),
-                Placement::Singleton(visibility) => self.install_method(make(singleton, visibility)),
-                Placement::ModuleFunction => {
-                    self.install_method(make(class, Visibility::Private));
-                    self.install_method(make(singleton, Visibility::Public));
-                }
-                Placement::Primitive | Placement::SingletonPrimitive => {
-                    let method =
-                        make(if placement == Placement::Primitive { class } else { singleton }, Visibility::Public);
-                    method.owner.edit().primitives.insert(method.name, method);
-                    self.note_frame_use(method);
-                }
-            }
-        }
-    }
-
     /// Gives a Ruby-written builtin its code. Lookup does this; call it for an entry taken from a table.
     #[inline]
     pub fn compile_if_deferred(&self, method: Method) {

@@ -261,7 +261,7 @@ impl Writer<'_> {
     /// The modules that `value` was extended with.
     fn extensions(&mut self, value: Value) -> Result<()> {
         let Some(singleton) = self.cx.existing_singleton(value) else { return Ok(()) };
-        if !singleton.methods.is_empty() || !self.cx.ivars(singleton.value()).is_empty() {
+        if !self.cx.methods_of(singleton).is_empty() || !self.cx.ivars(singleton.value()).is_empty() {
             raise!(self.cx, TypeError, "singleton can't be dumped");
         }
         for module in singleton.chain.clone().into_iter().filter(|it| it.is_module()) {

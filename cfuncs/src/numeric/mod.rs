@@ -18,16 +18,14 @@ mod twister;
 
 pub use comparable::{order, order_from};
 pub use conversion::{parsed_complex, parsed_integer, parsed_rational};
-use lazuli_interp::{Core, Cx, MethodBody};
+use lazuli_interp::{Core, Cx};
 pub use number::Number;
 pub use random::random_index;
 
 pub fn define(cx: &mut Cx) {
     for methods in [operators::Operators::METHODS, division::Division::METHODS, rounding::Rounding::METHODS] {
         for class in [Core::Integer, Core::Float] {
-            methods
-                .iter()
-                .for_each(|it| cx.place_builtin(cx.core(class), it.names, it.placement, MethodBody::Builtin(it)));
+            crate::object::define_in(cx, cx.core(class), methods);
         }
     }
     for methods in [

@@ -139,9 +139,9 @@ fn copy_definitions(cx: &Cx, source: Class, target: Class) {
     source.chain[own + 1..].iter().rev().for_each(|&module| cx.add_mixin(target, module, false));
     source.chain[..own].iter().rev().for_each(|&module| cx.add_mixin(target, module, true));
     // The builtins of a copy of a core class reach each other as the original's do.
-    let builtins = source.methods.iter().filter(|(_, method)| method.is_builtin());
+    let builtins = cx.methods_of(source).iter().filter(|(_, method)| method.is_builtin());
     target.edit().primitives.extend(builtins.chain(&source.primitives));
-    for &method in source.methods.values() {
+    for &method in cx.methods_of(source).values() {
         cx.install_method(cx.copy_method(method, |entry| {
             entry.owner = target;
             if entry.definer == source {

@@ -166,7 +166,7 @@ impl Definitions {
             if name == sym::INITIALIZE || ["object_id", "__id__", "__send__"].contains(&&*text) {
                 cx.warn(&format!("removing '{text}' may cause serious problems"))?;
             }
-            if this.methods.get(&name).is_none_or(|it| matches!(it.body, MethodBody::Undefined)) {
+            if cx.methods_of(this).get(&name).is_none_or(|it| matches!(it.body, MethodBody::Undefined)) {
                 let message = format!("method '{text}' not defined in {}", cx.class_name(this));
                 return Err(cx.name_error(Core::NameError, message, name, this.value()));
             }
@@ -199,7 +199,7 @@ impl Definitions {
         let result = choose_visibility(cx, this, names, Visibility::Private, "module_function")?;
         for &name in names {
             let name = cx.to_sym(name)?;
-            let own = this.methods.get(&name).copied().filter(|it| it.callee.code.is_some());
+            let own = cx.methods_of(this).get(&name).copied().filter(|it| it.callee.code.is_some());
             let method = own.map_or_else(|| cx.existing_method(this, name), Ok)?;
             cx.add_module_function(this, method)?;
         }
@@ -223,7 +223,7 @@ impl Definitions {
         for &name in names {
             let name = cx.to_sym(name)?;
             let inherited = cx.existing_method(this, name)?;
-            let obstacle = match this.methods.get(&name).map(|own| own.callee.code) {
+            let obstacle = match cx.methods_of(this).get(&name).map(|own| own.callee.code) {
                 Some(Some(code)) if !inherited.is_builtin() => flag_ruby2_keywords(code, "method"),
                 Some(_) => Some("method not defined in Ruby".into()),
                 None => Some("can only set in method defining module".into()),

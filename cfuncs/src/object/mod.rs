@@ -32,7 +32,8 @@ pub use binding::run_main;
 pub use control::{exception_to_raise, forget_stacks};
 use lazuli_interp::builtin::Builtin;
 use lazuli_interp::model::class::ClassData;
-use lazuli_interp::{Class, Cx, MethodBody};
+use lazuli_interp::model::library::Group;
+use lazuli_interp::{Class, Cx};
 pub use load::add_load_path;
 pub use method::method_to_proc;
 pub use recursion::guard_recursion;
@@ -103,5 +104,5 @@ pub fn define(cx: &mut Cx) {
 
 /// Defines a block of builtins in another class than the one that it names.
 pub(crate) fn define_in(cx: &Cx, class: Class, builtins: &'static [Builtin]) {
-    builtins.iter().for_each(|it| cx.place_builtin(class, it.names, it.placement, MethodBody::Builtin(it)));
+    cx.define_group(class, Group::Rust(builtins));
 }

@@ -49,7 +49,7 @@ pub(super) fn method_for_caller(cx: &Cx, receiver: Value, name: Sym) -> Option<M
 fn announce(cx: &Cx, refinement: Refinement) {
     let mut paths = cx.fast_paths.get();
     let reaches = |class| cx.core(class).inherits(refinement.target);
-    for &name in refinement.module.methods.keys() {
+    for &name in cx.methods_of(refinement.module).keys() {
         cx.method_changed(name);
         if name <= sym::NOT {
             paths = FastPaths {
@@ -164,7 +164,8 @@ impl Importing {
         }
         let active = cx.caller_code().map(|code| code.scope.refinements.clone()).unwrap_or_default();
         for module in modules.iter().filter_map(|it| it.downcast::<super::ClassData>()) {
-            for method in (0..).map_while(|index| module.methods.get_index(index).map(|(_, &method)| method)) {
+            let methods = cx.methods_of(module);
+            for method in (0..).map_while(|index| methods.get_index(index).map(|(_, &method)| method)) {
                 let (MethodBody::Code(code), false) = (method.body, method.is_builtin()) else {
                     let name = format!("{}#{}", cx.class_name(module), cx.text(method.name));
                     raise!(cx, ArgumentError, "Can't import method which is not defined with Ruby code: {name}");

@@ -6,26 +6,26 @@ use rustc_hash::FxHashSet;
 const CALLABLE: &[Visibility] = &[Visibility::Public, Visibility::Protected];
 
 /// The names in `holders` whose first entry has one of the `wanted` visibilities.
-fn names_in(holders: &[Class], wanted: &[Visibility]) -> Vec<Sym> {
+fn names_in(cx: &Cx, holders: &[Class], wanted: &[Visibility]) -> Vec<Sym> {
     let mut seen = FxHashSet::default();
-    let nearest = holders.iter().flat_map(|it| it.methods.values()).filter(|method| seen.insert(method.name));
+    let nearest = holders.iter().flat_map(|it| cx.methods_of(*it).values()).filter(|method| seen.insert(method.name));
     let listed = nearest.filter(|it| wanted.contains(&it.visibility) && !matches!(it.body, MethodBody::Undefined));
     listed.map(|method| method.name).collect()
 }
 
-fn instance_methods(class: Class, inherits: Option<bool>, wanted: &[Visibility]) -> Vec<Sym> {
+fn instance_methods(cx: &Cx, class: Class, inherits: Option<bool>, wanted: &[Visibility]) -> Vec<Sym> {
     if inherits == Some(false) {
-        return names_in(&[class], wanted);
+        return names_in(cx, &[class], wanted);
     }
     let refined: Option<Class> = class.attached.downcast().filter(|_| class.is_module());
-    names_in(&[&class.ancestors[..], refined.map_or(&[], |it| &it.get().ancestors)].concat(), wanted)
+    names_in(cx, &[&class.ancestors[..], refined.map_or(&[], |it| &it.get().ancestors)].concat(), wanted)
 }
 
 /// Without `inherits`, the list ends with the object's class.
 fn methods_of(cx: &Cx, object: Value, inherits: Option<bool>, wanted: &[Visibility]) -> Vec<Sym> {
     let (ancestors, real) = (&cx.lookup_class(object).get().ancestors, cx.class_of(object));
     let last = ancestors.iter().position(|&it| it == real).filter(|_| inherits == Some(false));
-    names_in(&ancestors[..last.map_or(ancestors.len(), |at| at + 1)], wanted)
+    names_in(cx, &ancestors[..last.map_or(ancestors.len(), |at| at + 1)], wanted)
 }
 
 /// An object's singleton classes, with the modules that are mixed into them.
@@ -35,35 +35,35 @@ pub(super) fn singleton_ancestors<'a>(cx: &Cx, object: Value) -> &'a [Class] {
 }
 
 fn visibility_of(cx: &Cx, class: Class, name: Sym, inherits: Option<bool>) -> Option<Visibility> {
-    let own = || class.methods.get(&name).copied().filter(|it| !matches!(it.body, MethodBody::Undefined));
+    let own = || cx.methods_of(class).get(&name).copied().filter(|it| !matches!(it.body, MethodBody::Undefined));
     if inherits.unwrap_or(true) { cx.find_method(class, name) } else { own() }.map(|method| method.visibility)
 }
 
 #[methods("Module")]
 impl ModuleLists {
     #[method(pure)]
-    fn instance_methods(_: &Cx, this: Class, inherits: Option<bool>) -> Vec<Sym> {
-        instance_methods(this, inherits, CALLABLE)
+    fn instance_methods(cx: &Cx, this: Class, inherits: Option<bool>) -> Vec<Sym> {
+        instance_methods(cx, this, inherits, CALLABLE)
     }
 
     #[method(pure)]
-    fn public_instance_methods(_: &Cx, this: Class, inherits: Option<bool>) -> Vec<Sym> {
-        instance_methods(this, inherits, &[Visibility::Public])
+    fn public_instance_methods(cx: &Cx, this: Class, inherits: Option<bool>) -> Vec<Sym> {
+        instance_methods(cx, this, inherits, &[Visibility::Public])
     }
 
     #[method(pure)]
-    fn protected_instance_methods(_: &Cx, this: Class, inherits: Option<bool>) -> Vec<Sym> {
-        instance_methods(this, inherits, &[Visibility::Protected])
+    fn protected_instance_methods(cx: &Cx, this: Class, inherits: Option<bool>) -> Vec<Sym> {
+        instance_methods(cx, this, inherits, &[Visibility::Protected])
     }
 
     #[method(pure)]
-    fn private_instance_methods(_: &Cx, this: Class, inherits: Option<bool>) -> Vec<Sym> {
-        instance_methods(this, inherits, &[Visibility::Private])
+    fn private_instance_methods(cx: &Cx, this: Class, inherits: Option<bool>) -> Vec<Sym> {
+        instance_methods(cx, this, inherits, &[Visibility::Private])
     }
 
     #[method(pure)]
-    fn undefined_instance_methods(_: &Cx, this: Class) -> Vec<Sym> {
-        this.methods.values().filter(|it| matches!(it.body, MethodBody::Undefined)).map(|it| it.name).collect()
+    fn undefined_instance_methods(cx: &Cx, this: Class) -> Vec<Sym> {
+        cx.methods_of(this).values().filter(|it| matches!(it.body, MethodBody::Undefined)).map(|it| it.name).collect()
     }
 
     #[method("method_defined?")]
@@ -115,8 +115,8 @@ impl ObjectLists {
     #[method(pure)]
     fn singleton_methods(cx: &Cx, this: Value, inherits: Option<bool>) -> Vec<Sym> {
         match inherits {
-            Some(false) => names_in(cx.existing_singleton(this).as_slice(), CALLABLE),
-            _ => names_in(singleton_ancestors(cx, this), CALLABLE),
+            Some(false) => names_in(cx, cx.existing_singleton(this).as_slice(), CALLABLE),
+            _ => names_in(cx, singleton_ancestors(cx, this), CALLABLE),
         }
     }
 }

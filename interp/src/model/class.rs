@@ -10,6 +10,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::constant::Constant;
 use super::core::ClassRef;
+use super::library::{Group, Side};
 use super::shape::{Layout, MAX_INLINE};
 use crate::heap::{ClassKey, Header, Kind};
 use crate::tier::Change;
@@ -72,7 +73,10 @@ pub struct ClassData {
     /// Its subclasses, and whatever has it in its chain. It does not keep them alive.
     #[trace(skip)]
     pub dependents: RefCell<Vec<Class>>,
-    pub methods: Table<Method>,
+    /// Read it through `Cx::methods_of`, which adds the builtins that are `promised`.
+    pub(super) methods: Table<Method>,
+    #[trace(skip)]
+    pub(super) promised: Vec<(Group, Side)>,
     /// The methods as they were before a script first changed them.
     pub(crate) originals: Option<Table<Method>>,
     /// Methods that only Ruby-written builtins can call.
@@ -112,6 +116,7 @@ impl ClassData {
             lineage: Vec::new(),
             dependents: RefCell::default(),
             methods: Table::default(),
+            promised: Vec::new(),
             originals: None,
             primitives: Table::default(),
             constants: Table::default(),
@@ -329,7 +334,9 @@ impl Cx {
         }
         affected.into_iter().for_each(Class::rebuild_ancestors);
         for added in &module.chain {
-            added.methods.keys().chain(added.primitives.keys()).for_each(|&name| self.method_changed(name));
+            // No method is looked up while booting.
+            let methods = if self.is_booting { &added.methods } else { self.methods_of(*added) };
+            methods.keys().chain(added.primitives.keys()).for_each(|&name| self.method_changed(name));
             added.constants.keys().for_each(|&name| self.constant_changed(name));
             self.announce(Change::Mixed(*added));
         }

@@ -87,7 +87,7 @@ impl Cx {
         if owner == self.core(Core::Object) {
             self.text(name)
         } else {
-            format!("{}::{}", self.class_name(owner), self.text(name))
+            [&self.class_name(owner), "::", &String::from_utf8_lossy(self.symbol_bytes(name))].concat()
         }
     }
 

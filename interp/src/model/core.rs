@@ -101,8 +101,8 @@ impl Cx {
 
     /// Sets the constant at a path such as `"Float::NAN"`, whose owner exists.
     pub fn name_builtin(&self, path: &str, value: Value) {
-        let (owner, name) = match path.rsplit_once("::") {
-            Some((owner, name)) => (self.builtin_class(owner), name),
+        let (owner, name) = match path.rsplit_once(':') {
+            Some((owner, name)) => (self.builtin_class(owner.trim_end_matches(':')), name),
             None => (self.core(Core::Object), path),
         };
         self.init_constant(owner, self.intern(name), value);
@@ -110,7 +110,8 @@ impl Cx {
 
     /// The class or module at a path such as `"Thread::Mutex"`, if it is there.
     pub fn find_builtin_class(&self, path: &str) -> Option<Class> {
-        path.split("::")
+        path.split(':')
+            .step_by(2)
             .try_fold(self.core(Core::Object), |owner, name| owner.constants.get(&self.intern(name))?.value.downcast())
     }
 

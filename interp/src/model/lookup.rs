@@ -85,7 +85,8 @@ impl Cx {
     #[inline(never)]
     fn search(&self, class: Class, from: usize, name: Sym) -> Option<Method> {
         let ancestors = &class.ancestors;
-        let (at, found) = (from..ancestors.len()).find_map(|at| Some((at, *ancestors[at].methods.get(&name)?)))?;
+        let (at, found) =
+            (from..ancestors.len()).find_map(|at| Some((at, *self.methods_of(ancestors[at]).get(&name)?)))?;
         match found.body {
             MethodBody::Undefined => None,
             MethodBody::Inherited => {
@@ -111,7 +112,7 @@ impl Cx {
     /// The builtin or primitive of this name, whatever scripts have defined since.
     pub fn find_original(&self, class: Class, name: Sym) -> Option<Method> {
         let found = class.ancestors.iter().find_map(|holder| {
-            let original = holder.originals.as_ref().unwrap_or(&holder.methods).get(&name);
+            let original = holder.originals.as_ref().unwrap_or(self.methods_of(*holder)).get(&name);
             holder.primitives.get(&name).or(original.filter(|method| method.is_builtin())).copied()
         })?;
         self.compile_if_deferred(found);
@@ -141,7 +142,7 @@ impl Cx {
             if let Some(refined) = wanted.find_map(|(_, refinement)| self.find_method(*refinement, name)) {
                 return Some(refined);
             }
-            if holder.methods.contains_key(&name) {
+            if self.methods_of(holder).contains_key(&name) {
                 return self.search(class, at, name);
             }
         }

@@ -133,14 +133,14 @@ impl Cx {
     /// Puts an entry in its owner's table. No check is made and no hook runs.
     pub fn install_method(&self, method: Method) {
         self.methods_to_change(method.owner).insert(method.name, method);
-        self.note_frame_use(method);
+        self.note_frame_use(method.name, method.frame_use.get());
         self.method_changed(method.name);
     }
 
-    pub(crate) fn note_frame_use(&self, method: Method) {
-        let known = &self.symbols.entry(method.name).frame_use;
-        if method.frame_use.get() > known.get() {
-            known.set(method.frame_use.get());
+    pub(crate) fn note_frame_use(&self, name: Sym, frame_use: FrameUse) {
+        let known = &self.symbols.entry(name).frame_use;
+        if frame_use > known.get() {
+            known.set(frame_use);
             self.announce(Change::Everything);
         }
     }
@@ -158,6 +158,7 @@ impl Cx {
     }
 
     fn methods_to_change<'a>(&self, class: Class) -> &'a mut super::class::Table<Method> {
+        self.methods_of(class);
         let data = class.edit();
         if !self.is_booting && data.originals.is_none() {
             data.originals = Some(data.methods.clone());
@@ -228,7 +229,7 @@ impl Cx {
 
     pub fn set_visibility(&mut self, class: Class, name: Sym, visibility: Visibility) -> Result<()> {
         self.check_modifiable(class)?;
-        match class.methods.get(&name).copied().filter(|own| !matches!(own.body, MethodBody::Undefined)) {
+        match self.methods_of(class).get(&name).copied().filter(|own| !matches!(own.body, MethodBody::Undefined)) {
             Some(own) if own.visibility == visibility => {}
             Some(own) => self.install_method(self.copy_method(own, |entry| entry.visibility = visibility)),
             None if self.existing_method(class, name)?.visibility == visibility => {}

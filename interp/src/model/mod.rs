@@ -4,6 +4,7 @@ pub mod class;
 pub mod constant;
 pub mod core;
 pub mod global;
+pub mod library;
 pub mod lookup;
 pub mod method;
 pub(crate) mod registry;

@@ -93,7 +93,7 @@ pub(crate) struct Symbols {
 
 impl Default for Symbols {
     fn default() -> Symbols {
-        let by_text = RefCell::new(FxHashMap::with_capacity_and_hasher(3000, Default::default()));
+        let by_text = RefCell::new(FxHashMap::with_capacity_and_hasher(1700, Default::default()));
         Symbols { entries: RefCell::default(), by_text, free: RefCell::default(), text_bytes: Cell::new(0) }
     }
 }

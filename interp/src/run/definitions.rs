@@ -129,11 +129,11 @@ pub fn undefine(cx: &mut Cx, origin: &Origin, values: &[Value]) -> Result<Value>
 
 impl Cx {
     pub fn warn_of_redefinition(&mut self, class: Class, name: Sym) -> Result<()> {
-        let Some(&old) = class.methods.get(&name).filter(|_| self.verbose.is_truthy()) else { return Ok(()) };
+        let Some(&old) = self.methods_of(class).get(&name).filter(|_| self.verbose.is_truthy()) else { return Ok(()) };
         let shares_body = |other: &Method| other.name != name && other.original_name == old.original_name;
         if old.definer != class
             || matches!(old.body, MethodBody::Undefined | MethodBody::Inherited)
-            || class.methods.values().any(shares_body)
+            || self.methods_of(class).values().any(shares_body)
         {
             return Ok(());
         }

@@ -1,0 +1,146 @@
+//! How the core library's methods get into their tables.
+//!
+//! Making them all would be most of what starting a VM costs. So at the start, a class is only promised groups of
+//! declarations, and its table is filled when something first looks at it.
+
+use super::class::Table;
+use crate::builtin::{Builtin, FrameUse, Placement, RubyBuiltin};
+use crate::{Class, Cx, Method, MethodBody, Visibility};
+
+#[derive(Clone, Copy)]
+pub enum Group {
+    Rust(&'static [Builtin]),
+    Ruby(&'static [RubyBuiltin]),
+}
+
+struct Declaration {
+    names: &'static [&'static str],
+    placement: Placement,
+    body: MethodBody,
+    frame_use: FrameUse,
+}
+
+impl Group {
+    fn for_each(self, mut visit: impl FnMut(Declaration)) {
+        match self {
+            Group::Rust(all) => all.iter().for_each(|it @ &Builtin { names, placement, frame_use, .. }| {
+                visit(Declaration { names, placement, body: MethodBody::Builtin(it), frame_use })
+            }),
+            Group::Ruby(all) => all.iter().for_each(|it @ &RubyBuiltin { names, placement, frame_use, .. }| {
+                visit(Declaration { names, placement, body: MethodBody::Deferred(it), frame_use })
+            }),
+        }
+    }
+}
+
+/// Which of a class's two tables is meant: its own, or its singleton class's.
+#[derive(Clone, Copy)]
+pub(crate) enum Side {
+    Instance,
+    Singleton,
+}
+
+enum Slot {
+    Method(Visibility),
+    Primitive,
+}
+
+impl Placement {
+    fn slot(self, side: Side) -> Option<Slot> {
+        match (self, side) {
+            (Placement::Instance(it), Side::Instance) | (Placement::Singleton(it), Side::Singleton) => {
+                Some(Slot::Method(it))
+            }
+            (Placement::ModuleFunction, Side::Instance) => Some(Slot::Method(Visibility::Private)),
+            (Placement::ModuleFunction, Side::Singleton) => Some(Slot::Method(Visibility::Public)),
+            (Placement::Primitive, Side::Instance) | (Placement::SingletonPrimitive, Side::Singleton) => {
+                Some(Slot::Primitive)
+            }
+            _ => None,
+        }
+    }
+}
+
+impl Cx {
+    /// Defines the methods of one `#[methods]` block, whose class must exist.
+    pub fn define_builtins(&self, builtins: &'static [Builtin]) {
+        builtins.first().inspect(|first| self.define_group(self.builtin_class(first.class), Group::Rust(builtins)));
+    }
+
+    /// Defines builtins in any class, whichever they name.
+    pub fn define_group(&self, class: Class, group: Group) {
+        if !self.is_booting {
+            return group.for_each(|it| self.place_builtin(class, it.names, it.placement, it.body));
+        }
+        for (owner, side) in self.sides(class) {
+            self.promise(owner, group, side);
+        }
+    }
+
+    /// While booting: gives a class's singleton class what `group` gives a module's.
+    pub fn define_functions_of(&self, class: Class, group: Group) {
+        self.promise(self.lookup_class(class.value()), group, Side::Singleton);
+    }
+
+    fn sides(&self, class: Class) -> [(Class, Side); 2] {
+        [(class, Side::Instance), (self.lookup_class(class.value()), Side::Singleton)]
+    }
+
+    fn promise(&self, owner: Class, group: Group, side: Side) {
+        let mut is_needed = false;
+        group.for_each(|it| {
+            is_needed |= it.placement.slot(side).is_some();
+            // The JIT must know this of a name before anything looks the name up.
+            if it.frame_use != FrameUse::None {
+                it.names.iter().for_each(|name| self.note_frame_use(self.intern(name), it.frame_use));
+            }
+        });
+        if is_needed {
+            owner.edit().promised.push((group, side));
+        }
+    }
+
+    /// Defines one builtin at once.
+    pub fn place_builtin(&self, class: Class, names: &[&str], placement: Placement, body: MethodBody) {
+        for (owner, side) in self.sides(class) {
+            for (name, slot) in names.iter().filter_map(|name| Some((self.intern(name), placement.slot(side)?))) {
+                match slot {
+                    Slot::Method(visibility) => self.install_method(self.new_method(owner, name, body, visibility)),
+                    Slot::Primitive => {
+                        let method = self.new_method(owner, name, body, Visibility::Public);
+                        self.methods_of(owner);
+                        owner.edit().primitives.insert(name, method);
+                        self.note_frame_use(name, method.frame_use.get());
+                    }
+                }
+            }
+        }
+    }
+
+    /// A class's own methods. Its primitives are complete afterwards too.
+    #[inline]
+    pub fn methods_of<'a>(&self, class: Class) -> &'a Table<Method> {
+        if !class.promised.is_empty() {
+            self.keep_promises(class);
+        }
+        &class.get().methods
+    }
+
+    /// No cache can have seen the table yet, so none needs to hear of this.
+    #[cold]
+    fn keep_promises(&self, class: Class) {
+        for (group, side) in std::mem::take(&mut class.edit().promised) {
+            group.for_each(|it| {
+                for (name, slot) in it.names.iter().filter_map(|name| Some((name, it.placement.slot(side)?))) {
+                    let (name, data) = (self.intern(name), class.edit());
+                    let (table, visibility) = match slot {
+                        Slot::Method(visibility) => (&mut data.methods, visibility),
+                        Slot::Primitive => (&mut data.primitives, Visibility::Public),
+                    };
+                    self.pin_symbol(name);
+                    table.insert(name, self.new_method(class, name, it.body, visibility));
+                }
+            });
+        }
+    }
+}
