@@ -62,6 +62,7 @@ pub fn hash_contents(
 /// Mixes the codes of `values`, in order, into `seed`.
 pub fn digest(cx: &mut Cx, seed: u64, mut values: impl Iterator<Item = Value>) -> Result<u64> {
     values.try_fold(cx.hash_word(seed), |code, value| {
+        cx.check_halt()?;
         let next = match cx.lasting_hash_code(value) {
             Some(plain) => plain | 1,
             None => {

@@ -48,6 +48,9 @@ impl Variables {
             }
             Some(value) if let Some(mut own) = hosted::environment(cx) => {
                 own.insert(key.as_bytes().into(), value.as_bytes().into());
+                let bytes = own.iter().map(|(name, value)| name.len() + value.len() + 64).sum();
+                drop(own);
+                cx.check_allocation(bytes)?;
             }
             None if let Some(mut own) = hosted::environment(cx) => _ = own.remove(key.as_bytes()),
             // SAFETY: only the command gets here, and its other threads do not read the environment.

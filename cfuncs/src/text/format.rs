@@ -96,6 +96,8 @@ impl Formatter<'_> {
             Argument::Name { name, is_braced } => self.named(cx, name, is_braced)?,
         };
         let precision = spec.precision.filter(|_| directive.conversion != Conversion::String).unwrap_or(0);
+        cx.check_halt()?;
+        cx.check_allocation(self.out.len() + spec.width + precision)?;
         if self.out.try_reserve(spec.width + precision + FLOAT_DIGITS).is_err() {
             raise!(cx, NoMemoryError, "failed to allocate memory");
         }

@@ -60,6 +60,10 @@ impl pack::Source for Elements<'_> {
         self.array.len().saturating_sub(self.taken)
     }
 
+    fn expect_size(&mut self, bytes: usize) -> Result<(), Failure> {
+        Ok(self.cx.check_halt().and_then(|()| self.cx.check_allocation(bytes))?)
+    }
+
     fn wrapping_integer(&mut self) -> Result<u64, Failure> {
         Ok(low_word(self.integer()?))
     }
@@ -166,6 +170,7 @@ fn unpack(
     };
     check_ascii_compatible(cx, template)?;
     let mut step = |cx: &mut Cx, item: Item| {
+        cx.check_halt()?;
         let value = match item {
             Item::Integer(integer) => Ok(parsed_integer(cx, integer)),
             Item::Float(number) => Ok(cx.float(number)),

@@ -29,6 +29,7 @@ fn flatten_into(cx: &mut Cx, array: Array, depth: i64, flat: Array) -> Result<bo
         if depth < 0 && parents.len() > SUSPICIOUS_DEPTH && !open.insert(nested.value()) {
             raise!(cx, ArgumentError, "tried to flatten recursive array");
         }
+        cx.check_halt()?;
         cx.check_memory()?;
         parents.push(cx, current.value());
         positions.push(position);

@@ -23,6 +23,7 @@ fn all_pairs(
     }
     guard_unless(cx, is_flat(cx, this), (name, this.value(), other.value()), |cx, is_recursive| {
         for (left, right) in this.iter().zip(other.iter()).take_while(|_| !is_recursive) {
+            cx.check_halt()?;
             if !matches(cx, left, right)? {
                 return Ok(false);
             }

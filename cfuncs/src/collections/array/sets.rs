@@ -26,10 +26,12 @@ impl Members {
     }
 
     fn contains(self, cx: &mut Cx, value: Value) -> Result<bool> {
+        cx.check_halt()?;
         match self {
             Members::Many(hash) => Ok(hash.get(cx, value)?.is_some()),
             Members::Few(array) => {
                 for member in array.iter() {
+                    cx.check_halt()?;
                     if cx.is_eql(value, member)? {
                         return Ok(true);
                     }
@@ -41,6 +43,7 @@ impl Members {
 
     /// Says whether the value is new.
     fn add(self, cx: &mut Cx, value: Value) -> Result<bool> {
+        cx.check_halt()?;
         match self {
             Members::Many(hash) => {
                 let before = hash.len();

@@ -19,7 +19,7 @@ fn write(cx: &mut Cx, io: Io, parts: &[Value]) -> Result<usize> {
             text = cx.to_str(encoded)?;
         }
         total += text.len();
-        if index + 1 < parts.len() {
+        if index + 1 < parts.len() && io.unwritten.len() < 64 * stream::BUFFER_SIZE {
             io.edit().unwritten.extend_from_slice(text.bytes());
         } else {
             stream::write(cx, io, text.bytes())?;

@@ -20,6 +20,8 @@ fn alternative(cx: &mut Cx, value: Value) -> Result<(Str, Option<Encoding>)> {
 fn join(cx: &mut Cx, parts: lazuli_interp::Array) -> Result<Gc<Regexp>> {
     let (mut source, mut fixed, mut has_ascii) = (Vec::new(), None::<Encoding>, false);
     for (index, part) in parts.iter().enumerate() {
+        cx.check_halt()?;
+        cx.check_allocation(source.len())?;
         let (text, needed) = alternative(cx, part)?;
         if let Some((earlier, needed)) = fixed.zip(needed).filter(|(earlier, needed)| earlier != needed) {
             raise!(

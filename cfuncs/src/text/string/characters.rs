@@ -33,6 +33,8 @@ pub fn scrubbed(cx: &mut Cx, text: Str, replacement: Option<Value>, block: Optio
     let Some(block) = block else {
         let given = replacement.map(|it| check_replacement(cx, text, it)).transpose()?;
         let replacement = given.map_or_else(|| scrub::default_replacement(encoding), |it| it.bytes().to_vec());
+        let broken = || scrub::chunks(text.bytes(), encoding).count();
+        cx.check_allocation(if replacement.len() > 4 { broken().saturating_mul(replacement.len()) } else { 0 })?;
         return Ok(Some(cx.string_in(&scrub::scrub(text.bytes(), encoding, &replacement), encoding)));
     };
     let result = cx.string_with_capacity(text.len(), encoding);

@@ -128,6 +128,7 @@ impl Searches {
     #[method("start_with?", specials)]
     fn starts_with(cx: &mut Cx, this: Str, prefixes: &[Value]) -> Result<bool> {
         for &prefix in prefixes {
+            cx.check_halt()?;
             let is_there = match as_regexp(prefix) {
                 Some(regexp) => find_and_record(cx, regexp, this, Search::At(0))?.is_some(),
                 None => cx.to_str(prefix).and_then(|prefix| has_prefix(cx, this, prefix))?,
@@ -142,6 +143,7 @@ impl Searches {
     #[method("end_with?")]
     fn ends_with(cx: &mut Cx, this: Str, suffixes: &[Value]) -> Result<bool> {
         for &suffix in suffixes {
+            cx.check_halt()?;
             if cx.to_str(suffix).and_then(|suffix| has_suffix(cx, this, suffix))? {
                 return Ok(true);
             }

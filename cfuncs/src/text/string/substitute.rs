@@ -108,6 +108,8 @@ fn expand(cx: &mut Cx, out: Str, template: Str, found: &MatchData) -> Result<()>
         if first != b'\\' {
             continue;
         }
+        cx.check_halt()?;
+        cx.check_allocation(out.len())?;
         let (mut source, second_start) = (text, offset(&chars));
         let range = match next_ascii(&mut chars) {
             Some(b'0' | b'&') => Some(found.range()),

@@ -13,6 +13,10 @@ pub trait Source {
     type Error: From<Error>;
 
     fn remaining(&self) -> usize;
+    /// Comes before each directive, with the size of the result so far plus the padding that it asks for.
+    fn expect_size(&mut self, _bytes: usize) -> Result<(), Self::Error> {
+        Ok(())
+    }
     /// The low 64 bits of an integer of any size, in two's complement.
     fn wrapping_integer(&mut self) -> Result<u64, Self::Error>;
     /// For `U`: an integer that must fit.
@@ -35,6 +39,9 @@ pub fn pack<S: Source>(template: &[u8], source: &mut S, out: &mut Vec<u8>) -> Re
         if encoding == Encoding::US_ASCII && !matches!(letter, b'm' | b'M' | b'u') {
             encoding = if letter == b'U' { Encoding::UTF_8 } else { Encoding::BINARY };
         }
+        let padding = if b"aAZx@bBhH".contains(&letter) { count.or_all(0) } else { 0 };
+        // `fill` refuses more than this with an error of its own.
+        source.expect_size(out.len() + if padding > i32::MAX as usize { 0 } else { padding })?;
         match letter {
             b'a' | b'A' | b'Z' => write_padded(letter, count, source.bytes(letter)?, out)?,
             b'b' | b'B' | b'h' | b'H' => write_digits(letter, count, source.bytes(letter)?, out)?,
