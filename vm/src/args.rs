@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use lazuli_interp::{Gc, Hash, Value as Raw};
 use smallvec::SmallVec;
 
-use crate::convert::Presence;
+use crate::convert::{Argument, Presence};
 use crate::host::object::{HostObject, Pointer, Tenure};
 use crate::{Error, FromRuby, HostClass, IntoRuby, Result, Value, Vm};
 
@@ -253,7 +253,7 @@ impl<T: FromRuby> FromArgs for T {
     #[inline]
     fn take(vm: &Vm, given: &mut Given) -> Result<T> {
         let next = if Self::SHAPE.count == 0 { None } else { given.values.split_off_first() };
-        T::from_ruby(next.map_or(Value::NIL, |&raw| vm.wrap(raw)), vm)
+        T::from_argument(Argument(next.copied().unwrap_or(Raw::NIL)), vm)
     }
 }
 

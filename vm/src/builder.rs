@@ -10,10 +10,10 @@ use lazuli_cfuncs::system::host::Grant as Access;
 use lazuli_cfuncs::system::hosted::{self, Surroundings};
 use lazuli_interp::halt::Halt;
 use lazuli_interp::{Cx, GcConfig};
-use lazuli_jit::{Config, Jit, Mode};
+use lazuli_jit::Jit;
 
 use crate::vm::Shield;
-use crate::{Result, Vm};
+use crate::{JitOptions, Result, Vm};
 
 const DEFAULT_STACK: usize = 8 << 20;
 /// Below this, the parser and the JIT have no room to work.
@@ -44,33 +44,6 @@ pub enum Grant {
     Network,
     /// `trap`, for one VM of a process at a time. Dropping the VM puts the old handlers back.
     Signals,
-}
-
-/// How a VM's JIT works.
-///
-/// ```
-/// let mut options = lazuli::JitOptions::default();
-/// options.is_eager = true;
-/// let vm = lazuli::Vm::builder().jit(options).build()?;
-/// vm.eval::<()>("100.times.sum { it * 2 }")?;
-/// assert!(vm.jit_counters()["compiled_iseq_count"] > 0);
-/// # Ok::<(), lazuli::Error>(())
-/// ```
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct JitOptions {
-    /// Compiles code after its first few runs, and waits for the compiler. By default, hot code is compiled in the
-    /// background.
-    pub is_eager: bool,
-    /// Has compiled code count its calls for [`Vm::jit_counters`], which slows it down.
-    pub count_calls: bool,
-}
-
-impl JitOptions {
-    fn config(&self) -> Config {
-        let mode = if self.is_eager { Mode::Eager } else { Mode::Tiered };
-        Config { mode, counts: self.count_calls, ..Config::default() }
-    }
 }
 
 type Loader = Box<dyn FnMut(&str) -> io::Result<Option<String>> + Send>;
@@ -225,8 +198,11 @@ impl Builder {
         Builder { is_interpreted: true, ..self }
     }
 
-    /// Makes the VM. It fails if the system has no memory or no thread to spare. See [`Builder`] for an example.
+    /// Makes the VM. It fails if an option is out of range, or the system has no memory or thread to spare.
+    ///
+    /// See [`Builder`] for an example.
     pub fn build(mut self) -> Result<Vm> {
+        let config = self.jit.config()?;
         let mut cx = Cx::new(GcConfig::default());
         cx.halting.stack_limit = self.stack_limit;
         let vm = Vm::own(cx, self.stack_limit.map_or(DEFAULT_STACK, |bytes| bytes + STACK_MARGIN))?;
@@ -240,7 +216,7 @@ impl Builder {
                 cx.heap.set_max_bytes(self.memory_limit);
                 cx.hooks.out_of_memory = |cx| cx.halt(Halt::Memory);
             }
-            state.jit.replace((!self.is_interpreted).then(|| Jit::install(cx, self.jit.config())));
+            state.jit.replace((!self.is_interpreted).then(|| Jit::install(cx, config)));
             Ok(())
         })?;
         vm.set_time_limit(self.time_limit).map(|()| vm)

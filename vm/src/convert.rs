@@ -68,6 +68,12 @@ pub trait FromRuby: Sized {
 
     #[doc(hidden)]
     const AS_PARAMETER: Presence = Presence::Required;
+
+    #[doc(hidden)]
+    #[inline]
+    fn from_argument(argument: Argument, vm: &Vm) -> Result<Self> {
+        Self::from_ruby(vm.wrap(argument.0), vm)
+    }
 }
 
 /// What a type stands for in a list of arguments. Other crates cannot name it.
@@ -76,6 +82,9 @@ pub enum Presence {
     Optional,
     Absent,
 }
+
+/// A value that its caller keeps alive, so that it can be read without a handle. Other crates cannot name it.
+pub struct Argument(pub(crate) Raw);
 
 /// A Symbol, by its name.
 ///
@@ -162,10 +171,14 @@ impl Vm {
         Ok(hash.iter().map(|(key, value)| (self.wrap(key), self.wrap(value))).collect())
     }
 
+    #[inline]
     fn text_of(&self, text: Str) -> Result<String> {
         self.charge(text.len())?;
-        let is_compatible = [Encoding::UTF_8, Encoding::BINARY].contains(&text.encoding());
-        if is_compatible || text.encoding().is_ascii_compatible() && text.is_ascii() {
+        if text.is_ascii() && text.encoding().is_ascii_compatible() {
+            // SAFETY: ASCII is UTF-8.
+            return Ok(unsafe { String::from_utf8_unchecked(text.bytes().into()) });
+        }
+        if [Encoding::UTF_8, Encoding::BINARY].contains(&text.encoding()) {
             let invalid = |_| Error::new("EncodingError", "invalid byte sequence in UTF-8");
             return String::from_utf8(text.bytes().into()).map_err(invalid);
         }
@@ -239,9 +252,6 @@ from_ruby! {
     f64 => |vm, value| vm.cast(&value, "Float", |raw| {
         raw.as_float().or_else(|| raw.as_fixnum().map_or_else(|| raw.as_bignum()?.to_f64(), |it| it.to_f64()))
     }),
-    String => |vm, value| vm.text_of(vm.cast(&value, "String", |raw| {
-        raw.as_str().or_else(|| Some(vm.cx().symbol_string(raw.as_symbol()?)))
-    })?),
     char => |vm, value| {
         String::from_ruby(value, vm)?.parse().map_err(|_| Error::new("ArgumentError", "expected one character"))
     },
@@ -250,6 +260,18 @@ from_ruby! {
         let text = vm.cast(&value, "String", Raw::as_str)?;
         vm.charge(text.len()).map(|()| Bytes(text.bytes().into()))
     },
+}
+
+impl FromRuby for String {
+    fn from_ruby(value: Value, vm: &Vm) -> Result<String> {
+        String::from_argument(Argument(vm.raw(&value)?), vm)
+    }
+
+    #[inline]
+    fn from_argument(Argument(raw): Argument, vm: &Vm) -> Result<String> {
+        let text = raw.as_str().or_else(|| Some(vm.cx().symbol_string(raw.as_symbol()?)));
+        vm.text_of(text.ok_or_else(|| vm.wrong_type(raw, "String"))?)
+    }
 }
 
 impl IntoRuby for Value {

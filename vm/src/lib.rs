@@ -33,6 +33,7 @@ mod calls;
 mod convert;
 mod error;
 mod host;
+mod jit;
 mod limits;
 #[cfg(doctest)]
 mod misuse;
@@ -45,11 +46,12 @@ mod value;
 mod vm;
 
 pub use args::{Block, FromArgs, IntoArgs, Keyword, Keywords, Lent, Rest};
-pub use builder::{Builder, Grant, JitOptions};
+pub use builder::{Builder, Grant};
 pub use calls::Script;
 pub use convert::{Bytes, FromRuby, IntoRuby, Symbol};
 pub use error::{Error, ErrorKind, Result};
 pub use host::class::{ClassBuilder, HostClass};
+pub use jit::JitOptions;
 pub use limits::InterruptHandle;
 pub use scope::Scope;
 #[cfg(feature = "serde")]

@@ -197,6 +197,7 @@ impl Vm {
     }
 
     /// Counts memory that a conversion takes. An Array that holds another many times is small only in Ruby.
+    #[inline]
     pub(crate) fn charge(&self, bytes: usize) -> Result<()> {
         let limits = &self.state().limits;
         limits.converted.update(|sum| sum.saturating_add(bytes));

@@ -55,9 +55,9 @@ impl Vm {
         Ok(())
     }
 
-    /// The JIT's counters, by the names that `vm --jit-stats` prints. Those of calls need [`JitOptions::count_calls`].
+    /// The JIT's counters, by the names that `vm --jit-stats` prints. Those of calls need [`JitOptions::stats`].
     ///
-    /// [`JitOptions::count_calls`]: crate::JitOptions::count_calls
+    /// [`JitOptions::stats`]: crate::JitOptions::stats
     ///
     /// ```
     /// # let vm = lazuli::Vm::new()?;
