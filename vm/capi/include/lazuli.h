@@ -1,0 +1,166 @@
+/* Lazuli: Ruby 4.0 for C hosts. Link with liblazuli_c.
+ *
+ * VMs, values, scripts and scopes are handles, passed by value. One that is all zeros is null. Using one that is null,
+ * stale or from another VM is an error code, and so is a null pointer, except where a comment allows it. A `result` may
+ * always be null, and is written only on success. Names and sources are UTF-8, and end in a NUL.
+ *
+ * A VM may be used from any thread, by one at a time. Do not leave a callback with longjmp or a C++ exception.
+ */
+#ifndef LAZULI_H
+#define LAZULI_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct { uint64_t id; } lazuli_vm;
+typedef struct { uint64_t vm, id; } lazuli_value;
+typedef struct { uint64_t vm, id; } lazuli_script;
+typedef struct { uint64_t vm, id; } lazuli_scope;
+
+/* Later versions may add codes. */
+typedef int32_t lazuli_status;
+enum {
+    LAZULI_OK = 0,
+    LAZULI_EXCEPTION = 1,    /* Ruby raised, or a value is of the wrong class or size */
+    LAZULI_SYNTAX = 2,
+    LAZULI_EXIT = 3,         /* the script called exit, exit! or abort */
+    LAZULI_TIME_LIMIT = 4,
+    LAZULI_MEMORY_LIMIT = 5,
+    LAZULI_STACK_LIMIT = 6,
+    LAZULI_INTERRUPTED = 7,
+    LAZULI_UNWINDING = 8,    /* break, throw or return is leaving through the host function: return this to let it */
+    LAZULI_NULL = 9,         /* a handle or a pointer is null */
+    LAZULI_STALE = 10,       /* a handle was released, or its VM closed */
+    LAZULI_FOREIGN = 11,     /* a handle belongs to another VM */
+    LAZULI_BUSY = 12,        /* another thread is using the VM, or it cannot do this from inside a callback */
+    LAZULI_INVALID = 13,     /* a text is not UTF-8, or an option is unknown */
+    LAZULI_FAILED = 14       /* the system has refused memory or a thread, or Lazuli has a fault */
+};
+
+/* ---- VMs and limits ---- */
+
+enum {
+    LAZULI_GRANT_FILES = 1,
+    LAZULI_GRANT_PROCESSES = 2,
+    LAZULI_GRANT_ENVIRONMENT = 4,
+    LAZULI_GRANT_NETWORK = 8,
+    LAZULI_GRANT_SIGNALS = 16
+};
+
+/* Start from `{.size = sizeof(lazuli_options)}`. Zero is each field's default: no limit, no grant, and the JIT. */
+typedef struct {
+    size_t size;
+    size_t memory_limit;    /* bytes */
+    size_t stack_limit;     /* bytes */
+    uint64_t time_limit_us; /* for each call from the host */
+    uint32_t grants;
+    bool no_jit;
+    /* Takes standard output (stream 1) and error (2) in place of the process's. It must not use the VM. */
+    void (*write)(void *data, int stream, const char *bytes, size_t length);
+    void *write_data;
+} lazuli_options;
+
+/* `options` may be null. */
+lazuli_status lazuli_open(const lazuli_options *options, lazuli_vm *result);
+/* Frees everything in the VM. All its handles are stale afterwards. */
+lazuli_status lazuli_close(lazuli_vm vm);
+/* Zero lifts the limit. */
+lazuli_status lazuli_set_time_limit(lazuli_vm vm, uint64_t microseconds);
+/* Ends the call that is running, or else the next. Any thread may call it at any time, but no signal handler. */
+lazuli_status lazuli_interrupt(lazuli_vm vm);
+
+/* ---- Running Ruby ---- */
+
+/* `name` is the file that backtraces show. */
+lazuli_status lazuli_eval(lazuli_vm vm, const char *source, const char *name, lazuli_value *result);
+lazuli_status lazuli_compile(lazuli_vm vm, const char *source, const char *name, lazuli_script *result);
+lazuli_status lazuli_run(lazuli_vm vm, lazuli_script script, lazuli_value *result);
+
+/* `args` may be null if `count` is zero. To call a Proc, call its method "call". */
+lazuli_status lazuli_call(lazuli_vm vm, lazuli_value receiver, const char *name, const lazuli_value *args, size_t count,
+                          lazuli_value *result);
+/* `keywords` points to a Hash and `block` to a Proc. Either may be null. */
+lazuli_status lazuli_call_with(lazuli_vm vm, lazuli_value receiver, const char *name, const lazuli_value *args,
+                               size_t count, const lazuli_value *keywords, const lazuli_value *block,
+                               lazuli_value *result);
+/* Calls a method that was defined at the top level. */
+lazuli_status lazuli_call_function(lazuli_vm vm, const char *name, const lazuli_value *args, size_t count,
+                                   lazuli_value *result);
+
+/* A global's name has its "$", and a constant's may be a path such as "Math::PI". */
+lazuli_status lazuli_get_global(lazuli_vm vm, const char *name, lazuli_value *result);
+lazuli_status lazuli_set_global(lazuli_vm vm, const char *name, lazuli_value value);
+lazuli_status lazuli_get_constant(lazuli_vm vm, const char *path, lazuli_value *result);
+lazuli_status lazuli_set_constant(lazuli_vm vm, const char *path, lazuli_value value);
+
+/* ---- Host functions ---- */
+
+/* Keywords arrive as a last Hash, `block` is null without one, and the result is nil unless it is set. Any status but
+ * LAZULI_OK raises the VM's last error in Ruby. The call is a scope, and has at least 256 KiB of stack. */
+typedef lazuli_status (*lazuli_function)(lazuli_vm vm, void *data, const lazuli_value *args, size_t count,
+                                         const lazuli_value *block, lazuli_value *result);
+
+/* Defines a method that Ruby can call from anywhere. `release` may be null. Otherwise it gets `data` exactly once: when
+ * the method is gone, with the VM at the latest, or after this call has failed. */
+lazuli_status lazuli_define_function(lazuli_vm vm, const char *name, lazuli_function function, void *data,
+                                     void (*release)(void *data));
+/* Sets the last error and gives LAZULI_EXCEPTION, for a host function to return. */
+lazuli_status lazuli_raise(lazuli_vm vm, const char *class_name, const char *message);
+
+/* ---- Values ---- */
+
+lazuli_status lazuli_new_nil(lazuli_vm vm, lazuli_value *result);
+lazuli_status lazuli_new_bool(lazuli_vm vm, bool truth, lazuli_value *result);
+lazuli_status lazuli_new_int(lazuli_vm vm, int64_t number, lazuli_value *result);
+lazuli_status lazuli_new_float(lazuli_vm vm, double number, lazuli_value *result);
+/* The String is binary unless the bytes are valid UTF-8. */
+lazuli_status lazuli_new_string(lazuli_vm vm, const char *bytes, size_t length, lazuli_value *result);
+lazuli_status lazuli_new_symbol(lazuli_vm vm, const char *name, lazuli_value *result);
+lazuli_status lazuli_new_array(lazuli_vm vm, const lazuli_value *items, size_t count, lazuli_value *result);
+/* It is empty. Fill and read Hashes and Arrays with lazuli_call. */
+lazuli_status lazuli_new_hash(lazuli_vm vm, lazuli_value *result);
+
+lazuli_status lazuli_is_nil(lazuli_vm vm, lazuli_value value, bool *result);
+/* Whether it is neither nil nor false. */
+lazuli_status lazuli_to_bool(lazuli_vm vm, lazuli_value value, bool *result);
+lazuli_status lazuli_to_int(lazuli_vm vm, lazuli_value value, int64_t *result);
+/* It takes an Integer too. */
+lazuli_status lazuli_to_float(lazuli_vm vm, lazuli_value value, double *result);
+/* A copy of a String's bytes, with a NUL after them. It lasts until the handle is released or given here again. */
+lazuli_status lazuli_to_string(lazuli_vm vm, lazuli_value value, const char **result, size_t *length);
+
+/* ---- Scopes ---- */
+
+/* A handle lasts until it is released, the scope that it was made in ends, or the VM is closed. */
+lazuli_status lazuli_scope_begin(lazuli_vm vm, lazuli_scope *result);
+/* It ends the scopes inside it too. A host function can end only those that it began. */
+lazuli_status lazuli_scope_end(lazuli_vm vm, lazuli_scope scope);
+/* Another handle to the value, which no scope owns. */
+lazuli_status lazuli_keep(lazuli_vm vm, lazuli_value value, lazuli_value *result);
+lazuli_status lazuli_release(lazuli_vm vm, lazuli_value value);
+
+/* ---- Errors ---- */
+
+/* The texts last until the VM's next failure, or until it runs Ruby again. */
+typedef struct {
+    lazuli_status status;
+    int32_t exit_status;    /* for LAZULI_EXIT */
+    const char *class_name;
+    const char *message;
+    const char *backtrace;  /* a line for each call, newest first */
+    lazuli_value exception; /* a new handle, or null if Ruby raised nothing */
+} lazuli_error;
+
+/* Describes the VM's latest failure. If there is none, the status is LAZULI_OK and the texts are empty. */
+lazuli_status lazuli_last_error(lazuli_vm vm, lazuli_error *result);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

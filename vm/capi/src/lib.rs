@@ -1,0 +1,11 @@
+//! The C API of Lazuli, on its Rust API alone. `include/lazuli.h` is the reference.
+//!
+//! The header states what a caller promises of its pointers. `boundary` relies on that, and nothing else does.
+
+mod boundary;
+mod calls;
+mod errors;
+mod functions;
+mod lifetime;
+mod session;
+mod values;
