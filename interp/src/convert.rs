@@ -276,7 +276,7 @@ impl Cx {
         if let Some((text, other)) = left.as_str().zip(right.as_str())
             && self.method_of(left, sym::EQUAL).is_some_and(|it| it.is_builtin() && it.original_name == sym::EQUAL)
         {
-            return Ok(text.equals(other));
+            return self.check_halt().map(|()| text.equals(other));
         }
         Ok(self.call(left, sym::EQUAL, &[right])?.is_truthy())
     }

@@ -92,6 +92,7 @@ impl Comparing {
         let text = wanted.as_str().filter(|_| cx.is_builtin_method(cx.core(Core::String), sym::EQUAL));
         for (index, value) in this.iter().enumerate() {
             if let Some((own, text)) = value.as_str().zip(text).filter(|_| value.class_key() == ClassKey::STRING) {
+                cx.check_halt()?;
                 if own.equals(text) {
                     return Ok(Some(index));
                 }
