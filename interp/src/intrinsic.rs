@@ -18,7 +18,7 @@ pub enum Intrinsic {
     // Enumerable
     HasPlainEach,
     // String
-    GetByte, SetByte, ByteSlice, ByteSize, StringAppend, StringIsEmpty, StringEqual, StringAt, StringToS,
+    GetByte, SetByte, ByteSlice, ByteSize, StringAppend, StringIsEmpty, StringEqual, StringAt, StringToS, StringSize,
     // Array
     ArrayAt, ArraySet, ArraySize, ArrayIsEmpty, ArrayPush, ArrayPop, ArrayFirst, ArrayLast, ArrayShift, ArrayUnshift,
     ArrayClear,

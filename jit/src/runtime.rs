@@ -85,7 +85,16 @@ pub unsafe extern "C" fn send(
     block: Option<Block>,
 ) -> Value {
     // SAFETY: compiled code passes the site's registers.
-    site.call(cx, this, receiver, unsafe { arguments(values, site.count) }, block)
+    let values = unsafe { arguments(values, site.count) };
+    match site.receivers.has_overflowed() {
+        true => site.call_uncached(cx, this, receiver, values, block),
+        false => site.call(cx, this, receiver, values, block),
+    }
+}
+
+/// The method that a site would call, or nil.
+pub extern "C" fn look_up(cx: &mut Cx, site: &Site, receiver: Value) -> Value {
+    site.resolve(cx, receiver.class_key(), site.name).map_or(Value::NIL, Gc::value)
 }
 
 /// `send`, for `--jit-stats`.

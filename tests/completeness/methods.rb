@@ -4,10 +4,7 @@
 #
 # A line of that has a class or object, a kind of member, and names.
 $VERBOSE = nil
-LEFT_OUT = /\A(Ractor|RubyVM|Ruby::Box|LEFT_OUT|OF_ITS_COLLECTOR|LIST|Integer::GMP_VERSION)\b/
-# These move objects, or show the insides of CRuby's own heap.
-OF_ITS_COLLECTOR = %w[compact latest_compact_info verify_compaction_references verify_internal_consistency stat_heap
-                      INTERNAL_CONSTANTS OPTS]
+LEFT_OUT = /\A(Ractor|RubyVM|Ruby::Box|LEFT_OUT|LIST|Integer::GMP_VERSION|GC::INTERNAL_CONSTANTS|GC::OPTS)\b/
 LIST = File.join(__dir__, "methods.txt")
 
 def objects = { "ARGF" => ARGF, "ENV" => ENV, "main" => TOPLEVEL_BINDING.receiver }
@@ -51,7 +48,6 @@ def check
   known = modules.merge(objects)
   rows = File.readlines(LIST).map(&:split)
   rows.each do |path, kind, *names|
-    names -= OF_ITS_COLLECTOR if path == "GC"
     names.each { puts "missing: #{path} #{kind} #{it}" unless known[path] && has?(known[path], kind, it) }
   end
   puts "read #{rows.sum { it.size - 2 }} names of #{rows.map(&:first).uniq.size} classes, modules and objects"

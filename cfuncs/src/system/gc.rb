@@ -16,6 +16,25 @@ module GC
       end
     end
 
+    # All cells count as one heap.
+    def stat_heap(index = nil, key = nil)
+      names = %i[heap_live_slots heap_free_slots total_allocated_objects total_freed_objects]
+      return __choose({ 0 => __counters.slice(*names) }, key) if index.nil? && !(Symbol === key)
+      raise TypeError, "heap_name must be nil or an Integer" unless Integer === index
+      raise ArgumentError, "size pool index out of range" unless index == 0
+
+      __choose(__counters.slice(*names), key)
+    end
+
+    # Objects never move, so these only collect.
+    def compact = start || latest_compact_info
+    def verify_compaction_references(toward: nil, double_heap: false, expand_heap: false) = compact
+    def latest_compact_info = { considered: {}, moved: {}, moved_up: {}, moved_down: {} }
+
+    def verify_internal_consistency
+      raise NotImplementedError, "GC.verify_internal_consistency is not implemented: use --gc-verify"
+    end
+
     def auto_compact = false
 
     def auto_compact=(compacts)

@@ -341,6 +341,34 @@ impl Site {
         }
     }
 
+    /// `call` for a site that has had too many classes for its own cache to be worth filling.
+    #[inline(always)]
+    pub fn call_uncached(
+        &self,
+        cx: &mut Cx,
+        this: Value,
+        receiver: Value,
+        values: &[Value],
+        block: Option<Block>,
+    ) -> Value {
+        let found =
+            self.resolve(cx, receiver.class_key(), self.name).filter(|&it| self.may_call(it) && self.is_plain());
+        match found.map(|method| (method, method.callee.code)) {
+            Some((method, Some(code))) if code.exact_count as usize == values.len() => {
+                // SAFETY: there is a value for each parameter.
+                unsafe { code.entry.get()(cx, receiver, values.as_ptr(), 0, block, method.value()) }
+            }
+            Some((method, _)) => Value::from_result(cx.dispatch(
+                method,
+                receiver,
+                Args::new(values),
+                block,
+                !self.has(CallInfo::PRIMITIVE),
+            )),
+            None => self.call(cx, this, receiver, values, block),
+        }
+    }
+
     #[inline(never)]
     fn call_generally(
         &self,

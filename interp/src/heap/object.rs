@@ -118,7 +118,8 @@ impl Cx {
         Object(self.new_cell(key, layout.bits() << 8, bytes))
     }
 
-    fn variables_of(&self, value: Value) -> Option<Object> {
+    /// The object that holds its instance variables. Once there is one, it stays the same.
+    pub fn variables_of(&self, value: Value) -> Option<Object> {
         value.as_object().or_else(|| {
             value.header().filter(|header| header.has(Header::HAS_IVARS))?;
             self.roots.side_variables.get(value)

@@ -123,8 +123,23 @@ impl Builder<'_> {
             is_complete,
             |this, key| this.require_key(call.receiver, key),
             each,
-            |this| this.generic(call, MANY_CLASSES),
+            |this| this.call_shared(call).unwrap_or_else(|| this.generic(call, MANY_CLASSES)),
         )
+    }
+
+    /// Where many classes have inherited one method, a lookup that finds it again leads to its inlined body.
+    fn call_shared(&mut self, call: &Call) -> Option<Id> {
+        let site = call.site;
+        (site.receivers.has_overflowed() && call.op.code != Opcode::Super && call.op.seen == 0).then_some(())?;
+        let mut found = site.receivers.iter().map(|key| site.resolve(self.cx, key, site.name));
+        let method = found.next()?.filter(|&first| found.all(|other| other == Some(first)) && site.may_call(first))?;
+        let is_accessor = matches!(method.body, MethodBody::Reader(_) | MethodBody::Writer(_));
+        (is_accessor || self.may_inline_method(method.callee.code?, call).is_ok()).then_some(())?;
+        let arguments = [self.address(site), self.tagged(call.receiver)];
+        let (actual, expected) = (self.call_leaf(function!(look_up), &arguments), self.constant(method.value()));
+        let is_same = self.emit(ir::Op::Compare(ir::Relation::Equal), Rep::Bool, &[actual, expected]);
+        let inlined = |this: &mut Self| this.call_method(call, ClassKey::NONE, method);
+        Some(self.choose(is_same, inlined, |this| this.generic(call, MANY_CLASSES)))
     }
 
     pub(super) fn send_to(&mut self, call: &Call, key: ClassKey, name: Sym, may_be_private: bool) -> Id {
@@ -203,6 +218,7 @@ impl Builder<'_> {
         }
     }
 
+    /// Only a builtin needs `key`.
     fn call_method(&mut self, call: &Call, key: ClassKey, method: Method) -> Id {
         let (arguments, site) = (&call.arguments, call.site);
         match (method.body, &arguments.values[..]) {

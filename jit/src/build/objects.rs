@@ -295,8 +295,25 @@ impl Builder<'_> {
         }
     }
 
+    /// For a class or module that is known to have this variable: the object that holds it, with its layout checked.
+    fn holder_in_class(&mut self, object: Id, name: Sym) -> Option<Id> {
+        let by_key = || Some(self.cx.class_at(self.key_of(object)?.class_index()).attached);
+        let class =
+            self.constant_of(object).or_else(by_key).filter(|it| it.kind() == Kind::Class && !self.is_careful())?;
+        let holder = self.cx.variables_of(class).filter(|it| self.cx.shapes.find(it.layout(), name).is_some())?;
+        let (expected, layout) = (self.constant(class), holder.layout());
+        let is_it = self.identical(object, expected);
+        self.check(is_it, Reason::Operand);
+        let holder = self.constant(holder.value());
+        if self.layout_of(holder).is_none() {
+            self.require_layout(holder, layout);
+        }
+        Some(holder)
+    }
+
     /// `cache` lends its profile.
     pub(super) fn get_ivar(&mut self, object: Id, name: Sym, cache: &IvarCache) -> Id {
+        let object = self.holder_in_class(object, name).unwrap_or(object);
         // The library adds or fills some hidden variables of frozen objects late.
         let is_visible = self.cx.symbol_bytes(name).starts_with(b"@");
         let settled = self.constant_of(object).filter(|it| it.is_frozen()).and_then(|it| self.cx.ivar(it, name));

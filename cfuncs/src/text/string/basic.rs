@@ -123,7 +123,7 @@ impl Basic {
         cx.to_sym(this.value())
     }
 
-    #[method("length", "size")]
+    #[method("length", "size", pure, intrinsic = StringSize)]
     fn length(cx: &Cx, this: Str) -> usize {
         char_count(cx, this)
     }

@@ -206,15 +206,25 @@ impl<'b> Builder<'b> {
     }
 
     fn string_intrinsic<'a>(&mut self, intrinsic: Intrinsic, operands: &Operands) -> Option<Specialization<'a, 'b>> {
-        use Intrinsic::{ByteSize, ByteSlice, GetByte, SetByte, StringAppend, StringAt, StringEqual, StringIsEmpty};
+        use Intrinsic::{
+            ByteSize, ByteSlice, GetByte, SetByte, StringAppend, StringAt, StringEqual, StringIsEmpty, StringSize,
+        };
         let text = match intrinsic {
-            ByteSize | StringIsEmpty | GetByte | ByteSlice | StringAt | StringEqual => self.for_reading(operands.this),
+            ByteSize | StringSize | StringIsEmpty | GetByte | ByteSlice | StringAt | StringEqual => {
+                self.for_reading(operands.this)
+            }
             SetByte | StringAppend => self.tagged(operands.this),
             _ => return None,
         };
         let may_miss = self.is_careful();
         match (intrinsic, operands.values) {
             (ByteSize, []) => with([0; 2], move |it| it.byte_size(text)),
+            (StringSize, []) => with([0; 2], move |it| {
+                let validity = it.emit(crate::ir::Op::Load(Width::Byte, string::VALIDITY_OFFSET), Rep::Word, &[text]);
+                let is_ascii = it.equals_word(validity, Validity::Ascii as u8);
+                it.check(is_ascii, Reason::Operand);
+                it.byte_size(text)
+            }),
             (StringIsEmpty, []) => with([0; 2], move |it| {
                 let (size, zero) = (it.byte_size(text), it.fixnum(0));
                 it.compare(Relation::Equal, size, zero)

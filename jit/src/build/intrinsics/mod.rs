@@ -88,8 +88,10 @@ impl Builder<'_> {
             return None;
         }
         let has_run = call.op.seen != 0 || call.site.calls.get() > 0;
-        let expects_misses =
-            each_argument().any(|(seen, handled)| seen & !handled != 0) || !has_run && !self.skips_unseen();
+        // A String's validity is often not known yet.
+        let expects_misses = intrinsic == Intrinsic::StringSize
+            || each_argument().any(|(seen, handled)| seen & !handled != 0)
+            || !has_run && !self.skips_unseen();
         let fast = |this: &mut Self| {
             let result = build(this);
             this.count_call(call, true, true);

@@ -1,9 +1,9 @@
 //! Integer, Float and Math. An Integer's range says which checks for overflow and sign it needs.
 
-use lazuli_interp::Value;
 use lazuli_interp::builtin::Intrinsic;
-use lazuli_interp::call::site::argument::{FIXNUM, FLOAT};
+use lazuli_interp::call::site::argument::{FIXNUM, FLOAT, OTHER};
 use lazuli_interp::heap::ClassKey;
+use lazuli_interp::{Core, Value, sym};
 
 use super::{Operands, Specialization, with};
 use crate::build::Builder;
@@ -17,7 +17,7 @@ const EXACT_IN_FLOAT: i64 = 1 << 53;
 
 impl<'b> Builder<'b> {
     pub(super) fn number_intrinsic<'a>(
-        &self,
+        &mut self,
         intrinsic: Intrinsic,
         operands: &Operands,
     ) -> Option<Specialization<'a, 'b>> {
@@ -31,6 +31,23 @@ impl<'b> Builder<'b> {
                 it.math(intrinsic, y)
             }),
             _ if !is_number => None,
+            // Anything else that is not a number is asked in turn.
+            (Equal, &[y])
+                if is_integer && kinds & !FIXNUM == OTHER && !self.is_careful() && self.nil_equals_only_itself() =>
+            {
+                with([FIXNUM | OTHER, 0], move |it| {
+                    let is_nil = it.is_kind(y, types::NIL);
+                    it.choose(
+                        is_nil,
+                        |it| it.boolean(false),
+                        |it| {
+                            let is_fixnum = it.is_kind(y, types::FIXNUM);
+                            it.check(is_fixnum, Reason::Operand);
+                            if it.is_alive() { it.compare(Relation::Equal, x, y) } else { is_fixnum }
+                        },
+                    )
+                })
+            }
             (Add | Subtract | Multiply | Divide | Less | LessOrEqual | Greater | GreaterOrEqual | Equal, &[y]) => {
                 with(numbers, move |it| {
                     it.by_number(y, kinds, if is_integer { FIXNUM } else { FLOAT }, |it, y| {
@@ -63,6 +80,10 @@ impl<'b> Builder<'b> {
             }
             _ => None,
         }
+    }
+
+    fn nil_equals_only_itself(&mut self) -> bool {
+        self.assume_builtin(self.cx.core(Core::NilClass), sym::EQUAL)
     }
 
     /// Runs `each` with `value` known to be a fixnum or a Float, whichever `kinds` has, or else `usual`.
