@@ -1,6 +1,9 @@
 # The numbers that `IO#fcntl` takes.
 module Fcntl
-  F_DUPFD, F_GETFD, F_SETFD, F_GETFL, F_SETFL = 0, 1, 2, 3, 4
+  VERSION = "1.3.0"
+  F_DUPFD, F_GETFD, F_SETFD, F_GETFL, F_SETFL, F_GETLK, F_SETLK, F_SETLKW = *0..7
+  F_DUPFD_CLOEXEC, F_SETPIPE_SZ, F_GETPIPE_SZ = *1030..1032
+  F_RDLCK, F_WRLCK, F_UNLCK = *0..2
   FD_CLOEXEC = 1
   O_ACCMODE = 3
   %w[RDONLY WRONLY RDWR APPEND CREAT EXCL NOCTTY NONBLOCK TRUNC].each { const_set("O_#{it}", File.const_get(it)) }

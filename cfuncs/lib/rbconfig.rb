@@ -1,6 +1,10 @@
 # How this Ruby was built, and where it is.
 module RbConfig
-  executable = File.symlink?("/proc/self/exe") ? File.readlink("/proc/self/exe") : "vm"
+  executable = begin
+    File.readlink("/proc/self/exe")
+  rescue SystemCallError, SecurityError
+    "vm"
+  end
   cpu, system = RUBY_PLATFORM.split("-", 2)
   major, minor, teeny = RUBY_VERSION.split(".")
   TOPDIR = File.dirname(executable, 2)
@@ -17,10 +21,16 @@ module RbConfig
     "vendordir" => "#{library}/vendor", "arch" => RUBY_PLATFORM, "host" => RUBY_PLATFORM, "host_cpu" => cpu,
     "host_os" => system, "target_cpu" => cpu, "target_os" => system, "EXEEXT" => "", "DLEXT" => "so", "SOEXT" => "so",
     "PATH_SEPARATOR" => ":", "ENABLE_SHARED" => "no", "CROSS_COMPILING" => "no", "UNICODE_VERSION" => "17.0.0",
-    "UNICODE_EMOJI_VERSION" => "17.0"
+    "UNICODE_EMOJI_VERSION" => "17.0", "LIBRUBY" => "liblazuli-static.a", "LIBRUBY_SO" => "liblazuli.so",
+    "libdirname" => "libdir", "exec_prefix" => TOPDIR, "mandir" => "#{TOPDIR}/share/man", "build" => RUBY_PLATFORM,
+    "target" => RUBY_PLATFORM, "build_os" => system, "build_cpu" => cpu, "host_vendor" => "unknown",
+    "rubyarchdir" => "#{library}/#{RUBY_PLATFORM}", "sitearchdir" => "#{library}/site/#{RUBY_PLATFORM}",
+    "vendorlibdir" => "#{library}/vendor", "RUBY_SO_NAME" => RUBY_ENGINE, "OBJEXT" => "o", "LIBEXT" => "a",
+    "EXECUTABLE_EXTS" => "", "NULLCMD" => ":", "SHELL" => "/bin/sh", "configure_args" => ""
   }.transform_values(&:dup)
   MAKEFILE_CONFIG = CONFIG.transform_values(&:dup)
 
+  def self.expand(text, config = CONFIG) = text.replace(text.gsub(/\$[({](\w+)[)}]/) { config.fetch($1, $&) })
   def self.ruby = File.join(CONFIG["bindir"], CONFIG["ruby_install_name"])
 end
 

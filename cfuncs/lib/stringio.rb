@@ -9,7 +9,7 @@ class StringIO
   SEEK_SET, SEEK_CUR, SEEK_END = 0, 1, 2
 
   # What the copies of a stream share.
-  State = Struct.new(:string, :position, :line_number, :encoding, :appends)
+  State = Struct.new(:string, :position, :line_number, :encoding, :appends, :was_readable, :was_writable)
   private_constant :State
 
   def self.open(*args, **options)
@@ -18,12 +18,18 @@ class StringIO
     begin
       yield stream
     ensure
-      stream.close
+      stream.__send__(:discard)
     end
+  end
+
+  def self.new(...)
+    warn("#{self}::new() does not take block; use #{self}::open() instead", uplevel: 0) if defined?(yield)
+    super
   end
 
   def initialize(string = String.new(encoding: Encoding.default_external), mode = nil, **options)
     raise ArgumentError, "mode specified twice" if mode && options[:mode]
+    check_options(mode || options[:mode], options) unless options.empty?
     string = string_from(string)
     mode ||= options[:mode] || (string.frozen? ? "r" : "r+")
     @readable, @writable, appends, truncates = access_for(mode)
@@ -31,7 +37,7 @@ class StringIO
     string.clear if truncates
     letters, name = String === mode ? mode.split(":") : nil
     name ||= options[:external_encoding] || options[:encoding] || ("BINARY" if options[:binmode] || letters&.include?("b"))
-    @state = State.new(string, 0, 0, name && Encoding.find(name.to_s.split(":").first), appends)
+    @state = State.new(string, 0, 0, name && Encoding.find(name.to_s.split(":").first), appends, @readable, @writable)
     self
   end
 
@@ -45,7 +51,7 @@ class StringIO
   def reopen(*args)
     raise FrozenError.new("can't modify frozen #{self.class}: #{inspect}", receiver: self) if frozen?
     if args.empty?
-      @readable = @writable = true
+      @readable = @writable = @state.was_readable = @state.was_writable = true
     else
       args.size == 1 && !(String === args[0]) ? initialize_copy(args[0]) : initialize(*args)
     end
@@ -59,7 +65,7 @@ class StringIO
     initialize(string)
   end
 
-  def size = string.bytesize
+  def size = (string or raise IOError, "not opened").bytesize
   alias length size
 
   def pos = @state.position
@@ -98,13 +104,13 @@ class StringIO
   end
 
   def close_read
-    raise IOError, "closing non-duplex IO for reading" unless @readable
+    raise IOError, "closing non-duplex IO for reading" unless @state.was_readable
     @readable = false
     nil
   end
 
   def close_write
-    raise IOError, "closing non-duplex IO for writing" unless @writable
+    raise IOError, "closing non-duplex IO for writing" unless @state.was_writable
     @writable = false
     nil
   end
@@ -271,6 +277,18 @@ class StringIO
   def each_codepoint = defined?(yield) ? each_char { yield it.ord } : enum_for(:each_codepoint)
 
   protected def state = @state
+
+  private def discard = close || @state.string = nil
+
+  private def check_options(mode, options)
+    letters, encoding = String === mode ? mode.split(":") : [""]
+    raise ArgumentError, "encoding specified twice" if encoding && options.values_at(:encoding, :external_encoding, :internal_encoding).any?
+    { "b" => :binmode, "t" => :textmode }.each do |letter, option|
+      next if options[option].nil? || !letters.match?(/[bt]/)
+      raise ArgumentError, letters.include?(letter) ? "#{option} specified twice" : "both textmode and binmode specified"
+    end
+    raise ArgumentError, "both textmode and binmode specified" if options[:binmode] && options[:textmode]
+  end
 
   private def check_readable = @readable || raise(IOError, "not opened for reading")
   private def check_writable = @writable && !string.frozen? || raise(IOError, "not opened for writing")

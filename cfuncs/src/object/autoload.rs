@@ -119,7 +119,14 @@ impl LexicalAutoloads {
 pub fn define(cx: &Cx) {
     let process = cx.define_module("Process");
     let (object, io) = (cx.core(Core::Object), cx.core(Core::IO));
-    let files = [(object, "Pathname", "pathname/core"), (io, "Buffer", "io/buffer"), (process, "Tms", "process/tms")];
+    let files = [
+        (object, "Gem", "lazuli/gems"),
+        (object, "RbConfig", "rbconfig"),
+        (object, "Monitor", "monitor"),
+        (object, "Pathname", "pathname/core"),
+        (io, "Buffer", "io/buffer"),
+        (process, "Tms", "process/tms"),
+    ];
     for (owner, name, feature) in files {
         let autoload = cx.string(feature).value().freeze();
         owner.edit().constants.insert(cx.intern(name), Constant { autoload, ..Constant::new(Value::UNSET) });

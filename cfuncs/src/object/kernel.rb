@@ -22,6 +22,12 @@ module Kernel
   end
 
   module_function def Pathname(path) = Pathname === path ? path : Pathname.new(path)
+  private def gem(name, *requirements) = Gem::Locator.instance.activate_named(name, requirements)
+
+  primitive def locate_library(name)
+    found = Gem::Locator.instance.find(name) if defined?(Gem::Locator)
+    LoadError === found ? raise(found) : found
+  end
 
   specials module_function def iterator?
     __warn("iterator? is deprecated; use block_given? instead", uplevel: 0, category: :deprecated)

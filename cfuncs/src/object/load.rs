@@ -24,6 +24,9 @@ struct Features {
     loading: RefCell<FxHashMap<String, Value>>,
     /// For each resolved path, the name that it has in `$LOADED_FEATURES`.
     by_real_path: RefCell<FxHashMap<String, String>>,
+    /// Where each name that is neither on the load path nor built in was found.
+    #[trace(skip)]
+    located: RefCell<FxHashMap<PathBuf, PathBuf>>,
 }
 
 impl Extension for Features {}
@@ -115,14 +118,29 @@ pub(super) enum Feature {
     Missing,
 }
 
+fn source_name(name: Str) -> PathBuf {
+    OsStr::from_bytes(&[name.bytes().strip_suffix(b".rb").unwrap_or(name.bytes()), b".rb"].concat()).into()
+}
+
+/// Looks among the user's gems and in the Ruby on `PATH`. It raises a LoadError that says where it looked.
+fn locate(cx: &mut Cx, name: Str) -> Result<()> {
+    if !host::is_granted(cx, Grant::Files) {
+        return Err(load_error(cx, name));
+    }
+    let found = cx.call_original(cx.main, "locate_library", &[name.value()])?;
+    let found = found.as_str().map(as_path).ok_or_else(|| load_error(cx, name))?;
+    cx.state::<Features>().located.borrow_mut().insert(source_name(name), found);
+    Ok(())
+}
+
 pub(super) fn find_feature(cx: &mut Cx, name: Str) -> Result<Feature> {
     let given = as_path(name);
-    let with = |suffix: &str| PathBuf::from(OsStr::from_bytes(&[name.bytes(), suffix.as_bytes()].concat()));
-    let (file, native) = (if name.bytes().ends_with(b".rb") { given.clone() } else { with(".rb") }, with(".so"));
+    let (file, native) = (source_name(name), PathBuf::from(OsStr::from_bytes(&[name.bytes(), b".so"].concat())));
     let mut places = candidates(cx, &file)?;
     if name.bytes().ends_with(b".so") {
         places.push(Path::new(library::FOLDER).join(given.with_extension("rb")));
     }
+    places.extend(cx.state::<Features>().located.borrow().get(&file).cloned());
     if is_listed(cx, &file) || places.iter().any(|place| is_listed(cx, place)) {
         return Ok(Feature::Loaded);
     }
@@ -181,10 +199,15 @@ fn require(cx: &mut Cx, name: Str) -> Result<bool> {
         return Ok(is_new);
     }
     let thread = current_thread(cx)?;
+    let mut has_looked = false;
     let path = loop {
         let path = match find_feature(cx, name)? {
             Feature::Loaded => return Ok(false),
-            Feature::Missing => return Err(load_error(cx, name)),
+            Feature::Missing if std::mem::replace(&mut has_looked, true) => return Err(load_error(cx, name)),
+            Feature::Missing => {
+                locate(cx, name)?;
+                continue;
+            }
             Feature::At(path) => path,
         };
         match loader_of(cx, &path) {
@@ -253,8 +276,7 @@ impl LoadPath {
     #[method]
     fn resolve_feature_path(cx: &mut Cx, _: Value, name: Value) -> Result<Option<(Sym, Str)>> {
         let name = path_argument(cx, name)?;
-        let file = [name.bytes().strip_suffix(b".rb").unwrap_or(name.bytes()), b".rb"].concat();
-        let found = candidates(cx, OsStr::from_bytes(&file).as_ref())?.into_iter().find(|it| is_source(cx, it));
+        let found = candidates(cx, &source_name(name))?.into_iter().find(|it| is_source(cx, it));
         Ok(found.map(|path| (cx.intern("rb"), cx.string(path.as_os_str().as_bytes()))))
     }
 }

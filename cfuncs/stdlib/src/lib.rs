@@ -4,6 +4,8 @@
 //! This crate is internal to Lazuli and promises no stable API.
 
 mod escape;
+mod etc;
+mod socket;
 
 use lazuli_cfuncs::system::library::{self, Library};
 use lazuli_interp::Cx;
@@ -27,6 +29,45 @@ macro_rules! libraries {
 
 static LIBRARIES: &[Library] = libraries! {
     "erb/escape" => escape::define_erb,
+
+    "English",
+    "base64",
+    "bigdecimal",
+    "bigdecimal/arithmetic",
+    "bigdecimal/rounding",
+    "bigdecimal/util",
+    "bundler",
+    "bundler/setup",
+    "date",
+    "date/calendar",
+    "date/date_time",
+    "date/parse",
+    "date/strptime",
+    "delegate",
+    "erb",
+    "erb/compiler",
+    "erb/util",
+    "etc" [builtin] => etc::define,
+    "forwardable",
+    "io/console",
+    "io/console/size",
+    "io/wait",
+    "lazuli/gems",
+    "lazuli/gems/locator",
+    "lazuli/gems/lockfile",
+    "lazuli/gems/places",
+    "lazuli/gems/specification",
+    "lazuli/gems/version",
+    "ostruct",
+    "random/formatter",
+    "rubygems",
+    "securerandom",
+    "singleton",
+    "socket" [builtin] => socket::define,
+    "socket/addrinfo" [builtin],
+    "socket/basic" [builtin],
+    "socket/kinds" [builtin],
+    "time",
 };
 
 /// Lets a VM `require` these libraries.

@@ -30,6 +30,18 @@ impl Control {
         Ok(this)
     }
 
+    /// For a socket that is closed in one direction.
+    #[method(primitive)]
+    fn set_access(_: &mut Cx, this: Io, is_readable: bool, is_writable: bool) {
+        let stream = this.edit();
+        (stream.is_readable, stream.is_writable) = (is_readable, is_writable);
+    }
+
+    #[method("buffered?", primitive)]
+    fn is_buffered(_: &mut Cx, this: Io) -> bool {
+        !this.unread().is_empty()
+    }
+
     #[method(primitive)]
     fn set_conversions(_: &mut Cx, this: Io, encoding: Value, decodes: bool, encodes: bool) {
         let stream = this.edit();

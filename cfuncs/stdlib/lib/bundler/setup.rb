@@ -1,0 +1,3 @@
+require "bundler"
+
+Bundler.setup

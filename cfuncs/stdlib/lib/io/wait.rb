@@ -1,0 +1,1 @@
+# Its methods are part of IO.
