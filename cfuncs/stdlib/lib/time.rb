@@ -16,7 +16,7 @@ class Time
 
     def strptime(text, format, now = self.now)
       fields = Date._strptime(text, format)
-      raise ArgumentError, "invalid date or strptime format - '#{text}' '#{format}'" if fields.nil? || fields[:leftover]
+      raise ArgumentError, "invalid date or strptime format - '#{text}' '#{format}'" unless fields
       if (seconds = fields[:seconds])
         fraction = fields[:sec_fraction] || 0
         return shown_in(at(seconds < 0 ? seconds - fraction : seconds + fraction), fields[:zone])

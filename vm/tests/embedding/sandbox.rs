@@ -25,6 +25,7 @@ const FILES: &[&str] = &[
     "Dir.pwd",
     "Dir.home",
     "IO.pipe",
+    "require 'etc'; Etc.getpwuid(0)",
     "ARGV << $file; ARGF.read",
 ];
 
@@ -37,6 +38,14 @@ const PROCESSES: &[&str] = &[
     "Process.getrlimit(:CORE)",
     "Dir.chdir('.')",
     "File.umask",
+];
+
+const NETWORK: &[&str] = &[
+    "require 'socket'; TCPServer.new('127.0.0.1', 0)",
+    "UDPSocket.new",
+    "UNIXSocket.pair",
+    "Addrinfo.ip('127.0.0.1')",
+    "Socket.gethostname",
 ];
 
 const NEVER: &[&str] = &["fork {}", "exec('/nonexistent')", "IO.for_fd($fd)", "File.new($fd)", "Dir.for_fd($fd)"];
@@ -64,7 +73,39 @@ fn assert_refused(name: &str, grants: &[Grant], sources: &[&str]) -> Result<()> 
 
 #[test]
 fn nothing_is_granted_by_default() -> Result<()> {
-    assert_refused("none", &[], &[FILES, PROCESSES, NEVER, &["trap('USR2') {}"]].concat())
+    assert_refused("none", &[], &[FILES, PROCESSES, NETWORK, NEVER, &["trap('USR2') {}"]].concat())
+}
+
+#[test]
+fn a_socket_in_a_folder_needs_both_grants() -> Result<()> {
+    let sources = ["require 'socket'; UNIXServer.new($folder + '/s')", "UNIXSocket.new($folder + '/s')"];
+    assert_refused("network", &[Grant::Network], &sources)?;
+    assert_refused("files", &[Grant::Files], &sources)
+}
+
+#[test]
+fn gems_are_looked_for_only_with_files() -> Result<()> {
+    let home = scratch("gems");
+    for (file, text) in [("specifications/leaf-1.0.gemspec", ""), ("gems/leaf-1.0/lib/leaf.rb", "LEAF = 1")] {
+        std::fs::create_dir_all(home.join(file).with_file_name(""))?;
+        std::fs::write(home.join(file), text)?;
+    }
+    let builder = || Vm::builder().env("GEM_HOME", home.to_str().expect("the path is text"));
+    assert_raises(&builder().build()?, "require 'leaf'", "LoadError", "cannot load such file -- leaf");
+    let vm = builder().grant(Grant::Files).build()?;
+    assert_eq!(vm.eval::<i64>("require 'leaf'; LEAF")?, 1);
+    let advice: String = vm.eval("begin; require 'twig'; rescue LoadError => e; e.detailed_message; end")?;
+    assert!(advice.contains("gem install twig") && advice.contains(&*home.to_string_lossy()), "{advice}");
+    Ok(())
+}
+
+#[test]
+fn built_in_libraries_load_without_grants() -> Result<()> {
+    let names = "English base64 bigdecimal/util date delegate erb etc forwardable io/console monitor ostruct rbconfig \
+                 rubygems securerandom singleton socket stringio time timeout tmpdir";
+    let source = format!("%w[{names}].each {{ require it }}; ERB.new('<%= Date.new(2000) + 1.to_d %>').result");
+    assert_eq!(Vm::new()?.eval::<String>(&source)?, "2000-01-02");
+    Ok(())
 }
 
 #[test]

@@ -33,6 +33,7 @@ module Gem
     def win_platform? = false
     def java_platform? = false
     def clear_paths = Locator.instance.forget_places
+    def use_gemdeps = (require "bundler/setup" unless ENV.fetch("RUBYGEMS_GEMDEPS", "").empty?)
     def try_activate(feature) = String === Locator.instance.find(feature)
     def find_files(pattern, on_load_path = true) = files_in(Specification.to_a, pattern, on_load_path)
     def find_latest_files(pattern, on_load_path = true) = files_in(Specification.latest_specs, pattern, on_load_path)

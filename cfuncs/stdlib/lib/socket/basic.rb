@@ -31,7 +31,7 @@ class BasicSocket
   def close_write = half_close(Socket::SHUT_WR, __reads?, false)
 
   %i[sendmsg sendmsg_nonblock recvmsg recvmsg_nonblock].each do |name|
-    define_method(name) { |*| raise NotImplementedError, "BasicSocket##{name} is not implemented" }
+    define_method(name) { |*, **| raise NotImplementedError, "BasicSocket##{name} is not implemented" }
   end
 
   def connect_address
