@@ -3,9 +3,15 @@
 //!
 //! This crate is internal to Lazuli and promises no stable API.
 
+mod digest;
 mod escape;
 mod etc;
+mod json;
 mod socket;
+mod strscan;
+mod support;
+mod yaml;
+mod zlib;
 
 use lazuli_cfuncs::system::library::{self, Library};
 use lazuli_interp::Cx;
@@ -28,7 +34,32 @@ macro_rules! libraries {
 }
 
 static LIBRARIES: &[Library] = libraries! {
+    "cgi",
+    "cgi/escape" => escape::define_cgi,
+    "cgi/util",
+    "digest" => digest::define,
+    "digest/bubblebabble",
+    "digest/md5" => digest::define_md5,
+    "digest/sha1" => digest::define_sha1,
+    "digest/sha2" => digest::define_sha2,
     "erb/escape" => escape::define_erb,
+    "json" => json::define,
+    "json/common",
+    "json/ext",
+    "json/ext/generator",
+    "json/ext/parser",
+    "json/version",
+    "psych" => yaml::define,
+    "psych/dumper",
+    "psych/events",
+    "psych/loader",
+    "psych/nodes",
+    "psych/scalar_scanner",
+    "strscan" => strscan::define,
+    "yaml",
+    "zlib" => zlib::define,
+    "zlib/gzip",
+    "zlib/gzip_reader",
 
     "English",
     "base64",

@@ -1,0 +1,113 @@
+//! `digest`, on the RustCrypto hashes.
+
+use lazuli_interp::{Allocator, Class, Core, Cx, Encoding, Gc, Native, Result, Str, Trace, Value, methods, raise};
+use sha2::digest::{Digest, common::BlockSizeUser};
+
+trait Algorithm {
+    fn add(&mut self, bytes: &[u8]);
+    /// Also starts afresh.
+    fn finish(&mut self) -> Vec<u8>;
+    fn copy(&self) -> Box<dyn Algorithm>;
+    /// The lengths of a digest and of a block.
+    fn lengths(&self) -> (usize, usize);
+}
+
+impl<T: Digest + BlockSizeUser + Clone + 'static> Algorithm for T {
+    fn add(&mut self, bytes: &[u8]) {
+        Digest::update(self, bytes);
+    }
+
+    fn finish(&mut self) -> Vec<u8> {
+        std::mem::replace(self, T::new()).finalize().to_vec()
+    }
+
+    fn copy(&self) -> Box<dyn Algorithm> {
+        Box::new(self.clone())
+    }
+
+    fn lengths(&self) -> (usize, usize) {
+        (<T as Digest>::output_size(), T::block_size())
+    }
+}
+
+#[derive(Trace)]
+struct Base {
+    #[trace(skip)]
+    algorithm: Box<dyn Algorithm>,
+}
+
+impl Native for Base {}
+
+pub fn define(cx: &mut Cx) -> Result<()> {
+    // An algorithm's file may have come first, and its allocator must stay.
+    if cx.find_builtin_class("Digest::Base").is_some() {
+        return Ok(());
+    }
+    cx.define_module("Digest");
+    let base = cx.define_class("Digest::Base", cx.define_class("Digest::Class", Core::Object));
+    let refuse = |cx: &mut Cx, _| raise!(cx, NotImplementedError, "Digest::Base is an abstract class");
+    cx.set_allocator(base, Allocator::Custom(refuse));
+    cx.define_builtins(Digests::METHODS);
+    Ok(())
+}
+
+fn define_algorithm<T: Algorithm + Default + 'static>(cx: &mut Cx, path: &str) -> Result<()> {
+    fn allocate<T: Algorithm + Default + 'static>(cx: &mut Cx, class: Class) -> Result<Value> {
+        Ok(cx.new_native(class, Base { algorithm: Box::new(T::default()) }).value())
+    }
+    define(cx)?;
+    let base = cx.builtin_class("Digest::Base");
+    cx.set_allocator(cx.define_class(path, base), Allocator::Custom(allocate::<T>));
+    Ok(())
+}
+
+pub fn define_md5(cx: &mut Cx) -> Result<()> {
+    define_algorithm::<md5::Md5>(cx, "Digest::MD5")
+}
+
+pub fn define_sha1(cx: &mut Cx) -> Result<()> {
+    define_algorithm::<sha1::Sha1>(cx, "Digest::SHA1")
+}
+
+pub fn define_sha2(cx: &mut Cx) -> Result<()> {
+    define_algorithm::<sha2::Sha256>(cx, "Digest::SHA256")?;
+    define_algorithm::<sha2::Sha384>(cx, "Digest::SHA384")?;
+    define_algorithm::<sha2::Sha512>(cx, "Digest::SHA512")
+}
+
+#[methods("Digest::Base")]
+impl Digests {
+    #[method("update", "<<")]
+    fn update(_: &mut Cx, this: Gc<Base>, text: Str) -> Gc<Base> {
+        this.edit().algorithm.add(text.bytes());
+        this
+    }
+
+    #[method(private)]
+    fn finish(cx: &mut Cx, this: Gc<Base>) -> Str {
+        cx.string_in(&this.edit().algorithm.finish(), Encoding::BINARY)
+    }
+
+    #[method]
+    fn reset(_: &mut Cx, this: Gc<Base>) -> Gc<Base> {
+        this.edit().algorithm.finish();
+        this
+    }
+
+    #[method]
+    fn digest_length(_: &mut Cx, this: Gc<Base>) -> usize {
+        this.algorithm.lengths().0
+    }
+
+    #[method]
+    fn block_length(_: &mut Cx, this: Gc<Base>) -> usize {
+        this.algorithm.lengths().1
+    }
+
+    #[method(private)]
+    fn initialize_copy(cx: &mut Cx, this: Gc<Base>, original: Gc<Base>) -> Result<Gc<Base>> {
+        cx.check_mutable(this.value())?;
+        this.edit().algorithm = original.algorithm.copy();
+        Ok(this)
+    }
+}

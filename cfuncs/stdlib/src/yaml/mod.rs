@@ -1,0 +1,212 @@
+//! Psych's parser and emitter, which deal in events. Nodes and Ruby objects are made in Ruby.
+
+mod libyaml;
+
+use std::ffi::CString;
+
+use lazuli_interp::{
+    Allocator, Array, Core, Cx, Encoding, Gc, IntoValue, Native, Result, Str, Trace, Value, methods, raise,
+};
+use libyaml::{Event, Name, Parser};
+
+#[derive(Default, Trace)]
+struct Emitter {
+    io: Value,
+    #[trace(skip)]
+    stream: Option<libyaml::Emitter>,
+}
+
+impl Native for Emitter {
+    fn external_bytes(&self) -> usize {
+        self.stream.as_ref().map_or(0, |_| EMITTER_BYTES)
+    }
+}
+
+const EMITTER_BYTES: usize = 52 << 10;
+
+pub fn define(cx: &mut Cx) -> Result<()> {
+    cx.define_module("Psych");
+    cx.define_class("Psych::Parser", Core::Object);
+    let class = cx.define_class("Psych::Emitter", cx.define_class("Psych::Handler", Core::Object));
+    cx.set_allocator(class, Allocator::Custom(|cx, class| Ok(cx.new_native(class, Emitter::default()).value())));
+    cx.define_builtins(Parsing::METHODS);
+    cx.define_builtins(Emitting::METHODS);
+    Ok(())
+}
+
+fn name_value(cx: &Cx, name: &Name) -> Value {
+    name.as_ref().map(|it| cx.string(it.to_bytes())).into_value(cx)
+}
+
+fn deliver(cx: &mut Cx, handler: Value, event: &Event) -> Result<Value> {
+    let number = |number: u32| Value::fixnum(number.into());
+    match *event {
+        Event::StreamStart { encoding } => cx.call(handler, "start_stream", &[number(encoding)]),
+        Event::StreamEnd => cx.call(handler, "end_stream", &[]),
+        Event::DocumentStart { version, ref directives, is_implicit } => {
+            let version = version.map_or(Vec::new(), Vec::from).into_value(cx);
+            let pair = |texts: &[CString; 2]| cx.array_from(texts.iter().map(|it| cx.string(it.as_bytes())));
+            let directives = cx.array_from(directives.iter().map(pair)).value();
+            cx.call(handler, "start_document", &[version, directives, Value::bool(is_implicit)])
+        }
+        Event::DocumentEnd { is_implicit } => cx.call(handler, "end_document", &[Value::bool(is_implicit)]),
+        Event::Alias(ref anchor) => cx.call(handler, "alias", &[name_value(cx, anchor)]),
+        Event::Scalar { text, ref anchor, ref tag, is_plain, is_quoted, style } => {
+            let (text, anchor, tag) = (cx.string(text).value(), name_value(cx, anchor), name_value(cx, tag));
+            cx.call(
+                handler,
+                "scalar",
+                &[text, anchor, tag, Value::bool(is_plain), Value::bool(is_quoted), number(style)],
+            )
+        }
+        Event::Start { is_mapping, ref anchor, ref tag, is_implicit, style } => {
+            let args = [name_value(cx, anchor), name_value(cx, tag), Value::bool(is_implicit), number(style)];
+            cx.call(handler, if is_mapping { "start_mapping" } else { "start_sequence" }, &args)
+        }
+        Event::End { is_mapping } => cx.call(handler, if is_mapping { "end_mapping" } else { "end_sequence" }, &[]),
+    }
+}
+
+#[methods("Psych::Parser")]
+impl Parsing {
+    /// Returns nil, or the line, column, offset, problem and context of a syntax error.
+    #[method(private)]
+    fn send_events(cx: &mut Cx, _: Value, text: Str, handler: Value, wants_places: bool) -> Result<Option<Array>> {
+        // The parser is out of the collector's sight, and the handler may write to the text.
+        let input = text.bytes().to_vec();
+        let mut parser = Parser::new(&input);
+        loop {
+            let (event, place) = match parser.next() {
+                Ok(next) => next,
+                Err(error) => {
+                    let numbers = [error.line, error.column, error.offset].map(|it| it.into_value(cx));
+                    let texts = [error.problem, error.context].map(|it| name_value(cx, &it));
+                    return Ok(Some(cx.array_from(numbers.into_iter().chain(texts))));
+                }
+            };
+            if wants_places {
+                cx.call(handler, "event_location", &place.map(|it| it.into_value(cx)))?;
+            }
+            deliver(cx, handler, &event)?;
+            if matches!(event, Event::StreamEnd) {
+                return Ok(None);
+            }
+        }
+    }
+}
+
+fn to_utf8(cx: &mut Cx, value: Value) -> Result<Str> {
+    let text = value.as_str().ok_or_else(|| cx.wrong_type(value, "String"))?;
+    if text.is_ascii() || matches!(text.encoding(), Encoding::UTF_8 | Encoding::BINARY) {
+        return Ok(text);
+    }
+    let converted = cx.call(value, "encode", &[cx.string("UTF-8").value()])?;
+    cx.to_str(converted)
+}
+
+fn to_c_string(cx: &mut Cx, value: Value) -> Result<CString> {
+    CString::new(to_utf8(cx, value)?.bytes()).map_err(|_| cx.error(Core::ArgumentError, "string contains null byte"))
+}
+
+fn to_name(cx: &mut Cx, value: Value) -> Result<Name<'static>> {
+    value.non_nil().map(|it| to_c_string(cx, it).map(Into::into)).transpose()
+}
+
+fn emit(cx: &mut Cx, this: Gc<Emitter>, event: Event) -> Result<Gc<Emitter>> {
+    let Some(stream) = &mut this.edit().stream else { raise!(cx, RuntimeError, "expected STREAM-START") };
+    let ready = stream.emit(&event).map_err(|problem| cx.error(Core::RuntimeError, problem.to_bytes()))?;
+    if matches!(event, Event::StreamEnd) {
+        this.edit().stream = None;
+    }
+    if !ready.is_empty() {
+        cx.call(this.io, "write", &[cx.string(ready).value()])?;
+    }
+    Ok(this)
+}
+
+/// `args` are the anchor, the tag, whether that is implicit, and the style.
+fn start(cx: &mut Cx, this: Gc<Emitter>, is_mapping: bool, args: &[Value]) -> Result<Gc<Emitter>> {
+    let &[anchor, tag, is_implicit, style] = args else { return Err(cx.arity_error(args.len(), 4, Some(4))) };
+    let (anchor, tag, style) = (to_name(cx, anchor)?, to_name(cx, tag)?, cx.to_i64(style)? as u32);
+    emit(cx, this, Event::Start { is_mapping, anchor, tag, is_implicit: is_implicit.is_truthy(), style })
+}
+
+#[methods("Psych::Emitter")]
+impl Emitting {
+    /// `layout` has the encoding, the indentation and the line width.
+    #[method(private)]
+    fn open(cx: &mut Cx, this: Gc<Emitter>, io: Value, layout: Array, is_canonical: bool) -> Result<Gc<Emitter>> {
+        let mut number = |index| cx.to_i64(layout.at(index)).map(|it| it.clamp(-1, i32::MAX.into()) as i32);
+        let (encoding, indent, width) = (number(0)? as u32, number(1)?, number(2)?);
+        *this.edit() = Emitter { io, stream: Some(libyaml::Emitter::new(indent, width, is_canonical)) };
+        cx.heap.note_external(EMITTER_BYTES);
+        emit(cx, this, Event::StreamStart { encoding })
+    }
+
+    #[method]
+    fn end_stream(cx: &mut Cx, this: Gc<Emitter>) -> Result<Gc<Emitter>> {
+        emit(cx, this, Event::StreamEnd)
+    }
+
+    #[method]
+    fn start_document(
+        cx: &mut Cx,
+        this: Gc<Emitter>,
+        version: Array,
+        tags: Value,
+        is_implicit: bool,
+    ) -> Result<Gc<Emitter>> {
+        let mut number = |index| cx.to_i64(version.at(index)).map(|it| it as i32);
+        let version = if version.is_empty() { None } else { Some([number(0)?, number(1)?]) };
+        let mut directives = Vec::new();
+        for pair in if tags.is_truthy() { cx.to_ary(tags)? } else { cx.array(&[]) }.iter() {
+            let pair = cx.to_ary(pair)?;
+            if pair.len() < 2 {
+                raise!(cx, RuntimeError, "tag tuple must be of length 2");
+            }
+            directives.push([to_c_string(cx, pair.at(0))?, to_c_string(cx, pair.at(1))?]);
+        }
+        emit(cx, this, Event::DocumentStart { version, directives, is_implicit })
+    }
+
+    #[method]
+    fn end_document(cx: &mut Cx, this: Gc<Emitter>, is_implicit: Option<bool>) -> Result<Gc<Emitter>> {
+        emit(cx, this, Event::DocumentEnd { is_implicit: is_implicit.unwrap_or(false) })
+    }
+
+    #[method]
+    fn scalar(cx: &mut Cx, this: Gc<Emitter>, args: &[Value]) -> Result<Gc<Emitter>> {
+        let &[text, anchor, tag, plain, quoted, style] = args else {
+            return Err(cx.arity_error(args.len(), 6, Some(6)));
+        };
+        let (anchor, tag, style) = (to_name(cx, anchor)?, to_name(cx, tag)?, cx.to_i64(style)? as u32);
+        let (text, is_plain, is_quoted) = (to_utf8(cx, text)?.bytes(), plain.is_truthy(), quoted.is_truthy());
+        emit(cx, this, Event::Scalar { text, anchor, tag, is_plain, is_quoted, style })
+    }
+
+    #[method]
+    fn alias(cx: &mut Cx, this: Gc<Emitter>, anchor: Value) -> Result<Gc<Emitter>> {
+        let anchor = to_name(cx, anchor)?;
+        emit(cx, this, Event::Alias(anchor))
+    }
+
+    #[method]
+    fn start_sequence(cx: &mut Cx, this: Gc<Emitter>, args: &[Value]) -> Result<Gc<Emitter>> {
+        start(cx, this, false, args)
+    }
+
+    #[method]
+    fn start_mapping(cx: &mut Cx, this: Gc<Emitter>, args: &[Value]) -> Result<Gc<Emitter>> {
+        start(cx, this, true, args)
+    }
+
+    #[method]
+    fn end_sequence(cx: &mut Cx, this: Gc<Emitter>) -> Result<Gc<Emitter>> {
+        emit(cx, this, Event::End { is_mapping: false })
+    }
+
+    #[method]
+    fn end_mapping(cx: &mut Cx, this: Gc<Emitter>) -> Result<Gc<Emitter>> {
+        emit(cx, this, Event::End { is_mapping: true })
+    }
+}

@@ -1,0 +1,188 @@
+//! The checksums of `zlib`, and the engine under its streams. Buffering and gzip's framing are in Ruby.
+
+mod stream;
+
+use lazuli_interp::{Core, Cx, Encoding, Gc, Native, Result, Str, Sym, Thrown, Trace, Value, methods};
+use libz_sys::{Z_BUF_ERROR, Z_DATA_ERROR, Z_MEM_ERROR, Z_NEED_DICT, Z_OK, Z_STREAM_END};
+use stream::{Checksum, Code, Stream};
+
+use crate::support::error;
+
+const CHUNK: usize = 16 << 10;
+
+#[derive(Trace)]
+struct Engine {
+    #[trace(skip)]
+    stream: Stream,
+}
+
+impl Native for Engine {
+    fn external_bytes(&self) -> usize {
+        if self.stream.is_deflating { 264 << 10 } else { 40 << 10 }
+    }
+}
+
+pub fn define(cx: &mut Cx) -> Result<()> {
+    cx.define_module("Zlib");
+    cx.define_class("Zlib::Engine", Core::Object);
+    cx.define_builtins(Checksums::METHODS);
+    cx.define_builtins(Engines::METHODS);
+    Ok(())
+}
+
+fn failure(cx: &mut Cx, code: Code, stream: Option<&Stream>) -> Thrown {
+    let (class, plain) = match code {
+        Z_DATA_ERROR => ("Zlib::DataError", c"data error"),
+        Z_BUF_ERROR => ("Zlib::BufError", c"buffer error"),
+        Z_MEM_ERROR => ("Zlib::MemError", c"insufficient memory"),
+        _ => ("Zlib::StreamError", c"stream error"),
+    };
+    error(cx, class, stream.and_then(Stream::message).unwrap_or(plain).to_bytes())
+}
+
+fn check(cx: &mut Cx, code: Code) -> Result<()> {
+    if code == Z_OK { Ok(()) } else { Err(failure(cx, code, None)) }
+}
+
+fn new_engine(cx: &mut Cx, stream: Result<Stream, Code>) -> Result<Gc<Engine>> {
+    let engine = Engine { stream: stream.map_err(|code| failure(cx, code, None))? };
+    cx.heap.note_external(engine.external_bytes());
+    cx.check_memory()?;
+    Ok(cx.new_native(cx.find_builtin_class("Zlib::Engine").unwrap_or(cx.core(Core::Object)), engine))
+}
+
+/// What does not fit stays out of zlib's range.
+fn narrow(number: i64) -> i32 {
+    number.clamp(-1000, 1000) as i32
+}
+
+#[methods("Zlib::Engine")]
+impl Engines {
+    #[method(singleton)]
+    fn deflating(cx: &mut Cx, _: Value, level: i64, bits: i64, memory: i64, strategy: i64) -> Result<Gc<Engine>> {
+        new_engine(cx, Stream::deflating([level, bits, memory, strategy].map(narrow)))
+    }
+
+    #[method(singleton)]
+    fn inflating(cx: &mut Cx, _: Value, bits: i64) -> Result<Gc<Engine>> {
+        new_engine(cx, Stream::inflating(narrow(bits)))
+    }
+
+    #[method]
+    fn copy(cx: &mut Cx, this: Gc<Engine>) -> Result<Gc<Engine>> {
+        new_engine(cx, this.stream.copy())
+    }
+
+    /// Appends to `output` until that has `limit` bytes. It returns how much of `input` it used, and why it stopped:
+    /// `:end`, `:dictionary`, `:full` or `:hungry`.
+    #[method]
+    fn run(cx: &mut Cx, this: Gc<Engine>, input: Str, flush: i64, output: Str, limit: i64) -> Result<(usize, Sym)> {
+        cx.check_mutable(output.value())?;
+        let (mut used, mut room) = (0, [0; CHUNK]);
+        let reason = loop {
+            let wanted = usize::try_from(limit).unwrap_or(0).saturating_sub(output.len()).min(CHUNK);
+            if wanted == 0 {
+                break "full";
+            }
+            cx.poll()?;
+            cx.check_allocation(output.len() + wanted)?;
+            let rest = input.bytes().get(used..).unwrap_or_default();
+            let (code, read, written) = this.edit().stream.step(rest, &mut room[..wanted], narrow(flush));
+            used += read;
+            output.append(cx, &room[..written]);
+            match code {
+                Z_STREAM_END => break "end",
+                Z_NEED_DICT => break "dictionary",
+                Z_OK | Z_BUF_ERROR if written == wanted || (read > 0 && read < rest.len()) => {}
+                Z_OK | Z_BUF_ERROR => break "hungry",
+                _ => return Err(failure(cx, code, Some(&this.stream))),
+            }
+        };
+        Ok((used, cx.intern(reason)))
+    }
+
+    #[method]
+    fn totals(_: &mut Cx, this: Gc<Engine>) -> (usize, usize) {
+        (this.stream.fields().total_in as usize, this.stream.fields().total_out as usize)
+    }
+
+    #[method]
+    fn checksum(_: &mut Cx, this: Gc<Engine>) -> u32 {
+        this.stream.fields().adler as u32
+    }
+
+    #[method]
+    fn data_type(_: &mut Cx, this: Gc<Engine>) -> i32 {
+        this.stream.fields().data_type
+    }
+
+    #[method("dictionary=")]
+    fn set_dictionary(cx: &mut Cx, this: Gc<Engine>, words: Str) -> Result<()> {
+        check(cx, this.edit().stream.set_dictionary(words.bytes()))
+    }
+
+    #[method]
+    fn tune(cx: &mut Cx, this: Gc<Engine>, level: i64, strategy: i64) -> Result<()> {
+        check(cx, this.edit().stream.tune(narrow(level), narrow(strategy)))
+    }
+
+    #[method]
+    fn sync(_: &mut Cx, this: Gc<Engine>, input: Str) -> (usize, bool) {
+        let (code, skipped) = this.edit().stream.sync(input.bytes());
+        (skipped, code == Z_OK)
+    }
+}
+
+/// The low bits of an integer that C would take as unsigned.
+fn to_u32(cx: &mut Cx, value: Value) -> Result<u32> {
+    match value.as_bignum().and_then(|it| u64::try_from(it).ok()) {
+        Some(number) => Ok(number as u32),
+        None => cx.to_i64(value).map(|number| number as u32),
+    }
+}
+
+fn checksum(cx: &mut Cx, kind: Checksum, data: Option<Value>, sum: Option<Value>) -> Result<u32> {
+    let first = u32::from(matches!(kind, Checksum::Adler));
+    let mut sum = sum.and_then(Value::non_nil).map_or(Ok(first), |it| to_u32(cx, it))?;
+    let Some(data) = data.and_then(Value::non_nil) else { return Ok(first) };
+    if data.as_str().is_some() || cx.find_builtin_class("IO").is_none_or(|io| !cx.is_a(data, io)) {
+        return Ok(kind.add(sum, cx.to_str(data)?.bytes()));
+    }
+    while let Some(chunk) = cx.call(data, "read", &[Value::fixnum(CHUNK as i64)])?.as_str() {
+        sum = kind.add(sum, chunk.bytes());
+    }
+    Ok(sum)
+}
+
+#[methods("Zlib")]
+impl Checksums {
+    #[method(module_function)]
+    fn crc32(cx: &mut Cx, _: Value, data: Option<Value>, sum: Option<Value>) -> Result<u32> {
+        checksum(cx, Checksum::Crc, data, sum)
+    }
+
+    #[method(module_function)]
+    fn adler32(cx: &mut Cx, _: Value, data: Option<Value>, sum: Option<Value>) -> Result<u32> {
+        checksum(cx, Checksum::Adler, data, sum)
+    }
+
+    #[method(module_function)]
+    fn crc32_combine(cx: &mut Cx, _: Value, first: Value, second: Value, len: i64) -> Result<u32> {
+        Ok(Checksum::Crc.combine(to_u32(cx, first)?, to_u32(cx, second)?, len))
+    }
+
+    #[method(module_function)]
+    fn adler32_combine(cx: &mut Cx, _: Value, first: Value, second: Value, len: i64) -> Result<u32> {
+        Ok(Checksum::Adler.combine(to_u32(cx, first)?, to_u32(cx, second)?, len))
+    }
+
+    #[method(module_function)]
+    fn crc_table(_: &mut Cx, _: Value) -> Vec<u32> {
+        (0..=u8::MAX).map(|byte| !Checksum::Crc.add(u32::MAX, &[byte])).collect()
+    }
+
+    #[method(module_function)]
+    fn zlib_version(cx: &mut Cx, _: Value) -> Str {
+        cx.string_in(stream::version().to_bytes(), Encoding::BINARY)
+    }
+}

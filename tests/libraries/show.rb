@@ -1,0 +1,6 @@
+# Prints what a block returns or raises.
+def show
+  p yield
+rescue StandardError, SystemStackError, ScriptError => error
+  puts "#{error.class}: #{error.message.inspect}"
+end
