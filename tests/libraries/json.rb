@@ -48,6 +48,10 @@ show { JSON.generate({ a: [1] }, indent: "\t", space_before: " ", array_nl: "\n"
 show { JSON::Coder.new { |object, is_key| "#{object.class} #{is_key}" }.dump({ 1 => 1..2, a: JSON::Fragment.new("[ ]") }) }
 show { JSON::State.new(indent: " ", max_nesting: 3).tap { it.space = "_" }.to_h }
 show { [nil, 1.5, "a", :b, Class.new(Array).new([1])].map(&:to_json) }
+growing = { a: Object.new }
+growing[:a].define_singleton_method(:to_json) { |*| (growing[growing.size] = self) && "1" }
+show { growing.to_json }
+p growing.merge!(b: 1).size
 
 random = Random.new(1)
 floats = Array.new(300) { (random.rand * 10**random.rand(-12..18)).round(random.rand(1..17)).to_f }

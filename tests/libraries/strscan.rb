@@ -10,6 +10,7 @@ p scanner.skip_until(/ /), scanner.scan_integer(base: 16), scanner.getch, scanne
 show { scanner.unscan }
 show { scanner.pos = 99 }
 p scanner.getch, scanner.bol?, scanner.dup.terminate.eos?, scanner.rest, (scanner << "!").peek(9)
+p StringScanner.allocate
 
 fixed = StringScanner.new("ab", fixed_anchor: true)
 p fixed.getch, fixed.check(/\Ab/), fixed.check(/(?<=a)b/)

@@ -43,7 +43,7 @@ class StringScanner
     after = rest_size > 5 ? "#{bytes[at, 5]}..." : bytes[at..]
     "#<#{self.class} #{at}/#{bytes.size} #{"#{before.dump} " if at > 0}@ #{after.dump}>"
   rescue ArgumentError
-    "#<#{self.class} >"
+    "#<#{self.class} (uninitialized)>"
   end
 end
 

@@ -229,6 +229,16 @@ impl Generator {
         if !self.open(cx, b"{}", hash.is_empty())? {
             return Ok(());
         }
+        // A `to_json` method may not add keys meanwhile.
+        hash.begin_iteration();
+        let outcome = self.members(cx, hash);
+        hash.end_iteration();
+        outcome?;
+        self.close(cx, b'}', self.state.object_newline)
+    }
+
+    #[inline(always)]
+    fn members(&mut self, cx: &mut Cx, hash: Hash) -> Result<()> {
         let (mut first_kind, mut is_checked) = (None, self.state.rules.allows_duplicate_key == Some(true));
         for (key, value) in hash.iter() {
             if first_kind.is_some() {
@@ -248,7 +258,7 @@ impl Generator {
             self.write(self.state.space);
             self.value(cx, value, false)?;
         }
-        self.close(cx, b'}', self.state.object_newline)
+        Ok(())
     }
 
     #[inline(always)]
