@@ -1,4 +1,5 @@
 require "bigdecimal"
+require "bigdecimal/math"
 require "bigdecimal/util"
 require_relative "show_lines"
 
@@ -20,6 +21,8 @@ show_lines <<~'RUBY'
   [0.1.to_d, "1.5kg".to_d, 3.to_d, (1/3r).to_d(5), nil.to_d, BigDecimal(1 / 3.0, 5), d("1") + 1/3r]
   [d("12.5").to_r, d("12.5").to_i, d("12.5").to_f, d("12.5").frac, Marshal.load(Marshal.dump(d("-12.5")))]
   [d("1.0"), d("1")].uniq.size + [d("0.1")].*(10).sum
+  [(0.1 + 0.2).to_d, d("1") + 8 / 7.0, d("1e-19")._dump]
+  [BigMath.PI(40), BigMath.E(20), BigMath.sin(d("-100"), 20), BigMath.cos(d("1.5707963267948966"), 20), BigMath.atan(d("-7"), 20), BigMath.tan(d("1"), 9)]
   d("1x")
   d("NaN").to_i
   d("1") + nil

@@ -9,6 +9,7 @@ show_lines <<~'RUBY'
   [Date.new(2024, 3, 1) - Date.new(2023, 3, 1), Date.valid_date?(2023, 2, 29), Date.new(2021, 1, 3).then { [it.cwyear, it.cweek, it.yday] }]
   (Date.new(2024, 2, 27)..Date.new(2024, 3, 2)).step(2).map(&:day)
   Date.new(2019, 5, 1).then { [it.jisx0301, it.httpdate, it.rfc2822, it.rfc3339, it.ctime, it.strftime("%-d %^B %Z %Q %+")] }
+  [Date.new(1582, 12, 25).strftime("%j %U %W %V %-j"), Date.jd(-5)]
   Date.new(2023, 2, 29)
   DateTime.new(2001, 2, 3, 4, 5, 6.5r, "+09:00").then { [it, it.new_offset(0).iso8601(3), it.to_time, it + 0.5, Marshal.load(Marshal.dump(it)) == it] }
   [DateTime.strptime("2001 04 6 11pm -0330", "%Y %U %w %I%p %z"), DateTime.strptime("86400", "%s"), Date.strptime("010203", "%y%m%d")].map(&:to_s)

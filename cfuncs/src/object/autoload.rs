@@ -123,6 +123,7 @@ pub fn define(cx: &Cx) {
         (object, "Gem", "lazuli/gems"),
         (object, "RbConfig", "rbconfig"),
         (object, "Monitor", "monitor"),
+        (object, "MonitorMixin", "monitor"),
         (object, "Pathname", "pathname/core"),
         (io, "Buffer", "io/buffer"),
         (process, "Tms", "process/tms"),

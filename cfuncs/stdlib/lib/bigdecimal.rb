@@ -57,7 +57,8 @@ class BigDecimal < Numeric
       when Integer then finite(value, 0)
       when Float
         raise ArgumentError, "precision too large." if digits && digits > 16 && value.finite?
-        parse(digits&.positive? && value.finite? ? format("%.#{digits - 1}e", value) : value.to_s, true)
+        return parse(format("%.#{digits - 1}e", value), true) if digits&.positive? && value.finite?
+        parse(value.to_s, true).then { it.n_significant_digits > 16 ? it.truncate(16 - it.exponent) : it }
       when Rational
         raise ArgumentError, "can't omit precision for a Rational." unless digits
         finite(value.numerator, 0).div(value.denominator, digits)
@@ -95,7 +96,7 @@ class BigDecimal < Numeric
   alias clone dup
   def inspect = layout("")
   def to_s(format = nil) = layout(format)
-  def _dump(_depth = nil) = "#{[([exponent, 0].max + 8) / 9 + (scale + 8) / 9, 1].max * 9}:#{layout("")}"
+  def _dump(_depth = nil) = "#{stored_digits}:#{layout("")}"
   def to_r = refuse_special || (@shift < 0 ? Rational(@units, 10**-@shift) : Rational(@units * 10**@shift))
   def to_i = refuse_special || (exponent <= 0 ? 0 : to_r.truncate)
   alias to_int to_i
@@ -135,6 +136,9 @@ class BigDecimal < Numeric
   def finite(units, shift, zero_sign = 1) = BigDecimal.__send__(:finite, units, shift, zero_sign)
   def special(sign) = BigDecimal.__send__(:special, sign)
 
+  # CRuby keeps digits in groups of nine, counted from the point, and some results depend on how many it has.
+  def stored_digits = [(exponent + 8) / 9 - @shift / 9, 1].max * 9
+
   def refuse_special
     raise FloatDomainError, "Computation results in '#{layout("")}'#{" (Not a Number)" if nan?}" unless finite?
   end
@@ -143,7 +147,7 @@ class BigDecimal < Numeric
     case other
     when BigDecimal then other
     when Integer, Float then BigDecimal(other)
-    when Rational then BigDecimal(other, [digits, ([exponent, 0].max + 8) / 9 * 9 + (scale + 8) / 9 * 9, 32].max)
+    when Rational then BigDecimal(other, [digits, stored_digits, 32].max)
     end
   end
 

@@ -139,8 +139,8 @@ class Date
   def to_time = Time.local(*Calendar.civil(@jd, GREGORIAN))
   def deconstruct_keys(keys) = fields_for(keys, %i[year month day yday wday])
 
-  def to_s = ascii("%F")
-  def iso8601 = ascii("%F")
+  def to_s = format(@year < 0 ? "%05d-%02d-%02d" : "%04d-%02d-%02d", @year, @month, @day).force_encoding(Encoding::US_ASCII)
+  alias iso8601 to_s
   alias xmlschema iso8601
   def rfc3339 = ascii("%FT%T%:z")
   def rfc2822 = ascii("%a, %-d %b %Y %T %z")
@@ -155,7 +155,8 @@ class Date
   end
 
   def inspect
-    _, number, seconds, nanoseconds = marshal_dump
+    number, time = instant.divmod(DAY)
+    seconds, nanoseconds = time.divmod(SECOND)
     format("#<%s: %s ((%dj,%ds,%sn),%+ds,%.0fj)>", self.class, self, number, seconds, nanoseconds.inspect, @offset, @start)
       .force_encoding(Encoding::US_ASCII)
   end
@@ -164,7 +165,7 @@ class Date
   def strftime(format = "%F".encode(Encoding::US_ASCII))
     format = String.try_convert(format) or raise TypeError, "no implicit conversion into String"
     shown = clock_on(julian? ? twin_year : @year, @month, @day)
-    return shown.strftime(format) unless julian? || format.match?(/%[-0^#_\d]*[ZQ+]/)
+    return shown.strftime(format) unless @jd - 400 < @start || format.match?(/%[-0^#_\d]*[ZQ+]/)
     format.gsub(/%([-0^#_:]*\d*)[EO]?(.)/) do |directive|
       flags, letter = $1, $2
       case letter
@@ -174,6 +175,9 @@ class Date
       when "s" then Time.at((instant - EPOCH * DAY).div(SECOND)).strftime(directive)
       when "Y", "C", "y" then Time.utc(@year).strftime(directive)
       when "G", "g" then Time.utc(cwyear, 6).strftime(directive)
+      when "j" then counted(yday, 3, flags)
+      when "V" then counted(cweek, 2, flags)
+      when "U", "W" then counted((yday + 6 - (letter == "U" ? wday : cwday - 1)) / 7, 2, flags)
       else shown.strftime(directive)
       end
     end
@@ -221,8 +225,10 @@ class Date
   def sec_fraction = Rational(@time % SECOND, SECOND)
   def zone = format("%s%02d:%02d", @offset < 0 ? "-" : "+", *(@offset.abs / 60).divmod(60)).force_encoding(Encoding::US_ASCII)
   def ascii(format) = strftime(format).force_encoding(Encoding::US_ASCII)
-  def clock_on(year, month, day) = Time.new(year, month, day, hour, min, sec + sec_fraction, @offset.clamp(-86_399, 86_399))
+  def clock_on(year, month, day) = Time.new(year, month, day, hour, min, @time % SECOND == 0 ? sec : sec + sec_fraction, @offset.clamp(-86_399, 86_399))
   def padded(text, flags) = (flags.include?("^") ? text.upcase : text).rjust(flags[/[1-9]\d*/].to_i, flags.match?(/\A\D*0/) ? "0" : " ")
+
+  def counted(number, width, flags) = Time.at(number).strftime("%#{flags.match?(/[1-9-]/) ? flags : "#{flags}#{width}"}s")
 
   def twin_year
     (2000..2027).find { Date.leap?(it) == (@year % 4 == 0) && Calendar.day_number(it, @month, @day, GREGORIAN) % 7 == @jd % 7 }

@@ -2,9 +2,12 @@
 require "date"
 
 class Time
+  ZONE_FORMAT = Date.module_eval("Format")
+  private_constant :ZONE_FORMAT
+
   class << self
     def zone_offset(zone, year = now.year)
-      return Date._strptime(zone, "%z")&.[](:offset) if zone.match?(/\A(?:[-+]\d\d(?::?\d\d){0,2}|UTC?|GMT|[ECMP][SD]T|[A-IK-Z])\z/i)
+      return ZONE_FORMAT.offset(zone) if zone.match?(/\A(?:[-+]\d\d(?::?\d\d){0,2}|UTC?|GMT|[ECMP][SD]T|[A-IK-Z])\z/i)
       [1, 7].map { local(year, it) }.find { it.zone&.casecmp?(zone) }&.utc_offset
     end
 

@@ -65,6 +65,7 @@ static LIBRARIES: &[Library] = libraries! {
     "base64",
     "bigdecimal",
     "bigdecimal/arithmetic",
+    "bigdecimal/math",
     "bigdecimal/rounding",
     "bigdecimal/util",
     "bundler",

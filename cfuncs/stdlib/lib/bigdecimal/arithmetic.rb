@@ -34,16 +34,16 @@ class BigDecimal
     return special(0) if nan? || right.nan?
     raise ZeroDivisionError, "divided by 0" if right.zero?
     return special(0) if infinite?
-    return self if right.infinite?
+    return self if right.infinite? || zero?
     own, theirs, shift = aligned(right)
     finite(own.remainder(theirs), shift)
   end
 
   def sqrt(digits)
-    count = BigDecimal.__send__(:digit_count, digits)
+    count = BigDecimal.__send__(:digit_count, digits, "Negative precision for sqrt")
     raise FloatDomainError, nan? ? "sqrt of 'NaN'(Not a Number)" : "sqrt of negative value" if nan? || @sign < -1
     return self if @units == 0
-    count = [n_significant_digits, 16].max if count == 0
+    count = n_significant_digits + 16 if count == 0
     padding = 2 * count + 2 + @shift % 2
     root = Integer.sqrt(square = @units * 10**padding)
     finite(root * 10 + (root * root == square ? 0 : 1), (@shift - padding) / 2 - 1).to_digits_of(count)
@@ -57,6 +57,7 @@ class BigDecimal
     is_whole = right.finite? && right.shift >= 0
     raise Math::DomainError, "Computation results in complex number" if @sign < -1 && !is_whole
     sign = is_whole && right.shift == 0 && right.units.odd? ? polarity : 1
+    return special(1) if zero? && right > 0
     return special(sign * ((abs > 1) == (right > 0) ? 3 : 1)) if @units == 0 || right.infinite?
     if is_whole && (count == 0 || right.abs * n_significant_digits < 10_000)
       exact = finite(@units**right.to_i.abs, @shift * right.to_i.abs)
@@ -111,7 +112,8 @@ class BigDecimal
     return [special(0)] * 2 if nan? || other.nan? || infinite? && other.infinite?
     raise ZeroDivisionError, "divided by 0" if other.zero?
     return [special(@sign * other.polarity), special(0)] if infinite?
-    return zero? || polarity == other.polarity ? [special(1), self] : [finite(-1, 0), other] if other.infinite?
+    return [special(1), self] if zero?
+    return polarity == other.polarity ? [special(1), self] : [finite(-1, 0), other] if other.infinite?
     own, theirs, shift = aligned(other)
     whole, rest = own.divmod(theirs)
     [finite(whole, 0), finite(rest, shift)]

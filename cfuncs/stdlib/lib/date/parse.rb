@@ -43,6 +43,7 @@ class Date
       # In seconds, or nil if the zone is unknown.
       def offset(zone)
         name = zone.downcase
+        return ($2.to_i * 60 + $3.to_i) * ($1 == "-" ? -60 : 60) if name =~ /\A([-+])([01]\d):?([0-5]\d)\z/
         return offset($`)&.+($1 == "standard time" ? 0 : 3600) if name =~ / (standard time|daylight time|dst)\z/
         name = { "eastern" => "est", "central" => "cst", "mountain" => "mst", "pacific" => "pst" }.fetch(name, name)
         return (ZONES[name] * 3600).to_i if ZONES.key?(name)
