@@ -56,6 +56,7 @@ Dir.mktmpdir do |folder|
     run "p gem('leaf', '~> 1.2.0'); require 'leaf'"
     run "begin; gem 'leaf', '> 2'; rescue Gem::LoadError => e; p e.class; end"
     run "begin; require 'absent'; rescue LoadError => e; p e.class, e.message, e.path; end"
+    run "require 'rubygems/version'; begin; require 'absent'; rescue LoadError => e; p Marshal.load(Marshal.dump(e)).path; end"
     run "p Gem.find_files('other/*').map { File.basename(it) }"
     run "require 'bundler/setup'; require 'leaf'; require 'local'; begin; require 'branch'; rescue LoadError => e; p e.path; end"
     run "require 'bundler'; Bundler.require"

@@ -14,6 +14,7 @@ end
 
 class Loud < SimpleDelegator
   def upcase = "#{super}!"
+  def called = [block_given?, __method__, format("%d", 1)]
 end
 
 class Bag < DelegateClass(Array)
@@ -27,6 +28,7 @@ end
 show_lines <<~'RUBY'
   Stack.new.then { it << 1 << 2; it[0] = 5; [it.size, it.top, it.map(&:succ), it.kind, it.round(half: :even)] }
   Loud.new("hi").then { [it.upcase, it.size, it == "hi", it.respond_to?(:chars), it.is_a?(String), "#{it}", Marshal.load(Marshal.dump(it))] }
+  Array.new(300) { Loud.new("hi").called {} }.uniq
   Loud.new("hi").missing
   Bag.new.then { [it.push(3).sum, it.dup.clear, it.to_a, [*it], Bag.method_defined?(:pop)] }
   [Only.instance.equal?(Only.instance), Class.new(Only).instance.instance_of?(Only), Only.respond_to?(:new)]

@@ -57,5 +57,6 @@ right.timeout = 0.01
 p failure { right.read(1) }[0], left.send("a", 0), right.recvfrom(1)
 
 p Addrinfo.tcp("127.0.0.1", 80), Addrinfo.udp("::1", 53), Addrinfo.unix("/a"), Addrinfo.ip("127.0.0.1").ip_unpack
+p Socket.ip_address_list.any?(&:ipv4_loopback?)
 p Socket.unpack_sockaddr_in(Socket.sockaddr_in(80, "127.0.0.1")), Socket.getaddrinfo("127.0.0.1", 80, nil, :STREAM)
 p failure { Addrinfo.getaddrinfo("not a number", 80, nil, nil, nil, Socket::AI_NUMERICHOST) }, failure { Socket.new(:NONE, :STREAM) }

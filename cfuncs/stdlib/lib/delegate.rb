@@ -7,6 +7,10 @@ class Delegator < BasicObject
     (::Kernel.public_instance_methods - %i[to_s inspect =~ !~ === <=> hash]).each do |name|
       define_method(name, ::Kernel.instance_method(name))
     end
+    # These look at their caller, so they cannot go through `method_missing`.
+    %i[block_given? binding local_variables __method__ __callee__ __dir__].each do |name|
+      private define_method(name, ::Kernel.instance_method(name))
+    end
   end)
 
   RESPONDS = ::Kernel.instance_method(:respond_to?)

@@ -93,7 +93,8 @@ class Socket
     def unpack_sockaddr_un(address) = Addrinfo.new(Support.packed(address)).unix_path
     def getservbyname(name, protocol = "tcp") = Addrinfo.getaddrinfo(nil, name, :INET, protocol == "udp" ? :DGRAM : :STREAM)[0].ip_port
     def getservbyport(port, protocol = "tcp") = getnameinfo(sockaddr_in(port, "127.0.0.1"), NI_NUMERICHOST | (protocol == "udp" ? NI_DGRAM : 0))[1]
-    %i[ip_address_list getifaddrs].each { |name| define_method(name) { raise NotImplementedError, "Socket.#{name} is not implemented" } }
+    def ip_address_list = __net_own_addresses.map { Addrinfo.new(it) }
+    def getifaddrs = raise(NotImplementedError, "Socket.getifaddrs is not implemented")
 
     def sockaddr_un(path)
       path = __as_string(path)

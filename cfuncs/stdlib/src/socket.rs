@@ -242,6 +242,28 @@ impl Sockets {
         Ok(names.map_or_else(|code| Value::fixnum(code.into()), |names| cx.array(&names.map(string)).value()))
     }
 
+    /// The IPv4 and IPv6 addresses of this machine's interfaces.
+    #[method(primitive)]
+    fn net_own_addresses(cx: &mut Cx, _: Value) -> Result<Array> {
+        let mut list = null_mut();
+        // SAFETY: the call writes one pointer.
+        host::call(cx, Grant::Network, || " - getifaddrs".into(), || unsafe { libc::getifaddrs(&mut list) }.into())?;
+        // SAFETY: an address is as long as its family says, and the list is copied before it is freed.
+        unsafe {
+            let entries = std::iter::successors(list.as_ref(), |it| it.ifa_next.as_ref());
+            let addresses = cx.array_from(entries.filter_map(|it| {
+                let length = match i32::from(it.ifa_addr.as_ref()?.sa_family) {
+                    libc::AF_INET => size_of::<libc::sockaddr_in>(),
+                    libc::AF_INET6 => size_of::<libc::sockaddr_in6>(),
+                    _ => return None,
+                };
+                Some(cx.string_in(std::slice::from_raw_parts(it.ifa_addr.cast::<u8>(), length), Encoding::BINARY))
+            }));
+            libc::freeifaddrs(list);
+            Ok(addresses)
+        }
+    }
+
     #[method(primitive)]
     fn net_failure(cx: &mut Cx, _: Value, code: i64) -> Str {
         // SAFETY: the description is a constant that ends in a null.

@@ -13,6 +13,19 @@ module Gem
   class MissingSpecError < LoadError; end
   class MissingSpecVersionError < MissingSpecError; end
 
+  class Platform
+    RUBY = "ruby"
+
+    def self.local = new(RUBY_PLATFORM)
+
+    attr_reader :cpu, :os, :version
+
+    def initialize(name) = (@cpu, @os, @version = name.to_s.split("-", 3))
+    def to_a = [cpu, os, version]
+    def to_s = to_a.compact.join("-")
+    def ==(other) = Platform === other && to_a == other.to_a
+  end
+
   # Marking a method as deprecated changes nothing here.
   module Deprecate
     def self.skip_during = yield
@@ -23,6 +36,8 @@ module Gem
   class << self
     def path = Locator.instance.places.gem_folders.dup
     def dir = ENV["GEM_HOME"] || path.first
+    def default_dir = path.last
+    def platforms = [Platform::RUBY, Platform.local]
     def user_home = Dir.home
     def loaded_specs = Locator.instance.active
     def ruby = RbConfig.ruby

@@ -32,6 +32,7 @@ module Gem
       return unless feature.valid_encoding? && feature.encoding.ascii_compatible?
       return refuse_native(feature) if feature.start_with?("/", "./", "../", "~")
       file = "#{feature.delete_suffix(".rb")}.rb"
+      return part_of_tools(feature, file) if file.start_with?("rubygems/", "bundler/")
       namesakes, others = usable.partition { "#{feature.tr("/", "-")}-".start_with?("#{it.name}-") }
       in_gems(namesakes, file) || inside(places.library_folders, file) || in_gems(others, file) ||
         refuse_native(feature) || missing(feature)
@@ -74,6 +75,12 @@ module Gem
       end
     end
 
+    # The real ones would redefine what is here.
+    def part_of_tools(feature, file)
+      return __FILE__ if file.match?(%r{\Arubygems/(?:version|requirement|dependency|specification|deprecate|platform|errors|exceptions)\.rb\z})
+      error(feature, "cannot load such file -- #{feature} (RubyGems and Bundler are built in only as far as using installed gems)")
+    end
+
     def inside(folders, file) = folders.map { File.join(it, file) }.find { File.file?(it) }
 
     def in_gems(specs, file)
@@ -99,7 +106,7 @@ module Gem
       spec.full_require_paths + subfolders(File.dirname(spec.full_gem_path, 2), "extensions/*/*/#{spec.full_name}")
     end
 
-    def error(feature, message) = ::LoadError.new(message).tap { |made| made.define_singleton_method(:path) { feature } }
+    def error(feature, message) = ::LoadError.new(message).tap { it.instance_variable_set(:@path, feature) }
 
     def unsupported(feature, reason)
       error(feature, "cannot load such file -- #{feature} (#{reason}, and C extensions are not supported)")

@@ -1,6 +1,9 @@
 module Gem
   # An installed gem. Its gemspec is read as text when it is needed, and never run.
   class Specification
+    FIELDS = Hash.new { |known, field| known[field] = /\.#{field}\s*=\s*(.*)/ }
+    private_constant :FIELDS
+
     class << self
       include Enumerable
 
@@ -40,8 +43,8 @@ module Gem
     def activate = Locator.instance.activate(self)
     def activated? = Gem.loaded_specs[name].equal?(self)
     def require_paths = @require_paths ||= listed("require_paths") || ["lib"]
-    def full_require_paths = require_paths.map { File.expand_path(it, full_gem_path) }
-    def extensions = listed("extensions") || []
+    def full_require_paths = @full_require_paths ||= require_paths.map { File.expand_path(it, full_gem_path) }
+    def extensions = @extensions ||= listed("extensions") || []
     def executables = listed("executables") || []
     def summary = listed("summary")&.first
     def bin_file(executable) = File.join(full_gem_path, listed("bindir")&.first || "bin", executable)
@@ -57,7 +60,7 @@ module Gem
     def strings(source) = source.scan(/"([^"]*)"|'([^']*)'/).flatten.compact
 
     def listed(field)
-      source = text[/^\s*\w+\.#{field}\s*=\s*(.*)/, 1] or return
+      source = text[FIELDS[field], 1] or return
       found = source[/\A%w[\[(](.*?)[\])]/, 1]&.split || strings(source)
       found unless found.empty?
     end
