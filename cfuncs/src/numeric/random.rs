@@ -213,8 +213,7 @@ impl Source {
 }
 
 fn not_finite(cx: &mut Cx) -> Thrown {
-    let class = cx.find_builtin_class("Errno::EDOM").unwrap_or(cx.core(Core::ArgumentError));
-    cx.error_with(class, "Numerical argument out of domain", &[("errno", Value::fixnum(libc::EDOM.into()))])
+    crate::system::errno::error(cx, libc::EDOM, "")
 }
 
 /// An index below `len`, which is positive, from the `random:` keyword of `shuffle` or `sample`.

@@ -19,13 +19,13 @@ fn loader_of(cx: &Cx, class: Class, name: Sym) -> Option<Value> {
     cx.state::<Loaders>().0.borrow().get(&(class, name)).copied()
 }
 
-fn waiting_path(class: Class, name: Sym) -> Option<Str> {
-    class.constants.get(&name).filter(|it| it.value == Value::UNSET)?.autoload.as_str()
+fn waiting_path(cx: &Cx, class: Class, name: Sym) -> Option<Str> {
+    cx.constants_of(class).get(&name).filter(|it| it.value == Value::UNSET)?.autoload.as_str()
 }
 
 /// The file that using the constant would make this thread load or wait for.
 fn pending_path(cx: &mut Cx, class: Class, name: Sym) -> Result<Option<Str>> {
-    let Some(path) = waiting_path(class, name) else { return Ok(None) };
+    let Some(path) = waiting_path(cx, class, name) else { return Ok(None) };
     let thread = Some(load::current_thread(cx)?);
     let is_pending = loader_of(cx, class, name) != thread
         && match load::find_feature(cx, path)? {
@@ -48,12 +48,14 @@ impl Autoloads {
         if path.is_empty() {
             raise!(cx, ArgumentError, "empty file name");
         }
-        if this.constants.get(&name).is_some_and(|it| it.value != Value::UNSET) || loader_of(cx, this, name).is_some() {
+        if cx.constants_of(this).get(&name).is_some_and(|it| it.value != Value::UNSET)
+            || loader_of(cx, this, name).is_some()
+        {
             return Ok(());
         }
         cx.check_mutable(this.value())?;
         let (autoload, location) = (path.copy(cx).value().freeze(), cx.caller_position());
-        this.edit().constants.insert(name, Constant { autoload, location, ..Constant::new(Value::UNSET) });
+        cx.edit_constants(this).insert(name, Constant { autoload, location, ..Constant::new(Value::UNSET) });
         cx.constant_changed(name);
         cx.constant_added(this, name)
     }
@@ -61,7 +63,7 @@ impl Autoloads {
     #[method("autoload?")]
     fn path(cx: &mut Cx, this: Class, name: Sym, inherits: Option<bool>) -> Result<Option<Str>> {
         let inherited = this.ancestors.iter().copied().filter(|_| inherits.unwrap_or(true));
-        let owner = std::iter::once(this).chain(inherited).find(|it| it.constants.contains_key(&name));
+        let owner = std::iter::once(this).chain(inherited).find(|&it| cx.constants_of(it).contains_key(&name));
         owner.map_or(Ok(None), |owner| pending_path(cx, owner, name))
     }
 
@@ -77,17 +79,17 @@ impl Autoloads {
         while loader_of(cx, this, name).is_some_and(|loader| loader != thread) {
             load::wait_briefly(cx)?;
         }
-        let Some(path) = pending_path(cx, this, name)? else { return Ok(waiting_path(this, name).is_none()) };
+        let Some(path) = pending_path(cx, this, name)? else { return Ok(waiting_path(cx, this, name).is_none()) };
         let loaders = &cx.state::<Loaders>().0;
         loaders.borrow_mut().insert((this, name), thread);
-        let mark = |is_loading| this.edit().constants.get_mut(&name).map(|it| it.is_loading = is_loading);
-        mark(true);
+        let mark = |cx: &Cx, is_loading| cx.edit_constants(this).get_mut(&name).map(|it| it.is_loading = is_loading);
+        mark(cx, true);
         let outcome = cx.call(cx.main, "require", &[path.value()]);
-        mark(false);
+        mark(cx, false);
         loaders.borrow_mut().remove(&(this, name));
         outcome?;
-        if waiting_path(this, name).is_some() {
-            this.edit().constants.shift_remove(&name);
+        if waiting_path(cx, this, name).is_some() {
+            cx.edit_constants(this).shift_remove(&name);
             cx.constant_changed(name);
             let (constant, path) = (cx.constant_path(this, name), path.lossy());
             cx.warn_if_verbose(&format!("Expected {path} to define {constant} but it didn't"))?;
@@ -130,6 +132,6 @@ pub fn define(cx: &Cx) {
     ];
     for (owner, name, feature) in files {
         let autoload = cx.string(feature).value().freeze();
-        owner.edit().constants.insert(cx.intern(name), Constant { autoload, ..Constant::new(Value::UNSET) });
+        cx.edit_constants(owner).insert(cx.intern(name), Constant { autoload, ..Constant::new(Value::UNSET) });
     }
 }

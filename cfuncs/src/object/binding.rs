@@ -32,7 +32,7 @@ pub(super) fn of_caller(cx: &Cx) -> Binding {
 /// Runs the main script so that TOPLEVEL_BINDING has its variables.
 pub fn run_main(cx: &mut Cx, body: Arc<Body>) -> Result<Value> {
     let frame = top_level_frame(cx, body);
-    let constant = cx.core(Core::Object).get().constants.get(&cx.intern("TOPLEVEL_BINDING"));
+    let constant = cx.constants_of(cx.core(Core::Object)).get(&cx.intern("TOPLEVEL_BINDING"));
     if let Some(binding) = constant.and_then(|it| it.value.downcast::<Binding>()) {
         let earlier = Binding::clone(&binding);
         binding.edit().frame = frame;

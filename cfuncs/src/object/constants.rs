@@ -71,9 +71,9 @@ fn namespace(cx: &mut Cx, value: Value) -> Result<Class> {
     }
 }
 
-fn public_names(holders: impl Iterator<Item = Class>) -> Vec<Sym> {
+fn public_names(cx: &Cx, holders: impl Iterator<Item = Class>) -> Vec<Sym> {
     let mut seen = FxHashSet::default();
-    let nearest = holders.flat_map(|it| &it.get().constants).filter(|(name, _)| seen.insert(**name));
+    let nearest = holders.flat_map(|it| cx.constants_of(it)).filter(|(name, _)| seen.insert(**name));
     nearest.filter(|(_, constant)| !constant.is_private).map(|(&name, _)| name).collect()
 }
 
@@ -86,7 +86,7 @@ fn change_each(cx: &mut Cx, class: Class, names: &[Value], change: impl Fn(&mut 
     cx.check_modifiable(class)?;
     for &name in names {
         let name = cx.to_sym(name)?;
-        change(class.edit().constants.get_mut(&name).ok_or_else(|| not_defined(cx, class, name))?);
+        change(cx.edit_constants(class).get_mut(&name).ok_or_else(|| not_defined(cx, class, name))?);
         cx.constant_changed(name);
     }
     Ok(class)
@@ -98,7 +98,7 @@ impl Constants {
     fn constants(cx: &Cx, this: Class, inherits: Option<bool>) -> Vec<Sym> {
         let object = cx.core(Core::Object);
         let ancestors = this.ancestors.iter().copied().take_while(|&it| it != object || this == object);
-        public_names(std::iter::once(this).chain(ancestors.filter(|_| inherits.unwrap_or(true))))
+        public_names(cx, std::iter::once(this).chain(ancestors.filter(|_| inherits.unwrap_or(true))))
     }
 
     /// On Module itself, with no argument: what the caller can see.
@@ -107,7 +107,7 @@ impl Constants {
         match cx.caller_code().filter(|_| inherits.is_none() && this == cx.core(Core::Module)) {
             Some(code) => {
                 let (class, object) = (code.scope.class, cx.core(Core::Object));
-                public_names(code.scope.nesting().chain(class.ancestors.iter().chain(&object.ancestors).copied()))
+                public_names(cx, code.scope.nesting().chain(class.ancestors.iter().chain(&object.ancestors).copied()))
             }
             None => Constants::constants(cx, this, inherits),
         }
@@ -140,10 +140,11 @@ impl Constants {
     fn const_source_location(cx: &mut Cx, this: Class, path: Value, inherits: Option<bool>) -> Result<Option<Value>> {
         let path = Path::parse(cx, this, path, inherits)?;
         // An autoload that this thread is running is hidden from searches, but has a location.
-        let own = path.names().next().filter(|name| path.steps.len() == 1 && path.start.constants.contains_key(name));
+        let own =
+            path.names().next().filter(|name| path.steps.len() == 1 && cx.constants_of(path.start).contains_key(name));
         let found = path.find(cx)?.map(|(found, name)| (found.owner, name));
         let Some((owner, name)) = own.map(|name| (path.start, name)).or(found) else { return Ok(None) };
-        let location = owner.constants.get(&name).and_then(|it| it.location.as_ref());
+        let location = cx.constants_of(owner).get(&name).and_then(|it| it.location.as_ref());
         let parts = location.into_iter().flat_map(|(path, line)| [cx.string(path).value(), cx.integer((*line).into())]);
         Ok(Some(cx.array_from(parts).value()))
     }
@@ -160,7 +161,7 @@ impl Constants {
             return Err(cx.name_error(Core::NameError, message, name, this.value()));
         }
         cx.check_mutable(this.value())?;
-        let Some(Constant { value, is_deprecated, .. }) = this.edit().constants.shift_remove(&name) else {
+        let Some(Constant { value, is_deprecated, .. }) = cx.edit_constants(this).shift_remove(&name) else {
             if cx.find_constant(this, name, Reach::Scoped, false)?.is_none() {
                 return Err(not_defined(cx, this, name));
             }

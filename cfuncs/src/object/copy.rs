@@ -157,8 +157,8 @@ fn copy_definitions(cx: &Cx, source: Class, target: Class) {
             }
         }));
     }
-    for (&name, constant) in &source.constants {
-        target.edit().constants.insert(name, constant.clone());
+    for (&name, constant) in cx.constants_of(source) {
+        cx.edit_constants(target).insert(name, constant.clone());
         cx.constant_changed(name);
     }
     target.edit().class_variables.extend(&source.class_variables);

@@ -84,7 +84,7 @@ impl Modules {
             if class.has_permanent_name || !seen.insert(class) {
                 continue;
             }
-            let nested = class.constants.iter().filter_map(|(&key, it)| Some((it.value.downcast()?, key)));
+            let nested = cx.constants_of(class).iter().filter_map(|(&key, it)| Some((it.value.downcast()?, key)));
             waiting.extend(nested.map(|(it, key)| (it, name.as_ref().map(|name| format!("{name}::{}", cx.text(key))))));
             class.edit().name = name;
         }
@@ -234,7 +234,8 @@ impl Classes {
     }
 
     #[method(pure)]
-    fn subclasses(_: &Cx, this: Class) -> Vec<Class> {
+    fn subclasses(cx: &Cx, this: Class) -> Vec<Class> {
+        crate::system::errno::make_classes(cx);
         let dependents = this.dependents.borrow();
         dependents.iter().rev().copied().filter(|it| !it.is_singleton() && it.superclass == Some(this)).collect()
     }

@@ -1,6 +1,6 @@
 //! The `Errno` classes, and raising them.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ffi::CStr;
 
 use lazuli_interp::{Class, Core, Cx, Extension, Thrown, Trace, Value, methods};
@@ -37,7 +37,10 @@ const FOREIGN: &str = "EAUTH EBADARCH EBADEXEC EBADMACHO EBADRPC ECAPMODE EDEVER
                        ERPCMISMATCH ESHLIBVERS";
 
 #[derive(Default, Trace)]
-struct Classes(RefCell<FxHashMap<i32, Class>>);
+struct Classes {
+    module: Cell<Option<Class>>,
+    by_code: RefCell<FxHashMap<i32, Class>>,
+}
 
 impl Extension for Classes {}
 
@@ -52,8 +55,27 @@ fn description(code: i32) -> String {
     CStr::from_bytes_until_nul(&buffer).unwrap_or_default().to_string_lossy().into_owned()
 }
 
+/// They are made on first use, so whatever lists classes calls this first.
+pub fn make_classes(cx: &Cx) {
+    cx.state::<Classes>().module.get().inspect(|&module| _ = cx.constants_of(module));
+}
+
+fn names() -> impl Iterator<Item = (&'static str, i32)> {
+    let harmless = ["NOERROR"].into_iter().chain(FOREIGN.split(' ')).map(|name| (name, 0));
+    harmless.chain(CODES.iter().chain(LOCAL_CODES).copied())
+}
+
 pub fn class_for(cx: &Cx, code: i32) -> Option<Class> {
-    cx.state::<Classes>().0.borrow().get(&code).copied()
+    let state = cx.state::<Classes>();
+    let known = state.by_code.borrow().get(&code).copied();
+    known.or_else(|| {
+        let ((name, _), module) = (names().find(|&(_, own)| own == code)?, state.module.get()?);
+        let class = cx.new_class(Some(cx.core(Core::SystemCallError)));
+        state.by_code.borrow_mut().insert(code, class);
+        cx.init_constant(class, cx.intern("Errno"), Value::fixnum(code.into()));
+        cx.init_constant(module, cx.intern(name), class.value());
+        Some(class)
+    })
 }
 
 /// Raises the `Errno` for `code`. `detail` starts with its own separator, as in `" - path"`.
@@ -82,14 +104,13 @@ impl Lookup {
 
 pub fn define(cx: &Cx) {
     cx.define_builtins(Lookup::METHODS);
-    let (module, number) = (cx.define_module("Errno"), cx.intern("Errno"));
-    let harmless = ["NOERROR"].into_iter().chain(FOREIGN.split(' ')).map(|name| (name, 0));
-    for (name, code) in harmless.chain(CODES.iter().chain(LOCAL_CODES).copied()) {
-        let class = *cx.state::<Classes>().0.borrow_mut().entry(code).or_insert_with(|| {
-            let class = cx.new_class(Some(cx.core(Core::SystemCallError)));
-            cx.init_constant(class, number, Value::fixnum(code.into()));
-            class
-        });
+    let module = cx.define_module("Errno");
+    cx.state::<Classes>().module.set(Some(module));
+    cx.promise_constants(module, define_classes);
+}
+
+fn define_classes(cx: &Cx, module: Class) {
+    for (name, class) in names().filter_map(|(name, code)| Some((name, class_for(cx, code)?))) {
         cx.init_constant(module, cx.intern(name), class.value());
     }
 }

@@ -118,6 +118,7 @@ impl Space {
     #[method(singleton, primitive)]
     fn objects(cx: &mut Cx, _: Value) -> Array {
         cx.collect_garbage(true);
+        super::errno::make_classes(cx);
         cx.all_objects()
     }
 

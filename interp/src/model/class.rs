@@ -81,7 +81,10 @@ pub struct ClassData {
     pub(crate) originals: Option<Table<Method>>,
     /// Methods that only Ruby-written builtins can call.
     pub primitives: Table<Method>,
-    pub constants: Table<Constant>,
+    /// Read it through `Cx::constants_of`, which runs `promised_constants`.
+    pub(super) constants: Table<Constant>,
+    #[trace(skip)]
+    pub(super) promised_constants: Option<fn(&Cx, Class)>,
     pub class_variables: Table<Value>,
     pub refining: Option<Box<Refining>>,
     #[trace(skip)]
@@ -120,6 +123,7 @@ impl ClassData {
             originals: None,
             primitives: Table::default(),
             constants: Table::default(),
+            promised_constants: None,
             class_variables: Table::default(),
             refining: None,
             allocator: Allocator::Plain,
@@ -337,7 +341,7 @@ impl Cx {
             // No method is looked up while booting.
             let methods = if self.is_booting { &added.methods } else { self.methods_of(*added) };
             methods.keys().chain(added.primitives.keys()).for_each(|&name| self.method_changed(name));
-            added.constants.keys().for_each(|&name| self.constant_changed(name));
+            self.constants_of(*added).keys().for_each(|&name| self.constant_changed(name));
             self.announce(Change::Mixed(*added));
         }
     }

@@ -99,7 +99,7 @@ impl Cx {
 
     pub(crate) fn store_constant(&mut self, owner: Class, name: Sym, value: Value) -> Result<()> {
         self.check_mutable(owner.value())?;
-        if let Some(old) = owner.constants.get(&name).filter(|old| old.value != Value::UNSET) {
+        if let Some(old) = self.constants_of(owner).get(&name).filter(|old| old.value != Value::UNSET) {
             let location = old.location.clone();
             self.warn(&format!("already initialized constant {}", self.constant_path(owner, name)))?;
             if let Some((path, line)) = location {
@@ -122,7 +122,7 @@ impl Cx {
     }
 
     fn own_constant(&mut self, owner: Class, name: Sym, autoloads: bool) -> Result<Option<Found>> {
-        let Some(constant) = owner.get().constants.get(&name) else { return Ok(None) };
+        let Some(constant) = self.constants_of(owner).get(&name) else { return Ok(None) };
         let &Constant { value, is_private, is_deprecated, is_loading, .. } = constant;
         // The core library knows whether this thread is the one that is loading the file.
         if value != Value::UNSET && !(is_loading && autoloads)

@@ -1,9 +1,10 @@
-//! How the core library's methods get into their tables.
+//! How the core library's methods and constants get into their tables.
 //!
 //! Making them all would be most of what starting a VM costs. So at the start, a class is only promised groups of
 //! declarations, and its table is filled when something first looks at it.
 
 use super::class::Table;
+use super::constant::Constant;
 use crate::builtin::{Builtin, FrameUse, Placement, RubyBuiltin};
 use crate::{Class, Cx, Method, MethodBody, Visibility};
 
@@ -115,6 +116,27 @@ impl Cx {
                 }
             }
         }
+    }
+
+    /// Leaves the making of a class's many constants until something looks at them.
+    pub fn promise_constants(&self, class: Class, define: fn(&Cx, Class)) {
+        class.edit().promised_constants = Some(define);
+    }
+
+    /// A class's own constants.
+    #[inline]
+    pub fn constants_of<'a>(&self, class: Class) -> &'a Table<Constant> {
+        if let Some(define) = class.promised_constants {
+            class.edit().promised_constants = None;
+            define(self, class);
+        }
+        &class.get().constants
+    }
+
+    /// Keep the borrow short.
+    pub fn edit_constants<'a>(&self, class: Class) -> &'a mut Table<Constant> {
+        self.constants_of(class);
+        &mut class.edit().constants
     }
 
     /// A class's own methods. Its primitives are complete afterwards too.

@@ -189,6 +189,8 @@ impl Cx {
     }
 
     pub(crate) fn intern_well_known(&self) {
+        // About as many as the core library starts with.
+        self.symbols.by_text.borrow_mut().reserve(800);
         sym::TEXTS.iter().for_each(|text| _ = self.intern(text));
     }
 

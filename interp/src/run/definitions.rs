@@ -70,7 +70,7 @@ fn existing(cx: &mut Cx, owner: Class, name: Sym, is_scoped: bool, is_module: bo
     if let Some(class) = found.value.downcast::<ClassData>().filter(|class| class.is_module() == is_module) {
         return Ok(Some(class));
     }
-    let (text, location) = (cx.text(name), found.owner.constants.get(&name).and_then(|it| it.location.clone()));
+    let (text, location) = (cx.text(name), cx.constants_of(found.owner).get(&name).and_then(|it| it.location.clone()));
     let note = location
         .map_or(String::new(), |(path, line)| format!("\n{path}:{line}: previous definition of {text} was here"));
     raise!(cx, TypeError, "{text} is not a {}{note}", if is_module { "module" } else { "class" })

@@ -32,7 +32,7 @@ fn name_class(cx: &mut Cx, parent: Class, name: Sym, class: Class) -> Result<()>
             parent.value(),
         ));
     }
-    if parent.constants.contains_key(&name) {
+    if cx.constants_of(parent).contains_key(&name) {
         cx.warn(&format!("redefining constant {}::{text}", cx.class_name(parent)))?;
         cx.call_original(parent.value(), "remove_const", &[name.value()])?;
     }

@@ -28,12 +28,15 @@ pub fn define(cx: &Cx) {
     );
     super::define_numbers(cx, "IO", &[("READABLE", 1), ("PRIORITY", 2), ("WRITABLE", 4)]);
     for direction in ["Readable", "Writable"] {
-        let Some(again) = super::errno::class_for(cx, libc::EAGAIN) else { continue };
+        let [Some(again), Some(in_progress)] =
+            [libc::EAGAIN, libc::EINPROGRESS].map(|it| super::errno::class_for(cx, it))
+        else {
+            continue;
+        };
         let class = cx.define_class(&format!("IO::EAGAINWait{direction}"), again);
         cx.add_mixin(class, cx.define_module(&format!("IO::Wait{direction}")), false);
         cx.name_builtin(&format!("IO::EWOULDBLOCKWait{direction}"), Value::from(class));
-        let connecting =
-            cx.define_class(&format!("IO::EINPROGRESSWait{direction}"), cx.builtin_class("Errno::EINPROGRESS"));
+        let connecting = cx.define_class(&format!("IO::EINPROGRESSWait{direction}"), in_progress);
         cx.add_mixin(connecting, cx.builtin_class(&format!("IO::Wait{direction}")), false);
     }
     globals::define(cx);

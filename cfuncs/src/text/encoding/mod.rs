@@ -51,6 +51,18 @@ fn locale_encoding() -> Encoding {
     }
 }
 
+fn name_encodings(cx: &Cx, class: Class) {
+    for (encoding, slot) in Encoding::all().zip(&cx.state::<Encodings>().objects) {
+        for name in encoding.names().iter().filter(|name| name.starts_with(char::is_alphabetic)) {
+            let mut constant = name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+            for capitals in [1, constant.len()] {
+                constant[..capitals].make_ascii_uppercase();
+                cx.init_constant(class, cx.intern(&constant), slot.get());
+            }
+        }
+    }
+}
+
 pub fn define(cx: &mut Cx) {
     let class = cx.core(Core::Encoding);
     cx.set_allocator(class, Allocator::None);
@@ -63,14 +75,8 @@ pub fn define(cx: &mut Cx) {
     }
     for (encoding, slot) in Encoding::all().zip(&cx.state::<Encodings>().objects) {
         slot.set(cx.new_native(class, EncodingObject(encoding)).value().freeze());
-        for name in encoding.names().iter().filter(|name| name.starts_with(char::is_alphabetic)) {
-            let mut constant = name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-            for capitals in [1, constant.len()] {
-                constant[..capitals].make_ascii_uppercase();
-                cx.init_constant(class, cx.intern(&constant), slot.get());
-            }
-        }
     }
+    cx.promise_constants(class, name_encodings);
     cx.define_builtins(class::Encodings::METHODS);
     cx.define_builtins(class::Literals::METHODS);
     cx.define_builtins(class::Strings::METHODS);
