@@ -210,6 +210,7 @@ impl Builder {
         let surroundings = self.surroundings(&state.shield);
         vm.enter(|cx| {
             hosted::confine(cx, &self.accesses(), surroundings);
+            lazuli_jit::define(cx);
             lazuli_stdlib::offer(cx);
             lazuli_cfuncs::define(cx)?;
             if self.memory_limit.is_some() {
