@@ -56,7 +56,7 @@ rules! {
     first_proc: "IDENTITY", "IDENTITY", "IDENTITY", "proc { |k| b += 1; k }", "->(k) { k + c }".
     result: "[a, b, c, x, y, u, v, o, q, r, t, s]", "[a, b, c, x, y]", "[o, q, r, t]", "[a, b, x, u, v, q.count, r[0]]",
         "a + b + c", "`late` ? [a, b, c, x, y, u, v, o, q, r, t, s] : b", "`any`".
-    late: "n > 40", "n == 45", "n > 55", "n % 16 == 15", "n > 30 && n.odd?", "n > 20 && `index` == 2", "n > 12".
+    late: "n > 40", "(n == 45)", "n > 55", "(n % 16 == 15)", "n > 30 && n.odd?", "(n > 20 && `index` == 2)", "n > 12".
     small: "1", "0", "2", "3", "-1", "-3", "5", "7", "8", "63", "255", "-256", "1000".
     edge: "MAX", "MIN", "EDGES[n % 18]", "EDGES[n % 18]", "(MAX - 1)", "(MIN + 1)", "2147483648", "4611686018427387904", "0", "-1".
     divisor: "3", "2", "-2", "-7", "8", "1", "-1", "1024", "(`int_variable` | 1)"; "`int`", "`edge`".
@@ -115,7 +115,7 @@ rules! {
         "(`float` % `divisor`)", "(`test` ? `float` : `float`)", "same(`float`)", "((`float`) ** 2)", "(`int`).fdiv(3)", "1e300",
         "(Float === u ? u : x)".
     number: "a", "x"; "`int`", "`float`", "(`test` ? `int` : `float`)", "(Numeric === u ? u : 1)".
-    test: "true", "`late`", "`late`", "n.even?", "`index` == 1", "u", "a > b";
+    test: "true", "`late`", "`late`", "n.even?", "(`index` == 1)", "u", "a > b";
         "(`int` `order` `int`)", "(`int` `order` `int`)", "(`int_variable` `order` `small`)", "(`float` `order` `float`)",
         "(`number` `order` `number`)", "!(`test`)", "(`test` && `test`)", "(`test` || `test`)", "(`int`).`predicate`",
         "(`any`).nil?", "(`any`).is_a?(`class`)", "`box`.equal?(`box`)", "(`box` == `box`)", "`list`.equal?(`list`)",
