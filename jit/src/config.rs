@@ -1,5 +1,8 @@
 //! What a user can choose about the JIT.
 
+use lazuli_interp::backtrace::Location;
+use lazuli_interp::{Code, Cx};
+
 #[derive(Clone, Copy, PartialEq, Eq, Default, Debug)]
 pub enum Mode {
     /// Compiles what is hot.
@@ -67,6 +70,8 @@ pub struct Config {
     /// The most bytes of machine code.
     pub mem_size: usize,
     pub disabled: Vec<Pass>,
+    /// The names of methods that stay interpreted, with their blocks.
+    pub excluded: Vec<String>,
     /// Whether compiled code counts what it does.
     pub counts: bool,
     /// Makes every Nth guard that runs fail.
@@ -86,6 +91,7 @@ impl Default for Config {
             call_threshold: 150,
             mem_size: 128 << 20,
             disabled: Vec::new(),
+            excluded: Vec::new(),
             counts: false,
             exit_every: None,
             verifies: cfg!(debug_assertions),
@@ -108,4 +114,14 @@ impl Config {
     pub(crate) fn waits_for_compiler(&self) -> bool {
         self.mode != Mode::Tiered || self.threads == 0
     }
+
+    pub(crate) fn excludes(&self, cx: &Cx, code: Code) -> bool {
+        self.excluded.iter().any(|name| is_in_method(cx, code, name))
+    }
+}
+
+/// Whether it is the method with this name, bare or with its class, or a block in that.
+pub(crate) fn is_in_method(cx: &Cx, code: Code, name: &str) -> bool {
+    let home = Location::at(code.home(), 0);
+    name == home.base_label(cx) || name == home.label(cx)
 }

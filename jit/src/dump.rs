@@ -14,6 +14,7 @@ use rustc_hash::FxHashMap;
 
 use crate::Dump;
 use crate::build::Built;
+use crate::config::is_in_method;
 use crate::ir::{Arithmetic, End, Id, Op, Rep, Width};
 use crate::passes;
 use crate::unit::Unit;
@@ -22,8 +23,7 @@ use crate::unit::Unit;
 const ADDRESSES: std::ops::Range<u64> = 1 << 44..1 << 48;
 
 fn is_chosen(cx: &Cx, dump: &Dump, code: Code) -> bool {
-    let home = Location::at(code.home(), 0);
-    dump.method.as_ref().is_none_or(|name| *name == home.base_label(cx) || *name == home.label(cx))
+    dump.method.as_ref().is_none_or(|name| is_in_method(cx, code, name))
 }
 
 fn heading(cx: &Cx, code: Code, pc: u32) -> String {

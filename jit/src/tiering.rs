@@ -35,6 +35,9 @@ fn blocks_behind(first: Option<Block>) -> SmallVec<[Code; 8]> {
 
 impl Jit {
     pub(crate) fn compile_body(&self, cx: &mut Cx, code: Code) {
+        if self.config.excludes(cx, code) {
+            return;
+        }
         let ask_again_after = |calls| code.profile.next_check.set(code.profile.calls.get().saturating_add(calls));
         ask_again_after(PATIENCE);
         self.install_finished(cx);
@@ -49,6 +52,10 @@ impl Jit {
 
     pub(crate) fn compile_loop(&self, cx: &mut Cx, frame: Frame, pc: u32) -> Option<LoopEntry> {
         let (code, profile) = (frame.code(), &frame.code().get().profile);
+        if self.config.excludes(cx, code) {
+            profile.next_loop_check.set(u32::MAX);
+            return None;
+        }
         let yields = || code.parent.is_none() && code.body.ops.iter().any(|op| op.code == Opcode::Yield);
         let blocks = blocks_behind(frame.block().filter(|_| yields()));
         let (block, last_block) = (blocks.first().copied(), blocks.last().copied());

@@ -77,6 +77,7 @@ pub struct Builder {
     loader: Option<Loader>,
     jit: JitOptions,
     is_interpreted: bool,
+    gc: GcConfig,
 }
 
 fn shielded<T>(shield: &Shield, work: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
@@ -114,6 +115,19 @@ impl Builder {
     /// ```
     pub fn stack_limit(self, bytes: usize) -> Builder {
         Builder { stack_limit: Some(bytes.clamp(LEAST_STACK, usize::MAX / 4)), ..self }
+    }
+
+    /// Collects garbage after every so many allocations, and checks the heap each time. That is very slow. It is for
+    /// tests, such as of whether a [`HostClass`](crate::HostClass) reports its values.
+    ///
+    /// ```
+    /// let vm = lazuli::Vm::builder().gc_stress(100).build()?;
+    /// vm.eval::<()>("1000.times.map { it.to_s }")?;
+    /// assert!(vm.gc_stats().minor_collections > 0);
+    /// # Ok::<(), lazuli::Error>(())
+    /// ```
+    pub fn gc_stress(self, allocations: usize) -> Builder {
+        Builder { gc: GcConfig { stress: Some(allocations), verify: true, ..self.gc }, ..self }
     }
 
     /// Lets scripts reach something outside the VM. See [`Grant`] for an example.
@@ -203,7 +217,7 @@ impl Builder {
     /// See [`Builder`] for an example.
     pub fn build(mut self) -> Result<Vm> {
         let config = self.jit.config()?;
-        let mut cx = Cx::new(GcConfig::default());
+        let mut cx = Cx::new(self.gc.clone());
         cx.halting.stack_limit = self.stack_limit;
         let vm = Vm::own(cx, self.stack_limit.map_or(DEFAULT_STACK, |bytes| bytes + STACK_MARGIN))?;
         let state = vm.state();

@@ -1,5 +1,7 @@
 //! The JIT's options.
 
+use std::num::NonZeroU32;
+
 use lazuli_jit::{Config, Mode};
 
 use crate::{Error, Result};
@@ -27,16 +29,33 @@ pub struct JitOptions {
     pub mem_size: usize,
     /// The names of optimizations to leave out, such as `"inline"`.
     pub disable: Vec<String>,
+    /// The methods that stay interpreted, each as `"name"` or `"Class#name"`.
+    pub exclude: Vec<String>,
     /// Compiles all code after its first few runs and waits for the compiler, which is for tests.
     pub eager: bool,
     /// Has compiled code count what it does for [`Vm::jit_counters`](crate::Vm::jit_counters), which slows it down.
     pub stats: bool,
+    /// Checks each compilation, and aborts the process on a fault in the compiler, which is for tests.
+    pub verify: bool,
+    /// Leaves compiled code at every Nth guard, which is for tests.
+    pub exit_every: Option<NonZeroU32>,
 }
 
 impl Default for JitOptions {
     fn default() -> JitOptions {
-        let Config { opt_level, threads, call_threshold, mem_size, .. } = Config::default();
-        JitOptions { opt_level, threads, call_threshold, mem_size, disable: Vec::new(), eager: false, stats: false }
+        let Config { opt_level, threads, call_threshold, mem_size, verifies: verify, .. } = Config::default();
+        JitOptions {
+            opt_level,
+            threads,
+            call_threshold,
+            mem_size,
+            disable: Vec::new(),
+            exclude: Vec::new(),
+            eager: false,
+            stats: false,
+            verify,
+            exit_every: None,
+        }
     }
 }
 
@@ -62,7 +81,10 @@ impl JitOptions {
             call_threshold,
             mem_size,
             disabled,
+            excluded: self.exclude.clone(),
             counts: self.stats,
+            verifies: self.verify,
+            exit_every: self.exit_every.map(NonZeroU32::get),
             ..Config::default()
         })
     }

@@ -143,3 +143,17 @@ fn refuses_bad_settings() {
         assert!(ran.status.code() == Some(1) && ran.stderr.contains(complaint), "{flag}: {}", ran.stderr);
     }
 }
+
+#[test]
+fn an_excluded_method_is_neither_compiled_nor_inlined() {
+    let program = "class Shy; def twice(n) = [n].sum { it * 2 }; end\ndef bold(n) = Shy.new.twice(n)\n\
+        p (1..900).sum { bold(it) }";
+    let is_compiled = |name: &str, excluded: &str| {
+        let (chosen, excluded) = (format!("--jit-dump-method={name}"), format!("--jit-exclude={excluded}"));
+        let ran = run_program(&["--jit-threads=0", "--jit-dump=ir", &chosen, &excluded], program);
+        assert_eq!(ran.stdout, b"810900\n");
+        !ran.stderr.is_empty()
+    };
+    assert!(is_compiled("twice", "Other#twice") && is_compiled("bold", "twice"));
+    assert!(!is_compiled("twice", "twice") && !is_compiled("twice", "other,Shy#twice"));
+}

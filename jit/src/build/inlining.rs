@@ -45,6 +45,7 @@ impl Builder<'_> {
         let budget = self.budget() * if size <= ALWAYS_INLINED { 2 } else { 1 };
         Err(match () {
             () if !self.has(Pass::Inline) => "is called with inlining turned off",
+            () if self.request.jit.config.excludes(self.cx, code) => "is excluded from compiling",
             () if size > most => why,
             () if code.register_count > MAX_REGISTERS => "has too many variables",
             () if code.profile.calls.get() == 0 && size > ALWAYS_INLINED => "had not run when its caller was compiled",

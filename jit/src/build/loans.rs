@@ -83,6 +83,7 @@ impl Builder<'_> {
 
     /// The clone's index, and what it borrows. All other operands, and the loans' fields, have been allocated.
     fn clone_for(&mut self, code: Code, operands: &[(Register, Id)]) -> Option<(usize, Vec<(Loan, Id)>)> {
+        (!self.request.jit.config.excludes(self.cx, code)).then_some(())?;
         let is_worth_it = self.has(Pass::Lend)
             && self.request.loans.is_empty()
             && self.request.caution < Caution::GuessNothing

@@ -47,6 +47,10 @@ impl JitFlags {
                 let passes: Result<Vec<Pass>, _> = items.map(str::parse).collect();
                 config.disabled.extend(passes.map_err(|complaint| format!("--{name}: {complaint}"))?);
             }
+            ("jit-exclude", None | Some("")) => {
+                return Err("--jit-exclude needs names of methods, as in --jit-exclude=Point#distance".into());
+            }
+            ("jit-exclude", _) => config.excluded.extend(items.map(String::from)),
             ("jit-dump", _) => {
                 for item in items {
                     *match item {
