@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use crate::options::bench_folder;
+use crate::options::{Peer, bench_folder};
 
 pub struct Engine {
     pub name: &'static str,
@@ -68,11 +68,23 @@ impl Engine {
         Engine::new("Lazuli", path.map_or_else(build_vm, Ok)?, &[])
     }
 
-    pub fn ruby(path: PathBuf) -> Result<Engine, String> {
-        // A Ruby that was built without YJIT only warns about the flag.
-        let with_yjit =
-            Engine::new("YJIT", path.clone(), &["--yjit"]).ok().filter(|it| it.description.contains("+YJIT"));
-        with_yjit.map_or_else(|| Engine::new("Ruby", path, &[]), Ok)
+    /// With the chosen JIT, or else with YJIT if it has that.
+    pub fn ruby(path: PathBuf, peer: Option<Peer>) -> Result<Engine, String> {
+        let with_jit = |name, flags| {
+            let engine = Engine::new(name, path.clone(), flags)?;
+            // A Ruby that was built without it only warns about the flag.
+            let has_it = engine.description.contains(&format!("+{name}"));
+            if has_it { Ok(engine) } else { Err(format!("{} has no {name}", path.display())) }
+        };
+        // YJIT cannot enter a running loop. The low threshold lets it compile a benchmark's outermost block too.
+        let yjit = || with_jit("YJIT", &["--yjit", "--yjit-call-threshold=2"]);
+        let interpreter = || Engine::new("Ruby", path.clone(), &[]);
+        match peer {
+            Some(Peer::Interpreter) => interpreter(),
+            Some(Peer::Yjit) => yjit(),
+            Some(Peer::Zjit) => with_jit("ZJIT", &["--zjit", "--zjit-call-threshold=2"]),
+            None => yjit().or_else(|_| interpreter()),
+        }
     }
 
     pub fn time(&self, benchmark: &Path, seconds: f64) -> Result<Timing, String> {

@@ -23,8 +23,10 @@ fn main() -> ExitCode {
 /// Lazuli, and then Ruby if there is one.
 fn find_engines(options: &Options) -> Result<Vec<Engine>, String> {
     let ruby = match &options.ruby {
-        Some(path) => Some(Engine::ruby(path.clone())?),
-        None => Engine::ruby("ruby".into()).inspect_err(|why| eprintln!("Timing Lazuli alone: {why}")).ok(),
+        Some(path) => Some(Engine::ruby(path.clone(), options.peer)?),
+        None => {
+            Engine::ruby("ruby".into(), options.peer).inspect_err(|why| eprintln!("Timing Lazuli alone: {why}")).ok()
+        }
     };
     Ok([Engine::lazuli(options.vm.clone())?].into_iter().chain(ruby).collect())
 }

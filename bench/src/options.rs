@@ -10,6 +10,7 @@ A NAME is a program in bench/programs; a FILE is any program that calls run_benc
 Without either, all of bench/programs run.
 
   --ruby PATH    the Ruby to compare with (default: ruby, from PATH)
+  --jit NAME     what that Ruby runs with: yjit, zjit or none (default: yjit where it has that)
   --vm PATH      the Lazuli to time (default: target/release/vm, which is built first)
   --seconds N    how long each process repeats its benchmark (default: 2)
   --rounds N     how many processes to start for each; the best counts (default: 3)
@@ -18,8 +19,16 @@ Without either, all of bench/programs run.
 \"First\" is the first run in a process, compilation included.
 \"Warm\" is the lower quartile of the later half of the runs.";
 
+#[derive(Clone, Copy)]
+pub enum Peer {
+    Interpreter,
+    Yjit,
+    Zjit,
+}
+
 pub struct Options {
     pub ruby: Option<PathBuf>,
+    pub peer: Option<Peer>,
     pub vm: Option<PathBuf>,
     pub seconds: f64,
     pub rounds: usize,
@@ -47,12 +56,20 @@ fn find_program(name: &str) -> Result<PathBuf, String> {
 impl Options {
     /// Gives `None` where help is asked for.
     pub fn parse(mut arguments: impl Iterator<Item = String>) -> Result<Option<Options>, String> {
-        let mut options = Options { ruby: None, vm: None, seconds: 2.0, rounds: 3, programs: Vec::new() };
+        let mut options = Options { ruby: None, peer: None, vm: None, seconds: 2.0, rounds: 3, programs: Vec::new() };
         while let Some(argument) = arguments.next() {
             let mut value = || arguments.next().ok_or(format!("{argument} needs a value"));
             match argument.as_str() {
                 "-h" | "--help" => return Ok(None),
                 "--ruby" => options.ruby = Some(value()?.into()),
+                "--jit" => {
+                    options.peer = Some(match value()?.as_str() {
+                        "none" => Peer::Interpreter,
+                        "yjit" => Peer::Yjit,
+                        "zjit" => Peer::Zjit,
+                        _ => return Err("--jit needs yjit, zjit or none".into()),
+                    });
+                }
                 "--vm" => options.vm = Some(value()?.into()),
                 "--seconds" => {
                     let seconds = value()?.parse().ok().filter(|it| (0.0..f64::INFINITY).contains(it));
