@@ -1,0 +1,30 @@
+//! Strings, Symbols, regexps and encodings.
+
+rules! {
+    encoding: "\"BINARY\"", "\"UTF-8\"", "\"ISO-8859-1\"", "\"US-ASCII\"", "Encoding::Shift_JIS".
+    pattern: "/b/", "/(\\w)(\\d)?/", "/[b-dé]+/", "/\\A(a|b)*c/", "/(?<digit>\\d)\\z/", "/(.)\\1/", "/B/i", "/#{n % 3}/", "/#{n}|(a)/o", "/(?<=a)./".
+    text: "s", "\"b1\"", "s", "\"é\"", "\"\"", "WORDS[n % 2]", "WORDS[`late` ? n % 8 : 0]";
+        "\"#{`kept`}é\"", "\"#{`text`}:#{`float`}\"", "\"#{`box`}#{:name}#{nil}\"", "(`text` + `text`)", "`text`.b", "`text`.dup",
+        "`text`.dup.force_encoding(`encoding`)", "`text`.encode(\"ISO-8859-1\", invalid: :replace, undef: :replace)", "`text`.scrub",
+        "`text`.gsub(/\\d/) { (b += 1).to_s[-1] }", "`text`.sub(`pattern`) { \"<#{$1}>\" }", "(`text`[`count`, 2] || \"\")", "(`text`[`position`] || \"\")",
+        "(`test` ? `text` : `text`)", "`text`.to_s", "(`kept`).to_s", "`text`.upcase", "(`text`.byteslice(`position`, `count`) || \"\")",
+        "(+\"\" << `text` << `text`)", "\"b1\".freeze", "same(`text`)".
+    int: "s.bytesize", "s.size", "(s.getbyte(`position`) || 0)";
+        "`text`.size", "`text`.bytesize", "(`text`.getbyte(`position`) || 0)", "(`text`.index(`pattern`) || 0)", "`text`.sum",
+        "(`text` =~ `pattern` ? $~.end(0) + $&.size : 0)", "(`text` <=> `text`)", "`text`.scan(`pattern`).size", "(matched(`text`) + ($~ ? 1 : 0))",
+        "(case `text` when \"b1\", \"\" then 1 when `pattern` then $~.begin(0) else 3 end)", "{ \"b1\" => 1, \"é\" => 2 }.fetch(`text`, 0)",
+        "`text`.each_byte.first(3).sum", "(/(?<digit`#`>\\d)/ =~ `text` ? digit`#`.to_i : 0)".
+    test: ; "`text`.empty?", "(`text` == `text`)", "(`text` != `text`)", "(`text` == `any`)", "`text`.match?(`pattern`)", "(`pattern` === `text`)",
+        "`text`.valid_encoding?", "`text`.ascii_only?", "`text`.start_with?(`text`)", "`text`.equal?(s)", "`text`.frozen?", "once { `text` =~ `pattern` }".
+    any: "s", "$1", "$~&.to_a"; "`text`", "`text`", "s.byteslice(`position`, `count`)", "s.byteslice(`position`)", "s.byteslice(1..`small`)",
+        "s.byteslice(`position`...)", "`text`[`position`]", "`text`[`pattern`]", "`text`.chars.first(3)", "`text`.scrub.to_sym", "`text`.encoding",
+        "[`text`, `text`].grep(`pattern`) { $~[0] }", "`text`.split(`pattern`).first(3)", "Regexp.last_match(0)".
+    assignment: "v = `text`", "v = s.dup", "v = s.byteslice(1, 60)", "s = `text`.byteslice(0, 70).dup << \"ab\"".
+    effect: "s.setbyte(`position`, `int` & 511)", "s << (`int` & 127) if s.bytesize < 200", "s << `text` if s.bytesize < 99", "s << 233 if s.bytesize < 200",
+        "`text` =~ `pattern`", "note(`text`)", "note(`any`)", "mix(`int`)", "s.force_encoding(`encoding`)".
+    repetition: ;
+        "i`#` = 0\n\"a1é\".each_char do |k`#`|\ni`#` += 1\nv = k`#`\n`block`\nend", "i`#` = 0\n\"a1 b2\".scan(/\\w(\\d)/) do\ni`#` = $1.to_i\n`block`\nend",
+        "i`#` = 0\nwhile i`#` < s.bytesize && i`#` < 4\nc = s.getbyte(i`#`)\ni`#` += 1\n`loop`\nend".
+    surprise: "s.freeze", "s = s.dup << \"é\"", "s.clear", "@kept = s", "s.force_encoding(\"UTF-16LE\")", "s.replace(\"\\xff\" * 3)", "def s.size = 2",
+        "Box.class_eval { def to_s = \"crate\" }", "String.class_eval { def empty? = false }", "$~ = nil".
+}
