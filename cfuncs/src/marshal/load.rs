@@ -326,6 +326,13 @@ impl Reader<'_> {
             let (kind, len) = (name.to_lowercase(), parts.len());
             raise!(self.cx, ArgumentError, "marshaled {kind} must have an array whose length is 2 but {len}");
         }
+        // `Rational()` and `Complex()` would parse a String, and a few bytes of one can spell a number of gigabytes.
+        if name == "Rational" && !parts.iter().all(Value::is_integer) {
+            raise!(self.cx, TypeError, "not an integer");
+        }
+        if !parts.iter().all(|part| self.cx.is_a(part, Core::Numeric)) {
+            raise!(self.cx, TypeError, "not a real");
+        }
         Ok((index, self.cx.call_original(self.cx.core(Core::Kernel).value(), name, &[parts.at(0), parts.at(1)])?))
     }
 }

@@ -95,9 +95,11 @@ impl Formatter<'_> {
             Argument::Index(index) => self.positional(cx, index)?,
             Argument::Name { name, is_braced } => self.named(cx, name, is_braced)?,
         };
-        let precision = spec.precision.filter(|_| directive.conversion != Conversion::String).unwrap_or(0);
+        let is_text = matches!(directive.conversion, Conversion::String | Conversion::Inspect | Conversion::Char);
+        let precision = spec.precision.filter(|_| !is_text).unwrap_or(0);
         cx.check_halt()?;
-        cx.check_allocation(self.out.len() + spec.width + precision)?;
+        // Decimals are written on their own first, and then copied.
+        cx.check_allocation(self.out.len() + spec.width + 2 * precision)?;
         if self.out.try_reserve(spec.width + precision + FLOAT_DIGITS).is_err() {
             raise!(cx, NoMemoryError, "failed to allocate memory");
         }

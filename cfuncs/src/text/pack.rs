@@ -152,7 +152,7 @@ fn dereference(cx: &mut Cx, packed: Str, address: usize, len: Option<usize>) -> 
     let Some(text) = kept.iter().filter_map(Value::as_str).find(|it| it.bytes().as_ptr() as usize == address) else {
         raise!(cx, ArgumentError, "non associated pointer");
     };
-    let end = len.or_else(|| memchr::memchr(0, text.bytes())).unwrap_or_default().min(text.len() - 1);
+    let end = len.or_else(|| memchr::memchr(0, text.bytes())).unwrap_or_default().min(text.len().saturating_sub(1));
     Ok(cx.string_in(&text.bytes()[..end], text.encoding()).value())
 }
 

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use crate::Error;
+use crate::{Error, ErrorClass};
 
 /// A moment in the proleptic Gregorian calendar, as a clock in its zone shows it.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -81,15 +81,34 @@ struct Flags {
 }
 
 /// Appends `time` as `format` says. An unknown directive is copied, and an unfinished one is an error. The range
-/// error, for a width in the millions, is an `Errno::ERANGE` in Ruby.
-pub fn strftime(mut format: &[u8], time: &Time, out: &mut Vec<u8>) -> Result<(), Error> {
+/// error, for widths that add up to millions, is an `Errno::ERANGE` in Ruby.
+///
+/// `has_room_for` is asked for the size of the result before each directive that can make it much longer.
+pub fn strftime(
+    mut format: &[u8],
+    time: &Time,
+    has_room_for: &mut dyn FnMut(usize) -> bool,
+    out: &mut Vec<u8>,
+) -> Result<(), Error> {
     let whole = format;
-    let max_width = format.len().saturating_mul(1 << 20);
+    let max_len = format.len().saturating_mul(1 << 20);
     while let Some(at) = memchr::memchr(b'%', format) {
         out.extend_from_slice(&format[..at]);
         format = &format[at + 1..];
-        match read_directive(format) {
-            Some((flags, ..)) if flags.width > Some(max_width) => return Err(Error::range("width too big")),
+        let directive = read_directive(format);
+        if let Some((flags, letter, _)) = directive
+            && (flags.width.is_some() || letter == b'Z')
+        {
+            let more = flags.width.unwrap_or(0).max(time.zone.len());
+            if out.len() + more > max_len {
+                return Err(Error::range("width too big"));
+            }
+            // With room to spare, lest what follows double a huge buffer.
+            if !has_room_for(out.len() + more) || out.try_reserve(more + 64).is_err() {
+                return Err(Error::new(ErrorClass::NoMemory, "failed to allocate memory"));
+            }
+        }
+        match directive {
             Some((flags, letter, rest)) if write_directive(letter, flags, time, out).is_some() => format = rest,
             None if format.iter().all(|byte| b"-^#_0123456789".contains(byte)) => {
                 return Err(Error::argument(format!("invalid format: {}", String::from_utf8_lossy(whole))));
@@ -155,7 +174,7 @@ fn write_directive(letter: u8, flags: Flags, time: &Time, out: &mut Vec<u8>) -> 
         b'n' => out.push(b'\n'),
         b't' => out.push(b'\t'),
         b'%' => out.push(b'%'),
-        _ => strftime(shorthand(letter)?.as_bytes(), time, out).ok()?,
+        _ => strftime(shorthand(letter)?.as_bytes(), time, &mut |_| true, out).ok()?,
     }
     let is_shorthand = shorthand(letter).is_some();
     if flags.change_case && matches!(letter, b'p' | b'Z') {

@@ -99,6 +99,10 @@ impl<'a> Machine<'a> {
         if self.stack.len() > MAX_FRAMES || self.registers.len() > MAX_REGISTERS {
             return Err(MatchError::OutOfMemory);
         }
+        // They grow here, where a failure can be reported, by as much as the steps until the next poll can add.
+        let frames = self.stack.len().min(8 * STEPS_PER_POLL);
+        let registers = self.registers.len().min(STEPS_PER_POLL + self.code.locals);
+        self.stack.try_reserve(frames).and(self.registers.try_reserve(registers)).or(Err(MatchError::OutOfMemory))?;
         if poll() { Ok(()) } else { Err(MatchError::Interrupted) }
     }
 
@@ -153,6 +157,7 @@ impl<'a> Machine<'a> {
                 return Some((self.registers[locals + RETURN], at));
             }
             Op::StartRound { local, ref groups } => {
+                self.steps += groups.len();
                 self.set(locals + local as usize, at);
                 for (copy, register) in (locals + local as usize + 1..).zip(registers_of(groups)) {
                     self.set(copy, self.registers[register]);

@@ -14,6 +14,8 @@ struct Resolver<'a> {
     names: &'a [Name],
     by_name: HashMap<&'a [u8], usize>,
     called: Vec<bool>,
+    /// How many groups the references by name have stood for so far.
+    referred: usize,
 }
 
 /// `groups` has the name of each group, in the order they open.
@@ -33,7 +35,7 @@ pub(super) fn finish(mut root: Node, groups: Vec<Option<Box<[u8]>>>) -> Result<T
             names[index].groups.push(count);
         }
     }
-    let mut resolver = Resolver { numbers, names: &names, by_name, called: vec![false; count + 1] };
+    let mut resolver = Resolver { numbers, names: &names, by_name, called: vec![false; count + 1], referred: 0 };
     resolver.bind(&mut root, &mut 0)?;
     let called = resolver.called;
     drop_open_groups(&mut root, &called, &mut Vec::new());
@@ -97,14 +99,15 @@ impl Resolver<'_> {
         node.children_mut().iter_mut().try_for_each(|child| self.bind(child, opened))
     }
 
-    fn look_up(&self, target: &mut Reference) -> Result<()> {
+    fn look_up(&mut self, target: &mut Reference) -> Result<()> {
         match target.name.as_deref().map(|name| self.by_name.get(name)) {
             Some(Some(&index)) => target.groups.clone_from(&self.names[index].groups),
             Some(None) => return undefined_name(target),
             None if !self.names.is_empty() => return fail("numbered backref/call is not allowed. (use name)"),
             None => {}
         }
-        Ok(())
+        self.referred += target.groups.len();
+        if self.referred > MAX_UNROLLED { fail("too many references to groups of one name") } else { Ok(()) }
     }
 }
 
@@ -144,7 +147,15 @@ fn is_bad_look_behind(node: &Node) -> bool {
 fn unrolled_size(node: &Node) -> usize {
     let inner = node.children().iter().map(unrolled_size).fold(1, usize::saturating_add);
     match *node {
-        Node::Repeat { min, max, .. } => inner.saturating_mul(max.unwrap_or(min).max(1) as usize),
+        Node::Repeat { ref body, min, max, .. } => {
+            // A loop that can match nothing keeps a copy of the captures inside it.
+            let mut copies = 0;
+            if max.is_none() && body.min_len() == 0 {
+                body.walk(&mut |node| copies += usize::from(matches!(node, Node::Group { .. })));
+            }
+            inner.saturating_mul(max.unwrap_or(min).max(1) as usize).saturating_add(copies)
+        }
+        Node::Backref { ref target, .. } => target.groups.len().max(1),
         _ => inner,
     }
 }

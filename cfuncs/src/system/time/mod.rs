@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::ffi::{CStr, OsString};
 
 use lazuli_interp::{Array, Core, Cx, Encoding, Extension, IntoValue, Result, Str, Trace, Value, methods, raise};
-use lazuli_text::strftime;
+use lazuli_text::{ErrorClass, strftime};
 
 use super::host::{self, Grant};
 use super::{clock, errno};
@@ -58,12 +58,17 @@ impl Primitives {
         let [month, day, hour, minute, second] = [month, day, hour, minute, second].map(|field| field as u8);
         let (subsecond, utc_offset, zone) = ((numerator as u64, denominator as u64), offset as i32, zone.bytes());
         let time = strftime::Time { year, month, day, hour, minute, second, subsecond, utc_offset, is_utc, zone };
-        let mut text = Vec::with_capacity(64);
-        match strftime::strftime(format.bytes(), &time, &mut text) {
-            Ok(()) => Ok(cx.string_in(&text, format.encoding())),
-            Err(failure) if matches!(failure.class, lazuli_text::ErrorClass::Range) => {
-                Err(errno::error(cx, libc::ERANGE, &format!(" - {}", format.lossy())))
-            }
+        let (mut text, mut room) = (Vec::with_capacity(64), Ok(()));
+        let mut has_room_for = |bytes| {
+            room = cx.check_halt().and_then(|()| cx.check_allocation(bytes));
+            room.is_ok()
+        };
+        let outcome = strftime::strftime(format.bytes(), &time, &mut has_room_for, &mut text);
+        room?;
+        match outcome.map_err(|failure| failure.class) {
+            Ok(()) => cx.check_allocation(text.len()).map(|()| cx.string_in(&text, format.encoding())),
+            Err(ErrorClass::Range) => Err(errno::error(cx, libc::ERANGE, &format!(" - {}", format.lossy()))),
+            Err(ErrorClass::NoMemory) => Err(cx.out_of_memory()),
             Err(_) => raise!(cx, ArgumentError, "invalid format: {}", format.lossy()),
         }
     }

@@ -36,7 +36,9 @@ impl Matches {
         let Some(found) = self.pattern.find(cx, self.text, self.next)? else { return Ok(None) };
         let Range { start, end } = found.range();
         let step = || self.text.encoding().char_len(&self.text.bytes()[end..]).max(1);
-        (self.next, self.last) = (if start == end { end + step() } else { end }, Some(found));
+        // After `\K` in a look-behind, a match can hold text and yet end where the search began.
+        let is_stuck = start == end || end <= self.next;
+        (self.next, self.last) = (if is_stuck { end + step() } else { end }, Some(found));
         Ok(self.last)
     }
 

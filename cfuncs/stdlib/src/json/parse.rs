@@ -168,7 +168,9 @@ impl Parser<'_> {
             return Ok(cx.integer(if is_negative { -total } else { total }));
         }
         if self.at == whole_end {
-            return Ok(cx.big_integer(BigInt::parse_bytes(text, 10).unwrap_or_default()));
+            let digits: Vec<_> = self.bytes[first..self.at].iter().map(|digit| digit - b'0').collect();
+            let size = BigInt::from(cx.paced(|pace| pace.magnitude(&digits, 10))?);
+            return Ok(cx.big_integer(if is_negative { -size } else { size }));
         }
         if let Some(class) = self.options.decimal_class {
             return cx.call(self.class, "decimal", &[class, cx.string(text).value()]);

@@ -39,9 +39,13 @@ pub fn pack<S: Source>(template: &[u8], source: &mut S, out: &mut Vec<u8>) -> Re
         if encoding == Encoding::US_ASCII && !matches!(letter, b'm' | b'M' | b'u') {
             encoding = if letter == b'U' { Encoding::UTF_8 } else { Encoding::BINARY };
         }
-        let padding = if b"aAZx@bBhH".contains(&letter) { count.or_all(0) } else { 0 };
-        // `fill` refuses more than this with an error of its own.
-        source.expect_size(out.len() + if padding > i32::MAX as usize { 0 } else { padding })?;
+        let padding = match letter {
+            b'a' | b'A' | b'Z' | b'x' | b'@' => count.or_all(0),
+            b'b' | b'B' | b'h' | b'H' => count.or_all(0) / 2,
+            _ => 0,
+        };
+        // `fill` refuses far more than 2 GiB with an error of its own.
+        source.expect_size(out.len() + if padding > u32::MAX as usize { 0 } else { padding })?;
         match letter {
             b'a' | b'A' | b'Z' => write_padded(letter, count, source.bytes(letter)?, out)?,
             b'b' | b'B' | b'h' | b'H' => write_digits(letter, count, source.bytes(letter)?, out)?,

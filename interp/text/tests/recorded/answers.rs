@@ -217,6 +217,6 @@ fn format_time(template: &[u8], fields: &str) -> Result<Vec<u8>> {
     let zone: &[u8] = if is_utc { b"UTC" } else { b"" };
     let time = strftime::Time { year, month, day, hour, minute, second, subsecond, utc_offset, is_utc, zone };
     let mut out = Vec::new();
-    strftime::strftime(template, &time, &mut out)?;
+    strftime::strftime(template, &time, &mut |_| true, &mut out)?;
     Ok(out)
 }
