@@ -245,6 +245,7 @@ impl Cx {
         if !self.interrupter.wants_halt() && self.interrupter.rung.swap(false, Ordering::SeqCst) {
             self.reset_alarm();
             (self.hooks.interrupt)(self)?;
+            self.check_class_count()?;
         }
         Ok(())
     }

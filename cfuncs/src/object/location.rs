@@ -41,7 +41,7 @@ impl NameErrors {
     #[method]
     fn local_variables(cx: &mut Cx, this: Value) -> Vec<Sym> {
         let scopes = place_of(cx, this).into_iter().flat_map(|(code, _)| code.enclosing());
-        let names = scopes.flat_map(|code| &code.get().body.locals).filter(|name| name.is_identifier());
+        let names = scopes.flat_map(|code| code.get().body.locals.iter()).filter(|name| name.is_identifier());
         let mut seen = rustc_hash::FxHashSet::default();
         names.map(|name| name.intern(cx)).filter(|&name| seen.insert(name)).collect()
     }

@@ -26,6 +26,8 @@ macro_rules! helpers {
 helpers! {
     /// A String of the parts, in the encoding of the first.
     Interpolate Any None literals::interpolate;
+    /// Adds further parts to what `Interpolate` gave.
+    StringAppend Any None literals::string_append;
     /// The Symbol for a String.
     Intern Any None literals::intern;
     /// A Hash of keys and values.

@@ -4,11 +4,13 @@
 //! and then temporaries.
 
 mod helper;
+mod locals;
 mod op;
 
 use std::sync::Arc;
 
 pub use helper::Helper;
+pub use locals::Locals;
 use num_bigint::BigInt;
 pub use op::{Op, Opcode, Role, seen};
 
@@ -215,7 +217,7 @@ pub struct Body {
     pub source: Arc<Source>,
     pub line: i32,
     pub params: Params,
-    pub locals: Vec<Text>,
+    pub locals: Locals,
     pub register_count: u16,
     pub ops: Vec<Op>,
     pub lines: Vec<i32>,
@@ -233,10 +235,22 @@ pub struct Body {
     /// The locals of enclosing scopes that it or its blocks assign, by depth and register.
     pub outer_writes: Vec<(u16, Register)>,
     pub has_break: bool,
+    pub has_loop: bool,
+    pub has_yield: bool,
     /// Whether it or a block in it has a `return` that leaves a block.
     pub has_far_return: bool,
     /// Stands for `&:name`.
     pub is_symbol_block: bool,
+}
+
+/// Bodies can nest deeper than the stack that the collector happens to drop them on.
+impl Drop for Body {
+    fn drop(&mut self) {
+        while let Some(child) = self.children.pop() {
+            self.children
+                .extend(Arc::into_inner(child).into_iter().flat_map(|mut it| std::mem::take(&mut it.children)));
+        }
+    }
 }
 
 impl Body {
@@ -247,7 +261,7 @@ impl Body {
             source,
             line,
             params: Params::default(),
-            locals: Vec::new(),
+            locals: Locals::default(),
             register_count: FIRST_LOCAL,
             ops: Vec::new(),
             lines: Vec::new(),
@@ -261,6 +275,8 @@ impl Body {
             assigned_ivars: Vec::new(),
             outer_writes: Vec::new(),
             has_break: false,
+            has_loop: false,
+            has_yield: false,
             has_far_return: false,
             is_symbol_block: false,
         }
@@ -272,7 +288,7 @@ impl Body {
     }
 
     pub fn local_named(&self, name: &[u8]) -> Option<Register> {
-        self.locals.iter().position(|local| *local.bytes == *name).map(|at| FIRST_LOCAL + at as Register)
+        self.locals.position(name).map(|at| FIRST_LOCAL + at as Register)
     }
 
     pub fn line_at(&self, pc: u32) -> i32 {

@@ -118,14 +118,12 @@ impl<'pr> Compiler<'pr> {
     }
 
     fn several(&mut self, before: &NodeList<'pr>, rest: Option<Node<'pr>>, after: &NodeList<'pr>) -> Place {
-        if self.is_stuck() {
-            return Place::Nowhere;
-        }
-        Place::Several {
-            before: before.iter().map(|target| self.place_of(&target)).collect(),
-            rest: rest.map(|target| Box::new(self.place_of(&target))),
-            after: after.iter().map(|target| self.place_of(&target)).collect(),
-        }
+        let places = self.descend(|this| Place::Several {
+            before: before.iter().map(|target| this.place_of(&target)).collect(),
+            rest: rest.map(|target| Box::new(this.place_of(&target))),
+            after: after.iter().map(|target| this.place_of(&target)).collect(),
+        });
+        places.unwrap_or(Place::Nowhere)
     }
 
     /// The register of a local of this scope, which an instruction can write directly.
@@ -246,7 +244,9 @@ impl<'pr> Compiler<'pr> {
                     this.write_attribute(*receiver, writer.clone(), *flags, indexes, value)
                 });
             }
-            Place::Several { before, rest, after } => this.take_apart(value, before, rest.as_deref(), after),
+            Place::Several { before, rest, after } => {
+                _ = this.descend(|this| this.take_apart(value, before, rest.as_deref(), after))
+            }
             Place::Nowhere => {}
         });
     }
@@ -256,6 +256,9 @@ impl<'pr> Compiler<'pr> {
         self.emit(Opcode::ToAry, array, value, 0, 0);
         // Every element is read before a setter can change the array.
         let first = self.temporaries(before.len() + 1 + after.len());
+        if self.has_failed() {
+            return;
+        }
         let (middle, counts) =
             (first + before.len() as Register, [self.number(before.len()), self.number(after.len())]);
         (0..before.len())

@@ -61,9 +61,10 @@ impl<'pr> Compiler<'pr> {
 
     /// Jumps forward to `target` if the node's truth is `truth`.
     pub(super) fn jump_when(&mut self, node: &Node<'pr>, truth: bool, target: Label) {
-        if self.is_stuck() {
-            return;
-        }
+        self.descend(|this| this.test_and_jump(node, truth, target));
+    }
+
+    fn test_and_jump(&mut self, node: &Node<'pr>, truth: bool, target: Label) {
         if let Some(inner) = lone_statement(node) {
             return self.jump_when(&inner, truth, target);
         }
@@ -343,8 +344,9 @@ impl<'pr> Compiler<'pr> {
 
     /// Compiles what leaving all but the outermost `kept` exits runs, and then `finish`, outside them.
     fn leaving(&mut self, kept: usize, finish: impl FnOnce(&mut Self)) {
-        let (exits, handler) = (self.unit.exits.clone(), self.unit.handler);
-        for exit in exits[kept..].iter().rev() {
+        let (left, handler) = (self.unit.exits[kept..].to_vec(), self.unit.handler);
+        for exit in left.iter().rev() {
+            self.allowance.take_step();
             self.unit.exits.pop();
             self.unit.handler = exit.outer_handler;
             match &exit.kind {
@@ -356,7 +358,8 @@ impl<'pr> Compiler<'pr> {
             }
         }
         finish(self);
-        (self.unit.exits, self.unit.handler) = (exits, handler);
+        self.unit.exits.extend(left);
+        self.unit.handler = handler;
     }
 
     /// The value that a jump carries, safe from the `ensure` clauses on its way.

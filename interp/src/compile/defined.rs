@@ -39,9 +39,10 @@ impl<'pr> Compiler<'pr> {
 
     /// Jumps to `missing` unless the node is defined, and says what it is.
     fn check(&mut self, node: &Node<'pr>, missing: Label) -> &'static str {
-        if self.is_stuck() {
-            return "";
-        }
+        self.descend(|this| this.check_any_kind(node, missing)).unwrap_or_default()
+    }
+
+    fn check_any_kind(&mut self, node: &Node<'pr>, missing: Label) -> &'static str {
         if let Some(inner) = lone_statement(node) {
             return self.check(&inner, missing);
         }
@@ -109,8 +110,10 @@ impl<'pr> Compiler<'pr> {
         let receiver = self.temporary();
         match node.receiver() {
             None => self.load(Some(receiver), Literal::Immediate(Value::UNSET)),
-            Some(inner) => match inner.as_call_node().filter(|_| !self.is_stuck()) {
-                Some(call) => _ = self.check_call(&call, missing, Some(receiver)),
+            Some(inner) => match inner.as_call_node() {
+                Some(call) => {
+                    _ = self.descend(|this| this.scoped(|this| this.check_call(&call, missing, Some(receiver))))
+                }
                 None => {
                     self.check(&inner, missing);
                     self.expression(&inner, Some(receiver));

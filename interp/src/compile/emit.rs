@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::control::Exit;
+use super::limits::MOST_REGISTERS;
 use super::{Compiler, Dest};
 use crate::bytecode::{
-    BlockArg, Body, CallInfo, Helper, LITERAL, Literal, Mark, MarkKind, Op, Opcode, Register, Role, Text,
+    BlockArg, Body, BodyKind, CallInfo, Helper, LITERAL, Literal, Mark, MarkKind, Op, Opcode, Register, Role, Text,
 };
 use crate::{Core, Encoding, Value};
 
@@ -78,6 +79,13 @@ impl Unit<'_> {
         body.handlers.iter_mut().filter(|handler| **handler != 0).for_each(|handler| *handler = place(*handler - 1));
         body.marks.iter_mut().for_each(|mark| mark.pc = new_pcs[mark.pc as usize]);
         body.marks.shrink_to_fit();
+        // Each enclosing body takes these over.
+        body.outer_writes.sort_unstable();
+        body.outer_writes.dedup();
+        if body.kind == BodyKind::Block {
+            let mut seen = FxHashSet::default();
+            body.assigned_ivars.retain(|name| seen.insert(name.clone()));
+        }
         fn compact<T>(items: &mut Vec<T>, is_dropped: &[bool]) {
             let mut flags = is_dropped.iter();
             items.retain(|_| flags.next() == Some(&false));
@@ -123,7 +131,10 @@ impl Unit<'_> {
 
 impl Compiler<'_> {
     pub(super) fn emit(&mut self, code: Opcode, a: Register, b: Register, c: Register, x: u32) {
+        self.allowance.take_step();
         let unit = &mut self.unit;
+        unit.body.has_loop |= code == Opcode::Repeat;
+        unit.body.has_yield |= code == Opcode::Yield;
         unit.body.ops.push(Op { code, seen: 0, a, b, c, x, y: 0 });
         unit.body.lines.push(unit.line);
         unit.body.handlers.push(unit.handler.map_or(0, |label| label.0 + 1));
@@ -174,8 +185,8 @@ impl Compiler<'_> {
     /// The first of `count` consecutive temporaries.
     pub(super) fn temporaries(&mut self, count: usize) -> Register {
         let first = self.unit.next_temporary;
-        if usize::from(first) + count >= usize::from(LITERAL) - 256 {
-            self.fail("too many variables or arguments in one scope");
+        if usize::from(first) + count > MOST_REGISTERS.into() {
+            self.fail("too many variables and intermediate values in one scope");
             return 0;
         }
         self.unit.next_temporary += count as Register;
@@ -244,10 +255,12 @@ impl Compiler<'_> {
         self.literal(Literal::Symbol(name))
     }
 
+    /// Takes no temporary, so it may fill a window.
     pub(super) fn load(&mut self, dest: Dest, literal: Literal) {
-        if dest.is_some() {
-            let operand = self.literal(literal);
-            self.copy(dest, operand);
+        let Some(dest) = dest else { return };
+        match self.literal_index(literal) {
+            index if index < LITERAL.into() => self.emit(Opcode::Move, dest, 0, index as Register | LITERAL, 0),
+            index => self.emit(Opcode::Load, dest, 0, 0, index),
         }
     }
 

@@ -19,13 +19,10 @@ pub(super) struct Local {
 
 impl<'pr> Compiler<'pr> {
     pub(super) fn expression(&mut self, node: &Node<'pr>, dest: Dest) {
-        if self.is_stuck() {
-            return;
-        }
         let outer_line = std::mem::replace(&mut self.unit.line, node.location().start_line());
-        self.scoped(|it| match it.constant_operand(node) {
-            Some(operand) => it.copy(dest, operand),
-            None => it.variable_or_other(node, dest),
+        self.descend(|it| match it.constant(node) {
+            Some(literal) => it.load(dest, literal),
+            None => it.scoped(|it| it.variable_or_other(node, dest)),
         });
         self.unit.line = outer_line;
     }
@@ -70,8 +67,8 @@ impl<'pr> Compiler<'pr> {
 
     /// An operand with the node's value, to be used before any other code runs.
     pub(super) fn operand(&mut self, node: &Node<'pr>) -> Register {
-        if let Some(inner) = lone_statement(node).filter(|_| !self.is_stuck()) {
-            return self.operand(&inner);
+        if let Some(inner) = lone_statement(node) {
+            return self.descend(|this| this.operand(&inner)).unwrap_or(SELF);
         }
         self.constant_operand(node).or_else(|| self.own_local(node)).unwrap_or_else(|| self.fresh(node))
     }

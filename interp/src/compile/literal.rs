@@ -198,18 +198,18 @@ impl<'pr> Compiler<'pr> {
         let mut parts = parts.iter().peekable();
         let first = parts.next_if(|part| part.as_string_node().is_some()).and_then(|part| self.string_text(&part));
         self.load(Some(result), Literal::String(first.unwrap_or(Text::new("", self.encoding))));
-        loop {
+        let mut helper = Helper::Interpolate;
+        while helper == Helper::Interpolate || parts.peek().is_some() {
             self.scoped(|this| {
                 for part in parts.by_ref().take(PIECE) {
                     let register = this.temporary();
                     this.scoped(|this| this.stringify(&part, register));
                 }
-                this.helper_on(Some(result), Helper::Interpolate, result, (this.unit.next_temporary - result).into());
+                this.helper_on(Some(result), helper, result, (this.unit.next_temporary - result).into());
             });
-            if parts.peek().is_none() {
-                return result;
-            }
+            helper = Helper::StringAppend;
         }
+        result
     }
 
     fn stringify(&mut self, part: &Node<'pr>, dest: Register) {

@@ -7,10 +7,10 @@ mod defined;
 mod diagnostics;
 mod emit;
 mod expression;
+mod limits;
 mod literal;
 mod pattern;
 mod scope;
-mod stack;
 
 use std::sync::Arc;
 
@@ -19,8 +19,9 @@ use ruby_prism::{CommandLineFlag, ConstantId, Node, ScopeForwardingFlag};
 use crate::Encoding;
 use crate::bytecode::{Body, BodyKind, Source, Text};
 use emit::Unit;
+use limits::Allowance;
+pub(crate) use limits::compile_with_room;
 pub(crate) use scope::symbol_block;
-pub(crate) use stack::compile_with_room;
 
 #[derive(Clone)]
 pub struct Options<'a> {
@@ -92,7 +93,7 @@ struct Compiler<'pr> {
     enclosing: Vec<Arc<Body>>,
     source: Arc<Source>,
     encoding: Encoding,
-    stack_limit: usize,
+    allowance: Allowance,
     /// The first thing that could not be compiled, with its line.
     failure: Option<(i32, String)>,
     warnings: Vec<Warning>,
@@ -117,7 +118,7 @@ pub fn compile(text: &[u8], options: &Options) -> Result<Compiled, Error> {
         enclosing: options.enclosing.clone(),
         source,
         encoding,
-        stack_limit: options.stack_limit,
+        allowance: Allowance::new(text, options),
         failure: None,
         warnings: diagnostics::warnings(&parsed),
         child_returns_outward: false,
@@ -192,11 +193,7 @@ impl<'pr> Compiler<'pr> {
         self.failure.get_or_insert((self.unit.line, message.into()));
     }
 
-    /// Whether compiling must stop: it has failed, or the tree is too deep for the stack.
-    fn is_stuck(&mut self) -> bool {
-        if crate::Stack::pointer() < self.stack_limit {
-            self.fail("nesting too deep");
-        }
+    fn has_failed(&self) -> bool {
         self.failure.is_some()
     }
 }

@@ -69,9 +69,7 @@ impl<'pr> Compiler<'pr> {
 
     /// Falls through if `subject` matches.
     fn pattern(&mut self, node: &Node<'pr>, subject: Register, attempt: Attempt) {
-        if !self.is_stuck() {
-            self.scoped(|this| this.pattern_of_any_kind(node, subject, attempt));
-        }
+        self.descend(|this| this.scoped(|this| this.pattern_of_any_kind(node, subject, attempt)));
     }
 
     fn pattern_of_any_kind(&mut self, node: &Node<'pr>, subject: Register, attempt: Attempt) {

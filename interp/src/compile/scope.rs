@@ -39,7 +39,8 @@ impl<'pr> Compiler<'pr> {
         let units = std::iter::once(&self.unit).chain(self.outer.iter().rev()).map(|unit| &unit.body);
         let mut is_open = true;
         let all = units.chain(self.enclosing.iter().map(|body| &**body));
-        all.take_while(move |body| {
+        // Compiling fails long before a depth has no number.
+        all.take(u16::MAX.into()).take_while(move |body| {
             std::mem::replace(&mut is_open, matches!(body.kind, BodyKind::Block | BodyKind::Eval))
         })
     }
@@ -67,15 +68,18 @@ impl<'pr> Compiler<'pr> {
     /// Every local is declared before the first temporary is taken. A repeated name gets a hidden one.
     fn declare(&mut self, name: Text) -> Register {
         let is_repeated = self.unit.body.local_named(&name.bytes).is_some();
-        self.unit.body.locals.push(if is_repeated { ascii("%") } else { name });
-        self.temporary()
+        let register = self.temporary();
+        if !self.has_failed() {
+            self.unit.body.locals.push(if is_repeated { ascii("%") } else { name });
+        }
+        register
     }
 
     pub(super) fn declare_locals(&mut self, names: &ConstantList<'pr>) {
-        let declared: rustc_hash::FxHashSet<_> = self.unit.body.locals.iter().map(|it| it.bytes.clone()).collect();
-        for name in names.iter().filter(|name| !declared.contains(name.as_slice())) {
-            self.unit.body.locals.push(self.text(&name));
-            self.temporary();
+        for name in names.iter() {
+            if self.unit.body.local_named(name.as_slice()).is_none() {
+                self.declare(self.text(&name));
+            }
         }
     }
 
@@ -177,6 +181,9 @@ impl<'pr> Compiler<'pr> {
         let has_comma = node.as_ref().and_then(|it| it.rest()).is_some_and(|it| it.as_implicit_rest_node().is_some());
         node.inspect(|node| self.declare_parameters(node, &mut patterns, &mut defaults));
         self.declare_locals(locals);
+        if self.has_failed() {
+            return;
+        }
         let params = &mut self.unit.body.params;
         let named = params.least() + usize::from(params.optional);
         params.spreads = has_comma || named > 1 || named == 1 && params.has_rest;
@@ -296,8 +303,10 @@ impl<'pr> Compiler<'pr> {
                 self.helper(dest, Helper::AliasGlobal, &names)
             }),
             as_undef_node => Some(for name in &it.names() {
-                let name = self.fresh(&name);
-                self.helper_on(dest, Helper::Undefine, name, 1);
+                self.scoped(|this| {
+                    let name = this.fresh(&name);
+                    this.helper_on(dest, Helper::Undefine, name, 1);
+                });
             }),
             as_post_execution_node => Some({
                 self.once(None, |this, dest| this.at_exit(node, it.statements(), dest));

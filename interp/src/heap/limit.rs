@@ -50,6 +50,17 @@ impl Cx {
         if self.heap.take_exhausted() { Err(self.out_of_memory()) } else { Ok(()) }
     }
 
+    /// Making a class cannot fail. One too many rings the VM, and the poll fails here.
+    pub(crate) fn check_class_count(&mut self) -> Result<()> {
+        if self.classes.is_nearly_full() {
+            self.collect_garbage(true);
+            if self.classes.is_nearly_full() {
+                raise!(self, NoMemoryError, "too many classes and modules");
+            }
+        }
+        Ok(())
+    }
+
     #[cold]
     pub fn out_of_memory(&mut self) -> Thrown {
         (self.hooks.out_of_memory)(self)

@@ -223,6 +223,9 @@ impl Cx {
     pub(super) fn register_class(&self, key: ClassKey, data: ClassData) -> Class {
         let class = self.new_keyed(key, data);
         class.edit().index = self.classes.add(class, self.is_booting);
+        if self.classes.is_nearly_full() {
+            self.interrupter.ring();
+        }
         class.edit().chain.push(class);
         class.inherit(class.superclass);
         self.heap.note_external(class.external_bytes());
@@ -430,12 +433,16 @@ impl Cx {
 
     /// `Module#to_s`, without calling Ruby.
     pub fn class_name(&self, class: Class) -> String {
-        match (&class.name, class.attached.downcast::<ClassData>()) {
-            (Some(name), _) => name.clone(),
-            (None, Some(attached)) => format!("#<Class:{}>", self.class_name(attached)),
-            (None, None) if class.is_singleton() => format!("#<Class:{}>", self.default_to_s(class.attached)),
-            (None, None) => self.default_to_s(class.value()),
+        let (mut class, mut depth) = (class, 0);
+        while let Some(attached) = class.attached.downcast::<ClassData>().filter(|_| class.name.is_none()) {
+            (class, depth) = (attached, depth + 1);
         }
+        let innermost = match &class.name {
+            Some(name) => name.clone(),
+            None if class.is_singleton() => format!("#<Class:{}>", self.default_to_s(class.attached)),
+            None => self.default_to_s(class.value()),
+        };
+        if depth == 0 { innermost } else { "#<Class:".repeat(depth) + &innermost + &">".repeat(depth) }
     }
 
     /// The name of a value's class.

@@ -11,6 +11,8 @@ use lazuli_gc::{Survivors, Tracer};
 use crate::heap::ClassKey;
 use crate::{Class, Trace};
 
+const MOST_IN_USE: usize = 16_000_000;
+
 #[derive(Default)]
 pub(crate) struct Registry {
     /// A free index has the first class.
@@ -27,6 +29,11 @@ impl Registry {
     pub fn at(&self, index: u32) -> Class {
         // SAFETY: no method calls out while it has a mutable borrow.
         (unsafe { &*self.all.as_ptr() })[index as usize]
+    }
+
+    /// Leaves room for the classes that are made before a poll can refuse.
+    pub fn is_nearly_full(&self) -> bool {
+        self.all.borrow().len() - self.free.borrow().len() > MOST_IN_USE
     }
 
     /// Gives `class` an index.

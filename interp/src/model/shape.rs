@@ -7,8 +7,9 @@
 
 use std::cell::{Cell, RefCell};
 
+use indexmap::IndexMap;
 use lazuli_gc::{Survivors, Tracer};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::{Sym, Trace, Value};
 
@@ -96,6 +97,8 @@ const MAX_SHAPES: usize = 1 << 23;
 /// What a shape takes of memory.
 const SHAPE_BYTES: usize = 48;
 const CACHE_SIZE: usize = 512;
+/// A shape with more variables is searched through a table.
+const MAX_SCANNED: u32 = 256;
 
 #[derive(Clone, Copy)]
 struct Shape {
@@ -125,6 +128,26 @@ struct Found {
 
 const NOT_FOUND: Found = Found { shape: 0, name: Sym::from_index(0), slot: None };
 
+/// The lineage of the last large shape that was searched, oldest first. It serves every shape on it, and an object
+/// that gains a variable only extends it.
+#[derive(Default)]
+struct Index(IndexMap<Sym, u32, FxBuildHasher>);
+
+impl Index {
+    fn position(&mut self, all: &[Shape], id: u32, name: Sym) -> Option<u32> {
+        let count_of = |id: u32| all[id as usize].count as usize;
+        let is_missing =
+            |&id: &u32| count_of(id) > 0 && self.0.get_index(count_of(id) - 1).is_none_or(|it| *it.1 != id);
+        let missing: Vec<_> =
+            std::iter::successors(Some(id), |&id| Some(all[id as usize].parent)).take_while(is_missing).collect();
+        if !missing.is_empty() {
+            self.0.truncate(count_of(id) - missing.len());
+            self.0.extend(missing.into_iter().rev().map(|id| (all[id as usize].name, id)));
+        }
+        self.0.get_index_of(&name).filter(|&at| at < count_of(id)).map(|at| at as u32)
+    }
+}
+
 pub struct Shapes {
     all: RefCell<Vec<Shape>>,
     children: RefCell<FxHashMap<(u32, Sym), u32>>,
@@ -132,6 +155,7 @@ pub struct Shapes {
     /// The shapes that the heap has not been told of.
     added: Cell<usize>,
     recent: Box<[Cell<Found>]>,
+    index: RefCell<Index>,
 }
 
 impl Default for Shapes {
@@ -144,6 +168,7 @@ impl Default for Shapes {
             free: RefCell::default(),
             added: Cell::new(0),
             recent: vec![Cell::new(NOT_FOUND); CACHE_SIZE].into(),
+            index: RefCell::default(),
         }
     }
 }
@@ -203,6 +228,7 @@ impl Shapes {
         self.free.borrow_mut().extend(children.extract_if(|_, shape| !is_live(*shape)).map(|(_, shape)| shape));
         children.keys().for_each(|(_, name)| survivors.keep_token(name.value().bits()));
         self.recent.iter().for_each(|found| found.set(NOT_FOUND));
+        self.index.take();
     }
 
     /// From the newest variable to the oldest.
@@ -214,11 +240,19 @@ impl Shapes {
     pub fn find(&self, layout: Layout, name: Sym) -> Option<Slot> {
         let recent = &self.recent[(layout.shape().wrapping_mul(31) ^ name.index()) as usize % CACHE_SIZE];
         if (recent.get().shape, recent.get().name) != (layout.shape(), name) {
-            let shape = self.shape(layout);
-            let found = Shapes::lineage(&self.all.borrow(), shape).find(|it| it.name == name);
-            recent.set(Found { shape: layout.shape(), name, slot: found.map(|it| shape.slot(it.count - 1)) });
+            recent.set(Found { shape: layout.shape(), name, slot: self.search(layout, name) });
         }
         recent.get().slot
+    }
+
+    fn search(&self, layout: Layout, name: Sym) -> Option<Slot> {
+        let (shape, all) = (self.shape(layout), self.all.borrow());
+        let position = if shape.count <= MAX_SCANNED {
+            Shapes::lineage(&all, shape).find(|it| it.name == name).map(|it| it.count - 1)
+        } else {
+            self.index.borrow_mut().position(&all, layout.shape(), name)
+        };
+        position.map(|position| shape.slot(position))
     }
 
     /// The layout after adding `name`, and that variable's slot.

@@ -17,6 +17,12 @@ pub fn interpolate(cx: &mut Cx, _: &Origin, parts: &[Value]) -> Result<Value> {
     cx.join_strings(parts).map(crate::Str::value)
 }
 
+pub fn string_append(cx: &mut Cx, _: &Origin, values: &[Value]) -> Result<Value> {
+    let text = values[0].as_str().expect("the compiler passes a String");
+    values[1..].iter().filter_map(|part| part.as_str()).try_for_each(|part| text.concat(cx, part))?;
+    Ok(values[0])
+}
+
 pub fn intern(cx: &mut Cx, _: &Origin, values: &[Value]) -> Result<Value> {
     Ok(cx.to_sym(values[0])?.value())
 }

@@ -46,6 +46,9 @@ struct Activation<const REGISTERS: usize> {
     registers: [Value; REGISTERS],
 }
 
+/// A frame with more does not fit in [`crate::Stack::RESERVE`].
+pub const MOST_SMALL_REGISTERS: u16 = 1024;
+
 /// Picks the instance of a function that has room for a number of registers.
 macro_rules! sized {
     ($function:ident, $count:expr) => {
@@ -54,7 +57,7 @@ macro_rules! sized {
             9..=16 => $function::<16>,
             17..=32 => $function::<32>,
             33..=128 => $function::<128>,
-            129..=1024 => $function::<1024>,
+            129..=$crate::run::MOST_SMALL_REGISTERS => $function::<{ $crate::run::MOST_SMALL_REGISTERS as usize }>,
             _ => $function::<0x8000>,
         }
     };
@@ -80,7 +83,7 @@ pub(crate) unsafe extern "C" fn first_entry(
         let code = Callee::of(callee).code.unwrap_unchecked();
         code.link(cx);
         let entry = interpreter_entry(code);
-        if code.register_count <= 1024 {
+        if code.register_count <= MOST_SMALL_REGISTERS {
             code.entry.set(entry);
         } else if cx.stack.remaining() < size_of::<Activation<0x8000>>() {
             // Such a frame would reach past the reserve before its own check.

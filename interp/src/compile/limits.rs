@@ -1,0 +1,89 @@
+//! How large a source may be, as `docs/limits.md` states it, and the native stack that this takes.
+//!
+//! Prism recurses in C and never looks at how much stack is left.
+
+use corosensei::stack::DefaultStack;
+
+use super::{Compiled, Compiler, Error, Options, compile};
+use crate::Stack;
+use crate::bytecode::Register;
+
+const MOST_BYTES: usize = 256 << 20;
+/// Of the tree, where each link of a chain like `a && a && …` is a level, and so is each scope around an `eval`.
+const MOST_LEVELS: usize = 40_000;
+/// Any more would be taken for literals.
+pub(super) const MOST_REGISTERS: Register = 32_000;
+
+/// An `ensure` clause is copied to each way out, so one inside another doubles the code. A text that is compiled once
+/// takes fewer steps than this.
+const STEPS_PER_BYTE: usize = 15;
+const SPARE_STEPS: usize = 2_000_000;
+
+/// Prism refuses to nest further, and parses chains in a loop.
+const MOST_PARSER_LEVELS: usize = 10_000;
+/// What one byte, such as `[`, can cost by opening a level of nesting.
+const STACK_PER_PARSER_LEVEL: usize = 4 << 10;
+const STACK_PER_LEVEL: usize = 2 << 10;
+/// Prism walks some chains recursively, however long they are.
+const STACK_PER_BYTE: usize = 64;
+
+/// What is left of the limits while one text is compiled.
+pub(super) struct Allowance {
+    levels: usize,
+    /// A step is a node or an instruction.
+    steps: usize,
+    stack_limit: usize,
+}
+
+impl Allowance {
+    pub fn new(text: &[u8], options: &Options) -> Allowance {
+        Allowance {
+            levels: MOST_LEVELS.saturating_sub(options.enclosing.len()),
+            steps: SPARE_STEPS + STEPS_PER_BYTE * text.len(),
+            stack_limit: options.stack_limit,
+        }
+    }
+
+    pub fn take_step(&mut self) {
+        self.steps = self.steps.saturating_sub(1);
+    }
+}
+
+impl Compiler<'_> {
+    /// Runs `work` one level down the tree, unless compiling has failed or must.
+    pub(super) fn descend<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        self.allowance.take_step();
+        if self.allowance.levels == 0 || Stack::pointer() < self.allowance.stack_limit {
+            self.fail("nesting too deep");
+        } else if self.allowance.steps == 0 {
+            self.fail("too much code to copy: nest fewer `ensure` clauses or `defined?`");
+        }
+        if self.has_failed() {
+            return None;
+        }
+        self.allowance.levels -= 1;
+        let result = work(self);
+        self.allowance.levels += 1;
+        Some(result)
+    }
+}
+
+/// Compiles a script's `text`, on a stack of its own if the worst text of that length could overflow this one.
+pub fn compile_with_room(text: &[u8], options: &Options) -> Result<Compiled, Error> {
+    let refusal = |why: String| Error { message: format!("{}: {why}", options.path), is_encoding: false };
+    if text.len() > MOST_BYTES {
+        return Err(refusal(format!("the source is longer than {} MiB", MOST_BYTES >> 20)));
+    }
+    let needed = (text.len().min(MOST_PARSER_LEVELS) * STACK_PER_PARSER_LEVEL)
+        .max(text.len().min(MOST_LEVELS) * STACK_PER_LEVEL)
+        + text.len() * STACK_PER_BYTE;
+    if needed <= Stack::pointer().saturating_sub(options.stack_limit) {
+        return compile(text, options);
+    }
+    let stack = DefaultStack::new(needed + 2 * Stack::RESERVE)
+        .map_err(|failure| refusal(format!("cannot make a stack for the parser: {failure}")))?;
+    corosensei::on_stack(stack, || {
+        let stack_limit = Stack::pointer() - needed - Stack::RESERVE;
+        compile(text, &Options { stack_limit, ..options.clone() })
+    })
+}
