@@ -12,6 +12,8 @@ pub struct Flow {
     live: Vec<u64>,
     /// For each loop's head, its last instruction. Loops nest.
     pub loops: FxHashMap<u32, u32>,
+    /// For the instruction after each loop, the head of the outermost loop that ends there.
+    loop_exits: FxHashMap<u32, u32>,
     /// The locals that its blocks assign.
     pub assigned_by_blocks: Vec<Register>,
     /// It may make a virtual closure, which can come to need every named local at any later point.
@@ -27,11 +29,13 @@ impl Flow {
             writes.filter(|(depth, _)| *depth == 1).map(|&(_, register)| register).collect();
         assigned_by_blocks.sort_unstable();
         assigned_by_blocks.dedup();
+        let loops = loops_of(code);
         let mut flow = Flow {
             code,
             words,
             live: vec![0; words * (body.ops.len() + 1)],
-            loops: loops_of(code),
+            loop_exits: loops.iter().rev().map(|&(head, end)| (end + 1, head)).collect(),
+            loops: loops.into_iter().collect(),
             assigned_by_blocks,
             makes_closures: (0..body.ops.len() as u32).any(|pc| makes_closure(code, pc)),
         };
@@ -55,7 +59,9 @@ impl Flow {
             } else {
                 0
             };
-            for register in body.registers_read(op).chain(0..named).chain([SELF, SPECIALS]) {
+            row[..usize::from(named) / 64].fill(!0);
+            row.get_mut(usize::from(named) / 64).into_iter().for_each(|bits| *bits |= (1 << (named % 64)) - 1);
+            for register in body.registers_read(op).chain([SELF, SPECIALS]) {
                 row[usize::from(register) / 64] |= 1 << (register % 64);
             }
             has_changed |= row != self.row(pc as u32);
@@ -69,6 +75,11 @@ impl Flow {
         let at = |pc: u32, is_taken: bool| if is_taken { self.row(pc)[word] } else { 0 };
         let written = op.written().filter(|it| usize::from(*it) / 64 == word).map_or(0, |it| 1 << (it % 64));
         (at(pc + 1, op.code.falls_through()) | at(op.y, op.code.jumps())) & !written | at(handler, handler != 0)
+    }
+
+    /// Whether a jump from `pc` to `target` goes to just after a loop that it is in.
+    pub fn leaves_loop(&self, pc: u32, target: u32) -> bool {
+        self.loop_exits.get(&target).is_some_and(|&head| (head..target).contains(&pc))
     }
 
     pub fn is_live_before(&self, pc: u32, register: Register) -> bool {
@@ -104,7 +115,8 @@ pub fn exposes_locals(cx: &Cx, code: Code, pc: u32) -> bool {
         || op.code.has_call() && cx.frame_use_of(code.link(cx).sites[op.x as usize].name) == FrameUse::Locals
 }
 
-fn loops_of(code: Code) -> FxHashMap<u32, u32> {
+/// Each head with its last instruction, in order.
+fn loops_of(code: Code) -> Vec<(u32, u32)> {
     let repeats = (0..).zip(&code.body.ops).filter(|(_, op)| op.code == Opcode::Repeat);
     let mut loops: Vec<(u32, u32)> =
         repeats.map(|(pc, op)| (op.y, pc)).collect::<FxHashMap<_, _>>().into_iter().collect();
@@ -117,5 +129,5 @@ fn loops_of(code: Code) -> FxHashMap<u32, u32> {
             inner += 1;
         }
     }
-    loops.into_iter().collect()
+    loops
 }

@@ -26,6 +26,26 @@ const PATIENCE: u32 = 64;
 const MOST_EXITS: u32 = 4000;
 /// Graphs take memory and go stale, so only hotter code joins a longer queue.
 const SHORT_QUEUE: usize = 32;
+/// A body beyond either stays interpreted, since liveness takes their product. An exit also rebuilds a frame with no
+/// check of the stack, so that must be a small one.
+const MOST_INSTRUCTIONS: usize = 250_000;
+const MOST_REGISTERS: u16 = lazuli_interp::run::MOST_SMALL_REGISTERS;
+const LONG_BODY: usize = 2000;
+
+/// Each compilation reads the whole body, so the loops of a long one earn each with as many interpreted rounds as it has
+/// instructions.
+fn is_affordable(cx: &Cx, Target { code, entry }: Target) -> bool {
+    let (size, rounds) = (code.body.ops.len(), code.profile.iterations.get());
+    if size > MOST_INSTRUCTIONS || code.register_count > MOST_REGISTERS {
+        return false;
+    }
+    if entry.is_none() || size < LONG_BODY {
+        return true;
+    }
+    let last = &mut Dossier::of(cx, code).edit().rounds_when_compiled;
+    let is_earned = last.is_none_or(|last| rounds.wrapping_sub(last) as usize >= size);
+    is_earned.then(|| *last = Some(rounds)).is_some()
+}
 
 /// A block's code, and while that is the core library's, the code of the block that it yields to.
 fn blocks_behind(first: Option<Block>) -> SmallVec<[Code; 8]> {
@@ -84,7 +104,8 @@ impl Jit {
         } else if history.installed.is_none_or(|unit| unit.is_stale.get()) {
             history.heat = history.heat.saturating_add(1);
             let has_turn = self.backend.borrow().queue_length() < SHORT_QUEUE + history.heat as usize;
-            if has_turn && history.failures < 2 * GUESS_NOTHING && cx.stack.remaining() > build::STACK_NEEDED {
+            let is_possible = history.failures < 2 * GUESS_NOTHING && cx.stack.remaining() > build::STACK_NEEDED;
+            if has_turn && is_possible && is_affordable(cx, target) {
                 self.start_compiling(cx, target, blocks);
                 self.install_finished(cx);
             }

@@ -158,7 +158,7 @@ reasons! {
     Declined FAILED "a builtin needed its general case",
     Invalidated PASSING "a method, constant or class that the code relied on was changed",
     Interrupt PASSING "another thread, a signal or a finalizer had to run",
-
+    TooLong PASSING "the rest of the code was too long to compile",
 }
 
 pub struct Exit {

@@ -10,6 +10,9 @@ use super::lower;
 use crate::ir::Graph;
 use crate::passes::{self, Slots};
 
+/// Code checks the stack only once it has its frame.
+const MAX_FRAME_BYTES: u32 = lazuli_interp::Stack::RESERVE as u32 / 2;
+
 #[derive(Clone, Copy)]
 pub struct Settings {
     pub reuses_context: bool,
@@ -92,7 +95,8 @@ impl Compiler {
 
     fn emit(&mut self, target: &dyn TargetIsa) -> Option<Vec<u8>> {
         let code = self.context.compile(target, &mut Default::default()).ok()?;
+        let is_small = code.buffer.frame_layout().is_none_or(|frame| frame.frame_to_fp_offset <= MAX_FRAME_BYTES);
         // An instruction that this processor lacks becomes a call into a library, which is not linked.
-        code.buffer.relocs().is_empty().then(|| code.code_buffer().to_vec())
+        (is_small && code.buffer.relocs().is_empty()).then(|| code.code_buffer().to_vec())
     }
 }

@@ -185,9 +185,7 @@ impl Builder<'_> {
         let is_so = self.is_kind(value, kinds);
         let (jumps, stays) = if jumps_if_so { (is_so, self.not(is_so)) } else { (self.not(is_so), is_so) };
         // A loop that is entered in the middle has often not ended yet, and is sure to.
-        let pc = self.frame().pc;
-        let ends_loop =
-            self.frame().info.flow.loops.iter().any(|(&head, &end)| (head..=end).contains(&pc) && op.y == end + 1);
+        let ends_loop = self.frame().info.flow.leaves_loop(self.frame().pc, op.y);
         if self.truth_of(is_so).is_none() && self.skips_unseen() && !ends_loop {
             match op.seen {
                 seen::TAKEN => self.check(jumps, Reason::Path),

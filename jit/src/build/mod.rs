@@ -29,13 +29,14 @@ mod values;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use lazuli_interp::bytecode::Opcode;
 use lazuli_interp::tier::Change;
 use lazuli_interp::{Code, Cx, Gc, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::flow::Flow;
 use crate::ir::{Graph, Id, Op, Rep};
-use crate::unit::{AREA_START, Assumption, Tables, Unit};
+use crate::unit::{AREA_START, Assumption, Reason, Tables, Unit};
 use crate::{Jit, Pass};
 use loans::{Cloned, Loan};
 use loops::{Hints, OpenLoop};
@@ -46,6 +47,8 @@ use types::Type;
 pub const STACK_NEEDED: usize = 256 * 1024;
 /// After this many builds, loops assume nothing.
 const OPTIMISTIC_BUILDS: usize = 12;
+/// Past this size of the graph, paths go on in the interpreter: Cranelift's time grows faster than its input.
+const MAX_NODES: usize = 30_000;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Caution {
@@ -229,6 +232,9 @@ impl<'a> Builder<'a> {
             }
             if self.is_alive() {
                 (self.frame_mut().pc, self.walk_here().pc) = (pc, pc);
+                self.stop_if_too_long();
+            }
+            if self.is_alive() {
                 if let Some(&end) = flow.loops.get(&pc) {
                     self.enter_loop(pc, end);
                 }
@@ -240,6 +246,15 @@ impl<'a> Builder<'a> {
             }
         }
         self.close_loops(u32::MAX);
+    }
+
+    /// What is inlined has a budget of its own, and a handler cannot be left before it has caught.
+    fn stop_if_too_long(&mut self) {
+        let is_too_long = self.types.len() > MAX_NODES && self.state.frames.len() == 1;
+        if is_too_long && self.code().op(self.frame().pc).code != Opcode::Catch {
+            self.state.snapshot = None;
+            self.exit(Reason::TooLong);
+        }
     }
 
     /// Where to go on once a path has ended at `pc`. A loop's head that a back edge is waiting at, because the loop
