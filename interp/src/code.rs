@@ -9,7 +9,8 @@ use rustc_hash::FxHashMap;
 
 use crate::bytecode::{Body, BodyKind, CallInfo, Literal, Op, Opcode, Text};
 use crate::call::Entry;
-use crate::call::site::{IvarCache, Site};
+use crate::call::ivar_cache::IvarCache;
+use crate::call::site::Site;
 use crate::{Class, Core, Cx, Encoding, Extension, Gc, Native, Str, Survivors, Sym, Trace, Tracer, Value};
 
 /// The classes that are open around some code, and the refinements that are active in it.

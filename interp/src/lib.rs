@@ -19,6 +19,7 @@ pub mod halt;
 pub mod heap;
 mod intrinsic;
 pub mod model;
+pub mod position;
 pub mod run;
 pub mod tier;
 pub mod tracing;

@@ -101,7 +101,7 @@ pub struct Tables {
     pub slots: Slots,
     /// Compiled code has their addresses built in.
     #[allow(clippy::vec_box)]
-    pub ivar_caches: Vec<Box<lazuli_interp::call::site::IvarCache>>,
+    pub ivar_caches: Vec<Box<lazuli_interp::call::ivar_cache::IvarCache>>,
     pub exits: Vec<Exit>,
     pub snapshots: Vec<Snapshot>,
     /// Where each of the graph's reservations ended up.

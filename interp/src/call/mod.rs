@@ -2,7 +2,10 @@
 
 mod bind;
 pub mod block;
+pub mod ivar_cache;
+mod seen;
 pub mod site;
+mod super_call;
 
 use crate::error::Missing;
 use crate::frame::Record;

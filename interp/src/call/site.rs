@@ -1,121 +1,14 @@
-//! Inline caches, which are also the profile that the JIT reads.
+//! The inline cache of a call, which is also the profile that the JIT reads.
 
 use std::cell::Cell;
 
+use super::ivar_cache::IvarCache;
+use super::seen::Seen;
 use super::{Args, Buffer};
 use crate::bytecode::{BlockArg, CallInfo};
 use crate::error::Missing;
-use crate::frame::Frame;
-use crate::heap::{ClassKey, Kind};
-use crate::model::shape::{Layout, Slot};
-use crate::{
-    Allocator, Block, Class, Code, Core, Cx, Method, MethodBody, Result, Sym, Trace, Tracer, Value, Visibility, raise,
-};
-
-/// The first few different things seen at one place.
-pub struct Seen<T> {
-    items: [Cell<T>; 4],
-    /// One past the capacity once there have been more.
-    len: Cell<u8>,
-}
-
-impl<T: Copy + PartialEq> Seen<T> {
-    fn new(blank: T) -> Seen<T> {
-        Seen { items: [blank; 4].map(Cell::new), len: Cell::new(0) }
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = T> {
-        self.items.iter().take(self.len.get().into()).map(Cell::get)
-    }
-
-    pub fn has_overflowed(&self) -> bool {
-        usize::from(self.len.get()) > self.items.len()
-    }
-
-    /// Whether it was new.
-    #[inline]
-    fn note(&self, item: T) -> bool {
-        let is_new = !self.has_overflowed() && self.iter().all(|known| known != item);
-        if is_new {
-            self.items.get(usize::from(self.len.replace(self.len.get() + 1))).inspect(|free| free.set(item));
-        }
-        is_new
-    }
-}
-
-pub struct IvarCache {
-    pub name: Cell<Sym>,
-    layout: Cell<Layout>,
-    /// The layout after a store.
-    next: Cell<Layout>,
-    slot: Cell<Slot>,
-    /// `Layout::NONE` stands for whatever is not a plain object.
-    pub layouts: Seen<Layout>,
-}
-
-impl Trace for IvarCache {
-    fn trace(&self, tracer: &mut Tracer) {
-        self.name.trace(tracer);
-        [self.layout.get(), self.next.get()].trace(tracer);
-        self.layouts.items.trace(tracer);
-    }
-}
-
-impl IvarCache {
-    pub fn new(name: Sym) -> IvarCache {
-        let none = Cell::new(Layout::NONE);
-        let (slot, layouts) = (Cell::new(Slot::FIRST), Seen::new(Layout::NONE));
-        IvarCache { name: Cell::new(name), layout: none.clone(), next: none, slot, layouts }
-    }
-
-    #[inline(always)]
-    pub fn get(&self, cx: &Cx, target: Value) -> Value {
-        match target.as_object() {
-            Some(object) if object.layout() == self.layout.get() => object.read(self.slot.get()),
-            _ => self.get_slowly(cx, target),
-        }
-    }
-
-    #[inline(never)]
-    fn get_slowly(&self, cx: &Cx, target: Value) -> Value {
-        let Some(object) = target.as_object() else {
-            self.layouts.note(Layout::NONE);
-            return cx.ivar(target, self.name.get()).unwrap_or(Value::NIL);
-        };
-        self.layouts.note(object.layout());
-        let Some(slot) = cx.shapes.find(object.layout(), self.name.get()) else { return Value::NIL };
-        self.layout.set(object.layout());
-        self.slot.set(slot);
-        object.read(slot)
-    }
-
-    /// False if the store needs `set_slowly`.
-    #[inline(always)]
-    pub fn try_set(&self, target: Value, value: Value) -> bool {
-        let Some(object) = target.as_object().filter(|object| object.layout() == self.layout.get()) else {
-            return false;
-        };
-        object.set_layout(self.next.get());
-        object.write(self.slot.get(), value);
-        true
-    }
-
-    #[inline(never)]
-    pub fn set_slowly(&self, cx: &mut Cx, target: Value, value: Value) -> Result<()> {
-        let before = target.as_object().map_or(Layout::NONE, |object| object.layout());
-        self.layouts.note(before);
-        cx.set_ivar(target, self.name.get(), value)?;
-        if let Some(after) = target.as_object().map(|object| object.layout())
-            && let Some(slot) = cx.shapes.find(after, self.name.get())
-            && (after == before || slot.overflow_index().is_none())
-        {
-            self.layout.set(before);
-            self.next.set(after);
-            self.slot.set(slot);
-        }
-        Ok(())
-    }
-}
+use crate::heap::ClassKey;
+use crate::{Block, Code, Cx, Method, MethodBody, Result, Sym, Trace, Tracer, Value, Visibility};
 
 /// The quickest way to call what a site has cached.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -155,8 +48,8 @@ pub mod argument {
 }
 
 pub struct Site {
-    key: Cell<ClassKey>,
-    version: Cell<u32>,
+    pub(super) key: Cell<ClassKey>,
+    pub(super) version: Cell<u32>,
     name_version: &'static Cell<u32>,
     pub method: Cell<Option<Method>>,
     pub(crate) route: Cell<Route>,
@@ -272,8 +165,7 @@ impl Site {
 
     fn route_to(&self, method: Method) -> Route {
         let accessor = |name, route| {
-            self.ivar.name.set(name);
-            self.ivar.layout.set(Layout::NONE);
+            self.ivar.rename(name);
             route
         };
         match method.body {
@@ -400,7 +292,7 @@ impl Site {
 
     /// Turns the site's registers into arguments.
     #[inline]
-    fn expand<'a>(&'a self, cx: &Cx, values: &'a [Value], buffer: &'a mut Buffer) -> Args<'a> {
+    pub(super) fn expand<'a>(&'a self, cx: &Cx, values: &'a [Value], buffer: &'a mut Buffer) -> Args<'a> {
         let has_hash = self.has(CallInfo::KEYWORD_SPLAT);
         let mut values = values;
         if self.has(CallInfo::SPLAT) {
@@ -440,44 +332,6 @@ impl Site {
         cx.call_block(block, self.expand(cx, values, &mut Buffer::new()), None)
     }
 
-    pub fn call_super(&self, cx: &mut Cx, frame: Frame, values: &[Value], block: Option<Block>) -> Result<Value> {
-        let Some(running) = frame.method() else { raise!(cx, RuntimeError, "super called outside of method") };
-        if self.has(CallInfo::IMPLICIT) && matches!(running.body, MethodBody::Proc(_)) {
-            let advice = "Specify all arguments explicitly.";
-            raise!(
-                cx,
-                RuntimeError,
-                "implicit argument passing of super from method defined by define_method() is not supported. {advice}"
-            );
-        }
-        let (this, version) = (frame.this(), cx.symbols.entry(running.original_name).method_version.get());
-        self.calls.update(|calls| calls.wrapping_add(1));
-        self.note_callee(running.value());
-        let is_cached =
-            self.callees.len.get() == 1 && self.key.get() == this.class_key() && self.version.get() == version;
-        if !is_cached {
-            if !running.definer.is_module() && !cx.is_a(this, running.definer) {
-                let (found, expected) = (cx.type_name(this), cx.class_name(running.definer));
-                raise!(
-                    cx,
-                    TypeError,
-                    "self has wrong type to call super in this context: {found} (expected {expected})"
-                );
-            }
-            self.method.set(cx.super_target(self.code, cx.lookup_class(this), running));
-            self.code.touch();
-            self.receivers.note(this.class_key());
-            self.key.set(this.class_key());
-            self.version.set(version);
-        }
-        let mut buffer = Buffer::new();
-        let args = self.expand(cx, values, &mut buffer);
-        match self.method.get() {
-            Some(method) => cx.dispatch(method, this, args, block, true),
-            None => cx.call_missing(Missing::Super, this, running.original_name, args, block),
-        }
-    }
-
     /// The first half of `new`, where that is `Class#new`. Unset otherwise.
     #[inline]
     pub fn allocate(&self, cx: &mut Cx, receiver: Value) -> Result<Value> {
@@ -496,30 +350,5 @@ impl Site {
 impl Cx {
     pub fn may_call_protected(&self, caller: Value, method: Method) -> bool {
         self.is_a(caller, method.owner.real())
-    }
-
-    /// What `super` in `code` reaches. In a refinement, which is attached to its class, that class comes next.
-    pub fn super_target(&self, code: Code, class: Class, running: Method) -> Option<Method> {
-        let refinement = running.definer;
-        let is_refinement = refinement.is_module() && self.is_a(refinement.value(), Core::Refinement);
-        let refined = refinement.attached.downcast().filter(|_| is_refinement);
-        let Some(from) = refined.and_then(|refined| class.ancestors.iter().position(|&it| it == refined)) else {
-            return self.find_super(class, running);
-        };
-        let mut is_past = false;
-        let is_wanted = |other| {
-            is_past |= other == refinement;
-            is_past && other != refinement
-        };
-        self.search_refined(code.scope, class, from, running.original_name, is_wanted)
-    }
-
-    /// Whether `allocate` on this class makes a plain object, with no check left to make.
-    pub fn allocates_plainly(&self, class: Class) -> bool {
-        let is_ready = class.superclass.is_some() || class == self.core(Core::BasicObject);
-        matches!(class.allocator, Allocator::Plain)
-            && is_ready
-            && !class.is_singleton()
-            && class.value().kind() == Kind::Class
     }
 }

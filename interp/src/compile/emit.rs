@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::control::Exit;
+use super::jumps::Exit;
 use super::limits::MOST_REGISTERS;
 use super::{Compiler, Dest};
 use crate::bytecode::{

@@ -7,6 +7,8 @@ mod defined;
 mod diagnostics;
 mod emit;
 mod expression;
+mod handlers;
+mod jumps;
 mod limits;
 mod literal;
 mod pattern;

@@ -8,6 +8,7 @@
 pub mod array;
 mod collect;
 pub mod hash;
+mod hash_code;
 mod header;
 mod limit;
 mod native;

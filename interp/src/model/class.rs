@@ -1,4 +1,4 @@
-//! Classes and modules, and how they are made and mixed.
+//! Classes and modules, and how they are made.
 //!
 //! Each keeps its ancestors as a flat list, rebuilt when a mixin changes it. Every class and module has
 //! its singleton class from the start, so that its header never changes.
@@ -11,10 +11,10 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use super::constant::Constant;
 use super::core::ClassRef;
 use super::library::{Group, Side};
-use super::shape::{Layout, MAX_INLINE};
+use super::shape::Layout;
 use crate::heap::{ClassKey, Header, Kind};
 use crate::tier::Change;
-use crate::{Core, Cx, Gc, Method, MethodBody, Native, Result, Sym, Trace, Value, raise};
+use crate::{Core, Cx, Gc, Method, Native, Result, Sym, Trace, Value, raise};
 
 pub type Table<T> = IndexMap<Sym, T, FxBuildHasher>;
 
@@ -176,7 +176,7 @@ impl Class {
         found
     }
 
-    fn rebuild_ancestors(self) {
+    pub(super) fn rebuild_ancestors(self) {
         let data = self.edit();
         let (inherited, lineage) =
             data.superclass.map_or((&[][..], &[][..]), |it| (&it.get().ancestors[..], &it.get().lineage[..]));
@@ -322,113 +322,6 @@ impl Cx {
     pub fn freeze(&self, value: Value) -> Value {
         self.existing_singleton(value).inspect(|singleton| _ = singleton.value().freeze());
         value.freeze()
-    }
-
-    /// `append_features` or `prepend_features`.
-    pub fn mix_in(&mut self, class: Class, module: Class, prepends: bool) -> Result<()> {
-        self.check_modifiable(class)?;
-        if module.chain.contains(&class) {
-            raise!(self, ArgumentError, "cyclic {} detected", if prepends { "prepend" } else { "include" });
-        }
-        self.add_mixin(class, module, prepends);
-        Ok(())
-    }
-
-    pub fn add_mixin(&self, class: Class, module: Class, prepends: bool) {
-        let affected = class.with_descendants();
-        for &holder in affected.iter().filter(|holder| holder.chain.contains(&class)) {
-            Self::splice_chain(holder, class, module, prepends);
-        }
-        affected.into_iter().for_each(Class::rebuild_ancestors);
-        for added in &module.chain {
-            // No method is looked up while booting.
-            let methods = if self.is_booting { &added.methods } else { self.methods_of(*added) };
-            methods.keys().chain(added.primitives.keys()).for_each(|&name| self.method_changed(name));
-            self.constants_of(*added).keys().for_each(|&name| self.constant_changed(name));
-            self.announce(Change::Mixed(*added));
-        }
-    }
-
-    /// Puts `module`'s chain before or after `anchor` in `holder`'s chain, skipping what is there already.
-    fn splice_chain(holder: Class, anchor: Class, module: Class, prepends: bool) {
-        let chain = &mut holder.edit().chain;
-        let position = |chain: &[Class], class| chain.iter().position(|&it| it == class);
-        let anchored = |chain: &[Class]| {
-            let own = position(chain, holder).filter(|_| anchor != holder).map_or(0, |own| own + 1);
-            position(&chain[own..], anchor).map(|at| own + at).or(position(chain, anchor)).unwrap_or(0)
-        };
-        let mut at = match (prepends, anchor == holder) {
-            (true, true) => 0,
-            (true, false) => anchored(chain),
-            (false, _) => anchored(chain) + 1,
-        };
-        for &added in &module.chain {
-            let searched = if prepends { &chain[..anchored(chain)] } else { &chain[..] };
-            if let Some(existing) = position(searched, added) {
-                at = at.max(existing + 1);
-            } else if prepends || !holder.superclass.is_some_and(|superclass| superclass.inherits(added)) {
-                chain.insert(at, added);
-                added.dependents.borrow_mut().push(holder);
-                at += 1;
-            }
-        }
-    }
-
-    pub fn set_allocator(&self, class: impl ClassRef, allocator: Allocator) {
-        class.resolve(self).with_descendants().into_iter().for_each(|class| class.edit().allocator = allocator);
-    }
-
-    /// Gives a class's plain instances hidden variables, read with `Object::field` or, in Ruby-written
-    /// builtins, as `@__name`. Call it before the class has instances.
-    pub fn declare_fields(&self, class: impl ClassRef, names: &[impl AsRef<str>]) {
-        for class in class.resolve(self).with_descendants() {
-            class.edit().fields.extend(names.iter().map(|name| self.intern(name.as_ref())));
-            class.template.set(None);
-        }
-    }
-
-    /// `Class#allocate`.
-    #[inline]
-    pub fn allocate(&mut self, class: Class) -> Result<Value> {
-        match class.allocator {
-            Allocator::Plain if class.template.get().is_some() => Ok(self.new_object(class).value()),
-            _ if class.is_singleton() => raise!(self, TypeError, "can't create instance of singleton class"),
-            _ if class.superclass.is_none() && class != self.core(Core::BasicObject) => {
-                raise!(self, TypeError, "can't instantiate uninitialized class")
-            }
-            Allocator::Plain => Ok(self.new_object(class).value()),
-            Allocator::Custom(allocate) => allocate(self, class),
-            Allocator::None => raise!(self, TypeError, "allocator undefined for {}", self.class_name(class)),
-        }
-    }
-
-    pub fn instance_template(&self, class: Class) -> Template {
-        class.template.get().unwrap_or_else(|| self.plan_instances(class))
-    }
-
-    /// Sizes a class's cells from the variables that its methods assign.
-    #[cold]
-    pub(crate) fn plan_instances(&self, class: Class) -> Template {
-        let mut assigned = FxHashSet::default();
-        let own = class.ancestors.iter().take_while(|&&ancestor| ancestor != self.core(Core::Object));
-        for method in own.flat_map(|ancestor| ancestor.get().methods.values()) {
-            match method.body {
-                MethodBody::Code(code) => assigned.extend(code.body.assigned_ivars.iter().map(|it| it.intern(self))),
-                MethodBody::Writer(name) => _ = assigned.insert(name),
-                _ => {}
-            }
-        }
-        class.fields.iter().for_each(|field| _ = assigned.remove(field));
-        // A field must never be displaced by the overflow pointer.
-        let wanted = class.fields.len() + assigned.len().max(1);
-        let capacity = (lazuli_gc::rounded_size(8 + 8 * wanted) / 8 - 1).min(MAX_INLINE);
-        let inline_fields = class.fields.len().min(capacity - 1);
-        let add = |layout, &name| self.shapes.add(layout, name).0;
-        let layout = class.fields[..inline_fields].iter().fold(self.shapes.root(capacity), add);
-        let bytes = lazuli_gc::rounded_size(8 + 8 * capacity) as u16;
-        let template = Template { layout, bytes, inline_fields: inline_fields as u8 };
-        class.template.set(Some(template));
-        template
     }
 
     /// `Module#to_s`, without calling Ruby.

@@ -3,7 +3,7 @@
 //! A new object, short Array, small Hash, String literal or closure is virtual: its fields are just values. It is
 //! allocated on the path where something first needs its address, or by an exit.
 
-use lazuli_interp::call::site::IvarCache;
+use lazuli_interp::call::ivar_cache::IvarCache;
 use lazuli_interp::heap::{ClassKey, Header, array};
 use lazuli_interp::model::shape::{Layout, Slot};
 use lazuli_interp::{Class, Kind, Sym, Value};

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use lazuli_interp::builtin::Keywords;
+use lazuli_interp::position::Unit;
 use lazuli_interp::{Array, Class, Core, Cx, Gc, Hash, Native, Result, Str, Trace, Value, methods, raise, sym};
 use lazuli_regexp::{Name, Options};
 
@@ -10,7 +11,6 @@ use super::class::{Regexps, are_equal, group_name};
 use super::{Regexp, as_regexp, escape, new_regexp};
 use crate::text::checks::to_i32;
 use crate::text::string::basic::inspect;
-use crate::text::string::position::Unit;
 
 #[derive(Clone, Copy, Trace)]
 pub struct MatchData {

@@ -1,12 +1,12 @@
 //! `=~`, `match`, `match?` and `===`.
 
+use lazuli_interp::position::{Unit, char_index};
 use lazuli_interp::{Args, Block, Cx, Gc, Result, Str, Value, methods, raise, sym};
 use lazuli_regexp::{Options, Search};
 
 use super::class::to_operand;
 use super::search::is_match;
 use super::{MatchData, Pattern, Regexp, as_regexp, find_and_record, new_regexp, set_last_match};
-use crate::text::string::position::{Unit, char_index};
 
 /// Searches from a character index, and sets `$~`.
 fn match_from(cx: &mut Cx, regexp: Gc<Regexp>, text: Value, index: i64) -> Result<Option<Gc<MatchData>>> {

@@ -2,10 +2,10 @@
 
 use lazuli_interp::builtin::Keywords;
 use lazuli_interp::heap::ClassKey;
+use lazuli_interp::position::char_count;
 use lazuli_interp::{Args, Core, Cx, Encoding, Result, Str, Sym, Value, methods, raise};
 use lazuli_text::{dump, inspect_string, succ};
 
-use super::position::char_count;
 use crate::text::checks::{broken_error, check_ascii_compatible, common_encoding};
 use crate::text::encoding::inspect_encoding;
 use crate::text::{OrRaise, check_writable, encoding_value, to_encoding};

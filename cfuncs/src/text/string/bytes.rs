@@ -1,10 +1,10 @@
 //! Strings as bytes.
 
+use lazuli_interp::position::{Extent, Unit, check_boundary, out_of_string};
 use lazuli_interp::{Array, Cx, Result, Str, Validity, Value, methods, raise};
 use num_bigint::BigInt;
 use num_traits::ToPrimitive;
 
-use super::position::{Extent, Unit, check_boundary, out_of_string};
 use super::slice::replace_range;
 use crate::text::check_writable;
 

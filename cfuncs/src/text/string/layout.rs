@@ -1,8 +1,8 @@
 //! Padding and reversing.
 
+use lazuli_interp::position::{char_count, forward, is_narrow};
 use lazuli_interp::{Cx, Result, Str, Validity, methods, raise};
 
-use super::position::{char_count, forward, is_narrow};
 use crate::text::check_writable;
 use crate::text::checks::common_encoding;
 

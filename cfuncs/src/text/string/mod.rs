@@ -10,7 +10,6 @@ mod crypt;
 mod layout;
 mod lines;
 pub mod numbers;
-pub mod position;
 pub mod search;
 mod sets;
 pub mod slice;

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
+use lazuli_interp::position::{Unit, check_boundary, is_boundary};
 use lazuli_interp::{Array, Cx, Result, Str, Validity, Value, methods, raise};
 use lazuli_regexp::Search;
 use memchr::memmem;
 
-use super::position::{Unit, check_boundary, is_boundary};
 use crate::text::checks::common_encoding;
 use crate::text::regexp::{as_regexp, find_and_record, set_last_match};
 

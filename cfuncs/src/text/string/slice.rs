@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
+use lazuli_interp::position::{Extent, Unit, is_boundary, out_of_string};
 use lazuli_interp::{Cx, Gc, Result, Str, Validity, Value, methods, raise};
 use lazuli_regexp::Search;
 
-use super::position::{Extent, Unit, is_boundary, out_of_string};
 use super::search::find_text;
 use crate::text::check_writable;
 use crate::text::checks::common_encoding;

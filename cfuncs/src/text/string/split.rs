@@ -50,7 +50,7 @@ impl Splitter {
         let seek = |from: usize, wanted: bool| {
             let rest = &text.bytes()[from..];
             let is_wanted = |code: u32| is_space(code) == wanted;
-            from + if text.encoding().is_utf8() || super::position::is_narrow(text) {
+            from + if text.encoding().is_utf8() || lazuli_interp::position::is_narrow(text) {
                 rest.iter().position(|&byte| is_wanted(byte.into())).unwrap_or(rest.len())
             } else {
                 let skipped = text.encoding().chars(rest).take_while(|(_, code)| !is_wanted(code.unwrap_or(u32::MAX)));

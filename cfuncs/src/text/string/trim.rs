@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
+use lazuli_interp::position::{is_boundary, is_narrow};
 use lazuli_interp::{Cx, Result, Str, Validity, Value, methods, raise, sym};
 
-use super::position::{is_boundary, is_narrow};
 use super::search::{has_prefix, has_suffix};
 use super::sets::select_chars;
 use super::slice::keep_only;

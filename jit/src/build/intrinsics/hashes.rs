@@ -2,7 +2,7 @@
 
 use lazuli_interp::builtin::Intrinsic;
 use lazuli_interp::bytecode::Helper;
-use lazuli_interp::call::site::IvarCache;
+use lazuli_interp::call::ivar_cache::IvarCache;
 use lazuli_interp::heap::hash::BY_IDENTITY;
 use lazuli_interp::heap::{ClassKey, array};
 use lazuli_interp::{Class, Core, Sym, Value, sym};

@@ -6,7 +6,7 @@
 use std::cell::Cell;
 use std::ops::Range;
 
-use lazuli_interp::{Core, Cx, Extension, Result, Str, Thrown, Trace, Validity, Value};
+use crate::{Core, Cx, Extension, Result, Str, Thrown, Trace, Validity, Value};
 
 /// A scan shorter than this is not worth a look at the bookmark.
 const LONG_SCAN: usize = 256;
@@ -225,7 +225,7 @@ pub fn is_boundary(text: Str, offset: usize) -> bool {
 
 pub fn check_boundary(cx: &mut Cx, text: Str, offset: usize) -> Result<()> {
     if !is_boundary(text, offset) {
-        lazuli_interp::raise!(cx, IndexError, "offset {offset} does not land on character boundary");
+        crate::raise!(cx, IndexError, "offset {offset} does not land on character boundary");
     }
     Ok(())
 }

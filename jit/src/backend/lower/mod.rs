@@ -3,20 +3,21 @@
 //! Slow paths of allocation, barriers and polls go through a trampoline that keeps every register, since the
 //! register allocator would otherwise spill around them on the fast path too.
 
-use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
-use cranelift_codegen::ir::types::{F64, I8, I32, I64};
+mod cells;
+mod nodes;
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::{F64, I8, I64};
 use cranelift_codegen::ir::{
     self as clif, AbiParam, BlockArg, InstBuilder, MemFlagsData, Signature, StackSlot, StackSlotData, StackSlotKind,
     TrapCode,
 };
 use cranelift_codegen::isa::{CallConv, TargetIsa};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
-use lazuli_interp::heap::number::FLOAT_VALUE_OFFSET;
-use lazuli_interp::heap::{ClassKey, Header};
-use lazuli_interp::{Cx, Value};
+use lazuli_interp::Cx;
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Arithmetic, End, FloatFunction, Graph, Id, Node, Op, Relation, Rep, Width};
+use crate::ir::{End, Graph, Id, Op, Rep};
 use crate::passes::Slots;
 use crate::{deopt, runtime};
 
@@ -355,239 +356,5 @@ impl<'a, 'f> Lowering<'a, 'f> {
         self.out.ins().jump(done, &[made.into()]);
         self.out.switch_to_block(done);
         result
-    }
-
-    fn node(&mut self, id: Id) -> Option<clif::Value> {
-        let node = &self.graph[id];
-        let inputs: smallvec::SmallVec<[_; 8]> = node.arguments.iter().map(|&argument| self.value(argument)).collect();
-        let exit = node.exit.map(|exit| self.exit_block(exit));
-        let ins = self.out.ins();
-        Some(match (node.op, &inputs[..]) {
-            (Op::Binary(Arithmetic::Divide), &[x, _])
-                if let Node { op: Op::Constant(divisor @ 2..0x4000_0000_0000_0000), rep: Rep::Word, .. } =
-                    self.graph[node.arguments[1]] =>
-            {
-                self.divide_by_constant(x, divisor)
-            }
-            (Op::Binary(operation), &[x, y]) => self.binary(operation, node.rep, x, y),
-            (Op::Checked(operation), &[x, y]) => {
-                let (result, overflow) = match operation {
-                    Arithmetic::Add => ins.sadd_overflow(x, y),
-                    Arithmetic::Subtract => ins.ssub_overflow(x, y),
-                    _ => ins.smul_overflow(x, y),
-                };
-                self.overflows.insert(id, overflow);
-                result
-            }
-            (Op::Overflowed, _) => self.overflows[&node.arguments[0]],
-            (Op::Compare(relation), &[x, y]) => self.compare(relation, self.graph[node.arguments[0]].rep, x, y),
-            (Op::Not, &[x]) => ins.bxor_imm_u(x, 1),
-            (Op::Select, &[test, yes, no]) => ins.select(test, yes, no),
-            (Op::IsCell, &[x]) => self.is_cell(x),
-            (Op::IsFloat, &[x]) => self.is_float(x),
-            (Op::FloatFunction(function), &[x]) => match function {
-                FloatFunction::Negate => ins.fneg(x),
-                FloatFunction::Abs => ins.fabs(x),
-                FloatFunction::Sqrt => ins.sqrt(x),
-                FloatFunction::Floor => ins.floor(x),
-                FloatFunction::Ceil => ins.ceil(x),
-            },
-            (Op::WordToFloat, &[x]) => ins.fcvt_from_sint(F64, x),
-            (Op::FloatToWord, &[x]) => ins.fcvt_to_sint_sat(I64, x),
-            (Op::BoxFloat, &[x]) => self.box_float(x),
-            (Op::UnboxFloat, &[x]) => self.unbox_float(x, exit),
-            (Op::Load(Width::Byte, offset), &[base]) => ins.uload8(I64, TRUSTED, base, offset),
-            (Op::Load(Width::Half, offset), &[base]) => ins.uload32(TRUSTED, base, offset),
-            (Op::Load(Width::Word, offset), &[base]) => ins.load(I64, TRUSTED, base, offset),
-            (Op::Allocate(class), &[header]) => self.allocate(class.into(), header),
-            (Op::Call, [target, arguments @ ..]) => self.call(*target, arguments, type_of(node.rep)),
-            _ => {
-                self.effect(id, &inputs, exit);
-                return None;
-            }
-        })
-    }
-
-    fn effect(&mut self, id: Id, inputs: &[clif::Value], exit: Option<clif::Block>) {
-        let node = &self.graph[id];
-        match (node.op, inputs, exit) {
-            (Op::Store(Width::Byte, offset), &[base, value], _) => {
-                _ = self.out.ins().istore8(TRUSTED, value, base, offset)
-            }
-            (Op::Store(Width::Half, offset), &[base, value], _) => {
-                _ = self.out.ins().istore32(TRUSTED, value, base, offset)
-            }
-            (Op::Store(Width::Word, offset), &[base, value], _) => {
-                _ = self.out.ins().store(TRUSTED, value, base, offset)
-            }
-            (Op::Prepare(reservation), ..) => {
-                let reservation = self.graph.reservations[reservation as usize];
-                let start = self.out.ins().stack_addr(I64, self.area, reservation.offset.unwrap_or_default() as i32);
-                let second = if reservation.is_frame { start } else { self.word(0) };
-                self.out.ins().store(TRUSTED, second, start, 8);
-            }
-            (Op::Barrier, &[owner, value], _) => self.barrier(owner, value),
-            (Op::Guard | Op::Confirm, _, Some(exit)) => {
-                if let Some(countdown) = self.graph.addresses.guards_until_exit.filter(|_| node.op == Op::Guard) {
-                    let left = self.add_at(countdown, -1);
-                    self.require(left, true, exit);
-                }
-                let next = self.new_block(false);
-                self.branch(node.arguments[0], next, exit);
-                self.out.switch_to_block(next);
-            }
-            (Op::Poll, _, Some(exit)) => {
-                let (attends, next, test) = (self.new_block(true), self.new_block(false), self.needs_attention());
-                self.out.ins().brif(test, attends, &[], next, &[]);
-                self.out.switch_to_block(attends);
-                let unit = self.word(self.graph.addresses.unit);
-                let must_exit = self.call_keeping_registers(runtime::poll as _, unit, unit);
-                self.out.ins().brif(must_exit, exit, &[], next, &[]);
-                self.out.switch_to_block(next);
-            }
-            (Op::Count(address), ..) => _ = self.add_at(address, 1),
-            (op, ..) => unreachable!("{op:?} has the wrong inputs"),
-        }
-    }
-
-    fn add_at(&mut self, address: usize, amount: i64) -> clif::Value {
-        let address = self.word(address);
-        let count = self.out.ins().load(I64, TRUSTED, address, 0);
-        let count = self.out.ins().iadd_imm_s(count, amount);
-        self.out.ins().store(TRUSTED, count, address, 0);
-        count
-    }
-
-    fn binary(&mut self, operation: Arithmetic, rep: Rep, x: clif::Value, y: clif::Value) -> clif::Value {
-        let ins = self.out.ins();
-        match (operation, rep) {
-            (Arithmetic::Add, Rep::Float) => ins.fadd(x, y),
-            (Arithmetic::Subtract, Rep::Float) => ins.fsub(x, y),
-            (Arithmetic::Multiply, Rep::Float) => ins.fmul(x, y),
-            (Arithmetic::Divide, Rep::Float) => ins.fdiv(x, y),
-            (Arithmetic::Add, _) => ins.iadd(x, y),
-            (Arithmetic::Subtract, _) => ins.isub(x, y),
-            (Arithmetic::Multiply, _) => ins.imul(x, y),
-            (Arithmetic::Divide, _) => ins.udiv(x, y),
-            (Arithmetic::And, _) => ins.band(x, y),
-            (Arithmetic::Or, _) => ins.bor(x, y),
-            (Arithmetic::Xor, _) => ins.bxor(x, y),
-            (Arithmetic::ShiftLeft, _) => ins.ishl(x, y),
-            (Arithmetic::ShiftRight, _) => ins.sshr(x, y),
-            (Arithmetic::Min, _) => ins.smin(x, y),
-        }
-    }
-
-    /// Multiplies by the reciprocal, rounded up. That is exact for a dividend of 63 bits.
-    fn divide_by_constant(&mut self, dividend: clif::Value, divisor: u64) -> clif::Value {
-        let shift = (divisor - 1).ilog2();
-        let reciprocal = self.word((1u128 << (64 + shift)).div_ceil(divisor.into()));
-        let high = self.out.ins().umulhi(dividend, reciprocal);
-        self.out.ins().ushr_imm_u(high, i64::from(shift))
-    }
-
-    fn compare(&mut self, relation: Relation, rep: Rep, x: clif::Value, y: clif::Value) -> clif::Value {
-        let (words, floats) = match relation {
-            Relation::Equal => (IntCC::Equal, FloatCC::Equal),
-            Relation::Less => (IntCC::SignedLessThan, FloatCC::LessThan),
-            Relation::LessOrEqual => (IntCC::SignedLessThanOrEqual, FloatCC::LessThanOrEqual),
-            Relation::Below => (IntCC::UnsignedLessThan, FloatCC::LessThan),
-        };
-        if rep == Rep::Float { self.out.ins().fcmp(floats, x, y) } else { self.out.ins().icmp(words, x, y) }
-    }
-
-    fn is_cell(&mut self, value: clif::Value) -> clif::Value {
-        let tag = self.out.ins().band_imm_u(value, 7);
-        let (is_aligned, is_set) =
-            (self.out.ins().icmp_imm_u(IntCC::Equal, tag, 0), self.out.ins().icmp_imm_u(IntCC::NotEqual, value, 0));
-        self.out.ins().band(is_aligned, is_set)
-    }
-
-    fn is_flonum(&mut self, value: clif::Value) -> clif::Value {
-        let tag = self.out.ins().band_imm_u(value, 3);
-        self.out.ins().icmp_imm_u(IntCC::Equal, tag, 2)
-    }
-
-    fn has_float_key(&mut self, cell: clif::Value) -> clif::Value {
-        let key = self.out.ins().load(I32, TRUSTED, cell, Header::KEY_OFFSET);
-        self.out.ins().icmp_imm_u(IntCC::Equal, key, i64::from(ClassKey::FLOAT.bits()))
-    }
-
-    fn is_float(&mut self, value: clif::Value) -> clif::Value {
-        let (is_cell, is_flonum, looks) = (self.is_cell(value), self.is_flonum(value), self.new_block(false));
-        let done = self.new_block(false);
-        let result = self.out.append_block_param(done, I8);
-        self.out.ins().brif(is_cell, looks, &[], done, &[is_flonum.into()]);
-        self.out.switch_to_block(looks);
-        let has_key = self.has_float_key(value);
-        self.out.ins().jump(done, &[has_key.into()]);
-        self.out.switch_to_block(done);
-        result
-    }
-
-    /// A constant that is read from the context, since a 64-bit immediate would take a register or ten bytes at each use.
-    fn float_offset(&mut self) -> clif::Value {
-        let cx = self.cx();
-        self.out.ins().load(I64, TRUSTED, cx, std::mem::offset_of!(Cx, float_offset) as i32)
-    }
-
-    fn box_float(&mut self, number: clif::Value) -> clif::Value {
-        let (bits, offset) = (self.out.ins().bitcast(I64, MemFlagsData::new(), number), self.float_offset());
-        let moved = self.out.ins().iadd(bits, offset);
-        let tagged = self.out.ins().rotl_imm_u(moved, i64::from(Value::FLOAT_ROTATION));
-        let fits = self.is_flonum(tagged);
-        self.unless(fits, tagged, |this| this.call_keeping_registers(runtime::box_float as _, bits, bits))
-    }
-
-    fn unbox_float(&mut self, value: clif::Value, exit: Option<clif::Block>) -> clif::Value {
-        let (moved, offset) = (self.out.ins().rotr_imm_u(value, i64::from(Value::FLOAT_ROTATION)), self.float_offset());
-        let (bits, is_flonum) = (self.out.ins().isub(moved, offset), self.is_flonum(value));
-        let bits = self.unless(is_flonum, bits, |this| {
-            if let Some(exit) = exit {
-                this.require_cell(value, exit);
-                let has_key = this.has_float_key(value);
-                this.require(has_key, true, exit);
-            }
-            this.out.ins().load(I64, TRUSTED, value, FLOAT_VALUE_OFFSET)
-        });
-        self.out.ins().bitcast(F64, MemFlagsData::new(), bits)
-    }
-
-    fn allocate(&mut self, class: usize, header: clif::Value) -> clif::Value {
-        let (cx, cursor) =
-            (self.cx(), (std::mem::offset_of!(Cx, heap) + class * size_of::<lazuli_gc::Cursor>()) as i32);
-        let (start, limit) =
-            (self.out.ins().load(I64, TRUSTED, cx, cursor), self.out.ins().load(I64, TRUSTED, cx, cursor + 8));
-        let end = self.out.ins().iadd_imm_u(start, lazuli_gc::class_size(class) as i64);
-        let fits = self.out.ins().icmp(IntCC::UnsignedLessThanOrEqual, end, limit);
-        let (refills, done) = (self.new_block(true), self.new_block(false));
-        let cell = self.out.append_block_param(done, I64);
-        self.require(fits, true, refills);
-        self.out.ins().store(TRUSTED, end, cx, cursor);
-        self.out.ins().jump(done, &[start.into()]);
-        self.out.switch_to_block(refills);
-        let class = self.word(class);
-        let refilled = self.call_keeping_registers(runtime::refill as _, class, class);
-        self.out.ins().jump(done, &[refilled.into()]);
-        self.out.switch_to_block(done);
-        self.out.ins().store(TRUSTED, header, cell, 0);
-        cell
-    }
-
-    fn barrier(&mut self, owner: clif::Value, value: clif::Value) {
-        let (done, remembers) = (self.new_block(false), self.new_block(true));
-        let has_flag = |this: &mut Self, cell, flag: u8| {
-            let state = this.out.ins().load(I8, TRUSTED, cell, 0);
-            this.out.ins().band_imm_u(state, i64::from(flag))
-        };
-        let is_watched = has_flag(self, owner, lazuli_gc::WATCHED);
-        self.require(is_watched, true, done);
-        self.require_cell(value, done);
-        let is_old = has_flag(self, value, lazuli_gc::OLD);
-        self.out.ins().brif(is_old, done, &[], remembers, &[]);
-        self.out.switch_to_block(remembers);
-        self.call_keeping_registers(runtime::barrier as _, owner, value);
-        self.out.ins().jump(done, &[]);
-        self.out.switch_to_block(done);
     }
 }
