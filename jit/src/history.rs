@@ -29,8 +29,9 @@ pub struct Dossier {
     pub inlined_by: Option<Ticket>,
     /// A bit for each register in which lending it an object is known not to pay, `self` being the first.
     pub keeps: u64,
-    /// For a long body: its count of interpreted rounds when a loop of it was last compiled.
-    pub rounds_when_compiled: Option<u32>,
+    /// For a long body: how many of its loops have been compiled, and its count of interpreted rounds at the last.
+    pub loops_compiled: u32,
+    pub rounds_at_last_loop: u32,
 }
 
 impl Native for Dossier {}

@@ -2,7 +2,6 @@
 
 use std::time::Instant;
 
-use lazuli_interp::bytecode::Opcode;
 use lazuli_interp::call::Entry;
 use lazuli_interp::frame::Frame;
 use lazuli_interp::tier::LoopEntry;
@@ -30,21 +29,26 @@ const SHORT_QUEUE: usize = 32;
 /// check of the stack, so that must be a small one.
 const MOST_INSTRUCTIONS: usize = 250_000;
 const MOST_REGISTERS: u16 = lazuli_interp::run::MOST_SMALL_REGISTERS;
-const LONG_BODY: usize = 2000;
+const LONG_BODY: usize = 1000;
+const MOST_DOUBLINGS: u32 = 8;
 
-/// Each compilation reads the whole body, so the loops of a long one earn each with as many interpreted rounds as it has
-/// instructions.
-fn is_affordable(cx: &Cx, Target { code, entry }: Target) -> bool {
+/// A loop is compiled with all that follows it. So each further loop of a long body must be earned, with twice as many
+/// interpreted rounds as the one before.
+fn is_affordable(cx: &Cx, Target { code, entry }: Target, is_first_try: bool) -> bool {
     let (size, rounds) = (code.body.ops.len(), code.profile.iterations.get());
     if size > MOST_INSTRUCTIONS || code.register_count > MOST_REGISTERS {
         return false;
     }
-    if entry.is_none() || size < LONG_BODY {
+    if entry.is_none() || size < LONG_BODY || !is_first_try {
         return true;
     }
-    let last = &mut Dossier::of(cx, code).edit().rounds_when_compiled;
-    let is_earned = last.is_none_or(|last| rounds.wrapping_sub(last) as usize >= size);
-    is_earned.then(|| *last = Some(rounds)).is_some()
+    let dossier = Dossier::of(cx, code).edit();
+    let price = dossier.loops_compiled.checked_sub(1).map_or(0, |earlier| size << earlier.min(MOST_DOUBLINGS));
+    let is_earned = rounds.wrapping_sub(dossier.rounds_at_last_loop) as usize >= price;
+    if is_earned {
+        (dossier.loops_compiled, dossier.rounds_at_last_loop) = (dossier.loops_compiled + 1, rounds);
+    }
+    is_earned
 }
 
 /// A block's code, and while that is the core library's, the code of the block that it yields to.
@@ -76,8 +80,7 @@ impl Jit {
             profile.next_loop_check.set(u32::MAX);
             return None;
         }
-        let yields = || code.parent.is_none() && code.body.ops.iter().any(|op| op.code == Opcode::Yield);
-        let blocks = blocks_behind(frame.block().filter(|_| yields()));
+        let blocks = blocks_behind(frame.block().filter(|_| code.parent.is_none() && code.body.has_yield));
         let (block, last_block) = (blocks.first().copied(), blocks.last().copied());
         let target = Target { code, entry: Some(LoopHead { pc, is_kept: frame.is_on_heap(), block, last_block }) };
         // An iterator is hot as a whole long before each of its blocks is.
@@ -105,7 +108,7 @@ impl Jit {
             history.heat = history.heat.saturating_add(1);
             let has_turn = self.backend.borrow().queue_length() < SHORT_QUEUE + history.heat as usize;
             let is_possible = history.failures < 2 * GUESS_NOTHING && cx.stack.remaining() > build::STACK_NEEDED;
-            if has_turn && is_possible && is_affordable(cx, target) {
+            if has_turn && is_possible && is_affordable(cx, target, history.failures == 0) {
                 self.start_compiling(cx, target, blocks);
                 self.install_finished(cx);
             }

@@ -13,6 +13,7 @@ SOURCES = {
   blocks: "proc {" * 3000 + "}" * 3000,
   conditions: "if a = rand;" * 4000 + "end;" * 4000,
   pattern: "1 in " + "[" * 20_000 + "]" * 20_000,
+  parameters: "def a(" + "(" * 2_000_000,
   chain: "a = 1; if a" + " && a" * 30_000 + "; end",
 }
 

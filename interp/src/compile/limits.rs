@@ -26,6 +26,8 @@ const STACK_PER_PARSER_LEVEL: usize = 4 << 10;
 const STACK_PER_LEVEL: usize = 2 << 10;
 /// Prism walks some chains recursively, however long they are.
 const STACK_PER_BYTE: usize = 64;
+/// Nor does it limit the nesting of parameters, as in `def f((a, (b)))`.
+const STACK_PER_PARENTHESIS: usize = 256;
 
 /// What is left of the limits while one text is compiled.
 pub(super) struct Allowance {
@@ -76,7 +78,8 @@ pub fn compile_with_room(text: &[u8], options: &Options) -> Result<Compiled, Err
     }
     let needed = (text.len().min(MOST_PARSER_LEVELS) * STACK_PER_PARSER_LEVEL)
         .max(text.len().min(MOST_LEVELS) * STACK_PER_LEVEL)
-        + text.len() * STACK_PER_BYTE;
+        + text.len() * STACK_PER_BYTE
+        + text.iter().filter(|&&byte| byte == b'(').count() * STACK_PER_PARENTHESIS;
     if needed <= Stack::pointer().saturating_sub(options.stack_limit) {
         return compile(text, options);
     }

@@ -92,7 +92,7 @@ struct Compiler<'pr> {
     unit: Unit<'pr>,
     outer: Vec<Unit<'pr>>,
     /// The scopes around an `eval`, innermost first.
-    enclosing: Vec<Arc<Body>>,
+    enclosing: &'pr [Arc<Body>],
     source: Arc<Source>,
     encoding: Encoding,
     allowance: Allowance,
@@ -117,7 +117,7 @@ pub fn compile(text: &[u8], options: &Options) -> Result<Compiled, Error> {
     let mut compiler = Compiler {
         unit: Unit::new(Body::new(kind, Text::new(options.label, Encoding::UTF_8), source.clone(), options.line)),
         outer: Vec::new(),
-        enclosing: options.enclosing.clone(),
+        enclosing: &options.enclosing,
         source,
         encoding,
         allowance: Allowance::new(text, options),
@@ -142,7 +142,8 @@ pub fn compile(text: &[u8], options: &Options) -> Result<Compiled, Error> {
 
 fn parse_options(options: &Options) -> ruby_prism::Options {
     // Prism takes no scope from beyond the innermost method or file, and wants an empty one for the code itself.
-    let scopes = options.enclosing.iter().rev().map(|body| {
+    let matters = |body: &&Arc<Body>| body.kind != BodyKind::Eval || !body.locals.is_empty();
+    let scopes = options.enclosing.iter().rev().filter(matters).map(|body| {
         let has = |name: &[u8]| body.local_named(name).is_some();
         let forwarding = [
             (has(b"*") && !has(b"..."), ScopeForwardingFlag::Positionals),

@@ -1,7 +1,6 @@
 //! What is inlined, and the walk into it.
 
 use lazuli_interp::Code;
-use lazuli_interp::bytecode::Opcode;
 
 use super::blocks::BlockSource;
 use super::calls::Call;
@@ -71,13 +70,12 @@ impl Builder<'_> {
     pub(super) fn may_inline_method(&self, code: Code, call: &Call) -> Result<(), Refusal> {
         let (takes_literal, depth) = (matches!(call.arguments.block, BlockSource::Literal(_)), self.depth_of(code));
         let is_rare = call.site.calls.get().saturating_mul(16) < self.code().profile.calls.get() && call.op.seen == 0;
-        let has_loop = code.body.ops.iter().any(|op| op.code == Opcode::Repeat);
         let most = match () {
             () if takes_literal && (depth == 0 || code.body.is_hidden()) && !self.state.is_cold => {
                 (MAX_METHOD, TOO_LONG)
             }
             () if depth > RECURSION_DEPTH => (0, RECURSIVE),
-            () if has_loop => (0, "has a loop, and is compiled on its own"),
+            () if code.body.has_loop => (0, "has a loop, and is compiled on its own"),
             () if self.state.is_cold || is_rare => (ALWAYS_INLINED * usize::from(depth == 0), RARE),
             () if depth > 0 => (MAX_RECURSIVE, RECURSIVE),
             () => (MAX_METHOD, TOO_LONG),

@@ -7,7 +7,10 @@ use std::ffi::CString;
 use lazuli_interp::{
     Allocator, Array, Core, Cx, Encoding, Gc, IntoValue, Native, Result, Str, Trace, Value, methods, raise,
 };
-use libyaml::{Event, Name, Parser};
+use libyaml::{Event, Name, Parser, SyntaxError};
+
+/// For each token, libyaml looks at every bracket that is open.
+const MOST_LEVELS: usize = 10_000;
 
 #[derive(Default, Trace)]
 struct Emitter {
@@ -67,6 +70,19 @@ fn deliver(cx: &mut Cx, handler: Value, event: &Event) -> Result<Value> {
     }
 }
 
+fn count_levels<'a>(levels: &mut usize, next: (Event<'a>, [u64; 4])) -> Result<(Event<'a>, [u64; 4]), SyntaxError> {
+    match next {
+        (Event::Start { .. }, [line, column, ..]) if *levels == MOST_LEVELS => {
+            let problem = Some(c"nesting too deep".into());
+            return Err(SyntaxError { line: line + 1, column: column + 1, offset: 0, problem, context: None });
+        }
+        (Event::Start { .. }, _) => *levels += 1,
+        (Event::End { .. }, _) => *levels -= 1,
+        _ => {}
+    }
+    Ok(next)
+}
+
 #[methods("Psych::Parser")]
 impl Parsing {
     /// Returns nil, or the line, column, offset, problem and context of a syntax error.
@@ -74,9 +90,9 @@ impl Parsing {
     fn send_events(cx: &mut Cx, _: Value, text: Str, handler: Value, wants_places: bool) -> Result<Option<Array>> {
         // The parser is out of the collector's sight, and the handler may write to the text.
         let input = text.bytes().to_vec();
-        let mut parser = Parser::new(&input);
+        let (mut parser, mut levels) = (Parser::new(&input), 0);
         loop {
-            let (event, place) = match parser.next() {
+            let (event, place) = match parser.next().and_then(|next| count_levels(&mut levels, next)) {
                 Ok(next) => next,
                 Err(error) => {
                     let numbers = [error.line, error.column, error.offset].map(|it| it.into_value(cx));
