@@ -12,6 +12,7 @@ use crate::{Error, FromRuby, HostClass, IntoRuby, Result, Value, Vm};
 /// The arguments of a call from Rust: `()` for none, one item, or a tuple of items.
 ///
 /// An item is anything [`IntoRuby`], or one of [`Rest`], [`Keyword`], [`Keywords`], [`Block`] and [`Lent`].
+/// Other crates cannot implement this trait; they implement [`IntoRuby`].
 ///
 /// ```
 /// use lazuli::{Block, Keyword, Symbol};
@@ -29,7 +30,8 @@ pub trait IntoArgs {
 /// The parameters of a host function: `()` for none, one item, or a tuple of items.
 ///
 /// An item is anything [`FromRuby`], or one of [`Rest`], [`Keywords`] and [`Block`]. `Option`s at the end may be left
-/// out. A wrong number of arguments is an ArgumentError.
+/// out. A wrong number of arguments is an ArgumentError. Other crates cannot implement this trait; they implement
+/// [`FromRuby`].
 ///
 /// ```
 /// # let vm = lazuli::Vm::new()?;

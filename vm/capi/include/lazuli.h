@@ -52,7 +52,8 @@ enum {
     LAZULI_GRANT_SIGNALS = 16
 };
 
-/* Start from `{.size = sizeof(lazuli_options)}`. Zero is each field's default: no limit, no grant, and the JIT. */
+/* Start from `{.size = sizeof(lazuli_options)}`. Zero is each field's default: no limit, no grant, and the JIT. Later
+ * versions may add fields at the end, and grants. */
 typedef struct {
     size_t size;
     size_t memory_limit;    /* bytes */
@@ -146,7 +147,7 @@ lazuli_status lazuli_release(lazuli_vm vm, lazuli_value value);
 
 /* ---- Errors ---- */
 
-/* The texts last until the VM's next failure, or until it runs Ruby again. */
+/* The texts last until the VM's next failure, or until it runs Ruby again. This struct will not grow. */
 typedef struct {
     lazuli_status status;
     int32_t exit_status;    /* for LAZULI_EXIT */
