@@ -29,10 +29,11 @@ const SHORT_QUEUE: usize = 32;
 /// check of the stack, so that must be a small one.
 const MOST_INSTRUCTIONS: usize = 250_000;
 const MOST_REGISTERS: u16 = lazuli_interp::run::MOST_SMALL_REGISTERS;
-const LONG_BODY: usize = 1000;
+const LONG_BODY: usize = 300;
+const FREE_LOOPS: u32 = 8;
 const MOST_DOUBLINGS: u32 = 8;
 
-/// A loop is compiled with all that follows it. So each further loop of a long body must be earned, with twice as many
+/// A loop is compiled with all that follows it. So after a long body's first few, each must be earned with twice as many
 /// interpreted rounds as the one before.
 fn is_affordable(cx: &Cx, Target { code, entry }: Target, is_first_try: bool) -> bool {
     let (size, rounds) = (code.body.ops.len(), code.profile.iterations.get());
@@ -43,7 +44,7 @@ fn is_affordable(cx: &Cx, Target { code, entry }: Target, is_first_try: bool) ->
         return true;
     }
     let dossier = Dossier::of(cx, code).edit();
-    let price = dossier.loops_compiled.checked_sub(1).map_or(0, |earlier| size << earlier.min(MOST_DOUBLINGS));
+    let price = dossier.loops_compiled.checked_sub(FREE_LOOPS).map_or(0, |earlier| size << earlier.min(MOST_DOUBLINGS));
     let is_earned = rounds.wrapping_sub(dossier.rounds_at_last_loop) as usize >= price;
     if is_earned {
         (dossier.loops_compiled, dossier.rounds_at_last_loop) = (dossier.loops_compiled + 1, rounds);

@@ -49,6 +49,8 @@ pub const STACK_NEEDED: usize = 256 * 1024;
 const OPTIMISTIC_BUILDS: usize = 12;
 /// Past this size of the graph, paths go on in the interpreter: Cranelift's time grows faster than its input.
 const MAX_NODES: usize = 30_000;
+/// A body of no more instructions is compiled whole, however much it inlines.
+const ALWAYS_WHOLE: usize = 4000;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Caution {
@@ -250,7 +252,8 @@ impl<'a> Builder<'a> {
 
     /// What is inlined has a budget of its own, and a handler cannot be left before it has caught.
     fn stop_if_too_long(&mut self) {
-        let is_too_long = self.types.len() > MAX_NODES && self.state.frames.len() == 1;
+        let is_too_long =
+            self.types.len() > MAX_NODES && self.state.frames.len() == 1 && self.code().body.ops.len() > ALWAYS_WHOLE;
         if is_too_long && self.code().op(self.frame().pc).code != Opcode::Catch {
             self.state.snapshot = None;
             self.exit(Reason::TooLong);
