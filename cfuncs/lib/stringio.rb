@@ -184,7 +184,7 @@ class StringIO
   end
 
   def puts(*objects)
-    objects.empty? ? write("\n") : write_lines(objects, [])
+    objects.empty? ? write("\n") : write_lines(objects)
     nil
   end
 
@@ -328,10 +328,14 @@ class StringIO
 
   private def take(count) = peek(count).tap { @state.position += it.bytesize }
 
-  private def write_lines(objects, enclosing)
+  private def write_lines(objects, enclosing = nil)
     objects.each do |object|
       list = Array.try_convert(object) unless String === object
-      next write_lines(list, [*enclosing, list]) if list && enclosing.none? { it.equal?(list) }
+      if list && !(enclosing ||= {}.compare_by_identity).key?(list)
+        enclosing[list] = true
+        write_lines(list, enclosing)
+        next enclosing.delete(list)
+      end
       write(line = list ? "[...]" : "#{object}")
       write("\n") unless line.getbyte(-1) == 10
     end
