@@ -12,6 +12,7 @@ pub use checks::{OrRaise, check_writable, warn_if_chilled};
 pub use encoding::{default_external, default_internal, encoding_value, to_encoding};
 pub use format::format;
 use lazuli_interp::{Array, Core, Cx, MethodBody, Value, Visibility};
+pub use string::search::find_bytes;
 
 pub fn define(cx: &mut Cx) {
     for class in [Core::String, Core::Symbol] {

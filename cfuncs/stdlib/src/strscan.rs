@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::ops::Range;
 
+use lazuli_cfuncs::text::find_bytes;
 use lazuli_cfuncs::text::regexp::{as_regexp, find_in_tail};
 use lazuli_interp::{Allocator, Core, Cx, Encoding, Gc, Native, Result, Str, Trace, Value, methods, raise};
 
@@ -101,13 +102,13 @@ fn search(cx: &mut Cx, this: This, pattern: Value, is_anchored: bool, advances: 
             return Ok(None);
         }
     } else if let Some(needle) = needle {
-        let Some(encoding) = text.common_encoding(needle) else {
+        if text.common_encoding(needle).is_none() {
             return Err(cx.incompatible_encodings(text.encoding(), needle.encoding()));
-        };
-        let found = if is_anchored {
+        }
+        let found = if is_anchored || needle.is_empty() {
             rest.starts_with(needle.bytes()).then_some(0)
         } else {
-            memchr::memmem::find_iter(rest, needle.bytes()).find(|&at| encoding.is_char_boundary(rest, at))
+            find_bytes(cx, text, needle.bytes(), start)?.map(|at| at - start)
         };
         let Some(skipped) = found else { return Ok(None) };
         set_whole_match(this, start + skipped..start + skipped + needle.len());

@@ -142,3 +142,27 @@ fn a_result_that_is_small_only_in_ruby_is_not_converted() -> Result<()> {
     assert_eq!(vm.convert::<Vec<Vec<String>>>(shared).unwrap_err().kind(), ErrorKind::MemoryLimit);
     Ok(())
 }
+
+/// In these encodings a needle's bytes can be at every other offset of a text, and never at the start of a character.
+#[test]
+fn time_ends_searches_that_keep_finding_halves_of_characters() -> Result<()> {
+    let vm = Vm::new()?;
+    vm.eval::<()>(
+        r#"require 'strscan'
+           $whole, $astride = ["\x83\x81", "\x81\x83"].map { it.dup.force_encoding('Shift_JIS') }
+           $text, $needle = ["\0a" * 2_000_000, "a\0" * 1_000_000].map { it.force_encoding('UTF-16BE') }"#,
+    )?;
+    vm.set_time_limit(Some(SHORT))?;
+    for source in [
+        "($whole * 1_000_000).rindex($astride)",
+        "($whole * 1_000_000).rstrip($whole)",
+        "$text.index($needle)",
+        "$text.split($needle)",
+        "$text.lines($needle)",
+        "StringScanner.new($text).exist?($needle)",
+        "STDIN.binmode.set_encoding('UTF-16BE').ungetbyte($text); STDIN.gets($needle)",
+    ] {
+        assert_eq!(failure(&vm, source).kind(), ErrorKind::TimeLimit, "{source}");
+    }
+    Ok(())
+}

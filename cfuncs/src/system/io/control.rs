@@ -186,13 +186,25 @@ impl Control {
 
     #[method(primitive)]
     fn read_at(cx: &mut Cx, this: Io, count: i64, offset: i64) -> Result<Str> {
-        let (fd, count) = (stream::for_reading(cx, this)?, count.clamp(0, 1 << 30) as usize);
-        let mut bytes = vec![0u8; count];
-        // SAFETY: the buffer is as long as is claimed.
-        let read = || unsafe { libc::pread(fd, bytes.as_mut_ptr().cast(), count, offset) as i64 };
-        let count =
-            host::attempt(cx, Grant::Streams, read)?.map_err(|it| stream::failure(cx, this, it, "rb_io_pread"))?;
-        Ok(cx.string_in(&bytes[..count as usize], Encoding::BINARY))
+        let (fd, count, mut bytes) = (stream::for_reading(cx, this)?, count.max(0) as usize, Vec::new());
+        // The count may be far more than there is, so room is made only as it is filled.
+        while bytes.len() < count {
+            let start = bytes.len();
+            let wanted = (count - start).min(start.max(4 * stream::BUFFER_SIZE));
+            cx.check_halt()?;
+            cx.check_allocation(start + wanted)?;
+            bytes.resize(start + wanted, 0u8);
+            let (room, offset) = (bytes[start..].as_mut_ptr().cast(), offset.saturating_add(start as i64));
+            // SAFETY: the room is as long as is claimed.
+            let read = || unsafe { libc::pread(fd, room, wanted, offset) as i64 };
+            let got =
+                host::attempt(cx, Grant::Streams, read)?.map_err(|it| stream::failure(cx, this, it, "rb_io_pread"))?;
+            if (got as usize) < wanted {
+                bytes.truncate(start + got as usize);
+                break;
+            }
+        }
+        Ok(cx.string_in(&bytes, Encoding::BINARY))
     }
 
     /// Waits for any of `events` on the stream at the same index, and gives what has happened to each.

@@ -70,7 +70,7 @@ fn line_end(cx: &mut Cx, io: Io, separator: Option<&[u8]>, limit: usize, encodin
         let width = separator.map_or(1, <[u8]>::len);
         match found.map(|at| searched + at) {
             Some(at) if at % encoding.min_char_len() == 0 => return Ok((at + width, true)),
-            Some(at) => searched = at + 1,
+            Some(at) => searched = cx.check_halt().map(|()| at + 1)?,
             None if window.len() == limit => {
                 let mut end = encoding.valid_prefix_len(window);
                 while end < limit && end < io.unread().len() {

@@ -30,14 +30,15 @@ fn after_newline(text: Str, start: usize) -> Option<usize> {
 }
 
 /// The offset after the first two newlines in a row.
-fn paragraph_end(cx: &Cx, text: Str, mut from: usize) -> Option<usize> {
+fn paragraph_end(cx: &mut Cx, text: Str, mut from: usize) -> Result<Option<usize>> {
     let newline = newline(cx, text);
-    loop {
-        from = find_bytes(text, newline.bytes(), from)? + newline.len();
+    while let Some(at) = find_bytes(cx, text, newline.bytes(), from)? {
+        from = at + newline.len();
         if let Some(end) = after_newline(text, from) {
-            return Some(end);
+            return Ok(Some(end));
         }
     }
+    Ok(None)
 }
 
 /// An empty separator stands for blank lines. The offsets come from the loop in `iterate.rb`.
@@ -56,22 +57,22 @@ impl Lines {
 
     /// Where the line after the one at `start` begins.
     #[method(primitive)]
-    fn next_line(cx: &Cx, this: Str, start: i64, separator: Str) -> usize {
+    fn next_line(cx: &mut Cx, this: Str, start: i64, separator: Str) -> Result<usize> {
         let next = if this.encoding().is_dummy() {
             None
         } else if separator.is_empty() {
-            std::iter::successors(paragraph_end(cx, this, start as usize), |&at| after_newline(this, at)).last()
+            std::iter::successors(paragraph_end(cx, this, start as usize)?, |&at| after_newline(this, at)).last()
         } else {
-            find_bytes(this, separator.bytes(), start as usize).map(|at| at + separator.len())
+            find_bytes(cx, this, separator.bytes(), start as usize)?.map(|at| at + separator.len())
         };
-        next.unwrap_or(this.len())
+        Ok(next.unwrap_or(this.len()))
     }
 
     #[method(primitive)]
-    fn line(cx: &Cx, this: Str, start: i64, next: i64, separator: Str, chomps: bool) -> Str {
+    fn line(cx: &mut Cx, this: Str, start: i64, next: i64, separator: Str, chomps: bool) -> Result<Str> {
         let (start, next) = (start as usize, next as usize);
         let end = match () {
-            () if separator.is_empty() => paragraph_end(cx, this, start).and_then(|end| match chomps {
+            () if separator.is_empty() => paragraph_end(cx, this, start)?.and_then(|end| match chomps {
                 true => without_newline(this, without_newline(this, end)?),
                 false => Some(end),
             }),
@@ -81,6 +82,6 @@ impl Lines {
             }
             () => Some(next - separator.len()),
         };
-        this.substring(cx, start..end.unwrap_or(next).max(start))
+        Ok(this.substring(cx, start..end.unwrap_or(next).max(start)))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use lazuli_interp::position::{Unit, check_boundary, is_boundary};
+use lazuli_interp::position::{Unit, check_boundary, is_boundary, is_narrow};
 use lazuli_interp::{Array, Cx, Result, Str, Validity, Value, methods, raise};
 use lazuli_regexp::Search;
 use memchr::memmem;
@@ -11,14 +11,24 @@ use crate::text::checks::common_encoding;
 use crate::text::regexp::{as_regexp, find_and_record, set_last_match};
 
 /// The first offset from `from` on where `needle` starts at a character.
-pub fn find_bytes(text: Str, needle: &[u8], mut from: usize) -> Option<usize> {
+pub fn find_bytes(cx: &mut Cx, text: Str, needle: &[u8], from: usize) -> Result<Option<usize>> {
+    let (mut at, mut known_start) = (from, from);
     loop {
-        let rest = text.bytes().get(from..)?;
-        from += if let &[byte] = needle { memchr::memchr(byte, rest) } else { memmem::find(rest, needle) }?;
-        if is_boundary(text, from) {
-            return Some(from);
+        let find = |rest| if let &[byte] = needle { memchr::memchr(byte, rest) } else { memmem::find(rest, needle) };
+        let Some(skipped) = text.bytes().get(at..).and_then(find) else { return Ok(None) };
+        at += skipped;
+        let is_start = if text.encoding().is_unicode() || is_narrow(text) {
+            is_boundary(text, at)
+        } else {
+            // The other encodings can only be read forwards, so no part is read twice.
+            known_start += text.encoding().char_start(&text.bytes()[known_start..], at - known_start);
+            known_start == at
+        };
+        if is_start {
+            return Ok(Some(at));
         }
-        from += 1;
+        cx.check_halt()?;
+        at += 1;
     }
 }
 
@@ -27,13 +37,17 @@ fn can_occur(cx: &mut Cx, text: Str, needle: Str) -> Result<bool> {
 }
 
 pub fn find_text(cx: &mut Cx, text: Str, needle: Str, from: usize) -> Result<Option<usize>> {
-    Ok(can_occur(cx, text, needle)?.then(|| find_bytes(text, needle.bytes(), from)).flatten())
+    if can_occur(cx, text, needle)? { find_bytes(cx, text, needle.bytes(), from) } else { Ok(None) }
 }
 
 fn find_text_backward(cx: &mut Cx, text: Str, needle: Str, from: usize) -> Result<Option<usize>> {
     let before = |start: usize| memmem::rfind(&text.bytes()[..text.len().min(start + needle.len())], needle.bytes());
-    let first = can_occur(cx, text, needle)?.then(|| before(from)).flatten();
-    Ok(std::iter::successors(first, |&start| before(start.checked_sub(1)?)).find(|&start| is_boundary(text, start)))
+    let mut found = can_occur(cx, text, needle)?.then(|| before(from)).flatten();
+    while let Some(start) = found.filter(|&start| !is_boundary(text, start)) {
+        cx.check_halt()?;
+        found = start.checked_sub(1).and_then(before);
+    }
+    Ok(found)
 }
 
 /// A regexp sets `$~`.

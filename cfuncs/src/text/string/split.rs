@@ -77,7 +77,7 @@ impl Splitter {
     }
 
     fn at_text(&mut self, cx: &mut Cx, separator: &[u8]) -> Result<()> {
-        while let Some(at) = find_bytes(self.text, separator, self.start)
+        while let Some(at) = find_bytes(cx, self.text, separator, self.start)?
             && self.cut(cx, at..at + separator.len())?
         {}
         Ok(())

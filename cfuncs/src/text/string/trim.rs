@@ -61,6 +61,10 @@ fn stripped(cx: &mut Cx, text: Str, ends: Ends, selectors: &[Value]) -> Result<R
         while let Some((before, Some(code))) = char_before(text, end).filter(|_| end > start)
             && is_stripped(code)
         {
+            // Outside Unicode, finding the last character may take a pass over the whole.
+            if set.is_some() {
+                cx.check_halt()?;
+            }
             end = before;
         }
     }
