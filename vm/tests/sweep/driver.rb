@@ -151,6 +151,8 @@ module Sweep
     def begin_call(owner, name, receiver_source, is_frozen, lie)
       @method, @receiver_source, @delay = $methods[owner][name], receiver_source, -1
       @receiver = @result = make(receiver_source)
+      # A String that has noted its validity takes other paths.
+      @receiver.valid_encoding? if String === @receiver && (@notes = !@notes)
       unless receiver_source.start_with?("$", "Thread.current", "Fiber.current", "Encoding::UTF")
         Samples.lying(@receiver, make(lie)) if lie
         Samples::FREEZE.bind_call(@receiver) if is_frozen
@@ -265,7 +267,7 @@ module Sweep
     def misjudged?(value)
       return false unless String === value
       copy = String.new(value)
-      fresh = copy.b.force_encoding(copy.encoding)
+      fresh = [copy].pack("a*").force_encoding(copy.encoding)
       copy.valid_encoding? != fresh.valid_encoding? || copy.ascii_only? != fresh.ascii_only?
     end
 

@@ -52,8 +52,9 @@ impl<'a> Search<'a> {
 
     pub fn run(&mut self) -> Result<(), Stop> {
         self.find_shapes()?;
-        let end = self.worker.job.calls_for(self.shapes.iter().map(Vec::len).max().unwrap_or(0));
         self.find_keywords()?;
+        let widest = self.shapes.iter().map(Vec::len).max().unwrap_or(0);
+        let end = self.worker.job.calls_for(widest + self.planned_keywords().len());
         let mut planned = self.plan()?;
         while self.worker.calls() < end && !planned.is_empty() {
             let call = planned.swap_remove(self.random.below(planned.len()));
@@ -182,6 +183,10 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
+    fn planned_keywords(&self) -> Vec<Source> {
+        if self.keywords.len() <= MOST_PLANNED_KEYWORDS { self.keywords.clone() } else { Vec::new() }
+    }
+
     fn base(&mut self) -> Call {
         if !self.returned.is_empty() && (self.raised.is_empty() || !self.one_in(4)) {
             self.returned[self.random.below(self.returned.len())].clone()
@@ -197,22 +202,22 @@ impl<'a> Search<'a> {
     fn plan(&mut self) -> Result<Vec<Call>, Stop> {
         let (mut planned, receivers) = (Vec::new(), &self.worker.job.receivers);
         let mut bases: Vec<_> = (0..40).map(|_| self.base()).collect();
-        bases.sort_by_key(|it| !self.returned.contains(it));
+        bases.sort_by_key(|it| (!self.returned.contains(it), it.receiver != receivers[0]));
         for place in 0..bases.iter().map(|it| it.arguments.len()).max().unwrap_or(0) {
             let has_place = |call: &&Call| call.arguments.get(place).is_some_and(|it| it.role == Role::Positional);
             if let Some(base) = bases.iter().find(has_place) {
                 self.plan_place(base, place, &mut planned)?;
             }
         }
-        if self.keywords.len() <= MOST_PLANNED_KEYWORDS {
-            for name in self.keywords.clone() {
-                let mut base = bases[0].clone();
-                base.arguments.push(Argument { role: Role::Keyword(name), pool: "any", source: "nil", is_sly: false });
-                self.plan_place(&base, base.arguments.len() - 1, &mut planned)?;
-            }
+        for name in self.planned_keywords() {
+            let mut base = bases[0].clone();
+            base.arguments.push(Argument { role: Role::Keyword(name), pool: "any", source: "nil", is_sly: false });
+            self.plan_place(&base, base.arguments.len() - 1, &mut planned)?;
         }
+        let shortest = self.returned.iter().min_by_key(|it| it.arguments.len()).unwrap_or(&bases[0]).clone();
         for &receiver in receivers {
-            planned.extend([false, true].map(|is_frozen| Call { receiver, is_frozen, ..self.base() }));
+            planned.push(Call { receiver, ..shortest.clone() });
+            planned.push(Call { receiver, is_frozen: self.one_in(2), ..self.base() });
         }
         planned.extend(self.lies().iter().map(|&lie| Call { lie: Some(lie), ..self.base() }));
         for mischief in MISCHIEFS.repeat(2) {
