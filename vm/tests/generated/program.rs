@@ -84,7 +84,7 @@ impl Generator {
         let template = if kept.is_empty() { all[0].2 } else { self.random.pick(&kept) };
         let depth = match name {
             // However deep a statement is, its expressions have some room.
-            "assignment" | "effect" | "surprise" => {
+            "assignment" | "effect" | "surprise" | "hazard" => {
                 self.last_template = self.last_template.max(self.templates + 2);
                 self.deepest - 4
             }
@@ -97,22 +97,26 @@ impl Generator {
     fn expand(&mut self, template: &'static str, scope: &Scope) -> Vec<Tree> {
         self.templates += 1;
         let number = self.templates;
-        let part = |(index, text): (usize, &'static str)| match text {
-            _ if index % 2 == 0 => Tree::Text(text.into()),
-            "#" => Tree::Text(number.to_string()),
-            "index" if scope.counters.is_empty() => Tree::Text("(n % 3)".into()),
-            "index" => Tree::Text(format!("i{}", self.random.pick(&scope.counters))),
-            "this" => Tree::Text(format!("method{}", scope.earlier_methods)),
-            "earlier" => Tree::Text(format!("method{}", scope.earlier_methods - 1)),
-            "locals" => Tree::Text(USED_LOCALS.into()),
-            "loop" | "block" | "proc" => {
-                let counters = [&scope.counters[..], &[number]].concat();
-                let is_in_proc = scope.is_in_proc || text == "proc";
-                self.choose("body", &Scope { counters, may_break: true, is_in_proc, ..scope.clone() })
-            }
-            _ => self.choose(text, scope),
-        };
-        template.split('`').enumerate().map(part).collect()
+        let mut parts: Vec<Tree> = Vec::new();
+        for (index, text) in template.split('`').enumerate() {
+            parts.push(match text {
+                _ if index % 2 == 0 => Tree::Text(text.into()),
+                "#" => Tree::Text(number.to_string()),
+                "again" => parts[1].clone(),
+                "index" if scope.counters.is_empty() => Tree::Text("(n % 3)".into()),
+                "index" => Tree::Text(format!("i{}", self.random.pick(&scope.counters))),
+                "this" => Tree::Text(format!("method{}", scope.earlier_methods)),
+                "earlier" => Tree::Text(format!("method{}", scope.earlier_methods - 1)),
+                "locals" => Tree::Text(USED_LOCALS.into()),
+                "loop" | "block" | "proc" => {
+                    let counters = [&scope.counters[..], &[number]].concat();
+                    let is_in_proc = scope.is_in_proc || text == "proc";
+                    self.choose("body", &Scope { counters, may_break: true, is_in_proc, ..scope.clone() })
+                }
+                _ => self.choose(text, scope),
+            });
+        }
+        parts
     }
 
     fn method(&mut self, index: usize, size: usize) -> Tree {

@@ -50,10 +50,29 @@ rules! {
         "`box_variable` = `box`", "`box_variable` = `box`", "`list_variable` = `list`", "a, b = b, `kept`", "o, q = q, o", "r, t = t, r".
     effect: "mix(a)", "mix(`int`)", "mix(`int`)", "note(`any`)", "`box`.count = `kept`", "`box_variable`.count += 1", "`box`.item = `any`",
         "`box`.link = `box`", "`list`[`position`] = `kept`", "`list_variable`[0] = `kept`", "@total = `kept`", "@kept = `any`", "mix(`call`)".
-    surprise: "@kept = q", "@kept = [r, t, o]", "@box = `box`.dup", "`box_variable`.freeze", "`list_variable`.freeze",
-        "binding.local_variable_set(:`int_variable`, `edge`)", "note(binding.local_variable_get(:q))", "poke(proc {}, :b, `edge`)",
-        "eval(\"c += 1\")", "Driver.class_eval { def tunable(number) = number - `small` }", "def self.same(value) = (@total += 1; value)",
-        "Object.send(:remove_const, :LIMIT); Object.const_set(:LIMIT, n % 3)", "a = `edge`", "u = ODDITIES[n % 10]",
-        "mix(a + Trigger.new { c += 1 })", "note(caller_locations(0, 2).map(&:lineno))", "raise ArgumentError",
-        "GC.start if n == 35", "@list = [a, b]".
+    surprise: "@kept = q", "@kept = [r, t, o]", "`box_surprise`", "`box_surprise`", "`list_surprise`", "`name_surprise`", "`name_surprise`",
+        "`local_surprise`", "`local_surprise`", "note(binding.local_variable_get(:q))", "u = ODDITIES[n % 10]",
+        "note(caller_locations(0, 2).map(&:lineno))", "raise ArgumentError", "GC.start if n == 35".
+
+    // Each uses something, changes it in a way that the compiler may overlook, and uses it again.
+    hazard: "mix(a)", "`box_use`\n`box_change`\n`again`", "`box_use`\n(`box_surprise`) if `late`\n`again`",
+        "`list_use`\n`list_change`\n`again`", "`list_use`\n(`list_surprise`) if `late`\n`again`",
+        "`name_use`\n(`name_surprise`) if `late`\n`again`", "`local_use`\n`local_change`\n`again`", "`effect`\n`statement`\n`again`".
+    box_use: "mix(o.count + q.count + @box.count)", "mix(o.count + q.count + @box.count)", "note([o.item, q.item])", "mix(q.bump)",
+        "q.count = o.count + 1".
+    box_change: "o.count += 1", "`box_variable`.count = `kept`", "@box.count = `kept`", "`box_variable`.item = `any`",
+        "advance(`box_variable`, `any`, `late`)", "mix(r[q] || 0)".
+    box_surprise: "@box = `box`.dup", "`box_variable`.freeze", "def q.count = 9", "q = o".
+    list_use: "mix(r.size + t.size + (r[0] || 0) + (t[0] || 0))", "mix((r[0] || 0) + (t[0] || 0))", "t[0] = fit((t[0] || 0) + n)",
+        "note([r.last, t.first])", "t << n if t.size < 12".
+    list_change: "t[0] = n", "`list_variable`[`position`] = `kept`", "record(`list_variable`, { plus: n }, `late`)", "@list[0] = `kept`",
+        "t = r", "t = r = @list", "t = LONG[1, 30]".
+    list_surprise: "`list_variable`.freeze", "t.freeze", "@list = [a, b]", "t = LONG[1, 30]", "t.clear".
+    name_use: "mix(LIMIT + tunable(b) + same(c))", "mix(once { LIMIT + tunable(1) + same(2) })".
+    name_surprise: "Object.send(:remove_const, :LIMIT); Object.const_set(:LIMIT, n % 3)",
+        "Driver.class_eval { def tunable(number) = number - `small` }", "def self.same(value) = (@total += 1; value)".
+    local_use: "mix(a + b + c)", "b += 1", "once { c = fit(b + c) }", "mix(f.call(b))".
+    local_change: "b += 1", "mix(f.call(c))", "capture { b = `kept` }.call", "once { a, c = c, b }", "(`local_surprise`) if `late`".
+    local_surprise: "a = `edge`", "binding.local_variable_set(:`int_variable`, `edge`)", "poke(proc {}, :b, `edge`)", "eval(\"c += 1\")",
+        "mix(a + Trigger.new { c += 1 })".
 }

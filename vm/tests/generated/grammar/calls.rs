@@ -31,7 +31,9 @@ rules! {
         "g`#` = [`closure`, q]\n`body`\nmix(g`#`[0].(1))\n@kept = g`#` if `late`",
         "g`#` = `closure`\n@saved = g`#` if `late`\n`statement`\nmix(@saved.(1)) if @saved&.lambda?",
         "g`#` = `table`\n`body`\ng`#`[:plus] = `kept` if `test`\nrecord(t, g`#`, false)\nmix(keywords(1, **g`#`))\nnote(g`#`) if `late`".
-    surprise: "Driver.class_eval { def optional(first, second = 5) = first + second }", "Driver.class_eval { def once = (@held = binding; yield) }",
-        "Driver.class_eval { def twice(value, &block) = (@held = block; block.call(value)) }", "Driver.send(:define_method, :scaled) { |*all| all.size }",
-        "Driver.alias_method(:tunable, :same)", "Driver.class_eval { def measure(box, list) = (@kept = list; box.count) }".
+    name_use: "mix(optional(b) + scaled(c) + twice(1) { it + b } + measure(q, t))".
+    name_surprise: "Driver.class_eval { def optional(first, second = 5) = first + second }",
+        "Driver.class_eval { def once = (@held = binding; yield) }", "Driver.alias_method(:tunable, :same)",
+        "Driver.class_eval { def twice(value, &block) = (@held = block; block.call(value)) }",
+        "Driver.send(:define_method, :scaled) { |*all| all.size }", "Driver.class_eval { def measure(box, list) = (@kept = list; box.count) }".
 }

@@ -34,7 +34,13 @@ rules! {
         "(0..4).step(2) do |i`#`|\n`block`\nend", "[0, 1].reverse_each do |i`#`|\n`block`\nend", "{ 0 => a, 1 => u }.each do |i`#`, k`#`|\nv = k`#`\n`block`\nend",
         "v = Bag.new(0, 1).map do |i`#`|\n`block`\n`any`\nend", "i`#` = 0\nt.each do |k`#`|\nbreak if (i`#` += 1) > 3\nv = k`#`\n`block`\nend",
         "i`#` = 0\nwhile i`#` < t.size && i`#` < 4\nv = t[i`#`]\ni`#` += 1\n`loop`\nend".
-    surprise: "Array.class_eval { def empty? = true }", "h.freeze", "h.default = 5", "h.compare_by_identity", "@kept = h", "def t.[](index) = 3",
-        "Hash.class_eval { def default(key = nil) = 9 }", "t = Class.new(Array) { def self.to_s = \"Row\" }.new(2, 1)",
-        "Bag.class_eval { def each = (yield 1; yield 2; self) }", "Integer.class_eval { def times = (yield 0 if block_given?; [0]) }".
+    surprise: "`hash_surprise`", "`list_surprise`", "Bag.class_eval { def each = (yield 1; yield 2; self) }",
+        "Integer.class_eval { def times = (yield 0 if block_given?; [0]) }".
+    hazard: "`hash_use`\n`hash_change`\n`again`", "`list_use`\n`list_change`\n`again`".
+    list_use: "note([t.empty?, t.size, t[1]])".
+    list_change: "t.shift if t.size > 1", "t.pop if t.size > 1", "t.unshift(`kept`) if t.size < 12", "t.clear << n", "t.reverse!".
+    list_surprise: "Array.class_eval { def empty? = true }", "def t.[](index) = 3", "t = Class.new(Array) { def self.to_s = \"Row\" }.new(2, 1)".
+    hash_use: "note([h[:plus], h[:other], h.size, h.key?(1)])", "h[:plus] = n", "note([h.empty?, h.fetch(\"b1\", 0)])".
+    hash_change: "h[:plus] = n + 1", "h[`key`] = `kept` if h.size < 12", "h.delete(`key`)", "(`hash_surprise`) if `late`", "(`hash_surprise`) if `late`".
+    hash_surprise: "h.freeze", "h.default = 5", "h.compare_by_identity", "@kept = h", "Hash.class_eval { def default(key = nil) = 9 }".
 }

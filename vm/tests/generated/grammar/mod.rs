@@ -6,6 +6,7 @@
 //! These names are special:
 //! - `#` is a number of the template's own, for fresh variables, and `index` is a counter of an enclosing loop.
 //! - `loop`, `block` and `proc` are a `body` with that around it, which decides the jumps that it may have.
+//! - `again` repeats the first choice that the template made.
 //! - `earlier` is an earlier method, and `locals` lists those that the present one uses.
 //!
 //! Several files may add choices to one rule.
@@ -72,6 +73,8 @@ pub const FIRST_METHODS: &[(&str, &str)] = &[
     (DEF, "`repetition`\n`body`\n`result`\nend"),
     (DEF, "`statement`\n`control`\n`result`\nend"),
     (DEF, "`assignment`\n`effect`\n(`surprise`) if `late`\n`assignment`\n`result`\nend"),
+    (DEF, "`hazard`\n`statement`\n`result`\nend"),
+    (DEF, "`assignment`\n`hazard`\n`hazard`\n`result`\nend"),
     // The variables of the first call stay, in a frame on the heap.
     (DEF, "(@step ||= lambda do |n|\n`statement`\n`repetition`\n`result`\nend).(n)\nend"),
 ];
@@ -92,6 +95,7 @@ pub const THEMES: &[&[&str]] = &[
     &["`jump`", "`control`", "ensure", "int_variable"],
     &["any_variable", "[`any`", ".item", "Box.new", "`assignment`", "if `test`\n"],
     &["`surprise`", "`call`", "f.", "`proc`"],
+    &["`hazard`", "`repetition`", "`late`"],
     &["`loop`", "int_variable", "`edge`", "`assignment`"],
     &["`closure`", "g`#`", "`call`", "`control`", "adder"],
     &["measure", "advance", "record(", "`call`", "Box.new", "`table`", "plus"],

@@ -24,13 +24,19 @@ rules! {
     control: ;
         "g`#` = Pair.new(`kept`, `any`)\n`statement`\ng`#`.left += 1\ng`#`.right = g`#` if `test`\n`statement`\nnote(g`#`) if `late`",
         "case [`any`, `kept`]\nin [Integer => k`#`, _] then mix(k`#`)\nin [_, 0..9] then `assignment`\nelse `effect`\nend".
-    surprise: "Box.class_eval { def bump(by = 3) = @count -= by }", "def q.count = 9", "Box.class_eval { def count = @count + 1 }",
+    surprise: "`box_surprise`", "`class_surprise`".
+    hazard: "`box_use`\n(`box_surprise`) if `late`\n`again`", "`class_use`\n(`class_surprise`) if `late`\n`again`".
+    box_use: "note([q.bump, Loud === q, !q, q == o, Box === n])", "q = Box.new(q.count % 9)".
+    box_surprise: "Box.class_eval { def bump(by = 3) = @count -= by }", "Box.class_eval { def count = @count + 1 }",
         "q.instance_variable_set(:\"@more#{n % 9}\", 1)", "q.remove_instance_variable(:@item) if q.instance_variable_defined?(:@item)",
-        "Box.prepend(Loud)", "Crate.include(Loud)", "q.extend(Loud)", "Shape.include(Loud)", "Integer.include(Loud)",
-        "SHAPES[0].class.class_eval { def side = 3 }", "Crate.class_eval { remove_method :bump if method_defined?(:bump, false) }",
+        "Box.prepend(Loud)", "Crate.include(Loud)", "q.extend(Loud)", "Crate.class_eval { remove_method :bump if method_defined?(:bump, false) }",
         "Box.class_eval { private :bump }", "def Box.new(*) = super.tap { it.count += 1 }", "Box.class_eval { def ! = true }",
         "Box.class_eval { def ==(other) = true }", "Box.class_eval { def initialize(count, item = 5) = (@item = item; @count = count) }",
-        "Driver.const_set(:LIMIT, 2) unless Driver.const_defined?(:LIMIT, false)", "def Box.===(other) = Integer === other",
-        "Ghost.class_eval { def anything(number) = 4 }", "Tally.instance_variable_set(:\"@more#{n % 9}\", 1)",
-        "Pair.class_eval { def left = 6 }", "trace_var(:$count) { @total += 1 } if n == 35".
+        "def Box.===(other) = Integer === other".
+    class_use: "note([Loud === n, SHAPES[0].is_a?(Loud), SHAPES[0].side, Pair.new(1, 2).left])",
+        "mix(($count = n) + Tally.advance(1) + Ghost.new.anything(1) + @total)".
+    class_surprise: "Shape.include(Loud)", "Integer.include(Loud)", "SHAPES[0].class.class_eval { def side = 3 }",
+        "Ghost.class_eval { def anything(number) = 4 }", "Tally.instance_variable_set(:\"@more#{n % 9}\", 1)", "Pair.class_eval { def left = 6 }",
+        "trace_var(:$count) { @total += 1 } if n == 35".
+    name_surprise: "Driver.const_set(:LIMIT, 2) unless Driver.const_defined?(:LIMIT, false)".
 }

@@ -25,6 +25,12 @@ rules! {
     repetition: ;
         "i`#` = 0\n\"a1é\".each_char do |k`#`|\ni`#` += 1\nv = k`#`\n`block`\nend", "i`#` = 0\n\"a1 b2\".scan(/\\w(\\d)/) do\ni`#` = $1.to_i\n`block`\nend",
         "i`#` = 0\nwhile i`#` < s.bytesize && i`#` < 4\nc = s.getbyte(i`#`)\ni`#` += 1\n`loop`\nend".
-    surprise: "s.freeze", "s = s.dup << \"é\"", "s.clear", "@kept = s", "s.force_encoding(\"UTF-16LE\")", "s.replace(\"\\xff\" * 3)", "def s.size = 2",
-        "Box.class_eval { def to_s = \"crate\" }", "String.class_eval { def empty? = false }", "$~ = nil".
+    surprise: "`text_surprise`", "`text_surprise`", "`text_surprise`".
+    hazard: "`text_use`\n`text_change`\n`again`", "`text_use`\n(`text_surprise`) if `late`\n`again`".
+    text_use: "mix(s.bytesize + s.size + (s.getbyte(0) || 0) + (s.getbyte(-1) || 0))", "note([s.empty?, s.ascii_only?, s.valid_encoding?])",
+        "s.setbyte(0, 97 + n)", "note(\"#{q}#{s}#{$1}\")".
+    text_change: "s.setbyte(0, n * 5)", "s << `text` if s.bytesize < 99", "s << n * 5 if s.bytesize < 200", "v = s.dup", "v = s.byteslice(1, 60)",
+        "`text` =~ `pattern`".
+    text_surprise: "s.freeze", "s = s.dup << \"é\"", "s.clear", "@kept = s", "s.force_encoding(\"UTF-16LE\")", "s.replace(\"\\xff\" * 3)",
+        "def s.size = 2", "Box.class_eval { def to_s = \"crate\" }", "String.class_eval { def empty? = false }", "$~ = nil".
 }
