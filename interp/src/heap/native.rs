@@ -237,7 +237,7 @@ macro_rules! trace_items {
         }
     )*};
 }
-trace_items!(Option<T>, [T], Vec<T>, VecDeque<T>);
+trace_items!(Option<T>, [T], Vec<T>, VecDeque<T>, smallvec::SmallVec<[T; 2]>);
 
 macro_rules! trace_pairs {
     ($($map:ident)::+) => {

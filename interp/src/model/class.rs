@@ -7,6 +7,7 @@ use std::cell::{Cell, RefCell};
 
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
+use smallvec::SmallVec;
 
 use super::constant::Constant;
 use super::core::ClassRef;
@@ -66,19 +67,19 @@ pub struct ClassData {
     pub attached: Value,
     pub superclass: Option<Class>,
     /// Its prepended modules, itself, and its included modules.
-    pub chain: Vec<Class>,
+    pub chain: SmallVec<[Class; 2]>,
     pub ancestors: Vec<Class>,
     /// From BasicObject down to itself, which makes a test against a class one comparison.
     lineage: Vec<Class>,
     /// Its subclasses, and whatever has it in its chain. It does not keep them alive.
     #[trace(skip)]
-    pub dependents: RefCell<Vec<Class>>,
+    pub dependents: RefCell<SmallVec<[Class; 2]>>,
     /// Read it through `Cx::methods_of`, which adds the builtins that are `promised`.
     pub(super) methods: Table<Method>,
     #[trace(skip)]
     pub(super) promised: Vec<(Group, Side)>,
     /// The methods as they were before a script first changed them.
-    pub(crate) originals: Option<Table<Method>>,
+    pub(crate) originals: Option<Box<Table<Method>>>,
     /// Methods that only Ruby-written builtins can call.
     pub primitives: Table<Method>,
     /// Read it through `Cx::constants_of`, which runs `promised_constants`.
@@ -114,7 +115,7 @@ impl ClassData {
             has_permanent_name: false,
             attached: Value::NIL,
             superclass,
-            chain: Vec::new(),
+            chain: SmallVec::new(),
             ancestors: Vec::new(),
             lineage: Vec::new(),
             dependents: RefCell::default(),
@@ -169,7 +170,9 @@ impl Class {
     pub fn with_descendants(self) -> Vec<Class> {
         let (mut found, mut seen, mut next) = (vec![self], FxHashSet::default(), 0);
         while let Some(&class) = found.get(next) {
-            found.extend(class.dependents.borrow().iter().filter(|&&dependent| seen.insert(dependent)));
+            // Only through modules can there be two ways to one class.
+            let is_new = |dependent: &&Class| !self.is_module() || seen.insert(**dependent);
+            found.extend(class.dependents.borrow().iter().filter(is_new));
             next += 1;
         }
         found.sort_by_key(|class| class.lineage.len());
@@ -180,8 +183,14 @@ impl Class {
         let data = self.edit();
         let (inherited, lineage) =
             data.superclass.map_or((&[][..], &[][..]), |it| (&it.get().ancestors[..], &it.get().lineage[..]));
-        data.ancestors = [&data.chain, inherited].concat();
-        data.lineage = [lineage, &[self]].concat();
+        for (list, first, rest) in
+            [(&mut data.ancestors, &data.chain[..], inherited), (&mut data.lineage, lineage, &[self])]
+        {
+            list.clear();
+            list.reserve_exact(first.len() + rest.len());
+            list.extend_from_slice(first);
+            list.extend_from_slice(rest);
+        }
     }
 
     /// Links a class to its superclass: at creation, or later for one from `Class.allocate`.
@@ -244,7 +253,7 @@ impl Cx {
     pub fn set_superclass(&self, class: Class, superclass: Class) {
         let singleton = self.lookup_class(class.value());
         class.inherit(Some(superclass));
-        singleton.superclass.inspect(|old| old.dependents.borrow_mut().retain(|&it| it != singleton));
+        singleton.superclass.inspect(|old| old.dependents.borrow_mut().retain(|it| *it != singleton));
         singleton.inherit(Some(self.lookup_class(superclass.value())));
         for changed in [class, singleton] {
             changed.with_descendants().into_iter().for_each(Class::rebuild_ancestors);

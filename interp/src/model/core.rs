@@ -1,5 +1,7 @@
 //! The classes that exist before any code runs, each with the same index in every VM.
 
+use lazuli_text::Encoding;
+
 use super::class::{Allocator, ClassData, Role};
 use crate::heap::{ClassKey, Kind};
 use crate::{Class, Cx, Value};
@@ -74,13 +76,14 @@ impl Cx {
         for _ in MODULES {
             bare(self, Core::Module, Role::Module, None);
         }
+        // Before there are singleton classes, which would all have to hear of it.
+        self.add_mixin(self.core(Core::Object), self.core(Core::Kernel), false);
         let paths = CLASSES.iter().map(|&(path, _)| path).chain(MODULES.iter().copied());
         for (index, path) in paths.enumerate() {
             let class = self.class_at(index as u32);
             self.attach_singleton(class.value());
             self.name_builtin(path, class.value());
         }
-        self.add_mixin(self.core(Core::Object), self.core(Core::Kernel), false);
         self.choose_core_allocators();
         self.main = self.new_object(self.core(Core::Object)).value();
     }
@@ -110,9 +113,9 @@ impl Cx {
 
     /// The class or module at a path such as `"Thread::Mutex"`, if it is there.
     pub fn find_builtin_class(&self, path: &str) -> Option<Class> {
-        path.split(':')
-            .step_by(2)
-            .try_fold(self.core(Core::Object), |owner, name| owner.constants.get(&self.intern(name))?.value.downcast())
+        path.as_bytes().split(|&byte| byte == b':').step_by(2).try_fold(self.core(Core::Object), |owner, name| {
+            owner.constants.get(&self.intern_in(name, Encoding::UTF_8))?.value.downcast()
+        })
     }
 
     /// For use while booting: a script may remove the constant later.

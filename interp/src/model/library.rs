@@ -73,30 +73,30 @@ impl Cx {
         if !self.is_booting {
             return group.for_each(|it| self.place_builtin(class, it.names, it.placement, it.body));
         }
-        for (owner, side) in self.sides(class) {
-            self.promise(owner, group, side);
-        }
+        self.promise(group, self.sides(class));
     }
 
     /// While booting: gives a class's singleton class what `group` gives a module's.
     pub fn define_functions_of(&self, class: Class, group: Group) {
-        self.promise(self.lookup_class(class.value()), group, Side::Singleton);
+        self.promise(group, [(self.lookup_class(class.value()), Side::Singleton)]);
     }
 
     fn sides(&self, class: Class) -> [(Class, Side); 2] {
         [(class, Side::Instance), (self.lookup_class(class.value()), Side::Singleton)]
     }
 
-    fn promise(&self, owner: Class, group: Group, side: Side) {
-        let mut is_needed = false;
+    fn promise<const N: usize>(&self, group: Group, owners: [(Class, Side); N]) {
+        let mut is_needed = [false; 2];
         group.for_each(|it| {
-            is_needed |= it.placement.slot(side).is_some();
+            for side in [Side::Instance, Side::Singleton] {
+                is_needed[side as usize] |= it.placement.slot(side).is_some();
+            }
             // The JIT must know this of a name before anything looks the name up.
             if it.frame_use != FrameUse::None {
                 it.names.iter().for_each(|name| self.note_frame_use(self.intern(name), it.frame_use));
             }
         });
-        if is_needed {
+        for (owner, side) in owners.into_iter().filter(|&(_, side)| is_needed[side as usize]) {
             owner.edit().promised.push((group, side));
         }
     }

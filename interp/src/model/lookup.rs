@@ -112,7 +112,7 @@ impl Cx {
     /// The builtin or primitive of this name, whatever scripts have defined since.
     pub fn find_original(&self, class: Class, name: Sym) -> Option<Method> {
         let found = class.ancestors.iter().find_map(|holder| {
-            let original = holder.originals.as_ref().unwrap_or(self.methods_of(*holder)).get(&name);
+            let original = holder.originals.as_deref().unwrap_or(self.methods_of(*holder)).get(&name);
             holder.primitives.get(&name).or(original.filter(|method| method.is_builtin())).copied()
         })?;
         self.compile_if_deferred(found);

@@ -161,7 +161,7 @@ impl Cx {
         self.methods_of(class);
         let data = class.edit();
         if !self.is_booting && data.originals.is_none() {
-            data.originals = Some(data.methods.clone());
+            data.originals = Some(Box::new(data.methods.clone()));
         }
         &mut data.methods
     }

@@ -66,7 +66,7 @@ impl Registry {
         }
         free[known..].iter().for_each(|&index| all[index as usize] = all[0]);
         let in_use = all.iter().enumerate().filter(|&(index, class)| class.index as usize == index);
-        in_use.for_each(|(_, class)| class.dependents.borrow_mut().retain(is_live));
+        in_use.for_each(|(_, class)| class.dependents.borrow_mut().retain(|it| is_live(it)));
     }
 }
 

@@ -5,9 +5,9 @@
 
 use std::cell::{Cell, RefCell};
 
+use hashbrown::HashTable;
 use lazuli_gc::Survivors;
 use lazuli_text::Encoding;
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::{Cx, Str, Value};
@@ -80,25 +80,40 @@ pub struct SymbolEntry {
 }
 
 /// What a name takes of memory besides its text.
-const ENTRY_BYTES: usize = size_of::<SymbolEntry>() + 80;
+const ENTRY_BYTES: usize = size_of::<SymbolEntry>() + 16;
+const ENTRIES_IN_CHUNK: usize = 128;
+/// More than the core library starts with.
+const FIRST_CAPACITY: usize = 1700;
 
-/// Entries are boxed, and used again but never dropped before the table, so references to them last as long as the VM.
+/// No chunk grows past its first capacity, and entries are used again but never dropped before the table. So references
+/// to them last as long as the VM.
 pub(crate) struct Symbols {
-    #[allow(clippy::vec_box)]
-    entries: RefCell<Vec<Box<SymbolEntry>>>,
-    by_text: RefCell<FxHashMap<(&'static [u8], Encoding), Sym>>,
+    chunks: RefCell<Vec<Vec<SymbolEntry>>>,
+    by_text: RefCell<HashTable<Sym>>,
     free: RefCell<Vec<Sym>>,
     text_bytes: Cell<usize>,
 }
 
 impl Default for Symbols {
     fn default() -> Symbols {
-        let by_text = RefCell::new(FxHashMap::with_capacity_and_hasher(1700, Default::default()));
-        Symbols { entries: RefCell::default(), by_text, free: RefCell::default(), text_bytes: Cell::new(0) }
+        let by_text = RefCell::new(HashTable::with_capacity(FIRST_CAPACITY));
+        Symbols { chunks: RefCell::default(), by_text, free: RefCell::default(), text_bytes: Cell::new(0) }
+    }
+}
+
+impl Sym {
+    #[inline]
+    fn place(self) -> (usize, usize) {
+        (self.0 as usize / ENTRIES_IN_CHUNK, self.0 as usize % ENTRIES_IN_CHUNK)
     }
 }
 
 impl Symbols {
+    fn find(&self, bytes: &[u8], encoding: Encoding, hash_code: u64) -> Option<Sym> {
+        let is_it = |entry: &SymbolEntry| *entry.bytes == *bytes && entry.encoding == encoding;
+        self.by_text.borrow().find(hash_code, |&name| is_it(self.entry(name))).copied()
+    }
+
     #[inline(never)]
     fn add(&self, bytes: &[u8], encoding: Encoding, hash_code: u64) -> Sym {
         let entry = SymbolEntry {
@@ -112,20 +127,23 @@ impl Symbols {
             is_defined_by_script: Cell::new(false),
         };
         let name = self.free.borrow_mut().pop().unwrap_or(Sym(self.capacity() as u32));
-        let mut entries = self.entries.borrow_mut();
-        match entries.get_mut(name.0 as usize) {
-            Some(free) => **free = entry,
-            None => entries.push(Box::new(entry)),
+        let (mut chunks, (chunk, at)) = (self.chunks.borrow_mut(), name.place());
+        if chunk == chunks.len() {
+            chunks.push(Vec::with_capacity(ENTRIES_IN_CHUNK));
         }
-        drop(entries);
+        match chunks[chunk].get_mut(at) {
+            Some(free) => *free = entry,
+            None => chunks[chunk].push(entry),
+        }
+        drop(chunks);
         self.text_bytes.update(|total| total + bytes.len());
-        self.by_text.borrow_mut().insert((&self.entry(name).bytes, encoding), name);
+        self.by_text.borrow_mut().insert_unique(hash_code, name, |&other| self.entry(other).hash_code);
         name
     }
 
     /// One more than the highest index.
     pub(crate) fn capacity(&self) -> usize {
-        self.entries.borrow().len()
+        self.chunks.borrow().split_last().map_or(0, |(last, full)| full.len() * ENTRIES_IN_CHUNK + last.len())
     }
 
     pub(crate) fn bytes(&self) -> usize {
@@ -136,9 +154,9 @@ impl Symbols {
         let is_dead = |name: Sym| !name.value().survives(survivors) && !self.entry(name).is_pinned.get();
         let mut free = self.free.borrow_mut();
         let known = free.len();
-        free.extend(self.by_text.borrow_mut().extract_if(|_, name| is_dead(*name)).map(|(_, name)| name));
-        for name in &free[known..] {
-            let text = std::mem::take(&mut self.entries.borrow_mut()[name.0 as usize].bytes);
+        free.extend(self.by_text.borrow_mut().extract_if(|name| is_dead(*name)));
+        for (chunk, at) in free[known..].iter().map(|name| name.place()) {
+            let text = std::mem::take(&mut self.chunks.borrow_mut()[chunk][at].bytes);
             self.text_bytes.update(|total| total - text.len());
         }
         // Using entries in order is kinder to the cache.
@@ -147,8 +165,9 @@ impl Symbols {
 
     #[inline]
     pub(crate) fn entry(&self, name: Sym) -> &'static SymbolEntry {
-        // SAFETY: no borrow of the vector is open, since no method makes a call during a mutable one; see `Symbols`.
-        unsafe { &(&*self.entries.as_ptr())[name.0 as usize] }
+        let (chunk, at) = name.place();
+        // SAFETY: no borrow of the chunks is open, since no method makes a call during a mutable one; see `Symbols`.
+        unsafe { &(&*self.chunks.as_ptr())[chunk][at] }
     }
 }
 
@@ -177,10 +196,11 @@ impl Cx {
 
     pub fn intern_in(&self, bytes: &[u8], encoding: Encoding) -> Sym {
         let encoding = if encoding.is_ascii_compatible() && bytes.is_ascii() { Encoding::US_ASCII } else { encoding };
-        if let Some(&known) = self.symbols.by_text.borrow().get(&(bytes, encoding)) {
+        let hash_code = !self.hash_bytes(bytes);
+        if let Some(known) = self.symbols.find(bytes, encoding, hash_code) {
             return known;
         }
-        let name = self.symbols.add(bytes, encoding, !self.hash_bytes(bytes));
+        let name = self.symbols.add(bytes, encoding, hash_code);
         self.heap.note_external(ENTRY_BYTES + bytes.len());
         if self.is_booting {
             self.pin_symbol(name);
@@ -189,8 +209,6 @@ impl Cx {
     }
 
     pub(crate) fn intern_well_known(&self) {
-        // About as many as the core library starts with.
-        self.symbols.by_text.borrow_mut().reserve(800);
         sym::TEXTS.iter().for_each(|text| _ = self.intern(text));
     }
 
@@ -201,7 +219,7 @@ impl Cx {
 
     /// The Symbol whose value has these bits, if there is one.
     pub fn symbol_with_bits(&self, bits: u64) -> Option<Sym> {
-        self.symbols.by_text.borrow().values().copied().find(|name| name.value().bits() == bits)
+        self.symbols.by_text.borrow().iter().copied().find(|name| name.value().bits() == bits)
     }
 
     pub fn symbol_bytes(&self, name: Sym) -> &[u8] {
@@ -222,7 +240,7 @@ impl Cx {
     }
 
     pub fn all_symbols(&self) -> impl Iterator<Item = Sym> + use<> {
-        let mut all: Vec<_> = self.symbols.by_text.borrow().values().copied().collect();
+        let mut all: Vec<_> = self.symbols.by_text.borrow().iter().copied().collect();
         all.sort_unstable();
         all.into_iter()
     }
