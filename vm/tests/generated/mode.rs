@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use lazuli::{Bytes, JitOptions, Vm};
 
-use crate::prelude::OBSERVERS;
+use crate::prelude::{CHOOSERS, OBSERVERS};
 use crate::random::Random;
 use crate::support;
 
@@ -38,6 +38,7 @@ impl Mode {
         let mut jit = JitOptions::default();
         (jit.threads, jit.verify, jit.exclude) = (0, true, OBSERVERS.map(String::from).into());
         (jit.opt_level, jit.call_threshold) = (random.pick(&[3, 3, 3, 3, 3, 2, 1, 0]), random.pick(&[8, 12, 16, 20]));
+        jit.exclude.extend(CHOOSERS.into_iter().filter(|_| random.below(3) > 0).map(String::from));
         Mode { jit: Some(jit), ..Mode::default() }
     }
 
@@ -66,7 +67,7 @@ impl Mode {
             Some(format!(
                 "--jit-call-threshold={} --jit-exclude={} --jit-verify",
                 jit.call_threshold,
-                OBSERVERS.join(",")
+                jit.exclude.join(",")
             )),
             jit.exit_every.map(|period| format!("--jit-exit-every={period}")),
             jit.disable.first().map(|pass| format!("--jit-disable={pass}")),

@@ -300,3 +300,10 @@ class Driver
     list.size
   end
 end
+
+# either later
+class Driver
+  # Where these stay interpreted, a surprise reaches compiled code with no branch that it could leave at.
+  def either(is_late, odd, usual) = is_late ? odd : usual
+  def later(is_late) = (yield if is_late)
+end

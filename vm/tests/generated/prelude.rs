@@ -5,6 +5,9 @@ use std::collections::HashSet;
 /// The methods that print what happened. Compiling them would take longer than compiling the program.
 pub const OBSERVERS: [&str; 5] = ["note", "show", "parts_of", "explain", "drive"];
 
+/// The methods that decide on a surprise.
+pub const CHOOSERS: [&str; 2] = ["either", "later"];
+
 pub fn words(source: &str) -> impl Iterator<Item = &str> {
     source.split(|it: char| !it.is_alphanumeric() && !matches!(it, '_' | '$' | '@'))
 }

@@ -9,7 +9,7 @@ use crate::random::Random;
 const ROUNDS: usize = 48;
 const MOST_NESTED_LOOPS: usize = 3;
 /// How many templates a method takes before it only finishes them. A small program finds as much for its time.
-const SIZES: [usize; 16] = [8, 8, 8, 8, 12, 12, 12, 12, 16, 16, 16, 24, 24, 32, 48, 120];
+const SIZES: [usize; 16] = [6, 6, 8, 8, 8, 8, 12, 12, 12, 12, 16, 16, 16, 24, 40, 100];
 /// Stands for the list of a method's variables until it is known.
 const USED_LOCALS: &str = "\0";
 

@@ -1,20 +1,21 @@
 //! What every program may have: variables, small numbers, boxes and lists.
 
 rules! {
-    argument: "n", "n - 20", "(`late` ? `edge` : n)", "(`late` ? `edge` : -n)", "MAX - 40 + n", "MIN + 40 - n".
-    oddity: "n", "nil", "n * 0.5", "(`late` ? ODDITIES[n % 10] : n)", "(`late` ? FLOATS[n % 13] : 1.5)", "(`late` ? n : 0.5)".
-    first_box: "Box.new(n)", "@box", "(`late` ? Crate.new(n) : Box.new(n))".
+    argument: "n", "n - 20", "either(`late`, `edge`, n)", "either(`late`, `edge`, -n)", "MAX - 40 + n", "MIN + 40 - n".
+    oddity: "n", "nil", "n * 0.5", "either(`late`, ODDITIES[n % 10], n)", "either(`late`, FLOATS[n % 13], 1.5)", "either(`late`, n, 0.5)".
+    first_box: "Box.new(n)", "@box", "either(`late`, Crate.new(n), Box.new(n))".
     first_proc: "IDENTITY", "IDENTITY", "proc { |k| b += 1; k }", "->(k) { k + c }".
     second_box: "o", "Box.new(n)".
-    fresh_box: "Box.new(1)", "Box.new(n, x)", "Crate.new(b)", "o".
-    fresh_list: "[1, 2]", "[b, c]", "r", "[n]".
+    fresh_box: "Box.new(1)", "Box.new(n, x)", "Crate.new(b)", "o", "either(n.odd?, o, @box)", "either(`late`, FROZEN_BOX, @box)".
+    fresh_list: "[1, 2]", "[b, c]", "r", "[n]", "either(n.odd?, r, @list)", "either(`late`, `odd_list`, [n, 2])".
+    odd_list: "[]", "[1, 2].freeze", "LONG[1, 30]", "r".
     fresh_hash: "{ plus: 1, minus: n }", "{ 1 => n, \"b1\" => 2 }", "Hash.new(7)", "Hash.new { |_, _| b += 1 }", "{}.compare_by_identity".
     fresh_text: "+\"abcdefgh\"", "+\"abcdefgh\"", "\"ab#{n}é\"", "\"\\xffa1\".b", "\"ab1 \" * 20".
     result: "[`locals`]", "[`locals`]", "[`locals`]", "`late` ? [`locals`] : n", "`any`", "`kept`".
-    late: "n > 30", "(n == 35)", "n > 40", "(n % 16 == 15)", "n > 25 && n.odd?", "(n > 20 && `index` == 2)", "n > 14".
+    late: "n > 30", "(n == 35)", "n > 40", "(n % 16 == 15)", "(n % 7 == 3)", "n > 30", "n > 25 && n.odd?", "(n > 20 && `index` == 2)", "n > 14".
     small: "1", "0", "2", "3", "-1", "-3", "5", "7", "8", "63", "255", "-256", "1000".
     edge: "MAX", "MIN", "EDGES[n % 18]", "EDGES[n % 18]", "(MAX - 1)", "(MIN + 1)", "2147483648", "4611686018427387904", "0", "-1".
-    position: "0", "1", "-1", "`index`", "(`int_variable` & 1)", "(`int_variable` % 2)", "(`late` ? `stray` : 1)", "(n % 5 - 2)".
+    position: "0", "1", "-1", "`index`", "(`int_variable` & 1)", "(`int_variable` % 2)", "either(`late`, `stray`, 1)", "(n % 5 - 2)".
     stray: "2", "3", "-3", "-9", "8", "1.9", "o", "q", "Trigger.new { b += 1 }", "Trigger.new { s << \"zz\"; r << 4 }".
     count: "2", "3", "4", "(n % 4)", "(n & 1)", "LIMIT".
     int_variable: "a", "b", "c".
@@ -28,13 +29,13 @@ rules! {
     scalar: "nil", "1", "1.0", ":name", "true", "false", "n".
 
     int: "1", "a", "b", "c", "n", "`index`", "`index`", "`small`", "`box_variable`.count", "`list_variable`[0]", "@total";
-        "`edge`", "(`late` ? `edge` : `int`)", "(`int` + `int`)", "(`int` - `int`)", "(`int` * `int`)", "(`int` `linear` `int`)",
+        "`edge`", "either(`late`, `edge`, `int`)", "(`int` + `int`)", "(`int` - `int`)", "(`int` * `int`)", "(`int` `linear` `int`)",
         "(`test` ? `int` : `int`)", "(`int_variable` = `kept`)", "`call`", "`call`", "`box`.count", "`list`.size",
         "(`list`[`position`] || 0)", "(Integer === u ? u : 0)", "LIMIT".
     call: "tunable(a)", "f.call(`int`)", "(block_given? ? yield(`int`) : 0)"; "same(`int`)", "tunable(`int`)", "`box`.bump", "once { `int` }".
     kept: "1", "`index`", "`int_variable`"; "fit(`int`)", "fit(`int`)", "fit(`int`)", "(`int` & 0xffff)", "(`int` % 1009)", "(`int` & MAX)",
         "(`int_variable` `linear` `small`)", "(`int_variable` `linear` `int_variable`)".
-    float: "1.5", "x", "y", "x", "0.0", "-0.25", "(`late` ? FLOATS[n % 13] : y)"; "(`float` + `float`)", "(`test` ? `float` : `float`)".
+    float: "1.5", "x", "y", "x", "0.0", "-0.25", "either(`late`, FLOATS[n % 13], y)"; "(`float` + `float`)", "(`test` ? `float` : `float`)".
     test: "true", "`late`", "`late`", "n.even?", "(`index` == 1)", "u", "a > b";
         "(`int` `order` `int`)", "(`int` `order` `int`)", "(`int_variable` `order` `small`)", "!(`test`)", "(`test` && `test`)",
         "(`test` || `test`)", "(`any`).nil?", "`box`.equal?(`box`)", "`list`.equal?(`list`)", "(`any` == `scalar`)".
@@ -55,9 +56,10 @@ rules! {
         "note(caller_locations(0, 2).map(&:lineno))", "raise ArgumentError", "GC.start if n == 35".
 
     // Each uses something, changes it in a way that the compiler may overlook, and uses it again.
-    hazard: "mix(a)", "`box_use`\n`box_change`\n`again`", "`box_use`\n(`box_surprise`) if `late`\n`again`",
-        "`list_use`\n`list_change`\n`again`", "`list_use`\n(`list_surprise`) if `late`\n`again`",
-        "`name_use`\n(`name_surprise`) if `late`\n`again`", "`local_use`\n`local_change`\n`again`", "`effect`\n`statement`\n`again`".
+    hazard: "mix(a)", "`box_use`\n`box_change`\n`again`", "`box_use`\nlater(`late`) { `box_surprise` }\n`again`",
+        "`box_use`\n(`box_surprise`) if `late`\n`again`", "`list_use`\n(`list_surprise`) if `late`\n`again`",
+        "`list_use`\n`list_change`\n`again`", "`list_use`\nlater(`late`) { `list_surprise` }\n`again`",
+        "`name_use`\nlater(`late`) { `name_surprise` }\n`again`", "`local_use`\n`local_change`\n`again`", "`effect`\n`statement`\n`again`".
     box_use: "mix(o.count + q.count + @box.count)", "mix(o.count + q.count + @box.count)", "note([o.item, q.item])", "mix(q.bump)",
         "q.count = o.count + 1".
     box_change: "o.count += 1", "`box_variable`.count = `kept`", "@box.count = `kept`", "`box_variable`.item = `any`",
@@ -72,7 +74,7 @@ rules! {
     name_surprise: "Object.send(:remove_const, :LIMIT); Object.const_set(:LIMIT, n % 3)",
         "Driver.class_eval { def tunable(number) = number - `small` }", "def self.same(value) = (@total += 1; value)".
     local_use: "mix(a + b + c)", "b += 1", "once { c = fit(b + c) }", "mix(f.call(b))".
-    local_change: "b += 1", "mix(f.call(c))", "capture { b = `kept` }.call", "once { a, c = c, b }", "(`local_surprise`) if `late`".
+    local_change: "b += 1", "mix(f.call(c))", "capture { b = `kept` }.call", "once { a, c = c, b }", "later(`late`) { `local_surprise` }".
     local_surprise: "a = `edge`", "binding.local_variable_set(:`int_variable`, `edge`)", "poke(proc {}, :b, `edge`)", "eval(\"c += 1\")",
         "mix(a + Trigger.new { c += 1 })".
 }

@@ -2,11 +2,11 @@
 
 rules! {
     end: "first", "last", "min", "max".
-    key: ":plus", ":minus", "1", "(n & 3)", "\"b1\"", "nil", "(`late` ? `odd_key` : :plus)".
+    key: ":plus", ":minus", "1", "(n & 3)", "\"b1\"", "nil", "either(`late`, `odd_key`, :plus)".
     odd_key: "1", "1.0", "[1]", ":other", "\"b1\"", "Key.new(1) { c += 1 }".
     hash: "h", "h"; "{ plus: `kept` }", "{ plus: a, minus: `kept` }", "TABLE", "{ `key` => `kept` }", "h.merge(minus: `kept`)", "h.dup",
         "h.transform_values { |k`#`| k`#` ^ 1 }", "h.select { |_, k`#`| k`#` > `bound` }", "(`test` ? `hash` : `hash`)".
-    range: "(0..`count`)", "(1...`count`)", "((n & 3)..4)"; "(`late` ? 3..1 : 0..2)", "(MAX - 2..MAX + (`late` ? 1 : 0))".
+    range: "(0..`count`)", "(1...`count`)", "((n & 3)..4)"; "either(`late`, 3..1, 0..2)", "(MAX - 2..MAX + either(`late`, 1, 0))".
     // Each has a few Integers, and no block changes it.
     items: "[a, b]", "`range`"; "`list`.first(3)", "[`kept`, `kept`, `kept`]", "Bag.new(`kept`, `kept`)", "`count`.times", "Set[a, 1, c]",
         "`hash`.values.first(3)".
@@ -41,6 +41,6 @@ rules! {
     list_change: "t.shift if t.size > 1", "t.pop if t.size > 1", "t.unshift(`kept`) if t.size < 12", "t.clear << n", "t.reverse!".
     list_surprise: "Array.class_eval { def empty? = true }", "def t.[](index) = 3", "t = Class.new(Array) { def self.to_s = \"Row\" }.new(2, 1)".
     hash_use: "note([h[:plus], h[:other], h.size, h.key?(1)])", "h[:plus] = n", "note([h.empty?, h.fetch(\"b1\", 0)])".
-    hash_change: "h[:plus] = n + 1", "h[`key`] = `kept` if h.size < 12", "h.delete(`key`)", "(`hash_surprise`) if `late`", "(`hash_surprise`) if `late`".
+    hash_change: "h[:plus] = n + 1", "h[`key`] = `kept` if h.size < 12", "h.delete(`key`)", "later(`late`) { `hash_surprise` }", "later(`late`) { `hash_surprise` }".
     hash_surprise: "h.freeze", "h.default = 5", "h.compare_by_identity", "@kept = h", "Hash.class_eval { def default(key = nil) = 9 }".
 }

@@ -2,7 +2,8 @@
 
 rules! {
     body: "`statement`"; "`statement`\n`statement`", "`statement`\n`statement`", "`statement`\n`statement`\n`statement`".
-    statement: "nil", "`assignment`", "`assignment`", "`assignment`", "`effect`", "`effect`", "`hazard`", "`hazard`", "`jump` if `test`", "(`surprise`) if `late`";
+    statement: "nil", "`assignment`", "`assignment`", "`assignment`", "`effect`", "`effect`", "`hazard`", "`hazard`", "`jump` if `test`", "(`surprise`) if `late`",
+        "later(`late`) { `surprise` }";
         "`assignment`", "`effect`", "`repetition`", "`repetition`", "`control`", "`control`",
         "if `test`\n`body`\nelse\n`body`\nend", "if `test`\n`body`\nend".
     jump: "return b", "return `any`", "next", "break", "next", "break", "next `any`", "break `any`".

@@ -38,9 +38,9 @@ rules! {
     assignment: "`float_variable` += `float`", "x, y = y, `float`", "`float_variable` = `float`", "`int_variable` = fit(`int`)".
     effect: "note(`float`)", "mix(`ranged`)", "mix(`int`)", "note(`test`)".
     surprise: "`number_surprise`", "`number_surprise`".
-    hazard: "`number_use`\n(`number_surprise`) if `late`\n`again`", "note(`operand` `operator` `operand`)", "note(`operand` << `distance`)",
+    hazard: "`number_use`\nlater(`late`) { `number_surprise` }\n`again`", "note(`operand` `operator` `operand`)", "note(`operand` << `distance`)",
         "note(`ranged` `order` `bound`)", "note([(`operand`).`int_method`(), `operand` >> `distance`])", "note(`number` <=> `number`)".
-    operand: "a", "n", "`ranged`", "`ranged`", "`small`", "(`late` ? `edge` : n)".
+    operand: "a", "n", "`ranged`", "`ranged`", "`small`", "either(`late`, `edge`, n)".
     operator: "+", "-", "*", "/", "%", "&", "|", "^", "<=>", "<", "==".
     number_use: "note([a.abs, x - y, Math.sin(x), n == v])", "note([x <=> y, x < a, x * x])".
     number_surprise: "x = FLOATS[n % 13]", "Integer.class_eval { def abs = 5 }", "Float.class_eval { def -(other) = 0.5 }",

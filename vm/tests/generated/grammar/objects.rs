@@ -1,7 +1,7 @@
 //! Classes and their instances: dispatch, shapes, records, and the variables that are not local.
 
 rules! {
-    shape: "SHAPES[0]", "SHAPES[n % 2]", "SHAPES[n % 4]", "SHAPES[n % 7]", "SHAPES[`late` ? n % 7 : 1]"; "SHAPES[n % 3].class.new(`kept`)".
+    shape: "SHAPES[0]", "SHAPES[n % 2]", "SHAPES[n % 4]", "SHAPES[n % 7]", "SHAPES[either(`late`, n % 7, 1)]"; "SHAPES[n % 3].class.new(`kept`)".
     record: "Pair.new(a, v)", "Point.new(b, u)"; "Pair.new(`kept`, `any`)", "Point.new(left: `kept`, right: `any`)", "Point.new(`kept`, `any`)",
         "Point.new(1, 2).with(left: `kept`)", "(`test` ? `record` : `record`)", "ORIGIN", "PAIR".
     int: "$count", "Tally.count", "Tally::STEP";
@@ -25,7 +25,7 @@ rules! {
         "g`#` = Pair.new(`kept`, `any`)\n`statement`\ng`#`.left += 1\ng`#`.right = g`#` if `test`\n`statement`\nnote(g`#`) if `late`",
         "case [`any`, `kept`]\nin [Integer => k`#`, _] then mix(k`#`)\nin [_, 0..9] then `assignment`\nelse `effect`\nend".
     surprise: "`box_surprise`", "`class_surprise`".
-    hazard: "`box_use`\n(`box_surprise`) if `late`\n`again`", "`class_use`\n(`class_surprise`) if `late`\n`again`".
+    hazard: "`box_use`\nlater(`late`) { `box_surprise` }\n`again`", "`class_use`\nlater(`late`) { `class_surprise` }\n`again`".
     box_use: "note([q.bump, Loud === q, !q, q == o, Box === n])", "q = Box.new(q.count % 9)".
     box_surprise: "Box.class_eval { def bump(by = 3) = @count -= by }", "Box.class_eval { def count = @count + 1 }",
         "q.instance_variable_set(:\"@more#{n % 9}\", 1)", "q.remove_instance_variable(:@item) if q.instance_variable_defined?(:@item)",

@@ -3,7 +3,7 @@
 rules! {
     encoding: "\"BINARY\"", "\"UTF-8\"", "\"ISO-8859-1\"", "\"US-ASCII\"", "Encoding::Shift_JIS".
     pattern: "/b/", "/(\\w)(\\d)?/", "/[b-dé]+/", "/\\A(a|b)*c/", "/(?<digit>\\d)\\z/", "/(.)\\1/", "/B/i", "/#{n % 3}/", "/#{n}|(a)/o", "/(?<=a)./".
-    text: "s", "\"b1\"", "s", "\"é\"", "\"\"", "WORDS[n % 2]", "WORDS[`late` ? n % 8 : 0]";
+    text: "s", "\"b1\"", "s", "\"é\"", "\"\"", "WORDS[n % 2]", "WORDS[either(`late`, n % 8, 0)]";
         "\"#{`kept`}é\"", "\"#{`text`}:#{`float`}\"", "\"#{`box`}#{:name}#{nil}\"", "(`text` + `text`)", "`text`.b", "`text`.dup",
         "`text`.dup.force_encoding(`encoding`)", "`text`.encode(\"ISO-8859-1\", invalid: :replace, undef: :replace)", "`text`.scrub",
         "`text`.gsub(/\\d/) { (b += 1).to_s[-1] }", "`text`.sub(`pattern`) { \"<#{$1}>\" }", "(`text`[`count`, 2] || \"\")", "(`text`[`position`] || \"\")",
@@ -26,7 +26,7 @@ rules! {
         "i`#` = 0\n\"a1é\".each_char do |k`#`|\ni`#` += 1\nv = k`#`\n`block`\nend", "i`#` = 0\n\"a1 b2\".scan(/\\w(\\d)/) do\ni`#` = $1.to_i\n`block`\nend",
         "i`#` = 0\nwhile i`#` < s.bytesize && i`#` < 4\nc = s.getbyte(i`#`)\ni`#` += 1\n`loop`\nend".
     surprise: "`text_surprise`", "`text_surprise`", "`text_surprise`".
-    hazard: "`text_use`\n`text_change`\n`again`", "`text_use`\n(`text_surprise`) if `late`\n`again`".
+    hazard: "`text_use`\n`text_change`\n`again`", "`text_use`\nlater(`late`) { `text_surprise` }\n`again`".
     text_use: "mix(s.bytesize + s.size + (s.getbyte(0) || 0) + (s.getbyte(-1) || 0))", "note([s.empty?, s.ascii_only?, s.valid_encoding?])",
         "s.setbyte(0, 97 + n)", "note(\"#{q}#{s}#{$1}\")".
     text_change: "s.setbyte(0, n * 5)", "s << `text` if s.bytesize < 99", "s << n * 5 if s.bytesize < 200", "v = s.dup", "v = s.byteslice(1, 60)",
