@@ -110,7 +110,8 @@ IDENTITY = ->(value) { value }
 
 # TABLE LONG
 TABLE = { plus: 4, 1 => 5, "b1" => 6 }.freeze
-LONG = (1..40).to_a
+# Long enough for its parts to share its elements.
+LONG = (1..300).to_a
 
 # LOCK
 LOCK = Mutex.new

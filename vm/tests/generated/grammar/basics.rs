@@ -8,7 +8,7 @@ rules! {
     second_box: "o", "Box.new(n)".
     fresh_box: "Box.new(1)", "Box.new(n, x)", "Crate.new(b)", "o", "either(n.odd?, o, @box)", "either(`late`, FROZEN_BOX, @box)".
     fresh_list: "[1, 2]", "[b, c]", "r", "[n]", "either(n.odd?, r, @list)", "either(`late`, `odd_list`, [n, 2])".
-    odd_list: "[]", "[1, 2].freeze", "LONG[1, 30]", "r".
+    odd_list: "[]", "[1, 2].freeze", "LONG[1, 280]", "r".
     fresh_hash: "{ plus: 1, minus: n }", "{ 1 => n, \"b1\" => 2 }", "Hash.new(7)", "Hash.new { |_, _| b += 1 }", "{}.compare_by_identity".
     fresh_text: "+\"abcdefgh\"", "+\"abcdefgh\"", "\"ab#{n}é\"", "\"\\xffa1\".b", "\"ab1 \" * 20".
     result: "[`locals`]", "[`locals`]", "[`locals`]", "`late` ? [`locals`] : n", "`any`", "`kept`".
@@ -68,8 +68,8 @@ rules! {
     list_use: "mix(r.size + t.size + (r[0] || 0) + (t[0] || 0))", "mix((r[0] || 0) + (t[0] || 0))", "t[0] = fit((t[0] || 0) + n)",
         "note([r.last, t.first])", "t << n if t.size < 12".
     list_change: "t[0] = n", "`list_variable`[`position`] = `kept`", "record(`list_variable`, { plus: n }, `late`)", "@list[0] = `kept`",
-        "t = r", "t = r = @list", "t = LONG[1, 30]".
-    list_surprise: "`list_variable`.freeze", "t.freeze", "@list = [a, b]", "t = LONG[1, 30]", "t.clear".
+        "t = r", "t = r = @list", "t = LONG[1, 280]".
+    list_surprise: "`list_variable`.freeze", "t.freeze", "@list = [a, b]", "t = LONG[1, 280]", "t.clear".
     name_use: "mix(LIMIT + tunable(b) + same(c))", "mix(once { LIMIT + tunable(1) + same(2) })".
     name_surprise: "Object.send(:remove_const, :LIMIT); Object.const_set(:LIMIT, n % 3)",
         "Driver.class_eval { def tunable(number) = number - `small` }", "def self.same(value) = (@total += 1; value)".

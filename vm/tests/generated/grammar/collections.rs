@@ -19,7 +19,7 @@ rules! {
     test: ; "`list`.empty?", "`hash`.empty?", "`hash`.key?(`key`)", "`items`.include?(`kept`)", "`items`.any? { |k`#`| k`#` == `int` }",
         "`items`.all? { `test` }", "`range`.cover?(`int`)", "(`range` === `any`)", "(`list` == `list`)", "`list`.frozen?".
     list: ; "[0, *`items`.map { |k`#`| k`#` ^ `kept` }]", "Array.new(2) { |k`#`| k`#` + `kept` }", "`list`.dup", "(`list` + `list`).first(5)",
-        "`items`.select { |k`#`| `test` }.push(1)", "`items`.each_with_object([1]) { |k`#`, m`#`| m`#` << k`#` }", "LONG.dup", "LONG[1, 30]",
+        "`items`.select { |k`#`| `test` }.push(1)", "`items`.each_with_object([1]) { |k`#`, m`#`| m`#` << k`#` }", "LONG.dup", "LONG[1, 280]",
         "`items`.sort_by { |k`#`| -k`#` }.unshift(`kept`)", "`list`.reverse", "[1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, `kept`]".
     any: "h"; "`hash`", "`hash`[`key`]", "`hash`.to_a", "`range`", "t.pop", "t.shift", "h.delete(`key`)", "`list`[`position`, 2]",
         "`items`.zip(`list`)", "`items`.each_slice(2).to_a", "`items`.each_cons(2).map { |k`#`, m`#`| k`#` - m`#` }", "`items`.group_by(&:odd?)",
