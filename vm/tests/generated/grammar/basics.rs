@@ -10,7 +10,7 @@ rules! {
     fresh_list: "[1, 2]", "[b, c]", "r", "[n]", "either(n.odd?, r, @list)", "either(`late`, `odd_list`, [n, 2])".
     odd_list: "[]", "[1, 2].freeze", "LONG[1, 280]", "r".
     fresh_hash: "{ plus: 1, minus: n }", "{ 1 => n, \"b1\" => 2 }", "Hash.new(7)", "Hash.new { |_, _| b += 1 }", "{}.compare_by_identity".
-    fresh_text: "+\"abcdefgh\"", "+\"abcdefgh\"", "\"ab#{n}é\"", "\"\\xffa1\".b", "\"ab1 \" * 20".
+    fresh_text: "+\"abcdefgh\"", "+\"abcdefgh\"", "\"ab#{n}é\"", "\"\\xffa1\".b", "\"ab1 \" * 40".
     result: "[`locals`]", "[`locals`]", "[`locals`]", "`late` ? [`locals`] : n", "`any`", "`kept`".
     late: "n > 30", "(n == 35)", "n > 40", "(n % 16 == 15)", "(n % 7 == 3)", "n > 30", "n > 25 && n.odd?", "(n > 20 && `index` == 2)", "n > 14".
     small: "1", "0", "2", "3", "-1", "-3", "5", "7", "8", "63", "255", "-256", "1000".

@@ -19,8 +19,8 @@ rules! {
     any: "s", "$1", "$~&.to_a"; "`text`", "`text`", "s.byteslice(`position`, `count`)", "s.byteslice(`position`)", "s.byteslice(1..`small`)",
         "s.byteslice(`position`...)", "`text`[`position`]", "`text`[`pattern`]", "`text`.chars.first(3)", "`text`.scrub.to_sym", "`text`.encoding",
         "[`text`, `text`].grep(`pattern`) { $~[0] }", "`text`.split(`pattern`).first(3)", "Regexp.last_match(0)".
-    assignment: "v = `text`", "v = s.dup", "v = s.byteslice(1, 60)", "s = `text`.byteslice(0, 70).dup << \"ab\"".
-    effect: "s.setbyte(`position`, `int` & 511)", "s << (`int` & 127) if s.bytesize < 200", "s << `text` if s.bytesize < 99", "s << 233 if s.bytesize < 200",
+    assignment: "v = `text`", "v = s.dup", "v = s.byteslice(1, 140)", "s = `text`.byteslice(0, 150).dup << \"ab\"".
+    effect: "s.setbyte(`position`, `int` & 511)", "s << (`int` & 127) if s.bytesize < 200", "s << `text` if s.bytesize < 170", "s << 233 if s.bytesize < 200",
         "`text` =~ `pattern`", "note(`text`)", "note(`any`)", "mix(`int`)", "s.force_encoding(`encoding`)".
     repetition: ;
         "i`#` = 0\n\"a1é\".each_char do |k`#`|\ni`#` += 1\nv = k`#`\n`block`\nend", "i`#` = 0\n\"a1 b2\".scan(/\\w(\\d)/) do\ni`#` = $1.to_i\n`block`\nend",
@@ -29,7 +29,7 @@ rules! {
     hazard: "`text_use`\n`text_change`\n`again`", "`text_use`\nlater(`late`) { `text_surprise` }\n`again`".
     text_use: "mix(s.bytesize + s.size + (s.getbyte(0) || 0) + (s.getbyte(-1) || 0))", "note([s.empty?, s.ascii_only?, s.valid_encoding?])",
         "s.setbyte(0, 97 + n)", "note(\"#{q}#{s}#{$1}\")".
-    text_change: "s.setbyte(0, n * 5)", "s << `text` if s.bytesize < 99", "s << n * 5 if s.bytesize < 200", "v = s.dup", "v = s.byteslice(1, 60)",
+    text_change: "s.setbyte(0, n * 5)", "s << `text` if s.bytesize < 170", "s << n * 5 if s.bytesize < 200", "v = s.dup", "v = s.byteslice(1, 140)",
         "`text` =~ `pattern`".
     text_surprise: "s.freeze", "s = s.dup << \"é\"", "s.clear", "@kept = s", "s.force_encoding(\"UTF-16LE\")", "s.replace(\"\\xff\" * 3)",
         "def s.size = 2", "Box.class_eval { def to_s = \"crate\" }", "String.class_eval { def empty? = false }", "$~ = nil".
