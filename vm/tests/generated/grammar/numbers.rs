@@ -39,7 +39,10 @@ rules! {
     effect: "note(`float`)", "mix(`ranged`)", "mix(`int`)", "note(`test`)".
     surprise: "`number_surprise`", "`number_surprise`".
     hazard: "`number_use`\nlater(`late`) { `number_surprise` }\n`again`", "note(`operand` `operator` `operand`)", "note(`operand` << `distance`)",
-        "note(`ranged` `order` `bound`)", "note([(`operand`).`int_method`(), `operand` >> `distance`])", "note(`number` <=> `number`)".
+        "note(`ranged` `order` `bound`)", "note([(`operand`).`int_method`(), `operand` >> `distance`])", "note(`number` <=> `number`)",
+        "note(`float_operand` `float_operator` `float_operand`)".
+    float_operand: "x", "n", "either(`late`, FLOATS[n % 13], x)", "either(`late`, Float::NAN, 0.5)".
+    float_operator: "<=>", "<=>", "<", ">=", "==", "!=", "/", "%".
     operand: "a", "n", "`ranged`", "`ranged`", "`small`", "either(`late`, `edge`, n)".
     operator: "+", "-", "*", "/", "%", "&", "|", "^", "<=>", "<", "==".
     number_use: "note([a.abs, x - y, Math.sin(x), n == v])", "note([x <=> y, x < a, x * x])".

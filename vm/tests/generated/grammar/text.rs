@@ -26,7 +26,12 @@ rules! {
         "i`#` = 0\n\"a1é\".each_char do |k`#`|\ni`#` += 1\nv = k`#`\n`block`\nend", "i`#` = 0\n\"a1 b2\".scan(/\\w(\\d)/) do\ni`#` = $1.to_i\n`block`\nend",
         "i`#` = 0\nwhile i`#` < s.bytesize && i`#` < 4\nc = s.getbyte(i`#`)\ni`#` += 1\n`loop`\nend".
     surprise: "`text_surprise`", "`text_surprise`", "`text_surprise`".
-    hazard: "`text_use`\n`text_change`\n`again`", "`text_use`\nlater(`late`) { `text_surprise` }\n`again`".
+    hazard: "`text_use`\n`text_change`\n`again`", "`text_use`\nlater(`late`) { `text_surprise` }\n`again`",
+        "`byte_use`\n`byte_change`\n`again`", "s = \"ab1 \" * 40\n`byte_use`\n`byte_change`\n`byte_use`\nnote(v)".
+    // These make no call, which would have the compiler forget what it knows of the String.
+    byte_use: "mix(s.bytesize)", "mix(s.getbyte(-1) || 0)", "s.setbyte(1, ($sum += 1) & 127)".
+    byte_change: "s << 97 if s.bytesize < 200", "s << \"b1\" if s.bytesize < 200", "v = s.byteslice(1, 140)", "v = s.byteslice(1..)",
+        "s.setbyte(-1, n)".
     text_use: "mix(s.bytesize + s.size + (s.getbyte(0) || 0) + (s.getbyte(-1) || 0))", "note([s.empty?, s.ascii_only?, s.valid_encoding?])",
         "s.setbyte(0, 97 + n)", "note(\"#{q}#{s}#{$1}\")".
     text_change: "s.setbyte(0, n * 5)", "s << `text` if s.bytesize < 170", "s << n * 5 if s.bytesize < 200", "v = s.dup", "v = s.byteslice(1, 140)",
