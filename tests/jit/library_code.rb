@@ -38,6 +38,21 @@ check("a class's own variables") do |n|
   [Settings.limit, (n > 396 ? Child : Settings).limit]
 end
 
+module Counter
+  @total = 0
+  def self.add(rounds)
+    @total += 1 while (rounds -= 1) > 0
+    @last = [@total]
+  end
+end
+check("a module's variables in its own loop") do |n|
+  Counter.instance_variable_set(:"@more#{n}", 1) if n > 390 && n < 397
+  Counter.freeze if n == 397
+  (n == 395 ? Counter.dup : Counter).add(20)
+rescue FrozenError => error
+  error.message
+end
+
 def differs?(number, other) = [number != other, number == other]
 check("a number and nil") { |n| differs?(n, n > 397 ? n.to_f : [nil, n, 1][n % 3]) }
 check("a String's size") { |n| (n > 397 ? "é\xff" : n.even? ? "abc" : "añb").size }

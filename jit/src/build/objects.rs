@@ -3,8 +3,10 @@
 //! A new object, short Array, small Hash, String literal or closure is virtual: its fields are just values. It is
 //! allocated on the path where something first needs its address, or by an exit.
 
+use lazuli_interp::bytecode::SELF;
 use lazuli_interp::call::ivar_cache::IvarCache;
 use lazuli_interp::heap::{ClassKey, Header, array};
+use lazuli_interp::model::class::ClassData;
 use lazuli_interp::model::shape::{Layout, Slot};
 use lazuli_interp::{Class, Kind, Sym, Value};
 
@@ -295,9 +297,21 @@ impl Builder<'_> {
         }
     }
 
+    /// A `self` that was never a plain object is probably the class or module around the code, unless another inherits it.
+    fn enclosing_class(&self, object: Id, cache: &IvarCache) -> Option<Value> {
+        let is_self = object == self.frame().registers[usize::from(SELF)];
+        let around = self.code().scope.class;
+        let class = around.attached.downcast::<ClassData>().unwrap_or(around);
+        let is_likely = is_self && cache.layouts.iter().eq([Layout::NONE]) && class.dependents.borrow().is_empty();
+        is_likely.then(|| class.value())
+    }
+
     /// For a class or module that is known to have this variable: the object that holds it, with its layout checked.
-    fn holder_in_class(&mut self, object: Id, name: Sym) -> Option<Id> {
-        let by_key = || Some(self.cx.class_at(self.key_of(object)?.class_index()).attached);
+    fn holder_in_class(&mut self, object: Id, name: Sym, cache: &IvarCache) -> Option<Id> {
+        let by_key = || match self.key_of(object) {
+            Some(key) => Some(self.cx.class_at(key.class_index()).attached),
+            None => self.enclosing_class(object, cache),
+        };
         let class =
             self.constant_of(object).or_else(by_key).filter(|it| it.kind() == Kind::Class && !self.is_careful())?;
         let holder = self.cx.variables_of(class).filter(|it| self.cx.shapes.find(it.layout(), name).is_some())?;
@@ -313,7 +327,7 @@ impl Builder<'_> {
 
     /// `cache` lends its profile.
     pub(super) fn get_ivar(&mut self, object: Id, name: Sym, cache: &IvarCache) -> Id {
-        let object = self.holder_in_class(object, name).unwrap_or(object);
+        let object = self.holder_in_class(object, name, cache).unwrap_or(object);
         // The library adds or fills some hidden variables of frozen objects late.
         let is_visible = self.cx.symbol_bytes(name).starts_with(b"@");
         let settled = self.constant_of(object).filter(|it| it.is_frozen()).and_then(|it| self.cx.ivar(it, name));
@@ -350,6 +364,11 @@ impl Builder<'_> {
     }
 
     pub(super) fn set_ivar(&mut self, object: Id, name: Sym, cache: &IvarCache, value: Id) -> Id {
+        let holder = self.holder_in_class(object, name, cache);
+        if holder.is_some() {
+            self.require_no_flags(object, Header::FROZEN);
+        }
+        let object = holder.unwrap_or(object);
         let suits = |this: &Self, layout: Layout| {
             let shapes = &this.cx.shapes;
             !layout.is_frozen()

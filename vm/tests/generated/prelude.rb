@@ -205,6 +205,12 @@ class Tally
     attr_reader :count
 
     def advance(by) = @count += by
+
+    def climb(by)
+      i = 0
+      @count += by while (i += 1) < 3
+      @count
+    end
   end
   def self.shared = @@shared
   def self.shared=(value)

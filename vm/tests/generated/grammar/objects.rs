@@ -7,6 +7,7 @@ rules! {
     int: "$count", "Tally.count", "Tally::STEP";
         "`shape`.area", "`shape`.side", "`shape`.double", "`shape`.beats(`shape`)", "`record`.left", "`record`.to_h[:left]",
         "`record`.deconstruct[0]", "Pair.new(`kept`, 2)[0]", "Pair.new(`kept`, 2)[:left]", "Tally.advance(`small`)", "Tally.shared",
+        "Tally.climb(`small`)", "either(`late`, Tally.dup, Tally).climb(1)",
         "Ghost.new.anything(`int`)", "(`box`.link&.count || 0)", "Wide.new(`kept`).total", "(`box` <=> `box`)",
         "(case `any` when Integer then 1 when Float then 2 when nil then 3 when Box then 4 when Loud then 6 else 5 end)",
         "(case `record`; in { left: 0..20 } then 1; in [Integer => k`#`, nil] then k`#` else 2 end)", "`box`.instance_variable_get(:@count)".
@@ -34,9 +35,9 @@ rules! {
         "Box.class_eval { def ==(other) = true }", "Box.class_eval { def initialize(count, item = 5) = (@item = item; @count = count) }",
         "def Box.===(other) = Integer === other".
     class_use: "note([Loud === n, SHAPES[0].is_a?(Loud), SHAPES[0].side, Pair.new(1, 2).left])",
-        "mix(($count = n) + Tally.advance(1) + Ghost.new.anything(1) + @total)".
+        "mix(($count = n) + Tally.advance(1) + Ghost.new.anything(1) + @total)", "mix(Tally.climb(1) + Tally.advance(2))".
     class_surprise: "Shape.include(Loud)", "Integer.include(Loud)", "SHAPES[0].class.class_eval { def side = 3 }",
         "Ghost.class_eval { def anything(number) = 4 }", "Tally.instance_variable_set(:\"@more#{n % 9}\", 1)", "Pair.class_eval { def left = 6 }",
-        "trace_var(:$count) { @total += 1 } if n == 35".
+        "Tally.freeze", "trace_var(:$count) { @total += 1 } if n == 35".
     name_surprise: "Driver.const_set(:LIMIT, 2) unless Driver.const_defined?(:LIMIT, false)".
 }
