@@ -1,19 +1,32 @@
 # Runs each program on standard input in a child of its own, which is quicker than starting CRuby for each.
 # A program and an answer are each a line with a size, and that many bytes. An empty answer is a failure.
+# The answer `-` means a fault of CRuby's own: its compiler refuses a few valid programs.
 $stdin.binmode
-$stdout.binmode.sync = true
+ANSWERS = $stdout.dup.binmode
+ANSWERS.sync = true
+# A compiler that fails prints its bytecode there.
+$stdout.reopen(File::NULL)
 $VERBOSE = nil
 # These are loaded on first use.
 %w[ISO-8859-1 UTF-16LE Shift_JIS].each { "é".encode(it, undef: :replace) }
 
+def compile(source)
+  RubyVM::InstructionSequence.compile(source.force_encoding("UTF-8"), "-")
+rescue SyntaxError => error
+  raise unless error.message.include?("argument stack underflow")
+
+  ANSWERS.write("-\n")
+  exit!(true)
+end
+
 def serve(source)
   GC.disable
-  RubyVM::InstructionSequence.compile(source.force_encoding("UTF-8"), "-").eval
-  $stdout.write("#{$output.bytesize}\n", $output)
+  compile(source).eval
+  ANSWERS.write("#{$output.bytesize}\n", $output)
   exit!(true)
 end
 
 while (size = $stdin.gets)
   source = $stdin.read(size.to_i)
-  $stdout.write("0\n") unless Process.wait2(fork { serve(source) }).last.success?
+  ANSWERS.write("0\n") unless Process.wait2(fork { serve(source) }).last.success?
 end

@@ -29,13 +29,17 @@ impl Cruby {
         Some(Cruby { answers: BufReader::new(server.stdout.take()?), server })
     }
 
-    pub fn run(&mut self, source: &str) -> Output {
+    /// None if CRuby's compiler has a fault on this program.
+    pub fn run(&mut self, source: &str) -> Option<Output> {
         let (input, mut size) = (self.server.stdin.as_mut().expect("it is piped"), String::new());
         input.write_all(format!("{}\n{source}", source.len()).as_bytes()).expect("CRuby listens");
         self.answers.read_line(&mut size).expect("CRuby answers");
+        if size.trim() == "-" {
+            return None;
+        }
         let mut output = vec![0; size.trim().parse().expect("an answer starts with its size")];
         self.answers.read_exact(&mut output).expect("the answer is whole");
-        if output.is_empty() { Err("it failed on CRuby".into()) } else { comparable(Ok(output)) }
+        Some(if output.is_empty() { Err("it failed on CRuby".into()) } else { comparable(Ok(output)) })
     }
 }
 

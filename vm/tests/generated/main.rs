@@ -67,10 +67,10 @@ impl Worker<'_> {
         let count = |counter: &AtomicU64, is_so: bool| _ = counter.fetch_add(is_so.into(), Relaxed);
         let (interpreted, _) = run(&Mode::interpreted());
         let own = cruby::comparable(interpreted.clone());
-        let expected = self.cruby.as_mut().map_or_else(|| own.clone(), |cruby| cruby.run(source));
+        let on_cruby = self.cruby.as_mut().and_then(|cruby| cruby.run(source));
         let [(plain, counters), (stressed, stressed_counters)] = modes.each_ref().map(run);
         count(&self.tally.ran, true);
-        count(&self.tally.ran_on_cruby, self.cruby.is_some());
+        count(&self.tally.ran_on_cruby, on_cruby.is_some());
         count(&self.tally.compiled, counters.get("compiled_iseq_count") > Some(&0));
         count(&self.tally.left_compiled_code, counters.get("side_exit_count") > Some(&0));
         count(&self.tally.invalidated, counters.get("invalidation_count") > Some(&0));
@@ -78,13 +78,13 @@ impl Worker<'_> {
         let fault = |mode: &Mode, expected, found| Some((mode.clone(), difference(expected, found)?));
         fault(&modes[0], &interpreted, &plain)
             .or_else(|| fault(&modes[1], &interpreted, &stressed))
-            .or_else(|| fault(&Mode::interpreted(), &expected, &own))
+            .or_else(|| fault(&Mode::interpreted(), on_cruby.as_ref().unwrap_or(&own), &own))
     }
 
     /// How a mode differs from the interpreter, or the interpreter from CRuby.
     fn compare(&mut self, mode: &Mode, source: &str) -> Option<String> {
         let (expected, found) = match &mut self.cruby {
-            Some(cruby) if mode.is_interpreted() => (cruby.run(source), cruby::comparable(mode.run_command(source))),
+            Some(cruby) if mode.is_interpreted() => (cruby.run(source)?, cruby::comparable(mode.run_command(source))),
             _ => (Mode::interpreted().run_command(source), mode.run_command(source)),
         };
         expected.is_ok().then(|| difference(&expected, &found))?
