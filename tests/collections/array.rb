@@ -26,3 +26,9 @@ show { list.dup[-9] = 0 }
 show { list.dup[2**61] = 0 }
 show { Array.new(2**62) }
 show { list.freeze << 1 }
+
+[->(a) { a[-1] = 1 }, ->(a) { a[-1, 1] = 1 }, ->(a) { a.insert(-2, 1) }, ->(a) { a[-1..] = 1 }, ->(a) { a[-3.0] = 1 }].each do |change|
+  change.([])
+rescue IndexError, RangeError => error
+  puts error.message
+end

@@ -4,6 +4,7 @@ mod array;
 mod contents;
 mod enumerable;
 mod hash;
+mod literals;
 mod range;
 mod record;
 mod set;
@@ -16,5 +17,6 @@ pub fn define(cx: &mut Cx) {
     record::define(cx);
     set::define(cx);
     cx.define_builtins(enumerable::Support::METHODS);
+    cx.define_builtins(literals::Literals::METHODS);
     cx.define_builtins(range::Ranges::METHODS);
 }

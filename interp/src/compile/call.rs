@@ -54,6 +54,17 @@ impl<'pr> Compiler<'pr> {
             let (shared, dest) = (self.literal(Literal::String(text)), self.target(dest));
             return self.emit_send(dest, shared, name, flags, &[]);
         }
+        if *name.bytes == *b"freeze"
+            && nodes.is_empty()
+            && node.block().is_none()
+            && !node.is_safe_navigation()
+            && let Some(literal) = receiver.as_ref().filter(|it| self.is_constant_collection(it))
+        {
+            let shared = self.temporary();
+            self.once(Some(shared), |this, shared| this.expression(literal, Some(shared)));
+            let frozen = self.support("freeze_literal", &[shared]);
+            return self.copy(dest, frozen);
+        }
         if *name.bytes == *b"call"
             && node.block().is_none()
             && !nodes.iter().any(|it| it.as_forwarding_arguments_node().is_some())

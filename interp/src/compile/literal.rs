@@ -5,6 +5,7 @@ use num_traits::ToPrimitive;
 use ruby_prism::{Node, NodeList};
 
 use super::emit::ascii;
+use super::expression::lone_statement;
 use super::{Compiler, Dest, on_node};
 use crate::bytecode::{CallInfo, Helper, Literal, Opcode, Register, SELF, Text};
 use crate::{Encoding, Value};
@@ -82,6 +83,25 @@ impl<'pr> Compiler<'pr> {
             },
         });
         None
+    }
+
+    /// Whether CRuby gives the same object each time that this Array or Hash literal is frozen.
+    pub(super) fn is_constant_collection(&self, node: &Node<'pr>) -> bool {
+        let is_constant = |node: &Node<'pr>| {
+            let is_made_once = matches!(
+                node,
+                Node::RationalNode { .. } | Node::ImaginaryNode { .. } | Node::RegularExpressionNode { .. }
+            );
+            is_made_once || self.constant(node).is_some()
+        };
+        let is_constant_pair =
+            |pair: Node<'pr>| pair.as_assoc_node().is_some_and(|it| is_constant(&it.key()) && is_constant(&it.value()));
+        on_node!(node, |it| {
+            as_parentheses_node => lone_statement(node).is_some_and(|inner| self.is_constant_collection(&inner)),
+            as_array_node => it.elements().iter().all(|element| is_constant(&element)),
+            as_hash_node => it.elements().iter().all(is_constant_pair),
+        });
+        false
     }
 
     pub(super) fn constant_operand(&mut self, node: &Node<'pr>) -> Option<Register> {
@@ -188,16 +208,23 @@ impl<'pr> Compiler<'pr> {
                 self.new_string(text, !node.is_mutable() && !self.source.is_builtin, dest)
             };
         }
-        let joined = self.joined(&node.parts());
+        // CRuby starts from the source's encoding only if there is a single part.
+        let joined = self.joined_from(&node.parts(), node.parts().len() == 1 || self.source.is_builtin);
         self.copy(dest, joined);
     }
 
     /// The parts as one new String, in a new temporary.
     fn joined(&mut self, parts: &NodeList<'pr>) -> Register {
+        self.joined_from(parts, true)
+    }
+
+    fn joined_from(&mut self, parts: &NodeList<'pr>, starts_in_source_encoding: bool) -> Register {
         let result = self.temporary();
         let mut parts = parts.iter().peekable();
-        let first = parts.next_if(|part| part.as_string_node().is_some()).and_then(|part| self.string_text(&part));
-        self.load(Some(result), Literal::String(first.unwrap_or(Text::new("", self.encoding))));
+        match parts.next_if(|part| !starts_in_source_encoding || part.as_string_node().is_some()) {
+            Some(first) => self.scoped(|this| this.stringify(&first, result)),
+            None => self.load(Some(result), Literal::String(Text::new("", self.encoding))),
+        }
         let mut helper = Helper::Interpolate;
         while helper == Helper::Interpolate || parts.peek().is_some() {
             self.scoped(|this| {

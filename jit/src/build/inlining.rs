@@ -1,6 +1,7 @@
 //! What is inlined, and the walk into it.
 
 use lazuli_interp::Code;
+use lazuli_interp::bytecode::CallInfo;
 
 use super::blocks::BlockSource;
 use super::calls::Call;
@@ -67,6 +68,12 @@ impl Builder<'_> {
         self.has_room_for(code, most)
     }
 
+    /// An iterator that is given no block returns before its loop.
+    fn only_makes_enumerator(&self, code: Code, call: &Call) -> bool {
+        let makes_one = |info: &CallInfo| info.flags & CallInfo::PRIMITIVE != 0 && *info.name.bytes == *b"enumerator";
+        call.arguments.block == BlockSource::None && code.body.calls.iter().any(makes_one)
+    }
+
     pub(super) fn may_inline_method(&self, code: Code, call: &Call) -> Result<(), Refusal> {
         let (takes_literal, depth) = (matches!(call.arguments.block, BlockSource::Literal(_)), self.depth_of(code));
         let is_rare = call.site.calls.get().saturating_mul(16) < self.code().profile.calls.get() && call.op.seen == 0;
@@ -75,7 +82,9 @@ impl Builder<'_> {
                 (MAX_METHOD, TOO_LONG)
             }
             () if depth > RECURSION_DEPTH => (0, RECURSIVE),
-            () if code.body.has_loop => (0, "has a loop, and is compiled on its own"),
+            () if code.body.has_loop && !self.only_makes_enumerator(code, call) => {
+                (0, "has a loop, and is compiled on its own")
+            }
             () if self.state.is_cold || is_rare => (ALWAYS_INLINED * usize::from(depth == 0), RARE),
             () if depth > 0 => (MAX_RECURSIVE, RECURSIVE),
             () => (MAX_METHOD, TOO_LONG),

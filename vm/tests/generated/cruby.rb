@@ -10,8 +10,11 @@ $VERBOSE = nil
 # These are loaded on first use.
 %w[ISO-8859-1 UTF-16LE Shift_JIS].each { "é".encode(it, undef: :replace) }
 
+# CRuby runs two nested `ensure` clauses twice if a jump leaves both and the outer raises, unless there is a `rescue`.
+def with_idle_rescues(source) = source.gsub(/^ensure$/, "rescue *[]; ensure")
+
 def compile(source)
-  RubyVM::InstructionSequence.compile(source.force_encoding("UTF-8"), "-")
+  RubyVM::InstructionSequence.compile(with_idle_rescues(source).force_encoding("UTF-8"), "-")
 rescue SyntaxError => error
   raise unless error.message.include?("argument stack underflow")
 

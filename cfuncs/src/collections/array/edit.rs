@@ -16,7 +16,7 @@ fn check_index(cx: &mut Cx, index: usize) -> Result<()> {
 fn writable_index(cx: &mut Cx, array: Array, index: i64) -> Result<usize> {
     match from_start(index, array.len()) {
         Some(index) => Ok(index),
-        None => raise!(cx, IndexError, "index {index} too small for array; minimum: -{}", array.len()),
+        None => raise!(cx, IndexError, "index {index} too small for array; minimum: {}", -(array.len() as i64)),
     }
 }
 

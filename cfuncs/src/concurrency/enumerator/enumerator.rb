@@ -82,7 +82,12 @@ class Enumerator
 
   def each(*extra, &block)
     raise ArgumentError, "uninitialized enumerator" unless @__method
-    args = extra.empty? ? @__args : @__args + extra
+    args = extra.__empty? ? @__args : @__args + extra
+    # Without a splat, the compiler can inline the iterator and its block.
+    if defined?(yield) && @__keywords.__empty?
+      return @__receiver.__send__(@__method, &block) if args.__empty?
+      return @__receiver.__send__(@__method, args.__at(0), &block) if args.__size == 1
+    end
     return @__receiver.__send__(@__method, *args, **@__keywords, &block) if block
     extra.empty? ? self : dup.__refer_to(@__receiver, @__method, args, @__keywords, nil)
   end
@@ -92,7 +97,7 @@ class Enumerator
 
   def with_index(offset = 0)
     return __enumerator(:with_index, *(offset == 0 ? [] : [offset])) { size } unless defined?(yield)
-    index = (offset.nil? ? 0 : __as_integer(offset)) - 1
+    index = (Integer === offset ? offset : offset.nil? ? 0 : __as_integer(offset)) - 1
     return __each { |item| yield item, index += 1 } if __yields_singly?
     each { |*values| yield values.size > 1 ? values : values[0], index += 1 }
   end

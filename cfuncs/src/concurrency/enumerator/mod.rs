@@ -21,6 +21,7 @@ impl Primitives {
 
 pub fn define(cx: &Cx) {
     cx.define_builtins(Primitives::METHODS);
+    cx.declare_fields(Core::Enumerator, &["receiver", "method", "args", "keywords", "size"]);
     let sequence = cx.define_class("Enumerator::ArithmeticSequence", Core::Enumerator);
     cx.set_allocator(sequence, Allocator::None);
     cx.install_method(cx.new_method(

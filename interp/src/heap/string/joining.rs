@@ -6,7 +6,7 @@ use super::{Str, copy_bytes};
 use crate::{Cx, Value};
 
 impl Cx {
-    /// The Strings among `parts`, joined as by `<<` onto an empty one in the first's encoding.
+    /// The Strings among `parts`, joined as by `append_part` onto an empty one in the first's encoding.
     #[inline]
     pub fn join_strings(&mut self, parts: &[Value]) -> crate::Result<Str> {
         let strings = || parts.iter().filter_map(|part| part.as_str());
@@ -15,7 +15,10 @@ impl Cx {
         self.check_allocation(len)?;
         let joined = self.string_with_capacity(len, encoding);
         if !is_ascii {
-            return strings().try_for_each(|part| joined.concat(self, part)).map(|()| joined);
+            return strings().try_for_each(|part| joined.append_part(self, part)).map(|()| joined);
+        }
+        if encoding == Encoding::US_ASCII {
+            strings().for_each(|part| joined.outgrow_us_ascii(part));
         }
         let mut end = joined.cell().start.get();
         for part in strings() {
@@ -30,6 +33,17 @@ impl Cx {
 }
 
 impl Str {
+    /// Adds a part of an interpolation.
+    pub fn append_part(self, cx: &mut Cx, part: Str) -> crate::Result<()> {
+        self.concat(cx, part).map(|()| self.outgrow_us_ascii(part))
+    }
+
+    fn outgrow_us_ascii(self, part: Str) {
+        if self.encoding() == Encoding::US_ASCII {
+            self.set_encoding(part.encoding());
+        }
+    }
+
     /// The encoding of the two joined, if they can be.
     pub fn common_encoding(self, other: Str) -> Option<Encoding> {
         let (left, right) = (self.encoding(), other.encoding());

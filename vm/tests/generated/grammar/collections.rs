@@ -20,7 +20,10 @@ rules! {
         "`items`.all? { `test` }", "`range`.cover?(`int`)", "(`range` === `any`)", "(`list` == `list`)", "`list`.frozen?".
     list: ; "[0, *`items`.map { |k`#`| k`#` ^ `kept` }]", "Array.new(2) { |k`#`| k`#` + `kept` }", "`list`.dup", "(`list` + `list`).first(5)",
         "`items`.select { |k`#`| `test` }.push(1)", "`items`.each_with_object([1]) { |k`#`, m`#`| m`#` << k`#` }", "LONG.dup", "LONG[1, 280]",
-        "`items`.sort_by { |k`#`| -k`#` }.unshift(`kept`)", "`list`.reverse", "[1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, `kept`]".
+        "`items`.sort_by { |k`#`| -k`#` }.unshift(`kept`)", "`list`.reverse",
+        "(n % 3).times.map { |k`#`| k`#` + `kept` }.push(1)", "`items`.each_with_index.map { |k`#`, m`#`| k`#` + m`#` }.push(1)",
+        "`items`.map.with_index(n) { |k`#`, m`#`| `kept` - m`#` }.push(1)", "1.upto(3).select { `test` }.push(1)",
+        "[1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, `kept`]".
     any: "h"; "`hash`", "`hash`[`key`]", "`hash`.to_a", "`range`", "t.pop", "t.shift", "h.delete(`key`)", "`list`[`position`, 2]",
         "`items`.zip(`list`)", "`items`.each_slice(2).to_a", "`items`.each_cons(2).map { |k`#`, m`#`| k`#` - m`#` }", "`items`.group_by(&:odd?)",
         "`items`.flat_map { |k`#`| [k`#`, `any`] }", "`items`.filter_map { |k`#`| k`#` if `test` }", "`items`.partition { `test` }",

@@ -19,7 +19,7 @@ rules! {
         "relay(1) do |i`#`|\n`block`\nend", "guarded do |i`#` = 1|\n`block`\nend".
     control: "`assignment`";
         "begin\n`body`\nensure\n`effect`\nend", "begin\n`body`\nraise \"stop\" if `test`\n`body`\nrescue StandardError\n`body`\nend",
-        "begin\n`body`\nrescue ZeroDivisionError, FrozenError, TypeError, IndexError\n`assignment`\nelse\n`effect`\nensure\n`assignment`\nend",
+        "begin\n`body`\nrescue ZeroDivisionError, FrozenError, TypeError, IndexError\n`assignment`\nelse\n`effect`\nensure `assignment`\nend",
         "k`#` = 0\nbegin\nk`#` += 1\n`body`\nraise IOError if k`#` < 3 && `test`\nrescue IOError\nretry\nend",
         "begin\n`assignment`\nonce { raise KeyError if `test` }\nrescue KeyError => k`#`\n`statement`\nnote($!.equal?(k`#`))\nend\nnote($!&.class)",
         "begin\nbegin\n`statement`\nraise KeyError if `test`\nensure\nnote($!&.class)\n`statement`\nend\nrescue KeyError\n`assignment`\nend",
