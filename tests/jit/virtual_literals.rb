@@ -22,3 +22,6 @@ check("as a key") { keyed(it > 397 ? { -"key" => 2 }.compare_by_identity : {}) }
 def missing(table) = table["key"]
 check("given to a default") { |n| missing(n > 397 ? Hash.new { |_, key| key << "!" } : { "key" => n }) }
 check("ordered floats") { |n| [(n * 0.5).between?(1, 100.0), n * 0.5 <=> (n > 398 ? Float::NAN : 199)] }
+
+def literal_key = (table = Hash.new(0); table["key"] += 1; table.keys[0])
+p Array.new(400) { literal_key.equal?(-"key") }.uniq

@@ -195,7 +195,7 @@ impl Hash {
         }
         let is_mutable_text = key.kind() == Kind::String && !key.is_frozen() && !self.compares_by_identity();
         let copies = is_mutable_text && cx.class_of(key) == cx.core(crate::Core::String);
-        let key = key.as_str().filter(|_| copies).map_or(key, |text| text.copy(cx).value().freeze());
+        let key = key.as_str().filter(|_| copies).map_or(key, |text| text.as_key(cx).value());
         self.append(cx, Entry { code, key, value: make(None) });
         Ok(())
     }

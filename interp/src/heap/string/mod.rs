@@ -204,6 +204,17 @@ impl Str {
         copy
     }
 
+    /// The frozen copy that a Hash keeps. A literal has one already.
+    #[inline]
+    pub(crate) fn as_key(self, cx: &Cx) -> Str {
+        if self.cell().header.has(CHILLED) {
+            return cx.interned_string(self.bytes(), self.encoding());
+        }
+        let copy = self.copy(cx);
+        copy.value().freeze();
+        copy
+    }
+
     /// A plain String of those bytes, which must be in range.
     #[inline]
     pub fn substring(self, cx: &Cx, range: std::ops::Range<usize>) -> Str {

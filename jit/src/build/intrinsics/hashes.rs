@@ -140,6 +140,9 @@ impl<'b> Builder<'b> {
                 answer
             }),
             (Intrinsic::HashSet, &[key, value]) => with([ANYTHING; 2], move |it| {
+                // Only a chilled literal is stored as its template.
+                let is_mutable = matches!(it.form_of(key), Some((Form::Literal { is_chilled: false, .. }, _)));
+                let key = if is_mutable { it.tagged(key) } else { key };
                 call(it, function!(hash_set), &[key, value]);
                 it.changed(|memory| memory == Memory::Flags);
                 value
