@@ -170,6 +170,20 @@ impl Extent {
         Ok(Extent::Between { first, last: cx.to_i64(last)?, excludes_last: range.excludes_end })
     }
 
+    /// `new` for reading. A Range is measured against the size that `text` has before a `to_int` can change it.
+    #[inline]
+    pub fn to_read(cx: &mut Cx, text: Str, unit: Unit, index: Value, count: Option<Value>) -> Result<Extent> {
+        let is_plain = |end: Value| end.is_fixnum() || end.is_nil();
+        if count.is_some() || cx.as_range(index).is_none_or(|range| is_plain(range.begin) && is_plain(range.end)) {
+            return Extent::new(cx, index, count);
+        }
+        let before = text.copy(cx);
+        Ok(Extent::new(cx, index, count)?.locate(cx, before, unit).map_or(Extent::One(i64::MAX), |bytes| {
+            let [start, end] = [bytes.start, bytes.end].map(|offset| unit.index(cx, before, offset) as i64);
+            Extent::Count { start, count: end - start }
+        }))
+    }
+
     /// The bytes that it covers. `One` at the very end covers none.
     #[inline]
     pub fn locate(self, cx: &Cx, text: Str, unit: Unit) -> Option<Range<usize>> {

@@ -31,3 +31,5 @@ input, output = +"one\r\n\xA1two", +""
 5.times { p [converter.primitive_convert(input, output, nil, 2), output, converter.primitive_errinfo.last] }
 converter = Encoding::Converter.new("UTF-8", "ISO-2022-JP")
 p converter.convert("\xE3\x81").bytes, converter.convert("\x82").bytes, converter.finish.bytes
+
+p ["a", "\xE9"].product([97, 233]).map { |text, code| (text.dup.force_encoding("US-ASCII") << code).encoding }

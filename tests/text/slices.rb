@@ -43,3 +43,11 @@ p long[2999, 3], long.index("€é", 2000), long.rindex("aé"), long.size
 long.setbyte(1, 97)
 long.setbyte(2, 97)
 p long[2999, 3], long.size
+
+# A Range is measured against the size from before its ends are converted.
+Changer = Struct.new(:change) { def to_int = (change.call; 1) }
+[->(it) { it.concat(it.dup) }, ->(it) { it.replace(it[0, 2]) }, :clear.to_proc].each do |change|
+  open = ->(whole) { Changer.new(-> { change.(whole) }).. }
+  p [(whole = +"abcd").byteslice(open.(whole)), (whole = +"abcd")[open.(whole)], (whole = [1, 2, 3, 4])[open.(whole)]]
+end
+p "aéb"[1.5..], "aéb"[4.0..], "aéb"[3.0..], "aéb"[-2.5...-1], "aéb".byteslice(9.0..)

@@ -35,10 +35,13 @@ impl Access {
                 let (start, len) = (cx.to_i64(index)?, cx.to_i64(len)?);
                 slice(cx, this, from_start(start, this.len()), len)
             }
-            _ => match Span::of(cx, index)? {
-                Some(span) => span.locate(this.len()).and_then(|(start, len)| slice(cx, this, Some(start), len as i64)),
-                None if is_sequence(cx, index) => return cx.call_original(this.value(), "slice_by_steps", &[index]),
-                None => return cx.to_i64(index).map(|index| this.at(index)),
+            // The size comes first, since a `to_int` may change it.
+            _ => match (this.len(), Span::of(cx, index)?) {
+                (size, Some(span)) => span
+                    .locate(size)
+                    .and_then(|(start, len)| slice(cx, this, Some(start), len.min(size.checked_sub(start)?) as i64)),
+                _ if is_sequence(cx, index) => return cx.call_original(this.value(), "slice_by_steps", &[index]),
+                _ => return cx.to_i64(index).map(|index| this.at(index)),
             },
         };
         Ok(part.map_or(Value::NIL, Array::value))

@@ -29,8 +29,9 @@ fn append_char(cx: &mut Cx, text: Str, code: Value) -> Result<()> {
         }
         _ => {
             let bytes = encode_char(cx, code, encoding)?;
+            let becomes_binary = encoding == Encoding::US_ASCII && text.is_ascii();
             text.append(cx, &bytes);
-            if encoding == Encoding::US_ASCII {
+            if becomes_binary {
                 text.set_encoding(Encoding::BINARY);
             }
             false

@@ -66,7 +66,7 @@ impl Bytes {
 
     #[method(intrinsic = ByteSlice)]
     fn byteslice(cx: &mut Cx, this: Str, index: Value, count: Option<Value>) -> Result<Option<Str>> {
-        let extent = Extent::new(cx, index, count)?;
+        let extent = Extent::to_read(cx, this, Unit::Byte, index, count)?;
         Ok(extent.find(cx, this, Unit::Byte).map(|range| this.substring(cx, range)))
     }
 

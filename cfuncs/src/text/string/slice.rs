@@ -57,7 +57,7 @@ fn select(cx: &mut Cx, text: Str, index: Value, count: Option<Value>) -> Result<
     if let (Some(needle), None) = (index.as_str(), count) {
         return Ok(find_text(cx, text, needle, 0)?.map(|start| (needle.copy(cx), start..start + needle.len())));
     }
-    let extent = Extent::new(cx, index, count)?;
+    let extent = Extent::to_read(cx, text, Unit::Char, index, count)?;
     Ok(extent.find(cx, text, Unit::Char).map(|range| (text.substring(cx, range.clone()), range)))
 }
 
