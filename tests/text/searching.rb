@@ -33,3 +33,10 @@ p "straße".upcase, "ÀB".swapcase, "ǆ x".capitalize, "I".downcase(:turkic), "�
 p "az".succ, "Zz9".succ, [].tap { |all| "08".upto("11") { all << it } }, [].tap { |all| "y".upto("ab", true) { all << it } }
 p "12abc".to_i, "z".to_i(36), "0x1f".hex, "0b11".oct, "1_0.5e1x".to_f, "abc".sum, "é\n".dump, "é\n".dump.undump
 p :a <=> :b, :größe.size, :"a b".inspect, :az.succ, :abc[1..], :abc =~ /c/, $~, :abc.upcase, %w[a b].map(&:upcase)
+
+# What `split` leaves in `$~`.
+[["abc", /b/], ["abc", /x/], ["abc", /b/, 2], ["abc", /[b]/], ["abc", /[b]/, 2], ["abcb", /[b]/, 2], ["abc", /[b]/, 1], ["", /[b]/], ["abc", //], ["abc", "b"], ["a b", / /]].each do |text, *arguments|
+  "z" =~ /z/
+  text.split(*arguments)
+  p $~
+end

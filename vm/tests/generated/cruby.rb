@@ -13,8 +13,11 @@ $VERBOSE = nil
 # CRuby runs two nested `ensure` clauses twice if a jump leaves both and the outer raises, unless there is a `rescue`.
 def with_idle_rescues(source) = source.gsub(/^ensure$/, "rescue *[]; ensure")
 
+# A US-ASCII String turns binary with a high byte only if CRuby happens to know that it is ASCII so far.
+def with_known_validity(source) = source.gsub(/s << (233|n \* 5) if /) { "#{it}(s.ascii_only?; true) && " }
+
 def compile(source)
-  RubyVM::InstructionSequence.compile(with_idle_rescues(source).force_encoding("UTF-8"), "-")
+  RubyVM::InstructionSequence.compile(with_known_validity(with_idle_rescues(source)).force_encoding("UTF-8"), "-")
 rescue SyntaxError => error
   raise unless error.message.include?("argument stack underflow")
 

@@ -32,6 +32,13 @@ pub struct Regexp {
     timeout: Option<Duration>,
 }
 
+impl Regexp {
+    /// Whether it is `//` or `/ /`, by which CRuby splits without a search.
+    pub fn is_blank(&self) -> bool {
+        self.source.as_str().is_some_and(|source| matches!(source.bytes(), b"" | b" "))
+    }
+}
+
 impl Native for Regexp {
     fn external_bytes(&self) -> usize {
         self.compiled.as_ref().map_or(0, |compiled| weight(compiled) / Rc::strong_count(compiled))

@@ -9,7 +9,7 @@ use super::search::find_bytes;
 use super::snapshot;
 use super::trim::is_space;
 use crate::text::checks::{check_unbroken, common_encoding, to_i32};
-use crate::text::regexp::{Pattern, Regexp, as_regexp, find};
+use crate::text::regexp::{MatchData, Pattern, Regexp, as_regexp, find, set_last_match};
 
 pub fn define_field_separator(cx: &Cx) {
     cx.define_global("$;", Value::NIL, None, Some(set_field_separator));
@@ -33,6 +33,8 @@ struct Splitter {
     /// Where the next field starts.
     start: usize,
     cuts_left: usize,
+    /// The match at which the limit was reached.
+    last_match: Option<MatchData>,
 }
 
 impl Splitter {
@@ -98,6 +100,7 @@ impl Splitter {
                 .filter_map(|number| found.capture(cx, number))
                 .for_each(|it| self.fields.push(cx, it.value()));
             if !may_go_on {
+                self.last_match = Some(found);
                 break;
             }
             from = self.start;
@@ -117,18 +120,24 @@ fn to_separator(cx: &mut Cx, mut separator: Value) -> Result<Option<Pattern>> {
     separator.non_nil().map(|it| Pattern::from_value(cx, it)).transpose()
 }
 
-fn split(cx: &mut Cx, this: Str, separator: Value, limit: i32) -> Result<Array> {
+/// With `records`, a Regexp leaves the outcome of its last search in `$~`.
+fn split(cx: &mut Cx, this: Str, separator: Value, limit: i32, records: bool) -> Result<Array> {
     if limit == 1 {
         return Ok(cx.array_from((!this.is_empty()).then(|| this.copy(cx))));
     }
     let separator = to_separator(cx, separator)?;
     let text = if matches!(separator, Some(Pattern::Regexp(_))) { snapshot(cx, this) } else { this };
     let cuts_left = if limit > 0 { limit as usize - 1 } else { usize::MAX };
-    let mut splitter = Splitter { text, fields: cx.array(&[]), start: 0, cuts_left };
+    let mut splitter = Splitter { text, fields: cx.array(&[]), start: 0, cuts_left, last_match: None };
     check_unbroken(cx, text)?;
     match separator {
         None => splitter.at_spaces(cx)?,
-        Some(Pattern::Regexp(regexp)) => splitter.at_matches(cx, regexp)?,
+        Some(Pattern::Regexp(regexp)) => {
+            splitter.at_matches(cx, regexp)?;
+            if records && !regexp.is_blank() {
+                set_last_match(cx, splitter.last_match.take());
+            }
+        }
         Some(Pattern::Text(separator)) => {
             check_unbroken(cx, separator)?;
             common_encoding(cx, text, separator)?;
@@ -154,6 +163,12 @@ impl Split {
     #[method(primitive)]
     fn fields(cx: &mut Cx, this: Str, separator: Value, limit: Value) -> Result<Array> {
         let limit = to_i32(cx, limit)?;
-        split(cx, this, separator, limit)
+        split(cx, this, separator, limit, false)
+    }
+
+    #[method(primitive, specials)]
+    fn fields_between_matches(cx: &mut Cx, this: Str, separator: Value, limit: Value) -> Result<Array> {
+        let limit = to_i32(cx, limit)?;
+        split(cx, this, separator, limit, true)
     }
 }

@@ -44,10 +44,11 @@ class String
     self
   end
 
-  def split(separator = nil, limit = 0)
-    return __fields(separator, limit) unless defined?(yield)
+  specials def split(separator = nil, limit = 0)
+    fields = Regexp === separator ? __fields_between_matches(separator, limit) : __fields(separator, limit)
+    return fields unless defined?(yield)
 
-    __fields(separator, limit).__each { |field| yield field }
+    fields.__each { |field| yield field }
     self
   end
 
