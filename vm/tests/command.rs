@@ -73,6 +73,12 @@ fn edits_files_in_place() {
 }
 
 #[test]
+fn names_the_flag_that_has_a_third_encoding() {
+    assert!(failure(&["-Ea:b:c", "-e", "1"]).stderr.contains("extra argument for -E: c"));
+    assert!(failure(&["--encoding=a:b:c", "-e", "1"]).stderr.contains("extra argument for --encoding: c"));
+}
+
+#[test]
 fn takes_rubys_other_flags() {
     let (folder, mail) =
         (env!("CARGO_TARGET_TMPDIR"), file("mail.txt", b"Dear you,\n#!ruby -l\nprint 1\n__END__\nBye"));

@@ -130,7 +130,7 @@ impl Flags {
                 b'e' => self.lines.extend(value.iter().chain(b"\n")),
                 b'I' => self.program.load_path.extend(text(&value).split(':').map(String::from)),
                 b'r' => self.program.requires.push(text(&value)),
-                b'E' => self.set_encodings(&text(&value))?,
+                b'E' => self.set_encodings("-E", &text(&value))?,
                 _ if is_trial => {}
                 _ => std::env::set_current_dir(text(&value))
                     .map_err(|_| format!("Can't chdir to {} (fatal)", text(&value)))?,
@@ -160,7 +160,7 @@ impl Flags {
             b'W' => self.set_verbosity(b'2'),
             b'c' => self.program.only_checks_syntax = true,
             b'd' => self.set("$DEBUG = $VERBOSE = true".into()),
-            b'U' => self.set_encodings(":UTF-8")?,
+            b'U' => self.set_encodings("-U", ":UTF-8")?,
             b'F' => self.set(format!("$; = Regexp.new({})", quoted(&text(std::mem::take(rest))))),
             b'i' => self.set(format!("ARGF.inplace_mode = {}", quoted(&text(std::mem::take(rest))))),
             b'0' => {
@@ -213,8 +213,8 @@ impl Flags {
             ("gc-stress", _) => self.gc.stress = Some(super::gc::parse_count(name, value)?),
             ("gc-threads", _) => self.gc.threads = Some(super::gc::parse_count(name, value)?),
             ("max-heap", _) => self.gc.max_bytes = Some(super::gc::parse_size(value)?),
-            ("encoding" | "external-encoding", _) => self.set_encodings(&needed()?)?,
-            ("internal-encoding", _) => self.set_encodings(&format!(":{}", needed()?))?,
+            ("encoding" | "external-encoding", _) => self.set_encodings(&format!("--{name}"), &needed()?)?,
+            ("internal-encoding", _) => self.set_encodings("--internal-encoding", &format!(":{}", needed()?))?,
             ("enable" | "disable", _) => self.set_features(&needed()?, name == "enable"),
             _ => match name.split_once('-') {
                 Some((verb @ ("enable" | "disable"), features)) => self.set_features(features, verb == "enable"),
@@ -233,9 +233,9 @@ impl Flags {
         self.set(format!("Warning[:deprecated] = {}", level > b'1'));
     }
 
-    fn set_encodings(&mut self, names: &str) -> Result<(), String> {
+    fn set_encodings(&mut self, flag: &str, names: &str) -> Result<(), String> {
         if let Some(extra) = names.splitn(3, ':').nth(2) {
-            return Err(format!("extra argument for -E: {extra} (RuntimeError)"));
+            return Err(format!("extra argument for {flag}: {extra} (RuntimeError)"));
         }
         for (index, name) in names.split(':').enumerate().filter(|(_, name)| !name.is_empty()) {
             let role = ["external", "internal"][index];
