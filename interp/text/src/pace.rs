@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 use num_bigint::{BigInt, BigUint, Sign};
 use num_integer::Integer;
-use num_traits::{One, Pow, Signed, Zero};
+use num_traits::{One, Pow, Signed, ToPrimitive, Zero};
 
 /// The products of two words that one step may take: about a millisecond's worth.
 const STEP: u64 = if cfg!(test) { 16 } else { 1 << 20 };
@@ -23,6 +23,23 @@ fn split(number: &BigUint, bits: u64) -> (BigUint, BigUint) {
     let high = number >> bits;
     let low = number - (&high << bits);
     (high, low)
+}
+
+/// A later pair in Euclid's sequence of remainders, by as many quotients as the leading bits decide, if any.
+fn skip_remainders(larger: &BigUint, smaller: &BigUint) -> Option<(BigUint, BigUint)> {
+    let shift = larger.bits().checked_sub(62)?;
+    // Each is the leading bits of a remainder, and the factors of `larger` and `smaller` that sum to it.
+    let (mut this, mut next) = ([(larger >> shift).to_i64()?, 1, 0], [(smaller >> shift).to_i64()?, 0, 1]);
+    let bound = |this: [i64; 3], next: [i64; 3], at: usize| (this[0] + this[at]).checked_div(next[0] + next[at]);
+    while let Some(quotient) = bound(this, next, 1).filter(|&it| bound(this, next, 2) == Some(it)) {
+        (this, next) = (next, [0, 1, 2].map(|at| this[at] - quotient * next[at]));
+    }
+    // The two factors have opposite signs.
+    let remainder = |[_, of_larger, of_smaller]: [i64; 3]| {
+        let (left, right) = (larger * of_larger.unsigned_abs(), smaller * of_smaller.unsigned_abs());
+        if left > right { left - right } else { right - left }
+    };
+    (this[2] != 0).then(|| (remainder(this), remainder(next)))
 }
 
 impl Pace<'_> {
@@ -151,16 +168,18 @@ impl Pace<'_> {
         }
     }
 
+    /// By Lehmer's method, since the library's takes a pass over both numbers for each bit.
     pub fn gcd(self, left: &BigInt, right: &BigInt) -> BigUint {
-        let (mut left, mut right) = (left.magnitude().clone(), right.magnitude().clone());
-        // The library's binary algorithm is quadratic in the longer operand, so divisions even them out first.
-        while !right.is_zero()
-            && (left.bits().abs_diff(right.bits()) > 64 || !self.is_step(left.bits() * 16, right.bits() * 16))
-        {
-            let (_, rest) = self.quotient(&left, &right);
-            left = std::mem::replace(&mut right, rest);
+        let (left, right) = (left.magnitude(), right.magnitude());
+        let (mut larger, mut smaller) = (left.max(right).clone(), left.min(right).clone());
+        while !smaller.is_zero() && !self.is_stopped() {
+            if let (Some(larger), Some(smaller)) = (larger.to_u128(), smaller.to_u128()) {
+                return larger.gcd(&smaller).into();
+            }
+            let next = skip_remainders(&larger, &smaller);
+            (larger, smaller) = next.unwrap_or_else(|| (smaller.clone(), self.quotient(&larger, &smaller).1));
         }
-        left.gcd(&right)
+        larger
     }
 
     /// The most significant first, in a radix of at most 256.
@@ -249,6 +268,22 @@ mod tests {
                     assert_eq!(pace.div_rem(&dividend, right), dividend.div_rem(right));
                     assert_eq!(pace.div_mod(&dividend, right), dividend.div_mod_floor(right));
                 }
+            }
+        }
+    }
+
+    #[test]
+    fn gcd_finds_a_planted_factor() {
+        let (mut fibonacci, mut next) = (BigInt::one(), BigInt::one());
+        for round in 0..600_u32 {
+            (next, fibonacci) = (&fibonacci + &next, next);
+            let factor = BigInt::from(7).pow(round % 90) << (round % 3);
+            let mixed = BigInt::from(11).pow(round) + round;
+            for (left, right) in
+                [(&fibonacci, &next), (&mixed, &next), (&mixed, &(&mixed + 1)), (&mixed, &BigInt::ZERO)]
+            {
+                let (left, right) = (left * &factor, right * &factor);
+                assert_eq!(Pace::UNSTOPPABLE.gcd(&left, &right), *left.gcd(&right).magnitude());
             }
         }
     }
