@@ -10,3 +10,9 @@ p Time.local(2024, 7, 1).then { [it, it.zone, it.dst?] }, Time.local(2024, 3, 10
 rescue ArgumentError, TypeError => error
   p error.class
 end
+
+[-12_345, -1, 0, 987, 2024, 12_345].product([0, 20_700, -12_600, 3_723, -1]).each do |year, offset|
+  time = Time.new(year, 2, 3, 4, 5, 6.123_456_789_012r, offset)
+  puts [*[-1, 0, 3, 9, 12].map { time.xmlschema(it) }, time.getutc.xmlschema(1), time.xmlschema.encoding].join(" ")
+  puts time.strftime("%z %:z %::z %:::z %10z %_10:z %-z %C %y %3C %5Y %G")
+end

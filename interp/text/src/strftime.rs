@@ -239,11 +239,12 @@ fn write_number(value: i128, width: usize, padding: u8, out: &mut Vec<u8>) {
 }
 
 fn write_signed(sign: &str, magnitude: u128, width: usize, padding: u8, out: &mut Vec<u8>) {
-    if let (b'0', 2 | 4, "") = (padding, width, sign)
-        && magnitude < if width == 2 { 100 } else { 10_000 }
+    let places = width.saturating_sub(sign.len());
+    if let (b'0', 2 | 4) = (padding, places)
+        && magnitude < if places == 2 { 100 } else { 10_000 }
     {
         let digits = [1000, 100, 10, 1].map(|place| b'0' + (magnitude as u16 / place % 10) as u8);
-        return out.extend_from_slice(&digits[4 - width..]);
+        return out.extend(sign.bytes().chain(digits[4 - places..].iter().copied()));
     }
     let start = out.len();
     let _ = write!(out, "{sign}{magnitude}");
@@ -263,11 +264,13 @@ fn write_fraction((numerator, denominator): (u64, u64), digits: usize, out: &mut
 fn write_offset(flags: Flags, time: &Time, out: &mut Vec<u8>) -> Option<()> {
     let offset = time.utc_offset.unsigned_abs();
     let (hours, minutes, seconds) = (offset / 3600, offset / 60 % 60, offset % 60);
+    let digit = |number: u32| b'0' + number as u8;
+    let longest = [b':', digit(minutes / 10), digit(minutes % 10), b':', digit(seconds / 10), digit(seconds % 10)];
     let tail = match flags.colons {
-        0 => format!("{minutes:02}"),
-        3 if minutes == 0 && seconds == 0 => String::new(),
-        1 | 3 if flags.colons == 1 || seconds == 0 => format!(":{minutes:02}"),
-        2 | 3 => format!(":{minutes:02}:{seconds:02}"),
+        0 => &longest[1..3],
+        3 if minutes == 0 && seconds == 0 => &[],
+        1 | 3 if flags.colons == 1 || seconds == 0 => &longest[..3],
+        2 | 3 => &longest[..],
         _ => return None,
     };
     // `%-z` of UTC is RFC 3339's "-0000", for an unknown local offset.
@@ -276,6 +279,6 @@ fn write_offset(flags: Flags, time: &Time, out: &mut Vec<u8>) -> Option<()> {
 
     let width = flags.width.unwrap_or(0).saturating_sub(tail.len()).max(3);
     write_signed(if time.utc_offset < 0 || is_unknown { "-" } else { "+" }, hours.into(), width, padding, out);
-    out.extend(tail.bytes());
+    out.extend_from_slice(tail);
     Some(())
 }

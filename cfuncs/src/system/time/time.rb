@@ -106,10 +106,10 @@ class Time
   end
 
   def xmlschema(digits = 0)
-    digits, year = __as_int(digits), __year
-    fraction = ".#{(__subsec * 10**digits).floor.to_s.rjust(digits, "0")}" if digits > 0
-    rest = __strftime("-%m-%dT%H:%M:%S#{fraction}#{__utc? ? "Z" : "%:z"}")
-    "#{"-" if year < 0}#{year.abs.to_s.rjust(4, "0")}#{rest}".force_encoding(Encoding::US_ASCII)
+    digits = __as_int(digits)
+    return __ascii(__utc? ? "%Y-%m-%dT%H:%M:%SZ" : "%Y-%m-%dT%H:%M:%S%:z") if digits <= 0
+    fraction = digits > 9 ? (__subsec * 10**digits).floor.to_s.rjust(digits, "0") : "%#{digits}N"
+    __ascii("%Y-%m-%dT%H:%M:%S.#{fraction}#{__utc? ? "Z" : "%:z"}")
   end
   alias iso8601 xmlschema
 
