@@ -55,7 +55,10 @@ impl Index {
 
     fn namespace(&mut self, outer: &Context, path: &Node, kind: &str, body: Option<Node>) {
         let class = if outer.class.is_empty() { source(path) } else { format!("{}::{}", outer.class, source(path)) };
-        _ = writeln!(self.namespaces, "({class:?}, Namespace::{kind}),");
+        let entry = format!("({class:?}, Namespace::{kind}),\n");
+        if !self.namespaces.contains(&entry) {
+            self.namespaces += &entry;
+        }
         self.body(body, Context { class, ..Context::default() });
     }
 

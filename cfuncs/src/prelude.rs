@@ -46,6 +46,9 @@ fn define_namespaces(cx: &Cx) {
     while let Some(&&(first, _)) = waiting.first() {
         let before = waiting.len();
         waiting.retain(|(path, kind)| {
+            if cx.find_builtin_class(path).is_some() {
+                return false;
+            }
             let has_owner = path.rsplit_once("::").is_none_or(|(owner, _)| cx.find_builtin_class(owner).is_some());
             match kind {
                 _ if !has_owner => true,

@@ -76,6 +76,10 @@ impl Allocator {
                 Some(block) => (block, false),
                 None => self.space.acquire(class_size(class))?,
             };
+            // A class that has filled one block will fill the next.
+            if is_zeroed && supply.current.is_some() {
+                self.space.populate(block);
+            }
             (supply.current, supply.is_zeroed) = (Some(block), is_zeroed);
             self.nursery.push(block);
         }

@@ -175,6 +175,19 @@ impl Chunk {
     }
 
     #[cfg(target_os = "linux")]
+    pub fn populate(&self, block: Block) {
+        // Where this is refused, the pages come as they are touched.
+        let _ = self.map.advise_range(
+            memmap2::Advice::PopulateWrite,
+            block.start() - self.map.as_ptr() as usize,
+            BLOCK_SIZE,
+        );
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    pub fn populate(&self, _block: Block) {}
+
+    #[cfg(target_os = "linux")]
     fn advise_page_size(&self, huge: bool) {
         // A kernel without huge pages refuses the advice, which changes nothing.
         let _ = self.map.advise(if huge { memmap2::Advice::HugePage } else { memmap2::Advice::NoHugePage });

@@ -31,6 +31,11 @@ pub(crate) struct Space {
     remembered: usize,
 }
 
+fn position_of(block: Block) -> usize {
+    // SAFETY: a block's chunk is mapped.
+    unsafe { (*Header::of(block.start())).position }
+}
+
 impl Space {
     pub fn new(remembered: *const RememberedSet) -> Space {
         Space {
@@ -84,6 +89,14 @@ impl Space {
         Some((block, dirty == 0))
     }
 
+    /// Maps the pages of an untouched block with one call, which is cheaper than a fault for each.
+    pub fn populate(&self, block: Block) {
+        let position = position_of(block);
+        if position < SMALL_CHUNKS {
+            self.chunks[position].populate(block);
+        }
+    }
+
     fn reuse(&mut self, count: usize) -> Option<(Block, usize)> {
         if count > USABLE_BLOCKS {
             return None;
@@ -111,8 +124,7 @@ impl Space {
     pub fn release(&mut self, block: Block) {
         let count = block.descriptor().cell_size.div_ceil(BLOCK_SIZE);
         self.capacity -= block.capacity();
-        // SAFETY: the block's chunk is mapped.
-        let position = unsafe { (*Header::of(block.start())).position };
+        let position = position_of(block);
         let chunk = &mut self.chunks[position];
         chunk.give_back(block, count);
         self.has_dead_oversized |= chunk.is_oversized();
