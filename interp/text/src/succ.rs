@@ -77,7 +77,23 @@ fn class(unit: &[u8], encoding: Encoding) -> Option<Class> {
     }
 }
 
+fn turn_ascii(byte: &mut u8) -> Turn {
+    let (next, carry) = match *byte {
+        b'z' => (b'a', Some(b'a')),
+        b'Z' => (b'A', Some(b'A')),
+        b'9' => (b'0', Some(b'1')),
+        other => (other + 1, None),
+    };
+    *byte = next;
+    carry.map_or(Turn::Done, |first| Turn::Carry(Char::from_slice(&[first])))
+}
+
 fn turn_alphanumeric(unit: &mut [u8], encoding: Encoding) -> Turn {
+    if let [byte] = unit
+        && byte.is_ascii_alphanumeric()
+    {
+        return turn_ascii(byte);
+    }
     let Some(own) = class(unit, encoding) else { return Turn::Skipped };
     let is_alike = |other: &Char| class(other, encoding) == Some(own);
     let up = |from: &[u8]| neighbour(from, encoding, true);

@@ -64,14 +64,19 @@ fn merge_sort(cx: &mut Cx, keys: Array, positions: &mut [u32], spare: &mut Vec<u
     Ok(())
 }
 
+/// `None` unless all are small Integers. Their tags do not change their order.
+fn fold_fixnums(values: &[Value], pick: impl Fn(i64, i64) -> i64) -> Option<i64> {
+    let step = |best, value: &Value| value.is_fixnum().then(|| pick(best, value.bits() as i64));
+    values.iter().try_fold(values.first()?.bits() as i64, step).map(|tagged| tagged >> 1)
+}
+
 fn extreme(cx: &mut Cx, array: Array, wanted: Order) -> Result<Value> {
     let mut best = array.at(0);
     if best.is_fixnum() && cx.is_builtin_method(cx.core(Core::Integer), sym::COMPARE) {
-        let pick = |(tags, least, most): (u64, i64, i64), value: &Value| {
-            (tags & value.bits(), least.min(value.bits() as i64), most.max(value.bits() as i64))
-        };
-        if let (1, least, most) = array.as_slice(cx).iter().fold((1, i64::MAX, i64::MIN), pick) {
-            return Ok(Value::fixnum(if wanted == Order::Less { least } else { most } >> 1));
+        let values = array.as_slice(cx);
+        let found = if wanted == Order::Less { fold_fixnums(values, i64::min) } else { fold_fixnums(values, i64::max) };
+        if let Some(number) = found {
+            return Ok(Value::fixnum(number));
         }
     }
     for value in array.iter().skip(1) {
