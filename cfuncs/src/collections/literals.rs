@@ -15,9 +15,9 @@ impl Literals {
             return Ok(literal.freeze());
         }
         // The empty ones are the same everywhere.
-        let (class, name) = (cx.class_of(literal).value(), cx.intern("empty"));
-        Ok(cx.ivar(class, name).unwrap_or_else(|| {
-            cx.init_ivar(class, name, literal);
+        let class = cx.class_of(literal).value();
+        Ok(cx.ivar(class, sym::EMPTY).unwrap_or_else(|| {
+            cx.init_ivar(class, sym::EMPTY, literal);
             literal.freeze()
         }))
     }

@@ -46,19 +46,16 @@ impl<'pr> Compiler<'pr> {
     pub(super) fn call(&mut self, node: &CallNode<'pr>, dest: Dest) {
         let (name, mut flags) = self.method_name(node.name().as_slice());
         let (nodes, receiver) = (nodes_of(node.arguments()), node.receiver());
-        if let Some(text) = receiver.as_ref().and_then(|it| self.string_text(it))
-            && matches!(&*name.bytes, b"freeze" | b"-@")
-            && nodes.is_empty()
-            && node.block().is_none()
+        let bare_receiver = receiver.as_ref().filter(|_| nodes.is_empty() && node.block().is_none());
+        if matches!(&*name.bytes, b"freeze" | b"-@")
+            && let Some(text) = bare_receiver.and_then(|it| self.string_text(it))
         {
             let (shared, dest) = (self.literal(Literal::String(text)), self.target(dest));
             return self.emit_send(dest, shared, name, flags, &[]);
         }
         if *name.bytes == *b"freeze"
-            && nodes.is_empty()
-            && node.block().is_none()
             && !node.is_safe_navigation()
-            && let Some(literal) = receiver.as_ref().filter(|it| self.is_constant_collection(it))
+            && let Some(literal) = bare_receiver.filter(|it| self.is_constant_collection(it))
         {
             let shared = self.temporary();
             self.once(Some(shared), |this, shared| this.expression(literal, Some(shared)));

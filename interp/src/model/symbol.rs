@@ -61,7 +61,8 @@ well_known! {
     TO_F "to_f" TO_PROC "to_proc" COERCE "coerce" DEFAULT "default" METHOD_MISSING "method_missing"
     RESPOND_TO "respond_to?" RESPOND_TO_MISSING "respond_to_missing?" CONST_MISSING "const_missing"
     INITIALIZE_COPY "initialize_copy" INITIALIZE_DUP "initialize_dup" INITIALIZE_CLONE "initialize_clone"
-    DIG "dig" FREEZE "freeze" WRITE "write" STDOUT "$stdout" LINE_SEPARATOR "$/" FIELD_SEPARATOR "$;" OUTPUT_SEPARATOR "$,"
+    DIG "dig" FREEZE "freeze" EMPTY "empty" WRITE "write"
+    STDOUT "$stdout" LINE_SEPARATOR "$/" FIELD_SEPARATOR "$;" OUTPUT_SEPARATOR "$,"
 }
 
 pub struct SymbolEntry {

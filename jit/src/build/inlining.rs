@@ -70,7 +70,7 @@ impl Builder<'_> {
 
     /// An iterator that is given no block returns before its loop.
     fn only_makes_enumerator(&self, code: Code, call: &Call) -> bool {
-        let makes_one = |info: &CallInfo| info.flags & CallInfo::PRIMITIVE != 0 && *info.name.bytes == *b"enumerator";
+        let makes_one = |info: &CallInfo| info.has(CallInfo::PRIMITIVE) && *info.name.bytes == *b"enumerator";
         call.arguments.block == BlockSource::None && code.body.calls.iter().any(makes_one)
     }
 

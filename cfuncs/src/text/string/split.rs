@@ -33,8 +33,6 @@ struct Splitter {
     /// Where the next field starts.
     start: usize,
     cuts_left: usize,
-    /// The match at which the limit was reached.
-    last_match: Option<MatchData>,
 }
 
 impl Splitter {
@@ -85,7 +83,8 @@ impl Splitter {
         Ok(())
     }
 
-    fn at_matches(&mut self, cx: &mut Cx, regexp: lazuli_interp::Gc<Regexp>) -> Result<()> {
+    /// Returns the match at which the limit was reached.
+    fn at_matches(&mut self, cx: &mut Cx, regexp: lazuli_interp::Gc<Regexp>) -> Result<Option<MatchData>> {
         let mut from = 0;
         while self.start < self.text.len()
             && let Some(found) = find(cx, regexp, self.text, Search::Forward(from))?
@@ -100,12 +99,11 @@ impl Splitter {
                 .filter_map(|number| found.capture(cx, number))
                 .for_each(|it| self.fields.push(cx, it.value()));
             if !may_go_on {
-                self.last_match = Some(found);
-                break;
+                return Ok(Some(found));
             }
             from = self.start;
         }
-        Ok(())
+        Ok(None)
     }
 }
 
@@ -121,21 +119,22 @@ fn to_separator(cx: &mut Cx, mut separator: Value) -> Result<Option<Pattern>> {
 }
 
 /// With `records`, a Regexp leaves the outcome of its last search in `$~`.
-fn split(cx: &mut Cx, this: Str, separator: Value, limit: i32, records: bool) -> Result<Array> {
+fn split(cx: &mut Cx, this: Str, separator: Value, limit: Value, records: bool) -> Result<Array> {
+    let limit = to_i32(cx, limit)?;
     if limit == 1 {
         return Ok(cx.array_from((!this.is_empty()).then(|| this.copy(cx))));
     }
     let separator = to_separator(cx, separator)?;
     let text = if matches!(separator, Some(Pattern::Regexp(_))) { snapshot(cx, this) } else { this };
     let cuts_left = if limit > 0 { limit as usize - 1 } else { usize::MAX };
-    let mut splitter = Splitter { text, fields: cx.array(&[]), start: 0, cuts_left, last_match: None };
+    let mut splitter = Splitter { text, fields: cx.array(&[]), start: 0, cuts_left };
     check_unbroken(cx, text)?;
     match separator {
         None => splitter.at_spaces(cx)?,
         Some(Pattern::Regexp(regexp)) => {
-            splitter.at_matches(cx, regexp)?;
+            let last_match = splitter.at_matches(cx, regexp)?;
             if records && !regexp.is_blank() {
-                set_last_match(cx, splitter.last_match.take());
+                set_last_match(cx, last_match);
             }
         }
         Some(Pattern::Text(separator)) => {
@@ -162,13 +161,11 @@ fn split(cx: &mut Cx, this: Str, separator: Value, limit: i32, records: bool) ->
 impl Split {
     #[method(primitive)]
     fn fields(cx: &mut Cx, this: Str, separator: Value, limit: Value) -> Result<Array> {
-        let limit = to_i32(cx, limit)?;
         split(cx, this, separator, limit, false)
     }
 
     #[method(primitive, specials)]
     fn fields_between_matches(cx: &mut Cx, this: Str, separator: Value, limit: Value) -> Result<Array> {
-        let limit = to_i32(cx, limit)?;
         split(cx, this, separator, limit, true)
     }
 }

@@ -207,7 +207,7 @@ impl Str {
     /// The frozen copy that a Hash keeps. A literal has one already.
     #[inline]
     pub(crate) fn as_key(self, cx: &Cx) -> Str {
-        if self.cell().header.has(CHILLED) {
+        if self.is_chilled() {
             return cx.interned_string(self.bytes(), self.encoding());
         }
         let copy = self.copy(cx);
