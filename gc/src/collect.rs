@@ -105,9 +105,10 @@ impl Heap {
         if self.verify {
             verify::poison(&condemned, &survivors);
         }
+        let block_bytes_before = allocator.space.used_bytes();
         allocator.sweep(&condemned, is_full);
-        let old_bytes = allocator.old_bytes;
-        policy.record(&Outcome { is_full, old_bytes_before, old_bytes, held_cells });
+        let (old_bytes, freed_block_bytes) = (allocator.old_bytes, block_bytes_before - allocator.space.used_bytes());
+        policy.record(&Outcome { is_full, old_bytes_before, old_bytes, held_cells, freed_block_bytes });
         policy.limit.set_block_bytes(allocator.space.used_bytes());
         allocator.space.trim(policy.reserve(old_bytes));
         policy.limit.record(is_full);

@@ -42,6 +42,8 @@ pub(crate) struct Policy {
     minors_since_full: usize,
     /// What the last minor collection promoted, which the next one is taken to repeat.
     promoted: usize,
+    /// The blocks that it freed. Those of a large cell can have twice its size.
+    freed_block_bytes: usize,
 }
 
 /// What a collection found.
@@ -50,6 +52,7 @@ pub(crate) struct Outcome {
     pub old_bytes_before: usize,
     pub old_bytes: usize,
     pub held_cells: usize,
+    pub freed_block_bytes: usize,
 }
 
 impl Policy {
@@ -67,6 +70,7 @@ impl Policy {
             old_external_bytes: 0,
             minors_since_full: 0,
             promoted: 0,
+            freed_block_bytes: 0,
         }
     }
 
@@ -128,7 +132,8 @@ impl Policy {
 
     /// The free memory that the heap is likely to use again before the next full collection.
     pub fn reserve(&self, old_bytes: usize) -> usize {
-        let wanted = self.budget + self.old_limit.saturating_sub(old_bytes);
+        let nursery = self.freed_block_bytes.clamp(self.budget, 2 * self.budget);
+        let wanted = nursery + self.old_limit.saturating_sub(old_bytes);
         if self.limit.is_starved() { 0 } else { wanted.min(self.limit.room()) }
     }
 
@@ -142,7 +147,7 @@ impl Policy {
             self.debt = self.debt.saturating_add(outcome.held_cells * HELD_CELL_DEBT);
             self.minors_since_full += 1;
             let promoted = old_bytes - outcome.old_bytes_before;
-            self.promoted = promoted;
+            (self.promoted, self.freed_block_bytes) = (promoted, outcome.freed_block_bytes);
             if promoted > self.budget / 16 {
                 self.budget *= 2;
             } else if promoted < self.budget / 64 {

@@ -126,6 +126,23 @@ fn free_memory_goes_back_and_comes_again_zeroed() {
 }
 
 #[test]
+fn a_steady_stream_of_large_cells_keeps_its_memory() {
+    let heap = support::heap(false, 1);
+    let round = |_| {
+        // Just over one block.
+        let mut latest = Node::new(&heap, Kind::Leaf, 0, 4_200);
+        while !heap.wants_collection() {
+            latest = Node::new(&heap, Kind::Leaf, 0, 4_200);
+        }
+        collect(&heap, Scope::AsNeeded, &[latest], &[]);
+        heap.stats().heap_bytes
+    };
+    let sizes: Vec<_> = (0..200).map(round).collect();
+    assert!(heap.stats().full_count > 1);
+    assert!(sizes.is_sorted() && sizes[199] < 10 * MIB, "{sizes:?}");
+}
+
+#[test]
 fn cells_can_be_allocated_while_they_are_listed() {
     let heap = support::heap(true, 1);
     support::tree(&heap, 3);
