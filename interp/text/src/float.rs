@@ -1,4 +1,4 @@
-//! `Float#to_s`. The digits come from `ryu`, which breaks ties towards even as Ruby does and Rust's formatter does not.
+//! `Float#to_s`. The digits come from `zmij`, which breaks ties towards even as Ruby does and Rust's formatter does not.
 
 /// The shortest text that reads back as `value`, with an exponent below 0.0001 and for whole numbers from 1e15 up.
 pub fn float_to_s(value: f64) -> String {
@@ -8,7 +8,7 @@ pub fn float_to_s(value: f64) -> String {
     if value.is_infinite() {
         return if value < 0.0 { "-Infinity" } else { "Infinity" }.into();
     }
-    let mut buffer = ryu::Buffer::new();
+    let mut buffer = zmij::Buffer::new();
     let size = value.abs();
     if size == 0.0 || (size >= 1e-4 && (size < 1e15 || size.fract() != 0.0)) {
         return buffer.format_finite(value).into();

@@ -66,7 +66,7 @@ impl Generator {
     }
 
     /// `is_converted` says that `value` came from the `as_json` hook, which gets no second turn.
-    #[inline]
+    #[inline(always)]
     fn value(&mut self, cx: &mut Cx, value: Value, is_converted: bool) -> Result<()> {
         let class = match value.kind() {
             Kind::String => Core::String,
@@ -83,6 +83,7 @@ impl Generator {
         }
     }
 
+    #[inline(always)]
     fn basic(&mut self, cx: &mut Cx, value: Value, is_converted: bool) -> Result<()> {
         if let Some(text) = value.as_str() {
             return self.string(cx, text);
@@ -111,6 +112,7 @@ impl Generator {
         self.state.as_json.filter(|_| self.state.rules.is_strict)
     }
 
+    #[cold]
     fn convert(&mut self, cx: &mut Cx, hook: Value, value: Value) -> Result<()> {
         let converted = cx.call(hook, "call", &[value, Value::FALSE])?;
         self.value(cx, converted, true)
@@ -153,7 +155,7 @@ impl Generator {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn string(&mut self, cx: &mut Cx, mut text: Str) -> Result<()> {
         match text.validity() {
             Validity::Ascii => {}
@@ -211,6 +213,7 @@ impl Generator {
         Ok(())
     }
 
+    #[inline(never)]
     fn array(&mut self, cx: &mut Cx, array: Array) -> Result<()> {
         if !self.open(cx, b"[]", array.is_empty())? {
             return Ok(());
@@ -225,6 +228,7 @@ impl Generator {
         self.close(cx, b']', self.state.array_newline)
     }
 
+    #[inline(never)]
     fn object(&mut self, cx: &mut Cx, hash: Hash) -> Result<()> {
         if !self.open(cx, b"{}", hash.is_empty())? {
             return Ok(());

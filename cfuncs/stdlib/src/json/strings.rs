@@ -4,22 +4,36 @@ use crate::support::hex_digit;
 
 const ONES: u64 = u64::MAX / 255;
 
-/// The first quote, backslash or control character at or after `at`, or else the end. It looks at a word at a time.
+/// The first eight bytes, filled up with zeros. Overlapping reads spare a loop over a short text.
+#[inline(always)]
+fn leading_word(bytes: &[u8]) -> u64 {
+    if let Some(word) = bytes.first_chunk() {
+        return u64::from_le_bytes(*word);
+    }
+    if let (Some(first), Some(last)) = (bytes.first_chunk(), bytes.last_chunk()) {
+        return u64::from(u32::from_le_bytes(*first)) | u64::from(u32::from_le_bytes(*last)) << (8 * (bytes.len() - 4));
+    }
+    let placed = |at: usize| u64::from(bytes[at]) << (8 * at);
+    if bytes.is_empty() { 0 } else { placed(0) | placed(bytes.len() / 2) | placed(bytes.len() - 1) }
+}
+
+/// How many bytes of the word come before a quote, a backslash or a control character.
+#[inline(always)]
+fn plain_bytes(word: u64) -> usize {
+    let below = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word & (ONES << 7);
+    let special = below(word, b' ') | below(word ^ (ONES * 0x22), 1) | below(word ^ (ONES * 0x5C), 1);
+    special.trailing_zeros() as usize / 8
+}
+
+/// The first quote, backslash or control character at or after `at`, or else the end.
 #[inline]
 pub fn next_special(bytes: &[u8], mut at: usize) -> usize {
-    let below = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word & (ONES << 7);
-    while let Some(chunk) = bytes[at..].first_chunk() {
-        let word = u64::from_le_bytes(*chunk);
-        let found = below(word, b' ') | below(word ^ (ONES * 0x22), 1) | below(word ^ (ONES * 0x5C), 1);
-        if found != 0 {
-            return at + found.trailing_zeros() as usize / 8;
+    loop {
+        match plain_bytes(leading_word(&bytes[at..])) {
+            8 => at += 8,
+            plain => return at + plain,
         }
-        at += 8;
     }
-    while bytes.get(at).is_some_and(|&byte| byte >= b' ' && byte != b'"' && byte != b'\\') {
-        at += 1;
-    }
-    at
 }
 
 fn code_unit(bytes: &[u8]) -> Option<u32> {
@@ -65,16 +79,21 @@ fn escape(character: char, out: &mut Vec<u8>) {
 
 /// Writes UTF-8 text in quotes.
 #[inline]
-pub fn quote(bytes: &[u8], out: &mut Vec<u8>) {
-    out.reserve(bytes.len() + 2);
+pub fn quote(mut bytes: &[u8], out: &mut Vec<u8>) {
     out.push(b'"');
-    let mut done = 0;
     loop {
-        let special = next_special(bytes, done);
-        out.extend_from_slice(&bytes[done..special]);
-        let Some(&byte) = bytes.get(special) else { return out.push(b'"') };
-        escape(byte.into(), out);
-        done = special + 1;
+        // Writing a whole word and taking some back is cheaper than a copy of a varying length.
+        let (word, start) = (leading_word(bytes), out.len());
+        out.extend_from_slice(&word.to_le_bytes());
+        let plain = plain_bytes(word);
+        if plain == 8 {
+            bytes = &bytes[8..];
+            continue;
+        }
+        out.truncate(start + plain);
+        let Some((&special, rest)) = bytes[plain..].split_first() else { return out.push(b'"') };
+        escape(special.into(), out);
+        bytes = rest;
     }
 }
 
@@ -93,7 +112,7 @@ pub fn quote_more(bytes: &[u8], out: &mut Vec<u8>, is_unsafe: impl Fn(char) -> b
 
 /// The shortest digits of a finite number. JSON switches to an exponent at other sizes than `Float#to_s` does.
 pub fn write_float(number: f64, out: &mut Vec<u8>) {
-    let (mut buffer, size) = (ryu::Buffer::new(), number.abs());
+    let (mut buffer, size) = (zmij::Buffer::new(), number.abs());
     if size == 0.0 || (size >= 1e-4 && (size < 1e15 || size.fract() != 0.0)) {
         return out.extend_from_slice(buffer.format_finite(number).as_bytes());
     }
@@ -103,4 +122,23 @@ pub fn write_float(number: f64, out: &mut Vec<u8>) {
         _ => format!("{number:e}").replace('e', "e+"),
     };
     out.extend_from_slice(text.as_bytes());
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_special_byte_is_found_at_each_place_of_each_length() {
+        for (len, special) in (0..20).flat_map(|len| [0, b'\n', 0x1F, b'"', b'\\'].map(|special| (len, special))) {
+            for at in 0..=len {
+                let text: Vec<u8> = (0..len).map(|it| if it == at { special } else { b'a' + it as u8 }).collect();
+                assert_eq!(next_special(&text, 0), at);
+                let (mut by_words, mut by_characters) = (Vec::new(), Vec::new());
+                quote(&text, &mut by_words);
+                quote_more(&text, &mut by_characters, |_| false);
+                assert_eq!(by_words, by_characters);
+            }
+        }
+    }
 }
