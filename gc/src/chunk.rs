@@ -9,6 +9,8 @@
 //! The header lies where the marks of the first four blocks would be. A cell too big for a chunk gets an
 //! *oversized* one to itself, with the same beginning.
 
+use std::sync::Mutex;
+
 use memmap2::MmapMut;
 
 use crate::barrier::RememberedSet;
@@ -47,7 +49,13 @@ pub(crate) struct Chunk {
     free: u64,
     /// One bit per block that has been used since the OS last zeroed it.
     dirty: u64,
+    /// One bit per block that an earlier heap has left zeroed, with its pages in place.
+    resident: u64,
 }
+
+/// A wiped chunk of a dropped heap, which spares the next heap its page faults. Nobody waits for the lock, since a
+/// `fork` may have copied it while it was held.
+static SPARE: Mutex<Option<Chunk>> = Mutex::new(None);
 
 /// Whether the OS would now map `bytes` more.
 pub(crate) fn is_available(bytes: usize) -> bool {
@@ -69,11 +77,36 @@ impl Chunk {
             map = MmapMut::map_anon(size + CHUNK_SIZE).ok()?;
         }
         let start = (map.as_mut_ptr() as usize).next_multiple_of(CHUNK_SIZE);
-        let chunk = Chunk { map, start, size, free: ALL_FREE, dirty: 0 };
+        let chunk = Chunk { map, start, size, free: ALL_FREE, dirty: 0, resident: 0 };
         chunk.advise_page_size(huge_pages);
         // SAFETY: the header is within the new mapping, and zeroes are a valid header.
         unsafe { (*Header::of(start)).remembered = remembered };
         Some(chunk)
+    }
+
+    /// The chunk that [`Chunk::retire`] has kept.
+    pub fn spare(remembered: *const RememberedSet) -> Option<Chunk> {
+        let chunk = SPARE.try_lock().ok()?.take()?;
+        // SAFETY: the header is within this mapping.
+        unsafe { (*Header::of(chunk.start)).remembered = remembered };
+        Some(chunk)
+    }
+
+    /// Keeps a chunk that was little used for the next heap, if none is kept yet.
+    pub fn retire(mut self) {
+        let touched = self.dirty | self.resident;
+        let Ok(mut spare) = SPARE.try_lock() else { return };
+        if spare.is_some() || touched.count_ones() as usize > BLOCKS / 2 {
+            return;
+        }
+        let (offset, dirty) = (self.start - self.map.as_ptr() as usize, self.dirty);
+        let bytes = &mut self.map[offset..];
+        bytes[..size_of::<Header>()].fill(0);
+        for index in (FIRST_BLOCK..BLOCKS).filter(|index| dirty >> index & 1 != 0) {
+            bytes[index * BLOCK_SIZE / GRANULE..][..BLOCK_SIZE / GRANULE].fill(0);
+            bytes[index * BLOCK_SIZE..][..BLOCK_SIZE].fill(0);
+        }
+        *spare = Some(Chunk { free: ALL_FREE, dirty: 0, resident: touched, ..self });
     }
 
     pub fn start(&self) -> usize {
@@ -176,6 +209,9 @@ impl Chunk {
 
     #[cfg(target_os = "linux")]
     pub fn populate(&self, block: Block) {
+        if self.resident >> block.index() & 1 != 0 {
+            return;
+        }
         // Where this is refused, the pages come as they are touched.
         let _ = self.map.advise_range(
             memmap2::Advice::PopulateWrite,

@@ -111,7 +111,9 @@ impl Space {
     fn grow(&mut self, count: usize) -> Option<&mut Chunk> {
         let position = self.chunks.len();
         let huge_pages = position >= SMALL_CHUNKS;
-        let mut chunk = Chunk::map(count, self.remembered as *const RememberedSet, huge_pages)?;
+        let remembered = self.remembered as *const RememberedSet;
+        let spare = if position == 0 && count <= USABLE_BLOCKS { Chunk::spare(remembered) } else { None };
+        let mut chunk = spare.or_else(|| Chunk::map(count, remembered, huge_pages))?;
         chunk.set_position(position);
         self.has_grown |= position > 0;
         let rank = self.by_address.partition_point(|&(start, _)| start < chunk.start());
@@ -162,5 +164,13 @@ impl Space {
             self.by_address.push((chunk.start(), position));
         }
         self.by_address.sort_unstable();
+    }
+}
+
+impl Drop for Space {
+    fn drop(&mut self) {
+        if let Some(first) = self.chunks.drain(..).next().filter(|chunk| !chunk.is_oversized()) {
+            first.retire();
+        }
     }
 }

@@ -143,6 +143,22 @@ fn a_steady_stream_of_large_cells_keeps_its_memory() {
 }
 
 #[test]
+fn nothing_of_a_dropped_heap_shows_in_the_next() {
+    for round in 0..200 {
+        let heap = support::heap(true, 1);
+        let len = [3, 40, 700, 5_000][round % 4];
+        let nodes: Vec<_> = (0..12).map(|id| Node::new(&heap, Kind::Leaf, id, len)).collect();
+        assert_eq!(count_cells(&heap), nodes.len());
+        for (node, index) in nodes.iter().flat_map(|node| (0..len).map(move |index| (node, index))) {
+            assert_eq!(node.get(index), 0);
+            node.set_unbarriered(index, 1);
+        }
+        collect(&heap, Scope::Minor, &nodes[round % 12..], &[]);
+        assert_eq!(count_cells(&heap), 12 - round % 12);
+    }
+}
+
+#[test]
 fn cells_can_be_allocated_while_they_are_listed() {
     let heap = support::heap(true, 1);
     support::tree(&heap, 3);
