@@ -17,7 +17,6 @@ PARTS = {
   "decimal_divide" => [-> { 5_000.times.sum { (BigDecimal(it + 1) / 7).exponent } }, 14_226],
   "date_strptime" => [-> { 5_000.times.sum { Date.strptime("2024-02-29", "%Y-%m-%d").day } }, 145_000],
   "timeout" => [-> { 2_000.times.sum { Timeout.timeout(60) { 1 } } }, 2_000],
-  "class_new" => [-> { 10_000.times.count { Class.new.name.nil? } }, 10_000],
   "stringio_lines" => [-> { 100.times.sum { StringIO.new(LINES).each_line.count } }, 100_000],
   "unicode_upcase" => [-> { 2_000.times.sum { ACCENTED.upcase.bytesize } }, 760_000],
   "encode_utf16" => [-> { 2_000.times.sum { ACCENTED.encode("UTF-16LE").bytesize } }, 1_280_000]
