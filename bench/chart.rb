@@ -6,6 +6,7 @@ module Chart
   Row = Data.define(:name, :over_peers, :first_run, :memory)
 
   PEERS = { "CRuby" => "#9aa3ad", "ZJIT" => "#e69f00", "YJIT" => "#1f5fbf" }.freeze
+  FONT = 'font-family="sans-serif" font-size="11"'
   ROW_HEIGHT = 14
   TOP = 66
   WIDTH = 900
@@ -17,7 +18,7 @@ module Chart
       (left + width * Math.log(ratio.clamp(least, most) / least) / Math.log(most / least)).round(1)
     end
   end
-  WARM = Panel.new("Warm speed over each peer", 175, 385, [0.25, 0.5, 1, 2, 4, 8, 16, 32, 64])
+  WARM = Panel.new("Warm speed over each peer", 175, 385, [0.0625, 0.25, 1, 4, 16, 64])
   FIRST_RUN = Panel.new("First run over YJIT's", 590, 155, [0.25, 1, 4, 16])
   MEMORY = Panel.new("YJIT's memory over ours", 775, 100, [0.25, 1, 4])
 
@@ -41,21 +42,24 @@ module Chart
     losses = %(<path d="M#{panel.left} #{TOP}H#{panel.x(1)}V#{bottom}H#{panel.left}z" fill="#fde8e8"/>)
     ticks = panel.ticks.map do |ratio|
       line = %(<path d="M#{panel.x(ratio)} #{TOP}V#{bottom}" stroke="#{ratio == 1 ? "#b33" : "#ddd"}"/>)
-      line + [TOP - 5, bottom + 13].map { text("#{ratio}×", panel.x(ratio), it, 'text-anchor="middle"') }.join
+      label = ratio < 1 ? "1/#{(1 / ratio).round}" : "#{ratio}×"
+      line + [TOP - 5, bottom + 13].map { text(label, panel.x(ratio), it, 'text-anchor="middle"') }.join
     end
-    [losses, *ticks, text(panel.title, panel.left + panel.width / 2, TOP - 22, 'text-anchor="middle" font-weight="bold"')]
+    title = text(panel.title, panel.left + panel.width / 2, TOP - 22, 'text-anchor="middle" font-weight="bold"')
+    [losses, *ticks, title]
   end
 
   def self.draw(row, y)
     guide = %(<path d="M#{WARM.left} #{y}H#{MEMORY.left + MEMORY.width}" stroke="#0001"/>)
-    costs = { FIRST_RUN => row.first_run, MEMORY => row.memory }.compact.map { |panel, ratio| dot(panel.x(ratio), y, "YJIT") }
+    costs = { FIRST_RUN => row.first_run, MEMORY => row.memory }.compact
+                                                                .map { |panel, ratio| dot(panel.x(ratio), y, "YJIT") }
     warm = row.over_peers.map { |peer, ratio| dot(WARM.x(ratio), y, peer) }
     [guide, text(row.name, WARM.left - 10, y + 4, 'text-anchor="end"'), *warm, *costs].join
   end
 
   def self.legend
-    peers = PEERS.keys.each_with_index.map { |peer, at| dot(WARM.left + 70 * at, 16, peer) + text(peer, WARM.left + 70 * at + 8, 20) }
-    [*peers, text("Further right is better for Lazuli. In the red, it loses. What is off the scale is at its end.", 400, 20)]
+    peers = PEERS.keys.zip(WARM.left.step(by: 70)).map { |peer, x| dot(x, 16, peer) + text(peer, x + 8, 20) }
+    [*peers, text("Further right is better for Lazuli. In the red, it loses. Outliers are at the edge.", 400, 20)]
   end
 
   def self.svg(markdown)
@@ -65,8 +69,9 @@ module Chart
       Row === line ? draw(line, y) : text(line, 8, y + 2, 'font-weight="bold"')
     end
     bottom = TOP + ROW_HEIGHT * (lines.size + 1)
-    [%(<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 #{WIDTH} #{bottom + 22}" font-family="sans-serif" font-size="11">),
-     %(<rect width="100%" height="100%" fill="#fff"/>), legend, [WARM, FIRST_RUN, MEMORY].map { axis(it, bottom) }, lines, "</svg>"]
+    [%(<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 #{WIDTH} #{bottom + 22}" #{FONT}>),
+     %(<rect width="100%" height="100%" fill="#fff"/>),
+     legend, [WARM, FIRST_RUN, MEMORY].map { axis(it, bottom) }, lines, "</svg>"]
   end
 end
 
