@@ -20,7 +20,7 @@ pub use comparable::{order, order_from};
 pub use conversion::{parsed_complex, parsed_integer, parsed_rational};
 use lazuli_interp::{Core, Cx};
 pub use number::Number;
-pub use random::random_index;
+pub use random::{forget_random_seed, random_index};
 
 pub fn define(cx: &mut Cx) {
     for methods in [operators::Operators::METHODS, division::Division::METHODS, rounding::Rounding::METHODS] {

@@ -76,6 +76,11 @@ fn default_random(cx: &mut Cx) -> Result<Gc<Random>> {
     Ok(random)
 }
 
+/// For a forked child: the default generator takes a new seed when it is next used.
+pub fn forget_random_seed(cx: &Cx) {
+    cx.state::<DefaultRandom>().0.set(None);
+}
+
 fn blank_bytes(cx: &mut Cx, len: i64) -> Result<Str> {
     let Ok(len) = usize::try_from(len) else { raise!(cx, ArgumentError, "negative string size (or size too big)") };
     cx.check_allocation(len)?;
