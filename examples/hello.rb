@@ -13,4 +13,4 @@ class Sieve
 end
 
 primes = Sieve.new(10_000_000)
-puts "Hello from #{RUBY_ENGINE}: #{primes.count} primes below ten million, from #{primes.first(5).join(", ")} on."
+puts "Hello from Lazuli #{Lazuli::VERSION}: #{primes.count} primes below ten million, from #{primes.first(5).join(", ")} on."

@@ -70,6 +70,10 @@ impl Engine {
 
     /// With the chosen JIT, or else with YJIT if it has that.
     pub fn ruby(path: PathBuf, peer: Option<Peer>) -> Result<Engine, String> {
+        // Lazuli has CRuby's `RUBY_ENGINE`, and may be installed as `ruby`.
+        if Engine::new("Ruby", path.clone(), &[])?.description.starts_with("lazuli") {
+            return Err(format!("{} is Lazuli, not CRuby", path.display()));
+        }
         let with_jit = |name, flags| {
             let engine = Engine::new(name, path.clone(), flags)?;
             // A Ruby that was built without it only warns about the flag.

@@ -13,7 +13,7 @@ module RbConfig
   CONFIG = {
     "MAJOR" => major, "MINOR" => minor, "TEENY" => teeny, "PATCHLEVEL" => RUBY_PATCHLEVEL.to_s,
     "ruby_version" => "#{major}.#{minor}.0", "RUBY_PROGRAM_VERSION" => RUBY_VERSION,
-    "RUBY_API_VERSION" => "#{major}.#{minor}", "RUBY_BASE_NAME" => RUBY_ENGINE,
+    "RUBY_API_VERSION" => "#{major}.#{minor}", "RUBY_BASE_NAME" => "lazuli",
     "RUBY_INSTALL_NAME" => File.basename(executable), "ruby_install_name" => File.basename(executable),
     "prefix" => TOPDIR, "bindir" => File.dirname(executable), "libdir" => "#{TOPDIR}/lib",
     "datadir" => "#{TOPDIR}/share", "sysconfdir" => "/etc", "rubylibprefix" => library, "rubylibdir" => library,
@@ -25,7 +25,7 @@ module RbConfig
     "libdirname" => "libdir", "exec_prefix" => TOPDIR, "mandir" => "#{TOPDIR}/share/man", "build" => RUBY_PLATFORM,
     "target" => RUBY_PLATFORM, "build_os" => system, "build_cpu" => cpu, "host_vendor" => "unknown",
     "rubyarchdir" => "#{library}/#{RUBY_PLATFORM}", "sitearchdir" => "#{library}/site/#{RUBY_PLATFORM}",
-    "vendorlibdir" => "#{library}/vendor", "RUBY_SO_NAME" => RUBY_ENGINE, "OBJEXT" => "o", "LIBEXT" => "a",
+    "vendorlibdir" => "#{library}/vendor", "RUBY_SO_NAME" => "lazuli", "OBJEXT" => "o", "LIBEXT" => "a",
     "EXECUTABLE_EXTS" => "", "NULLCMD" => ":", "SHELL" => "/bin/sh", "configure_args" => ""
   }.transform_values(&:dup)
   MAKEFILE_CONFIG = CONFIG.transform_values(&:dup)

@@ -43,6 +43,10 @@ fn takes_the_program_from_a_file_a_flag_or_standard_input() {
 fn shows_help_and_version() {
     assert!(output(&["--help"], "").starts_with("Usage: vm"));
     assert_eq!(output(&["--version"], ""), output(&["-e", "puts RUBY_DESCRIPTION"], ""));
+    let version = env!("CARGO_PKG_VERSION");
+    assert!(output(&["--version"], "").starts_with(&format!("lazuli {version} (ruby 4.0.")));
+    let names = "puts RUBY_ENGINE, RUBY_ENGINE_VERSION == RUBY_VERSION, Lazuli::VERSION";
+    assert_eq!(output(&["-e", names], ""), format!("ruby\ntrue\n{version}\n"));
 }
 
 #[test]

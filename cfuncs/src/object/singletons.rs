@@ -126,14 +126,17 @@ fn define_identity(cx: &Cx) {
         (env!("CARGO_PKG_VERSION"), format!("{}-{}", std::env::consts::ARCH, std::env::consts::OS));
     let texts = [
         ("VERSION", "4.0.0"),
-        ("ENGINE", "lazuli"),
-        ("ENGINE_VERSION", version),
+        // Gems choose their code by these, and fall back on something slow or broken for a name that they do not know.
+        ("ENGINE", "ruby"),
+        ("ENGINE_VERSION", "4.0.0"),
         ("PLATFORM", &platform),
         ("RELEASE_DATE", "2026-12-25"),
         ("REVISION", version),
         ("COPYRIGHT", "lazuli - Copyright (C) 2026 the Lazuli authors"),
         ("DESCRIPTION", &crate::system::description()),
     ];
+    cx.define_module("Lazuli");
+    cx.name_builtin("Lazuli::VERSION", frozen(cx, version).value());
     cx.define_module("Ruby");
     let values = texts.into_iter().map(|(name, text)| (name, frozen(cx, text).value()));
     for (name, value) in values.chain([("PATCHLEVEL", Value::fixnum(0))]) {

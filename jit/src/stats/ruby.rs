@@ -28,9 +28,6 @@ impl Statistics {
 
 /// Defines `Lazuli::JIT`, which a VM has with or without a JIT.
 pub fn define(cx: &Cx) {
-    if cx.find_builtin_class("Lazuli").is_none() {
-        cx.define_module("Lazuli");
-    }
     cx.define_module("Lazuli::JIT");
     cx.define_builtins(Statistics::METHODS);
 }

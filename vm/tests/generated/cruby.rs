@@ -23,7 +23,8 @@ impl Cruby {
             command.args(["--disable=all", "-EUTF-8", "-e", code]).env("LC_ALL", "C.UTF-8");
             command
         };
-        let check = "exit RUBY_ENGINE == 'ruby' && RUBY_VERSION.start_with?('4.0.')";
+        // Lazuli has CRuby's `RUBY_ENGINE`, and may be installed as `ruby`.
+        let check = "exit RUBY_DESCRIPTION.start_with?('ruby 4.0.') && !defined?(Lazuli)";
         ruby(check).status().ok()?.success().then_some(())?;
         let mut server = ruby(include_str!("cruby.rb")).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().ok()?;
         Some(Cruby { answers: BufReader::new(server.stdout.take()?), server })
