@@ -9,7 +9,10 @@ pub(crate) mod string;
 mod symbol;
 
 pub use checks::{OrRaise, check_writable, warn_if_chilled};
-pub use encoding::{default_external, default_internal, encoding_value, to_encoding};
+pub use encoding::{
+    End, conversion_error, conversion_options, default_external, default_internal, encoding_value, no_converter,
+    to_encoding,
+};
 pub use format::format;
 use lazuli_interp::{Array, Core, Cx, MethodBody, Value, Visibility};
 pub use string::search::find_bytes;

@@ -10,7 +10,7 @@ use lazuli_text::transcode::{self, Failure, FailureKind, Options};
 
 use super::encode::transcode;
 use super::encoding_value;
-use super::failure::{error_class, exception_for};
+use super::failure::{conversion_error, error_class};
 use super::options::{
     End, FLAGS, PARTIAL_INPUT, conversion_options, decorators, describe, no_converter, options_from_flags,
     to_replacement,
@@ -107,7 +107,7 @@ impl State {
     fn convert_or_raise(&mut self, cx: &mut Cx, input: &[u8], is_partial: bool) -> Result<Str> {
         let (out, _) = self.step(input, usize::MAX, is_partial);
         match &self.status {
-            Status::Failed(failure) => Err(cx.raise(exception_for(cx, failure))),
+            Status::Failed(failure) => Err(cx.raise(conversion_error(cx, failure))),
             _ => Ok(cx.string_in(&out, self.ends.map_or(Encoding::BINARY, |(_, destination)| destination))),
         }
     }
@@ -326,7 +326,11 @@ impl Converters {
 
     #[method]
     fn last_error(cx: &mut Cx, this: Gc<Converter>) -> Result<Option<Object>> {
-        Ok(if let Status::Failed(failure) = &state(cx, this)?.status { Some(exception_for(cx, failure)) } else { None })
+        Ok(if let Status::Failed(failure) = &state(cx, this)?.status {
+            Some(conversion_error(cx, failure))
+        } else {
+            None
+        })
     }
 
     #[method]

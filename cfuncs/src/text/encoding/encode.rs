@@ -5,7 +5,7 @@ use lazuli_interp::{Core, Cx, Encoding, Result, Str, Value, methods, raise, sym}
 use lazuli_text::transcode::{Converter, Failure, FailureKind, Options};
 
 use super::default_internal;
-use super::failure::exception_for;
+use super::failure::conversion_error;
 use super::options::{End, conversion_options, no_converter};
 use crate::text::check_writable;
 use crate::text::string::characters::scrubbed;
@@ -47,7 +47,7 @@ fn convert(cx: &mut Cx, text: Str, from: End, to: End, options: Options, fallbac
     let (mut rest, mut out) = (snapshot(cx, text).bytes(), Vec::new());
     while let Err(failure) = converter.convert(&mut rest, &mut out, false) {
         let Some(stand_in) = ask_fallback(cx, fallback, &failure)? else {
-            return Err(cx.raise(exception_for(cx, &failure)));
+            return Err(cx.raise(conversion_error(cx, &failure)));
         };
         if !converter.insert(stand_in.bytes(), stand_in.encoding(), &mut out) {
             raise!(cx, ArgumentError, "too big fallback string");

@@ -12,7 +12,7 @@ pub fn error_class(cx: &Cx, name: &str) -> Class {
     CLASSES.iter().position(|&known| known == name).map_or(cx.core(Core::EncodingError), |index| classes[index])
 }
 
-pub fn exception_for(cx: &Cx, failure: &Failure) -> Object {
+pub fn conversion_error(cx: &Cx, failure: &Failure) -> Object {
     let is_undefined = failure.kind == FailureKind::Undefined;
     let class = error_class(cx, if is_undefined { "UndefinedConversionError" } else { "InvalidByteSequenceError" });
     let exception = cx.new_exception(class, failure.message());

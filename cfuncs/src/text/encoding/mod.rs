@@ -9,7 +9,9 @@ mod options;
 use std::cell::{Cell, RefCell};
 
 pub use encode::transcode;
+pub use failure::conversion_error;
 use lazuli_interp::{Allocator, Class, Core, Cx, Encoding, Extension, Gc, Native, Result, Trace, Value, raise};
+pub use options::{End, conversion_options, no_converter};
 
 #[derive(Trace)]
 pub struct EncodingObject(Encoding);

@@ -304,6 +304,40 @@ impl Str {
         self.set_validity(Validity::Unknown);
     }
 
+    /// Appends as many bytes as `fill` says that it has written, which is given room for `most`. The room holds zeroes
+    /// or what this string once held, and `fill` must not reach the string in another way.
+    pub fn append_with<E>(
+        self,
+        cx: &Cx,
+        most: usize,
+        fill: impl FnOnce(&mut [u8]) -> Result<usize, E>,
+    ) -> Result<usize, E> {
+        self.reserve(cx, most);
+        let (cell, len) = (self.cell(), self.len());
+        // SAFETY: the room is this string's alone, and the heap zeroed it before handing it out.
+        let room = unsafe { std::slice::from_raw_parts_mut(cell.start.get().add(len), most) };
+        let filled = fill(room)?.min(most);
+        cell.len.set(len + filled);
+        self.set_validity(Validity::Unknown);
+        Ok(filled)
+    }
+
+    /// Gives up the buffer if the contents are only a small part of it.
+    pub fn shrink_to_fit(self, cx: &Cx) {
+        if self.buffer_size() > 2 * self.len().max(MAX_INLINE) {
+            self.move_to_buffer(cx, self.len(), &[]);
+        }
+    }
+
+    /// The size of the buffer that this string keeps alive, or zero.
+    fn buffer_size(self) -> usize {
+        if !self.cell().header.has(Header::OUT_OF_LINE) {
+            return 0;
+        }
+        // SAFETY: the field of a string that is out of line holds a live cell.
+        unsafe { lazuli_gc::cell_size(self.cell().buffer.get().bits() as *const u8) }
+    }
+
     /// Cuts the contents short, or pads them with zero bytes.
     pub fn resize(self, cx: &Cx, len: usize) {
         let old = self.len();
