@@ -28,6 +28,7 @@ impl Statistics {
 
 /// Defines `Lazuli::JIT`, which a VM has with or without a JIT.
 pub fn define(cx: &Cx) {
+    cx.define_module("Lazuli");
     cx.define_module("Lazuli::JIT");
     cx.define_builtins(Statistics::METHODS);
 }
