@@ -7,7 +7,7 @@
 //! |----------------------------------------------------|-------------------------------------------------|
 //! | `public`, `private`, `protected`, `module_function`| as in Ruby                                      |
 //! | `primitive`                                        | callable only from the library, as `__name`     |
-//! | `specials`, `frame`                                | reaches its caller's `$~`, or its caller's locals|
+//! | `scope`, `frame`                                   | looks at its caller's block, or at its locals   |
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -99,7 +99,8 @@ impl Index {
         let call = node.as_call_node().filter(|call| call.receiver().is_none())?;
         let (name, argument) = (text(call.name().as_slice()), call.arguments().and_then(|it| it.arguments().first()));
         let is_modifier =
-            ["public", "private", "protected", "module_function", "primitive", "specials", "frame"].contains(&&*name);
+            ["public", "private", "protected", "module_function", "primitive", "specials", "scope", "frame"]
+                .contains(&&*name);
         match argument {
             Some(module) if name == "include" => {
                 _ = writeln!(self.includes, "({:?}, {:?}),", context.class, source(&module));
@@ -139,7 +140,7 @@ impl Definition {
             _ => format!("{table}(Visibility::Public)"),
         };
         let frame_use =
-            last_of(&["specials", "frame"]).map_or("None", |it| if it == "frame" { "Locals" } else { "Specials" });
+            last_of(&["scope", "frame"]).map_or("None", |it| if it == "frame" { "Locals" } else { "Scope" });
         let Definition { names, place, .. } = self;
         format!(
             "RubyBuiltin {{ class: {class:?}, names: &{names:?}, placement: Placement::{placement}, \

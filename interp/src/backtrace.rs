@@ -1,9 +1,13 @@
 //! Walks the activations, making the frames of inlined calls and builtins from their saved PCs.
 
+use std::ptr::NonNull;
+
+use crate::builtin::FrameUse;
 use crate::bytecode::{BodyKind, CallInfo, Op};
-use crate::frame::{Frame, FrameData, Record, Specials};
+use crate::frame::{Callee, Frame, FrameData, Record};
 use crate::model::class::ClassData;
-use crate::tier::CompiledSite;
+use crate::specials::{Home, Way};
+use crate::tier::{Change, CompiledSite, InlinedHome};
 use crate::{Class, Code, Cx, Gc, Method, Native, Trace, Value};
 
 /// One logical frame.
@@ -12,7 +16,7 @@ pub enum Activation {
     /// A builtin, or a Ruby method that is refusing its arguments.
     Builtin(Method),
     /// `frame` is missing where compiled code keeps the variables in registers.
-    Ruby { code: Code, pc: u32, frame: Option<Frame> },
+    Ruby { code: Code, pc: u32, frame: Option<Frame>, home: Home },
 }
 
 /// One line of a backtrace, turned into text only when read.
@@ -112,8 +116,9 @@ impl Cx {
                     (record.site != Record::NATIVE).then_some(())?;
                     // SAFETY: the interpreter's frame follows its record.
                     let frame = unsafe { Frame::from_raw(next.add(1) as *mut FrameData) };
-                    let (code, frame) = (frame.code(), Some(frame.current()));
-                    visit(Activation::Ruby { code, pc: code.pc_of(record.site as *const Op), frame })
+                    let (code, frame) = (frame.code(), frame.current());
+                    let (pc, home) = (code.pc_of(record.site as *const Op), Home(Way::Through(frame)));
+                    visit(Activation::Ruby { code, pc, frame: Some(frame), home })
                 })
             };
             if found.is_some() {
@@ -135,12 +140,23 @@ impl Cx {
 
         builtin.and_then(|method| visit(Activation::Builtin(method))).or_else(|| {
             site.frames.iter().rev().find_map(|inlined| {
-                let frame = inlined.frame_offset.map(|offset| {
-                    let cell = (&raw const *record).wrapping_byte_add(offset as usize).cast::<Frame>();
-                    // SAFETY: the compiler stored the frame's address there before the call.
-                    unsafe { *cell }.current()
-                });
-                visit(Activation::Ruby { code: inlined.code, pc: inlined.pc, frame })
+                let word = |offset: u32| (&raw const *record).wrapping_byte_add(offset as usize).cast::<Value>();
+                // SAFETY: each word that the site names was written before the call, with what the site says.
+                let (frame, way) = unsafe {
+                    let frame_at = |offset| word(offset).cast::<Frame>().read().current();
+                    let way = match inlined.home {
+                        InlinedHome::Frame(offset) => Way::Through(frame_at(offset)),
+                        InlinedHome::Block(offset) => {
+                            Callee::of(*word(offset)).parent.map_or(Way::Unknown, Way::Through)
+                        }
+                        InlinedHome::Inlined { distance, specials } => {
+                            Way::Inlined { distance, word: specials.and_then(|at| NonNull::new(word(at).cast_mut())) }
+                        }
+                        InlinedHome::Unasked => Way::Unknown,
+                    };
+                    (inlined.frame_offset.map(frame_at), way)
+                };
+                visit(Activation::Ruby { code: inlined.code, pc: inlined.pc, frame, home: Home(way) })
             })
         })
     }
@@ -153,7 +169,7 @@ impl Cx {
     /// The nearest code that is not part of the core library, its PC, and its frame.
     fn caller(&self) -> Option<(Code, u32, Option<Frame>)> {
         self.walk(|activation| match activation {
-            Activation::Ruby { code, pc, frame } if !code.body.is_hidden() => Some((code, pc, frame)),
+            Activation::Ruby { code, pc, frame, .. } if !code.body.is_hidden() => Some((code, pc, frame)),
             _ => None,
         })
     }
@@ -167,38 +183,24 @@ impl Cx {
         self.caller().map(|(code, pc, _)| (code.body.source.path.clone(), code.body.line_at(pc)))
     }
 
-    /// The caller's frame, for a builtin that is declared with `frame` or `specials`.
+    /// The caller's frame. Compiled code writes it for a call of a builtin that is declared with `frame` or `scope`.
+    ///
+    /// Where such a builtin is reached through others, as by `each(&method(:private))`, no declaration tells. So the
+    /// caller's code notes it here, and from then on has its frame written for every call.
     pub fn caller_frame(&self) -> Option<Frame> {
-        self.caller()?.2
-    }
-
-    /// The caller's `$~` and `$_`, for writing.
-    pub fn caller_specials(&self) -> Option<Gc<Specials>> {
-        self.caller_frame().map(|frame| self.specials_of(frame))
-    }
-
-    /// The `$~` and `$_` that code in `frame` sees on the running fiber.
-    pub fn specials_of(&self, frame: Frame) -> Gc<Specials> {
-        let home = frame.home();
-        self.specials_in_place_of(home).unwrap_or_else(|| home.specials(self))
-    }
-
-    /// The caller's `$~` and `$_`, for reading.
-    pub fn existing_caller_specials(&self) -> Option<Gc<Specials>> {
-        let home = self.caller_frame()?.home();
-        self.specials_in_place_of(home).or_else(|| home.existing_specials())
-    }
-
-    fn specials_in_place_of(&self, home: Frame) -> Option<Gc<Specials>> {
-        self.fiber_specials.filter(|(frame, _)| frame.is_same(home)).map(|(_, specials)| specials)
-    }
-
-    pub fn last_match(&self) -> Value {
-        self.existing_caller_specials().map_or(Value::NIL, |it| it.last_match)
-    }
-
-    pub fn set_last_match(&self, found: Value) {
-        self.caller_specials().inspect(|specials| specials.edit().last_match = found);
+        let (code, pc, frame) = self.walk(|activation| match activation {
+            Activation::Ruby { code, pc, frame, .. } if code.acts_for_itself_at(pc) => Some((code, pc, frame)),
+            _ => None,
+        })?;
+        let is_declared = match code.body.ops[pc as usize] {
+            op if op.code.has_call() => self.frame_use_of(code.linked().sites[op.x as usize].name) != FrameUse::None,
+            _ => frame.is_some(),
+        };
+        if (!is_declared || frame.is_none()) && !code.profile.shows_frame.replace(true) && frame.is_none() {
+            self.announce(Change::Everything);
+        }
+        debug_assert!(frame.is_some(), "a builtin needs the frame of {}, which was not written", code.body.name);
+        frame
     }
 
     pub fn capture_backtrace(&self) -> Gc<Backtrace> {

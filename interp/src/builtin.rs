@@ -14,8 +14,8 @@ use crate::{Args, Block, Cx, FromValue, Hash, Method, MethodBody, Result, Value,
 pub enum FrameUse {
     #[default]
     None,
-    /// Anything but its local variables: `$~`, `$_`, the block, the method, the default visibility.
-    Specials,
+    /// Its block, its method or its default visibility. [`$~` and `$_`](crate::specials) need no frame.
+    Scope,
     Locals,
 }
 

@@ -62,6 +62,8 @@ pub struct Profile {
     pub next_loop_check: Cell<u32>,
     /// A frame of this code has moved to the heap.
     pub keeps_frame: Cell<bool>,
+    /// A builtin has looked at one of its frames during a call whose name does not tell so.
+    pub shows_frame: Cell<bool>,
 }
 
 pub struct Linked {

@@ -231,18 +231,31 @@ impl Cx {
     /// The one check for collection, stack overflow and interrupts. It may run any Ruby code.
     #[inline]
     pub fn poll(&mut self) -> Result<()> {
+        if self.needs_attention(Stack::pointer()) { self.answer_poll(|_| true) } else { Ok(()) }
+    }
+
+    /// The poll that calls and back edges make unasked. It never cuts a builtin in two.
+    #[inline]
+    pub(crate) fn poll_in_passing(&mut self) -> Result<()> {
         if self.needs_attention(Stack::pointer()) { self.attend() } else { Ok(()) }
     }
 
     #[cold]
     #[inline(never)]
     pub(crate) fn attend(&mut self) -> Result<()> {
+        self.answer_poll(Cx::is_preemptible)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn answer_poll(&mut self, may_run_ruby: fn(&Cx) -> bool) -> Result<()> {
         self.check_stack()?;
         self.collect_if_due();
         if self.heap.take_exhausted() {
             return Err(self.out_of_memory());
         }
-        if !self.interrupter.wants_halt() && self.interrupter.rung.swap(false, Ordering::SeqCst) {
+        if !self.interrupter.wants_halt() && self.interrupter.is_rung() && may_run_ruby(self) {
+            self.interrupter.rung.store(false, Ordering::SeqCst);
             self.reset_alarm();
             (self.hooks.interrupt)(self)?;
             self.check_class_count()?;

@@ -8,7 +8,8 @@ use std::ptr::NonNull;
 use crate::bytecode::{SELF, SPECIALS};
 use crate::heap::{ClassKey, Header, Kind, write_barrier};
 use crate::model::method::MethodEntry;
-use crate::{Block, Class, Code, Cx, Gc, Method, Native, Result, Trace, Tracer, Value, Visibility};
+pub use crate::specials::Specials;
+use crate::{Block, Class, Code, Cx, Gc, Method, Native, Result, Trace, Tracer, Value};
 
 /// One physical activation. Inlined calls and builtins have none of their own.
 #[repr(C)]
@@ -67,23 +68,6 @@ pub struct EvalScope {
 }
 
 impl Native for EvalScope {}
-
-/// The rarely used variables of a scope, made on first write.
-#[derive(Trace, Default)]
-pub struct Specials {
-    /// `$~`.
-    pub last_match: Value,
-    /// `$_`.
-    pub last_line: Value,
-    /// A Hash of the flip-flops that are on, or nil.
-    pub flip_flops: Value,
-    /// What `private` and its kin set when given no names.
-    #[trace(skip)]
-    pub visibility: Option<Visibility>,
-    pub is_module_function: bool,
-}
-
-impl Native for Specials {}
 
 /// The registers follow it.
 #[repr(C)]

@@ -73,6 +73,20 @@ pub struct InlinedFrame {
     pub pc: u32,
     /// Where a pointer to the frame is, from the record, if the frame is written during this call.
     pub frame_offset: Option<u32>,
+    pub home: InlinedHome,
+}
+
+/// The way to a frame's `$~` and `$_`. Offsets are from the record.
+#[derive(Clone, Copy)]
+pub enum InlinedHome {
+    /// Where a pointer is to this frame, or to one of a scope around it.
+    Frame(u32),
+    /// Where a pointer is to the block that this frame runs.
+    Block(u32),
+    /// The home is `distance` frames up, and is not written. A builtin's needs no word for its specials at most calls.
+    Inlined { distance: u8, specials: Option<u32> },
+    /// Nothing that this call runs can ask.
+    Unasked,
 }
 
 impl Cx {

@@ -132,7 +132,7 @@ impl Cx {
     pub fn fire_with(&mut self, kind: EventKind, adjust: impl FnOnce(&mut Event)) -> Result<()> {
         let Some(listener) = self.tracing.listener.filter(|_| self.listens_to(kind)) else { return Ok(()) };
         let place = self.walk(|activation| match activation {
-            Activation::Ruby { code, pc, frame } if !code.body.is_hidden() => Some((code, pc, frame)),
+            Activation::Ruby { code, pc, frame, .. } if !code.body.is_hidden() => Some((code, pc, frame)),
             _ => None,
         });
         let frame = place.and_then(|(_, _, frame)| frame);

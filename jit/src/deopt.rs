@@ -8,7 +8,9 @@ use lazuli_interp::run::{self, BlockImage, FrameImage, Link};
 use lazuli_interp::{Block, Cx, Gc, Proc, Value};
 
 use crate::ir::Rep;
-use crate::unit::{BLOCK_OFFSET, CALLEE_OFFSET, Form, Saved, SavedFrame, SavedObject, Snapshot, Source, Tables, Unit};
+use crate::unit::{
+    BLOCK_OFFSET, CALLEE_OFFSET, Form, SPECIALS_OFFSET, Saved, SavedFrame, SavedObject, Snapshot, Source, Tables, Unit,
+};
 use crate::{Jit, runtime};
 
 /// A compiled activation that has stopped at an exit.
@@ -159,6 +161,8 @@ impl Stopped<'_> {
                 registers.extend(
                     (SPECIALS..frame.code.body.first_temporary()).map(|register| (register, written.local(register))),
                 );
+            } else if let Some(offset) = self.tables.offsets[frame.specials as usize].filter(|_| !frame.is_in_memory) {
+                registers.push((SPECIALS, self.read(offset + SPECIALS_OFFSET)));
             }
             registers
         }

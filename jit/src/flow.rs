@@ -61,7 +61,8 @@ impl Flow {
             };
             row[..usize::from(named) / 64].fill(!0);
             row.get_mut(usize::from(named) / 64).into_iter().for_each(|bits| *bits |= (1 << (named % 64)) - 1);
-            for register in body.registers_read(op).chain([SELF, SPECIALS]) {
+            row[0] &= !(1 << SPECIALS);
+            for register in body.registers_read(op).chain([SELF]) {
                 row[usize::from(register) / 64] |= 1 << (register % 64);
             }
             has_changed |= row != self.row(pc as u32);
@@ -112,7 +113,14 @@ pub fn exposes_locals(cx: &Cx, code: Code, pc: u32) -> bool {
         return Helper::ALL[op.x as usize].frame_use() == FrameUse::Locals;
     }
     literal_block_at(code, pc).is_some_and(|child| !code.body.children[child as usize].is_symbol_block)
-        || op.code.has_call() && cx.frame_use_of(code.link(cx).sites[op.x as usize].name) == FrameUse::Locals
+        || op.code.has_call()
+            && (shows_frame(code) || cx.frame_use_of(code.link(cx).sites[op.x as usize].name) == FrameUse::Locals)
+}
+
+/// Whether any call may lead to a builtin that looks at the frame. Code that has never run is taken to.
+pub fn shows_frame(code: Code) -> bool {
+    let has_run = code.profile.calls.get() > 0 || code.profile.iterations.get() > 0;
+    code.profile.shows_frame.get() || !has_run && !code.body.is_hidden()
 }
 
 /// Each head with its last instruction, in order.

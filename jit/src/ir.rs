@@ -160,12 +160,22 @@ pub struct Block {
     pub is_cold: bool,
 }
 
-/// Room in the activation's area for a frame or a block, taken only once something needs it.
+/// Room in the activation's area, taken only once something needs it.
 #[derive(Clone, Copy)]
 pub struct Reservation {
     pub offset: Option<u32>,
-    /// A frame's second word starts out pointing to the frame; a block's, to nothing.
-    pub is_frame: bool,
+    pub purpose: Purpose,
+}
+
+/// What a reservation is for, which tells what its second word starts out as.
+#[derive(Clone, Copy)]
+pub enum Purpose {
+    /// The frame's own address.
+    Frame,
+    /// No Proc.
+    Block,
+    /// A pointer to the frame's parent, where a call needs that, and then its specials: nil.
+    Specials,
 }
 
 /// The addresses that compiled code has built in.

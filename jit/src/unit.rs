@@ -16,6 +16,8 @@ use crate::passes::Slots;
 pub const CALLEE_OFFSET: u32 = 24;
 pub const BLOCK_OFFSET: u32 = 32;
 pub const AREA_START: u32 = 40;
+/// Where in a frame's reservation for them its specials are.
+pub const SPECIALS_OFFSET: u32 = 8;
 
 /// What is compiled: a whole body, or the rest of one from a loop's head.
 #[derive(Clone, Copy, PartialEq, Eq, Trace)]
@@ -259,6 +261,8 @@ pub struct SavedFrame {
     /// The outermost frame has none: its callee is in the area.
     pub origin: Option<SavedOrigin>,
     pub reservation: u32,
+    /// The reservation that has its specials unless it is in memory.
+    pub specials: u32,
     /// Whether the named registers are in the frame that was written, or in its copy on the heap.
     pub is_in_memory: bool,
     /// The literal block that it is passing, and its reservation.

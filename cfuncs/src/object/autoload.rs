@@ -104,13 +104,13 @@ fn calling_class(cx: &mut Cx) -> Result<Class> {
 
 #[methods("Kernel")]
 impl LexicalAutoloads {
-    #[method(module_function, specials)]
+    #[method(module_function, scope)]
     fn autoload(cx: &mut Cx, _: Value, name: Sym, path: Value) -> Result<()> {
         let class = calling_class(cx)?.real();
         Autoloads::autoload(cx, class, name, path)
     }
 
-    #[method("autoload?", module_function, specials)]
+    #[method("autoload?", module_function, scope)]
     fn path(cx: &mut Cx, _: Value, name: Sym, inherits: Option<bool>) -> Result<Option<Str>> {
         let class = calling_class(cx)?;
         Autoloads::path(cx, class, name, inherits)

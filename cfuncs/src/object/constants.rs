@@ -102,7 +102,7 @@ impl Constants {
     }
 
     /// On Module itself, with no argument: what the caller can see.
-    #[method("constants", singleton, specials)]
+    #[method("constants", singleton, scope)]
     fn visible_constants(cx: &Cx, this: Class, inherits: Option<bool>) -> Vec<Sym> {
         match cx.caller_code().filter(|_| inherits.is_none() && this == cx.core(Core::Module)) {
             Some(code) => {
@@ -161,6 +161,7 @@ impl Constants {
             return Err(cx.name_error(Core::NameError, message, name, this.value()));
         }
         cx.check_mutable(this.value())?;
+        cx.keep_core_constant(this, name);
         let Some(Constant { value, is_deprecated, .. }) = cx.edit_constants(this).shift_remove(&name) else {
             if cx.find_constant(this, name, Reach::Scoped, false)?.is_none() {
                 return Err(not_defined(cx, this, name));

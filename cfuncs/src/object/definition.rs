@@ -88,15 +88,15 @@ fn set_visibilities(cx: &mut Cx, class: Class, names: &[Value], visibility: Visi
 fn choose_visibility(cx: &mut Cx, class: Class, names: &[Value], visibility: Visibility, verb: &str) -> Result<Value> {
     set_visibilities(cx, class, names, visibility)?;
     let holder_of = |frame: Frame| frame.visibility_scopes().next().unwrap_or(frame);
-    match (names, cx.caller_frame().map(holder_of)) {
-        ([], Some(holder)) if holder.code().body.kind == BodyKind::Method => {
+    match names.is_empty().then(|| cx.caller_frame().map(holder_of)).flatten() {
+        Some(holder) if holder.code().body.kind == BodyKind::Method => {
             cx.warn(&format!("calling {verb} without arguments inside a method may not have the intended effect"))?;
         }
-        ([], Some(holder)) => {
+        Some(holder) => {
             let specials = holder.specials(cx).edit();
             (specials.visibility, specials.is_module_function) = (Some(visibility), verb == "module_function");
         }
-        _ => {}
+        None => {}
     }
     Ok(if names.len() > 1 { cx.array(names).value() } else { names.first().copied().unwrap_or_default() })
 }
@@ -114,7 +114,7 @@ pub(super) fn flag_ruby2_keywords(code: Code, what: &str) -> Option<String> {
 
 #[methods("Module")]
 impl Definitions {
-    #[method(specials)]
+    #[method(scope)]
     fn attr(cx: &mut Cx, this: Class, names: &[Value]) -> Result<Array> {
         if let [name, writes @ (Value::TRUE | Value::FALSE)] = *names {
             cx.warn_in("deprecated", "optional boolean argument is obsoleted")?;
@@ -123,22 +123,22 @@ impl Definitions {
         define_attributes(cx, this, names, true, false)
     }
 
-    #[method(specials)]
+    #[method(scope)]
     fn attr_reader(cx: &mut Cx, this: Class, names: &[Value]) -> Result<Array> {
         define_attributes(cx, this, names, true, false)
     }
 
-    #[method(specials)]
+    #[method(scope)]
     fn attr_writer(cx: &mut Cx, this: Class, names: &[Value]) -> Result<Array> {
         define_attributes(cx, this, names, false, true)
     }
 
-    #[method(specials)]
+    #[method(scope)]
     fn attr_accessor(cx: &mut Cx, this: Class, names: &[Value]) -> Result<Array> {
         define_attributes(cx, this, names, true, true)
     }
 
-    #[method(specials)]
+    #[method(scope)]
     fn define_method(cx: &mut Cx, this: Class, name: Sym, body: Option<Value>, block: Option<Block>) -> Result<Sym> {
         define_method(cx, this, name, (body, block), default_visibility(cx, this))
     }
@@ -176,22 +176,22 @@ impl Definitions {
         Ok(this)
     }
 
-    #[method(private, specials)]
+    #[method(private, scope)]
     fn public(cx: &mut Cx, this: Class, names: &[Value]) -> Result<Value> {
         choose_visibility(cx, this, names, Visibility::Public, "public")
     }
 
-    #[method(private, specials)]
+    #[method(private, scope)]
     fn protected(cx: &mut Cx, this: Class, names: &[Value]) -> Result<Value> {
         choose_visibility(cx, this, names, Visibility::Protected, "protected")
     }
 
-    #[method(private, specials)]
+    #[method(private, scope)]
     fn private(cx: &mut Cx, this: Class, names: &[Value]) -> Result<Value> {
         choose_visibility(cx, this, names, Visibility::Private, "private")
     }
 
-    #[method(private, specials)]
+    #[method(private, scope)]
     fn module_function(cx: &mut Cx, this: Class, names: &[Value]) -> Result<Value> {
         if !this.is_module() {
             raise!(cx, TypeError, "module_function must be called for modules");
@@ -260,12 +260,12 @@ fn top_level_class(cx: &Cx) -> Class {
 // These go into the singleton class of the top-level object.
 #[methods("Object")]
 impl TopLevel {
-    #[method(private, specials)]
+    #[method(private, scope)]
     fn public(cx: &mut Cx, _: Value, names: &[Value]) -> Result<Value> {
         Definitions::public(cx, top_level_class(cx), names)
     }
 
-    #[method(private, specials)]
+    #[method(private, scope)]
     fn private(cx: &mut Cx, _: Value, names: &[Value]) -> Result<Value> {
         Definitions::private(cx, top_level_class(cx), names)
     }

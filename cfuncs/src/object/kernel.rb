@@ -29,7 +29,7 @@ module Kernel
     LoadError === found ? raise(found) : found
   end
 
-  specials module_function def iterator?
+  scope module_function def iterator?
     __warn("iterator? is deprecated; use block_given? instead", uplevel: 0, category: :deprecated)
     __block_given_to_caller?
   end

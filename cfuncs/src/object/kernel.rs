@@ -79,7 +79,7 @@ impl Objects {
         Ok(cx.is_equal(this, other)?.then_some(0))
     }
 
-    #[method("!~", specials)]
+    #[method("!~")]
     fn mismatches(cx: &mut Cx, this: Value, other: Value) -> Result<bool> {
         Ok(!cx.call(this, sym::MATCH, &[other])?.is_truthy())
     }

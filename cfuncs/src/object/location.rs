@@ -101,27 +101,27 @@ impl Callers {
         Ok(chosen(cx, start, length)?.map(|locations| objects(cx, &locations)))
     }
 
-    #[method("block_given?", module_function, specials, intrinsic = BlockGiven)]
+    #[method("block_given?", module_function, scope, intrinsic = BlockGiven)]
     fn has_block(cx: &Cx, _: Value) -> bool {
         cx.caller_frame().is_some_and(|frame| frame.home().block().is_some())
     }
 
-    #[method("block_given_to_caller?", primitive, specials)]
+    #[method("block_given_to_caller?", primitive, scope)]
     fn caller_has_block(cx: &Cx, this: Value) -> bool {
         Callers::has_block(cx, this)
     }
 
-    #[method("__method__", module_function, specials)]
+    #[method("__method__", module_function, scope)]
     fn defined_name(cx: &Cx, _: Value) -> Option<Sym> {
         Some(cx.caller_frame()?.method()?.original_name)
     }
 
-    #[method("__callee__", module_function, specials)]
+    #[method("__callee__", module_function, scope)]
     fn called_name(cx: &Cx, _: Value) -> Option<Sym> {
         Some(cx.caller_frame()?.method()?.name)
     }
 
-    #[method("__dir__", module_function, specials)]
+    #[method("__dir__", module_function, scope)]
     fn folder(cx: &Cx, _: Value) -> Option<String> {
         let code = cx.caller_code()?;
         let source = &code.body.source;

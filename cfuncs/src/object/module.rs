@@ -42,7 +42,7 @@ impl Modules {
         block.map(|block| run_as_body(cx, this, block, Args::new(&[this.value()]))).transpose().map(drop)
     }
 
-    #[method(singleton, specials)]
+    #[method(singleton, scope)]
     fn nesting(cx: &Cx, _: Value) -> Vec<Class> {
         cx.caller_code().iter().flat_map(|code| code.scope.nesting()).collect()
     }

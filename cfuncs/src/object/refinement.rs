@@ -132,12 +132,12 @@ impl Refining {
         held_by(this).into_iter().map(|it| it.module).collect()
     }
 
-    #[method(singleton, specials)]
+    #[method(singleton, scope)]
     fn used_refinements(cx: &Cx, _: Value) -> Vec<Class> {
         cx.caller_code().iter().flat_map(|code| code.scope.get().refinements.iter().rev().map(|it| it.1)).collect()
     }
 
-    #[method(singleton, specials)]
+    #[method(singleton, scope)]
     fn used_modules(cx: &Cx, this: Value) -> Vec<Value> {
         let mut seen = rustc_hash::FxHashSet::default();
         let holders = Refining::used_refinements(cx, this).into_iter().filter_map(holder_of);
@@ -152,7 +152,7 @@ impl Importing {
         this.attached
     }
 
-    #[method(private, specials)]
+    #[method(private, scope)]
     fn import_methods(cx: &mut Cx, this: Class, modules: &[Value]) -> Result<Class> {
         for &given in modules {
             let module =

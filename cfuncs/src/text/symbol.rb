@@ -14,5 +14,5 @@ class Symbol
 
   def match?(pattern, index = 0) = __to_s.__match?(pattern, index)
   specials def match(*arguments, &) = __to_s.__match(*arguments, &)
-  specials def =~(other) = __to_s =~ other
+  specials def =~(other) = __to_s.__send__(:=~, other)
 end

@@ -22,7 +22,7 @@ use proc_macro::TokenStream;
 ///
 /// - Ruby's names for it, such as `"empty?"`; the function's own name is the default;
 /// - `singleton`, `module_function`, `private`, `protected` or `primitive`;
-/// - `specials` if it reads or sets `$~` or the like in its caller, and `frame` if it reaches the caller's locals;
+/// - `scope` if it looks at its caller's block, method or default visibility, and `frame` if at its locals;
 /// - `hidden`, to leave it out of backtraces;
 /// - `pure`, if it writes to nothing, and `intrinsic = Name`, both for the JIT.
 ///

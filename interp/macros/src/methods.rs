@@ -5,8 +5,18 @@ use quote::{ToTokens, format_ident, quote};
 use syn::punctuated::Punctuated;
 use syn::{Attribute, Error, Expr, FnArg, ImplItem, ItemImpl, LitStr, Meta, Result, Signature, Token};
 
-const FLAGS: &[&str] =
-    &["singleton", "module_function", "private", "protected", "primitive", "specials", "frame", "hidden", "pure"];
+const FLAGS: &[&str] = &[
+    "singleton",
+    "module_function",
+    "private",
+    "protected",
+    "primitive",
+    "specials",
+    "scope",
+    "frame",
+    "hidden",
+    "pure",
+];
 
 pub fn expand(class: &LitStr, mut item: ItemImpl) -> Result<TokenStream> {
     let holder = item.self_ty.to_token_stream();
@@ -134,11 +144,8 @@ fn declare(class: &LitStr, holder: &TokenStream, options: &Options, signature: &
     // A native receiver may be an uninitialized object of another kind, which raises.
     let is_sure_receiver =
         matches!(receiver.as_str(), "Value" | "Str" | "Array" | "Hash" | "Class" | "Sym" | "f64" | "Proc");
-    let is_leaf = context == "&Cx"
-        && is_sure_receiver
-        && !parameters.may_raise
-        && !options.has("specials")
-        && !options.has("frame");
+    let is_leaf =
+        context == "&Cx" && is_sure_receiver && !parameters.may_raise && !options.has("scope") && !options.has("frame");
     let effects = match (is_leaf, options.has("pure")) {
         (true, true) => quote!(Pure),
         (true, false) => quote!(Leaf),
@@ -149,7 +156,7 @@ fn declare(class: &LitStr, holder: &TokenStream, options: &Options, signature: &
     };
     let frame_use = match () {
         () if options.has("frame") => quote!(Locals),
-        () if options.has("specials") => quote!(Specials),
+        () if options.has("scope") => quote!(Scope),
         () => quote!(None),
     };
     let function = &signature.ident;

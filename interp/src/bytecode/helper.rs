@@ -54,15 +54,15 @@ helpers! {
     Lambda Any Locals literals::lambda;
 
     /// By name.
-    GetGlobal Any Specials queries::get_global;
+    GetGlobal Any None queries::get_global;
     /// By name, to a value.
-    SetGlobal Any Specials queries::set_global;
+    SetGlobal Any None queries::set_global;
     /// By name.
     GetClassVariable Any None queries::get_class_variable;
     /// By name, to a value.
     SetClassVariable Any None queries::set_class_variable;
     /// A flip-flop's state by its key; with a value, sets it.
-    FlipFlop Any Specials queries::flip_flop;
+    FlipFlop Any Scope queries::flip_flop;
     /// Makes what was caught `$!` if it is an exception, and gives the old `$!`. It refuses during a halt.
     EnterHandler Any None queries::enter_handler;
     /// Restores `$!`.
@@ -70,7 +70,7 @@ helpers! {
     /// Whether an exception matches one of the classes in an Array.
     RescueMatches Any None queries::rescue_matches;
     /// Whether one of the patterns in an Array matches a value; with no value, whether one is truthy.
-    CaseMatches Any Specials queries::case_matches;
+    CaseMatches Any None queries::case_matches;
     /// Whether `self` has an instance variable.
     HasIvar Pure None queries::has_ivar;
     /// Whether a global has been assigned.
@@ -82,16 +82,16 @@ helpers! {
     /// Whether a receiver, or unset for `self`, has a method that may be called from here.
     HasMethod Any None queries::has_method;
     /// Whether `yield` has a block.
-    HasBlock Any Specials queries::has_block;
+    HasBlock Any Scope queries::has_block;
     /// Whether `super` has a method.
-    HasSuper Any Specials queries::has_super;
+    HasSuper Any Scope queries::has_super;
 
     /// From a scope or unset, a name and a value.
     SetConstant Any None definitions::set_constant;
     /// `def`, from a child body.
-    Define Any Specials definitions::define;
+    Define Any Scope definitions::define;
     /// `def receiver.name`, from a child body and the receiver.
-    DefineOn Any Specials definitions::define_on;
+    DefineOn Any Scope definitions::define_on;
     /// Runs a child as a class's body, given a scope or unset, a name, and a superclass or unset.
     OpenClass Any None definitions::open_class;
     /// Runs a child as a module's body, given a scope or unset, and a name.
@@ -99,9 +99,9 @@ helpers! {
     /// Runs a child as the body of an object's singleton class.
     OpenSingleton Any None definitions::open_singleton;
     /// From the new name and the old.
-    Alias Any Specials definitions::alias;
+    Alias Any Scope definitions::alias;
     /// From the new name and the old.
     AliasGlobal Any None definitions::alias_global;
     /// By name.
-    Undefine Any Specials definitions::undefine;
+    Undefine Any Scope definitions::undefine;
 }

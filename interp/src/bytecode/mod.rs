@@ -127,6 +127,8 @@ impl CallInfo {
     pub const PRIMITIVE: u16 = 1 << 4;
     /// `super` with no argument list.
     pub const IMPLICIT: u16 = 1 << 5;
+    /// A builtin's call for its own ends: see [`crate::sealing`].
+    pub const SEALED: u16 = 1 << 6;
 
     pub fn has(&self, flags: u16) -> bool {
         self.flags & flags != 0

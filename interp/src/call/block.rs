@@ -267,9 +267,9 @@ impl Cx {
     }
 
     /// A frame that is still on the stack can be reached only from inside its own call.
-    fn is_running(&self, target: Frame, is_at: impl Fn(Code, u32) -> bool) -> bool {
+    pub(crate) fn is_running(&self, target: Frame, is_at: impl Fn(Code, u32) -> bool) -> bool {
         let visit = |activation| match activation {
-            crate::backtrace::Activation::Ruby { code, pc, frame: Some(frame) } if frame.is_same(target) => {
+            crate::backtrace::Activation::Ruby { code, pc, frame: Some(frame), .. } if frame.is_same(target) => {
                 Some(is_at(code, pc))
             }
             _ => None,

@@ -186,7 +186,7 @@ impl Cx {
         if method.callee.code.is_some() {
             return self.enter_callee(method.value(), receiver, args, block);
         }
-        self.poll()?;
+        self.poll_in_passing()?;
         self.with_native_record(None, |cx| cx.dispatch(method, receiver, args, block, true))
     }
 

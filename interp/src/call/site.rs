@@ -123,6 +123,8 @@ impl Site {
         let is_own_arithmetic = key == ClassKey::FIXNUM && name <= crate::sym::NOT && self.code.body.source.is_builtin;
         if self.has(CallInfo::PRIMITIVE) || is_own_arithmetic {
             cx.find_original(cx.class_at(key.class_index()), name)
+        } else if self.has(CallInfo::SEALED) {
+            cx.find_sealed(cx.class_at(key.class_index()), name)
         } else if self.code.scope.refinements.is_empty() {
             cx.find_method_at(key.class_index(), name)
         } else {

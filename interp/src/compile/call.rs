@@ -42,10 +42,30 @@ pub(super) fn is_positional(node: &Node) -> bool {
         && node.as_forwarding_arguments_node().is_none()
 }
 
+/// A literal or a constant.
+pub(super) fn is_fixed_value(node: &Node) -> bool {
+    matches!(
+        node,
+        Node::ConstantReadNode { .. }
+            | Node::ConstantPathNode { .. }
+            | Node::IntegerNode { .. }
+            | Node::SymbolNode { .. }
+            | Node::StringNode { .. }
+            | Node::RegularExpressionNode { .. }
+            | Node::RangeNode { .. }
+            | Node::NilNode { .. }
+            | Node::TrueNode { .. }
+            | Node::FalseNode { .. }
+    )
+}
+
 impl<'pr> Compiler<'pr> {
     pub(super) fn call(&mut self, node: &CallNode<'pr>, dest: Dest) {
         let (name, mut flags) = self.method_name(node.name().as_slice());
         let (nodes, receiver) = (nodes_of(node.arguments()), node.receiver());
+        if matches!(&*name.bytes, b"==" | b"!=" | b"===") && receiver.iter().chain(&nodes).any(is_fixed_value) {
+            flags |= self.seal(&name, flags, true);
+        }
         let bare_receiver = receiver.as_ref().filter(|_| nodes.is_empty() && node.block().is_none());
         if matches!(&*name.bytes, b"freeze" | b"-@")
             && let Some(text) = bare_receiver.and_then(|it| self.string_text(it))
@@ -103,7 +123,15 @@ impl<'pr> Compiler<'pr> {
     /// In the core library, `__name` calls the primitive `name`.
     pub(super) fn method_name(&self, name: &[u8]) -> (Text, u16) {
         let primitive = name.strip_prefix(b"__").filter(|rest| self.source.is_builtin && !rest.ends_with(b"__"));
-        (Text::new(primitive.unwrap_or(name), self.encoding), if primitive.is_some() { CallInfo::PRIMITIVE } else { 0 })
+        let name = Text::new(primitive.unwrap_or(name), self.encoding);
+        let flags = if primitive.is_some() { CallInfo::PRIMITIVE } else { self.seal(&name, 0, false) };
+        (name, flags)
+    }
+
+    /// The flag for a call that has `flags` so far, if it is to be sealed.
+    pub(super) fn seal(&self, name: &Text, flags: u16, compares_with_fixed_value: bool) -> u16 {
+        let may_seal = self.source.is_builtin && flags & CallInfo::PRIMITIVE == 0;
+        if may_seal && crate::sealing::seals(&name.bytes, compares_with_fixed_value) { CallInfo::SEALED } else { 0 }
     }
 
     /// For `&.`: skips `work`, and gives nil, if the receiver is nil.
@@ -158,7 +186,13 @@ impl<'pr> Compiler<'pr> {
         self.jump(done);
         self.place(initializes);
         let ignored = self.temporary();
-        self.emit_call(ignored, object, ascii("initialize"), CallInfo::FUNCTIONAL, &arguments);
+        self.emit_call(
+            ignored,
+            object,
+            ascii("initialize"),
+            CallInfo::FUNCTIONAL | flags & CallInfo::SEALED,
+            &arguments,
+        );
         self.copy(Some(target), object);
         self.place(done);
     }
@@ -321,7 +355,8 @@ impl<'pr> Compiler<'pr> {
             return self.forwarded_block(b"&");
         };
         if let Some(name) = self.symbol_text(&value) {
-            let body = super::symbol_block(name);
+            let mut body = super::symbol_block(name);
+            body.calls[0].flags = self.seal(&body.name, 0, false);
             return BlockArg::Literal(self.add_child(body));
         }
         match value.as_local_variable_read_node() {

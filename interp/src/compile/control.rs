@@ -149,12 +149,13 @@ impl<'pr> Compiler<'pr> {
             let operands: Vec<_> = [self.fresh(pattern)].into_iter().chain(subject).collect();
             return self.ask(Helper::CaseMatches, &operands);
         }
+        let flags = CallInfo::FUNCTIONAL | self.seal(&ascii("==="), 0, super::call::is_fixed_value(pattern));
         let pattern = match self.string_text(pattern) {
             Some(text) => self.literal(Literal::String(text)),
             None => self.operand(pattern),
         };
         match subject {
-            Some(subject) => self.send(pattern, "===", CallInfo::FUNCTIONAL, &[subject]),
+            Some(subject) => self.send(pattern, "===", flags, &[subject]),
             None => self.in_register(pattern),
         }
     }

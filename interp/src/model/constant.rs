@@ -109,6 +109,7 @@ impl Cx {
                 ))?;
             }
         }
+        self.keep_core_constant(owner, name);
         self.init_constant(owner, name, value);
         owner.edit().constants[&name].location = self.caller_position();
         Ok(())

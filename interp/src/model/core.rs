@@ -66,6 +66,11 @@ impl Cx {
         self.class_at(class as u32)
     }
 
+    /// Whether the VM started with it.
+    pub fn is_core(&self, class: Class) -> bool {
+        self.classes.is_permanent(class.index)
+    }
+
     pub(crate) fn define_core_classes(&mut self) {
         let bare = |cx: &Cx, of: Core, role, superclass| {
             cx.register_class(ClassKey::core(of, Kind::Class), ClassData::new(role, superclass))

@@ -31,6 +31,10 @@ impl Registry {
         (unsafe { &*self.all.as_ptr() })[index as usize]
     }
 
+    pub fn is_permanent(&self, index: u32) -> bool {
+        (index as usize) < self.permanent.get()
+    }
+
     /// Leaves room for the classes that are made before a poll can refuse.
     pub fn is_nearly_full(&self) -> bool {
         self.all.borrow().len() - self.free.borrow().len() > MOST_IN_USE

@@ -150,8 +150,21 @@ impl ConstantCache {
         code.touch();
     }
 
+    /// The core's own constant, if `code` is a builtin that means one. `base` is the left side of `::`.
+    pub fn sealed(&self, cx: &Cx, code: Code, base: Option<Class>) -> Option<Value> {
+        match base {
+            _ if !code.body.source.is_builtin => None,
+            Some(base) => cx.core_constant_of(base, self.name),
+            None => cx.sealed_constant(code.scope, self.name),
+        }
+    }
+
     #[inline(never)]
     pub fn get_lexical(&self, cx: &mut Cx, code: Code) -> Result<Value> {
+        if let Some(value) = self.sealed(cx, code, None) {
+            self.keep(code, Value::NIL, value);
+            return Ok(value);
+        }
         let found = cx.find_lexical_constant(code.scope, self.name, true)?;
         found.filter(|found| !found.is_deprecated).inspect(|found| self.keep(code, Value::NIL, found.value));
         cx.constant_or_missing(found, code.scope.class, self.name)
@@ -160,7 +173,10 @@ impl ConstantCache {
     #[inline(never)]
     pub fn get_scoped(&self, cx: &mut Cx, code: Code, base: Value) -> Result<Value> {
         let class = as_namespace(cx, base)?;
-        let (value, may_cache) = cx.scoped_constant(class, self.name)?;
+        let (value, may_cache) = match self.sealed(cx, code, Some(class)) {
+            Some(value) => (value, true),
+            None => cx.scoped_constant(class, self.name)?,
+        };
         if may_cache {
             self.keep(code, base, value);
         }

@@ -2,6 +2,7 @@
 
 use std::mem::offset_of;
 
+use lazuli_interp::builtin::FrameUse;
 use lazuli_interp::bytecode::{BlockArg, SELF};
 use lazuli_interp::call::block::{ProcData, StackBlock};
 use lazuli_interp::call::site::Site;
@@ -16,7 +17,7 @@ use super::frames::{FrameRef, Origin, callee_offset};
 use super::state::{Expression, Memory};
 use super::types;
 use super::{Builder, DEAD};
-use crate::ir::{Id, Op, Rep, Width};
+use crate::ir::{Id, Op, Purpose, Rep, Width};
 use crate::runtime::function;
 use crate::stats::Topic;
 use crate::unit::Reason;
@@ -44,7 +45,7 @@ impl Builder<'_> {
                 if code.body.is_symbol_block && !self.assume_builtin(self.cx.core(Core::Symbol), sym::TO_PROC) {
                     return Err((self.constant(code.body.name.intern(self.cx).value()), BlockSource::None));
                 }
-                self.frame_mut().passes = Some((code, self.reserve(false)));
+                self.frame_mut().passes = Some((code, self.reserve(Purpose::Block)));
                 Ok(BlockSource::Literal(self.state.frames.len() - 1))
             }
             BlockArg::Register(register) => {
@@ -236,7 +237,7 @@ impl Builder<'_> {
     pub(super) fn yield_instruction(&mut self, site: &Site, values: Vec<Id>) -> Id {
         let (block, arguments) = (self.home_block(), self.arguments(site, values.clone(), BlockSource::None));
         let slow = |this: &mut Self| {
-            let mut written = Vec::new();
+            let mut written = this.expose_caller(FrameUse::None);
             let block = this.block_address(block, &mut written);
             let arguments = [this.address(site), this.outgoing(&values), block];
             this.call_runtime(exits::Callee::None, written, function!(yield_to), &arguments)

@@ -171,14 +171,12 @@ impl Builder<'_> {
         self.send_generically(call.site, call.operands.0, &call.operands.1, Ok(call.arguments.block))
     }
 
-    /// A builtin in Ruby may reach its caller through another of the same name, as `StringIO#gets` does.
-    fn frame_use_of(&self, method: Method) -> FrameUse {
-        if method.is_builtin() { self.cx.frame_use_of(method.name) } else { FrameUse::None }
-    }
-
+    /// Writes the frame that a builtin takes for its caller's, if the builtin or that code's profile asks for it.
     pub(super) fn expose_caller(&mut self, frame_use: FrameUse) -> Vec<usize> {
         let mut written = Vec::new();
-        if let Some(index) = self.visible_caller().filter(|_| frame_use != FrameUse::None) {
+        if let Some(index) = self.state.frames.iter().rposition(|frame| frame.info.code.acts_for_itself_at(frame.pc))
+            && (frame_use != FrameUse::None || crate::flow::shows_frame(self.state.frames[index].info.code))
+        {
             self.expose(FrameRef::Inlined(index), &mut written);
         }
         written
@@ -276,7 +274,7 @@ impl Builder<'_> {
         self.count_call(call, method.is_builtin(), verdict.is_ok());
         if let Err(refusal) = verdict {
             self.tally_refusal(code, refusal);
-            let written = self.expose_caller(self.frame_use_of(method));
+            let written = if code.body.is_hidden() { self.expose_caller(method.frame_use.get()) } else { Vec::new() };
             return Some(self.call_lending(code, callee, (call.receiver, &parameters), block, written));
         }
         let parent = method.callee.parent.map(|parent| FrameRef::Pointer(self.word(parent.address())));
@@ -294,6 +292,11 @@ impl Builder<'_> {
         block: BlockSource,
         mut written: Vec<usize>,
     ) -> Id {
+        let is_script =
+            self.constant_of(code).and_then(Value::downcast::<CodeData>).is_some_and(|it| !it.body.is_hidden());
+        if !is_script {
+            written.extend(self.expose_caller(FrameUse::None));
+        }
         let (this, block) = (self.tagged(this), self.block_address(block, &mut written));
         let arguments = [this, self.outgoing(parameters), self.word(0), block, callee];
         let entry = self.emit(
@@ -301,7 +304,7 @@ impl Builder<'_> {
             Rep::Word,
             &[code],
         );
-        self.call_out(Callee::None, written, entry, &arguments, |_, _| {})
+        self.call_out(if is_script { Callee::Script } else { Callee::None }, written, entry, &arguments, |_, _| {})
     }
 
     pub(super) fn call_super(&mut self, op: Op, site: &Site, values: Vec<Id>) -> Id {

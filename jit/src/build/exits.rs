@@ -4,7 +4,7 @@ use std::mem::offset_of;
 
 use lazuli_interp::bytecode::seen;
 use lazuli_interp::frame::Record;
-use lazuli_interp::tier::{CompiledSite, InlinedFrame};
+use lazuli_interp::tier::{CompiledSite, InlinedFrame, InlinedHome};
 use lazuli_interp::{Code, Method, Value};
 
 use super::blocks::BlockSource;
@@ -24,6 +24,8 @@ use crate::unit::{
 #[derive(Clone, Copy)]
 pub enum Callee {
     None,
+    /// The program's own code, which has a frame for whatever it calls.
+    Script,
     Builtin(Method),
     /// The dispatcher notes it in the record.
     Dynamic,
@@ -90,7 +92,9 @@ impl Builder<'_> {
             let is_at_start = outcome.is_none() && index + 1 == self.state.frames.len();
             let is_live = |register| !is_at_start || frame.info.flow.is_live_before(frame.pc, register);
             let is_held = |&(register, &id): &(u16, &Id)| {
-                id != DEAD && is_live(register) && !(frame.is_in_memory && self.is_named(index, register))
+                id != DEAD
+                    && (is_live(register) || self.keeps_alive(register, id))
+                    && !(frame.is_in_memory && self.is_named(index, register))
             };
             let registers = (0..).zip(frame.registers.iter()).filter(is_held);
             held.extend(registers.map(|(register, &id)| (register, self.capture(&mut capture, id))));
@@ -104,6 +108,7 @@ impl Builder<'_> {
                 registers,
                 origin,
                 reservation,
+                specials: frame.info.specials,
                 is_in_memory: frame.is_in_memory,
                 passes,
             });
@@ -329,12 +334,13 @@ impl Builder<'_> {
 
     /// The lazy frame: one constant, from which the frames of the inlined calls and of the builtin can be made.
     fn save_pc(&mut self, callee: Callee) {
-        let count = self.state.frames.len();
-        let describe = |index: usize| {
+        let homes = self.homes_during_call(callee);
+        let describe = |(index, home): (usize, InlinedHome)| {
             let frame_offset = self.state.frames[index].is_in_memory.then(|| self.frame_cell(index));
-            InlinedFrame { code: self.state.frames[index].info.code, pc: self.state.frames[index].pc, frame_offset }
+            let frame = &self.state.frames[index];
+            InlinedFrame { code: frame.info.code, pc: frame.pc, frame_offset, home }
         };
-        let frames = (0..count).map(describe).collect();
+        let frames = homes.into_iter().enumerate().map(describe).collect();
         let builtin = if let Callee::Builtin(method) = callee { Some(method) } else { None };
         let lookups = self.is_counting().then(|| {
             let callee = builtin.map_or("this call".into(), |method| format!("'{}'", self.label_of(method)));

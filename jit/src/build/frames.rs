@@ -18,7 +18,7 @@ use super::types::Type;
 use super::{Builder, DEAD};
 use crate::Pass;
 use crate::flow::{self, Flow};
-use crate::ir::{Id, Op, Rep, Reservation, Width};
+use crate::ir::{Id, Op, Purpose, Rep, Reservation, Width};
 use crate::unit::{BLOCK_OFFSET, CALLEE_OFFSET, Keys, LoopHead};
 
 /// A frame that is part of this compilation, by its index, or one that is only in memory.
@@ -44,6 +44,8 @@ pub struct Info {
     pub name: u64,
     pub origin: Origin,
     pub reservation: u32,
+    /// The reservation that has its specials while the frame is not written.
+    pub specials: u32,
 }
 
 /// States are copied at every branch, and share these until one writes.
@@ -180,17 +182,19 @@ impl Builder<'_> {
     pub(super) fn push_frame(&mut self, code: Code, origin: Origin, this: Id, parameters: &[Id]) {
         let laps = self.walks.last().map(|walk| walk.laps);
         let name = name_of((self.state.frames.last().map(|caller| (caller.info.name, caller.pc)), laps, code.value()));
-        let info = Info { code, flow: self.flow_of(code), name, origin, reservation: self.reserve(true) };
+        let (reservation, specials) = (self.reserve(Purpose::Frame), self.reserve(Purpose::Specials));
+        let info = Info { code, flow: self.flow_of(code), name, origin, reservation, specials };
         let mut registers =
             Registers(std::iter::repeat_n(self.constant(Value::NIL), code.register_count.into()).collect());
         registers[usize::from(SELF)] = this;
+        registers[usize::from(SPECIALS)] = DEAD;
         registers[FIRST_LOCAL.into()..][..parameters.len()].copy_from_slice(parameters);
         self.state.frames.push(Frame { info: Rc::new(info), pc: 0, registers, is_in_memory: false, passes: None });
     }
 
-    pub(super) fn reserve(&mut self, is_frame: bool) -> u32 {
+    pub(super) fn reserve(&mut self, purpose: Purpose) -> u32 {
         let reservation = self.built.graph.reservations.len() as u32;
-        self.built.graph.reservations.push(Reservation { offset: None, is_frame });
+        self.built.graph.reservations.push(Reservation { offset: None, purpose });
         self.emit(Op::Prepare(reservation), Rep::None, &[]);
         reservation
     }
@@ -203,7 +207,7 @@ impl Builder<'_> {
         })
     }
 
-    fn is_interpreters(&self, index: usize) -> bool {
+    pub(super) fn is_interpreters(&self, index: usize) -> bool {
         index == 0 && self.request.unit.target.entry.is_some()
     }
 
@@ -319,12 +323,8 @@ impl Builder<'_> {
     /// Drops the registers that are not needed once the present instruction has begun its call.
     pub(super) fn keep_live_during_call(&mut self) {
         let exposes_locals = flow::exposes_locals(self.cx, self.code(), self.frame().pc);
-        let frame = self.frame_mut();
-        for (register, value) in (0..).zip(frame.registers.iter_mut()) {
-            if !frame.info.flow.is_live_during(frame.pc, register, exposes_locals) {
-                *value = DEAD;
-            }
-        }
+        let (flow, pc) = (self.frame().info.flow.clone(), self.frame().pc);
+        self.drop_registers(|register| !flow.is_live_during(pc, register, exposes_locals));
     }
 
     /// Writes a frame, with all that it refers to, for a call to see. Adds those that were not in memory to `written`.
@@ -349,7 +349,12 @@ impl Builder<'_> {
             fields.into_iter().for_each(|(offset, value)| self.initialize(Width::Word, address, offset, value));
         }
         for register in 0..info.code.body.first_temporary() {
-            let value = self.tagged(self.state.frames[index].registers[usize::from(register)]);
+            let value = match self.state.frames[index].registers[usize::from(register)] {
+                // The interpreter's frame has its specials, and holds on to what its dead locals had.
+                DEAD if self.is_interpreters(index) => continue,
+                DEAD if register == SPECIALS => self.load_specials(index),
+                value => self.tagged(value),
+            };
             self.initialize(Width::Word, address, register_offset(register), value);
         }
         self.state.computed.retain(|_, (_, memory)| !matches!(memory, Memory::Local(_)));
@@ -371,14 +376,18 @@ impl Builder<'_> {
     /// Makes the locals of a frame that was written, and has not moved, SSA values again.
     pub(super) fn take_back(&mut self, index: usize) {
         let (info, address) = (self.state.frames[index].info.clone(), self.frame_address(FrameRef::Inlined(index)));
-        for &register in info.flow.assigned_by_blocks.iter().chain(&[SPECIALS]) {
+        if !self.is_interpreters(index) {
+            let specials = self.emit(Op::Load(Width::Word, register_offset(SPECIALS)), Rep::Tagged, &[address]);
+            self.store_specials(index, specials);
+        }
+        for &register in &info.flow.assigned_by_blocks {
             let value = self.emit(Op::Load(Width::Word, register_offset(register)), Rep::Tagged, &[address]);
             self.state.frames[index].registers[usize::from(register)] = self.typed(value, Type::ANY);
         }
         self.state.frames[index].is_in_memory = false;
     }
 
-    /// The frame that a builtin takes for its caller's, if it is one of this compilation's.
+    /// The newest of this compilation's frames that is the program's own.
     pub(super) fn visible_caller(&self) -> Option<usize> {
         self.state.frames.iter().rposition(|frame| !frame.info.code.body.is_hidden())
     }

@@ -222,7 +222,11 @@ impl Builder<'_> {
 
     fn get_constant(&mut self, cache: &ConstantCache, base: Option<Id>) -> Id {
         let (code, name) = (self.code(), cache.name);
-        let found = match base.map(|base| self.constant_of(base).and_then(Value::downcast::<ClassData>)) {
+        let known_base = base.map(|base| self.constant_of(base).and_then(Value::downcast::<ClassData>));
+        if let Some(value) = cache.sealed(self.cx, code, known_base.flatten()).filter(|_| known_base != Some(None)) {
+            return self.constant(value);
+        }
+        let found = match known_base {
             None => self.cx.find_lexical_constant(code.scope, name, false).ok().flatten(),
             Some(Some(class)) => {
                 self.cx.find_constant(class, name, Reach::Scoped, false).ok().flatten().filter(|it| !it.is_private)
@@ -300,9 +304,7 @@ impl Builder<'_> {
             _ => None,
         };
         made.inspect(|&(_, what)| self.tally(Topic::Allocation, |_| what.into()));
-        // In the core library, `$~` and `$_` are those of the code that called it.
-        let reaches_caller = matches!(helper, Helper::GetGlobal | Helper::SetGlobal | Helper::CaseMatches);
-        let mut written = if reaches_caller { self.expose_caller(FrameUse::Specials) } else { Vec::new() };
+        let mut written = Vec::new();
         let frame =
             if helper.frame_use() == FrameUse::None { self.word(0) } else { self.expose(self.here(), &mut written) };
         let uses_self = helper.frame_use() != FrameUse::None || matches!(helper, Helper::HasIvar | Helper::HasMethod);

@@ -76,9 +76,13 @@ impl Builder<'_> {
         let address = self.address(&unit.get().address);
         let entry = self.emit(Op::Load(Width::Word, 0), Rep::Word, &[address]);
         self.used_clones.push(index);
-        self.call_out(Callee::None, written, entry, &arguments, |this, result| {
-            this.end_loans(lent, writes_to_loans, result)
-        })
+        self.call_out(
+            if code.body.is_hidden() { Callee::None } else { Callee::Script },
+            written,
+            entry,
+            &arguments,
+            |this, result| this.end_loans(lent, writes_to_loans, result),
+        )
     }
 
     /// The clone's index, and what it borrows. All other operands, and the loans' fields, have been allocated.

@@ -1,6 +1,5 @@
 //! Joins paths: keeps what holds on all of them, and makes a block parameter for each value that differs.
 
-use lazuli_interp::bytecode::Register;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -40,11 +39,8 @@ impl Builder<'_> {
     pub(super) fn keep_live_before(&mut self, pc: u32) {
         let frame = self.frame_mut();
         (frame.pc, frame.passes) = (pc, None);
-        for (register, value) in (0 as Register..).zip(frame.registers.iter_mut()) {
-            if !frame.info.flow.is_live_before(pc, register) {
-                *value = DEAD;
-            }
-        }
+        let flow = frame.info.flow.clone();
+        self.drop_registers(|register| !flow.is_live_before(pc, register));
     }
 
     /// Joins the present path, which has `value`, with others.
@@ -69,6 +65,7 @@ impl Builder<'_> {
         let (places, slots) = loop {
             while self.agree_on_frames(&mut paths) {}
             self.agree_on_debts(&mut paths);
+            self.agree_on_dead_registers(&mut paths);
             let (places, mut slots) = self.register_inputs(&paths);
             slots.extend((0..paths[0].debts.len()).map(|at| paths.iter().map(|path| path.debts[at].value).collect()));
             slots.push(results.clone());
@@ -105,6 +102,16 @@ impl Builder<'_> {
         let Some(index) = (0..paths[0].frames.len()).find(differs) else { return false };
         paths.iter_mut().for_each(|path| self.on(path, |this| this.move_to_memory(index)));
         true
+    }
+
+    /// A register that one path has dropped is dropped on all.
+    fn agree_on_dead_registers(&mut self, paths: &mut [State]) {
+        let top = paths[0].frames.len() - 1;
+        let is_dead = |at: usize| paths.iter().any(|path| path.frames[top].registers[at] == DEAD);
+        let dead: Vec<_> = (0..paths[0].frames[top].registers.len()).map(is_dead).collect();
+        for path in paths {
+            self.on(path, |this| this.drop_registers(|register| dead[usize::from(register)]));
+        }
     }
 
     /// The frame and number of each register that may differ, and its inputs.

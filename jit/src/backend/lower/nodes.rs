@@ -75,7 +75,11 @@ impl Lowering<'_, '_> {
             (Op::Prepare(reservation), ..) => {
                 let reservation = self.graph.reservations[reservation as usize];
                 let start = self.out.ins().stack_addr(I64, self.area, reservation.offset.unwrap_or_default() as i32);
-                let second = if reservation.is_frame { start } else { self.word(0) };
+                let second = match reservation.purpose {
+                    crate::ir::Purpose::Frame => start,
+                    crate::ir::Purpose::Block => self.word(0),
+                    crate::ir::Purpose::Specials => self.word(lazuli_interp::Value::NIL.bits() as i64),
+                };
                 self.out.ins().store(TRUSTED, second, start, 8);
             }
             (Op::Barrier, &[owner, value], _) => self.barrier(owner, value),
