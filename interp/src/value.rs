@@ -9,7 +9,8 @@
 //! | `000`      | false (all zero), or a pointer to a cell on the heap |
 //!
 //! A Float tags itself: two of its exponent bits become the tag, so boxing is an add and a rotation.
-//! That covers magnitudes from 2^-127 to 2^129, both zeros, the infinities and NaN.
+//! That covers magnitudes from 2^-127 to 2^129, both zeros, the infinities and NaN; `heap::number` tells how each NaN
+//! gets an identity of its own.
 
 use crate::heap::{ClassKey, Header, Kind};
 use crate::{Sym, Thrown};
@@ -34,6 +35,8 @@ impl Value {
     pub const SYMBOL_TAG: u64 = 0x0c;
     pub const FLOAT_OFFSET: u64 = (1 << 59) + (2 << 60);
     pub const FLOAT_ROTATION: u32 = 4;
+    pub(crate) const FLOAT_ZERO: Value = Value::try_flonum(0.0).unwrap();
+    pub(crate) const NEGATIVE_ZERO: Value = Value::try_flonum(-0.0).unwrap();
 
     /// # Safety
     /// `bits` must be an immediate, or point to a live cell.

@@ -84,7 +84,13 @@ impl Stopped<'_> {
                 // SAFETY: the code has written this word.
                 let bits = unsafe { *self.saved.add(slot.index as usize) };
                 match rep {
-                    Rep::Float => cx.float(f64::from_bits(bits)).bits(),
+                    Rep::Float => {
+                        let float = cx.box_float(f64::from_bits(bits));
+                        let identified = float.unbox_float().map_or(bits, f64::to_bits);
+                        // SAFETY: as above. Writing it back makes a NaN the same object wherever else the exit names it.
+                        unsafe { self.saved.cast_mut().add(slot.index as usize).write(identified) };
+                        float.bits()
+                    }
                     Rep::Bool => Value::bool(bits as u8 != 0).bits(),
                     _ => bits,
                 }

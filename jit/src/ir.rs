@@ -93,6 +93,10 @@ pub enum Op {
     WordToFloat,
     /// Saturating.
     FloatToWord,
+    /// The same Float as another Ruby object.
+    CopyFloat,
+    /// The same Float, but a NaN gets a serial number if it has none.
+    IdentifyFloat,
     BoxFloat,
     /// With an exit, which is taken if the value is no Float.
     UnboxFloat,

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use lazuli_interp::{Cx, Encoding, Extension, Result, Str, Sym, Trace, Value, raise, sym};
+use lazuli_interp::{Cx, Encoding, Extension, Kind, Result, Str, Sym, Trace, Value, raise, sym};
 
 use crate::object::guard_recursion;
 
@@ -21,7 +21,7 @@ pub fn dig_further(cx: &mut Cx, found: Value, keys: &[Value]) -> Result<Value> {
 /// Whether a value holds no others, so that an operation on it cannot come back to its container.
 #[inline]
 pub fn is_leaf(value: Value) -> bool {
-    !value.is_cell() || value.as_str().is_some()
+    matches!(value.kind(), Kind::Immediate | Kind::String | Kind::Float | Kind::Bignum)
 }
 
 /// `guard_recursion`, skipped where the contents are all leaves.
@@ -51,27 +51,44 @@ pub fn hash_contents(
     if is_flat {
         return Ok(digest(cx)? as i64 >> 1);
     }
+    Ok(unless_cyclic(cx, this, Value::NIL, digest)?.map_or(0, |code| code as i64 >> 1))
+}
+
+/// The code that `work` gives for `this`, unless it meets a cycle. `role` tells nested guards on one object apart.
+fn unless_cyclic(
+    cx: &mut Cx,
+    this: Value,
+    role: Value,
+    work: impl FnOnce(&mut Cx) -> Result<u64>,
+) -> Result<Option<u64>> {
     let cycles = &cx.state::<CyclesMet>().0;
     let before = cycles.get();
-    let code = guard_recursion(cx, sym::HASH, this, Value::NIL, |cx, is_recursive| {
-        if is_recursive { Ok(cycles.replace(before + 1)) } else { digest(cx) }
+    let code = guard_recursion(cx, sym::HASH, this, role, |cx, is_recursive| {
+        if is_recursive { Ok(cycles.replace(before + 1)) } else { work(cx) }
     })?;
-    Ok(if cycles.get() == before { code as i64 >> 1 } else { 0 })
+    Ok((cycles.get() == before).then_some(code))
+}
+
+/// `None` if it reaches a cycle. A script's own `hash` may come back to its object through new Arrays each time.
+fn code_of_element(cx: &mut Cx, value: Value) -> Result<Option<u64>> {
+    if let Some(code) = cx.plain_hash_code(value) {
+        return Ok(Some(code));
+    }
+    if cx.method_of(value, sym::HASH).is_some_and(|method| method.is_builtin()) {
+        return cx.hash_code(value).map(Some);
+    }
+    unless_cyclic(cx, value, Value::TRUE, |cx| cx.hash_code(value))
 }
 
 /// Mixes the codes of `values`, in order, into `seed`.
-pub fn digest(cx: &mut Cx, seed: u64, mut values: impl Iterator<Item = Value>) -> Result<u64> {
-    values.try_fold(cx.hash_word(seed), |code, value| {
+pub fn digest(cx: &mut Cx, seed: u64, values: impl Iterator<Item = Value>) -> Result<u64> {
+    let mut code = cx.hash_word(cx.hash_word(seed));
+    for value in values {
         cx.check_halt()?;
-        let next = match cx.lasting_hash_code(value) {
-            Some(plain) => plain | 1,
-            None => {
-                let own = cx.call(value, sym::HASH, &[]).and_then(|own| cx.to_integer(own))?;
-                if own.is_fixnum() { own.bits() } else { cx.hash_code(own)? }
-            }
-        };
-        Ok(cx.hash_word(code.rotate_left(5) ^ next))
-    })
+        let Some(next) = code_of_element(cx, value)? else { break };
+        code = cx.hash_word(code.rotate_left(5) ^ (next | 1));
+    }
+    Ok(code)
 }
 
 /// A text whose encoding has no ASCII in it, written in ASCII.

@@ -16,6 +16,8 @@ pub fn define(cx: &mut Cx) {
     hash::define(cx);
     record::define(cx);
     set::define(cx);
+    cx.define_builtins(enumerable::Definitions::METHODS);
+    cx.define_builtins(enumerable::Selection::METHODS);
     cx.define_builtins(enumerable::Support::METHODS);
     cx.define_builtins(literals::Literals::METHODS);
     cx.define_builtins(range::Ranges::METHODS);

@@ -56,6 +56,9 @@ impl Writer<'_> {
         if self.cx.responds_to(value, "marshal_dump", true)? {
             self.remember(value);
             let contents = self.cx.call(value, "marshal_dump", &[])?;
+            if self.cx.class_of(contents) == self.cx.class_of(value) {
+                raise!(self.cx, RuntimeError, "{}#marshal_dump returned same class instance", self.cx.type_name(value));
+            }
             self.class_of(tag::USER_OBJECT, value)?;
             return self.value(contents, limit);
         }
@@ -90,15 +93,20 @@ impl Writer<'_> {
     }
 
     fn user_bytes(&mut self, value: Value, limit: i64) -> Result<()> {
+        if self.unfinished.contains(&value) {
+            raise!(self.cx, RuntimeError, "can't dump recursive object using _dump()");
+        }
         let Some(text) = self.cx.call(value, "_dump", &[Value::fixnum(limit)])?.as_str() else {
             raise!(self.cx, TypeError, "_dump() must return string");
         };
         let variables = self.variables_of(text.value(), Some(text.encoding()), true);
+        self.unfinished.push(value);
         self.with_variables(variables, limit, |this| {
             this.class_of(tag::USER_BYTES, value)?;
             this.bytes(text.bytes());
             Ok(())
         })?;
+        self.unfinished.pop();
         self.remember(value);
         Ok(())
     }
@@ -178,16 +186,20 @@ impl Writer<'_> {
     fn fields(&mut self, value: Value) -> Result<Variables> {
         let (pairs, cx) = (self.cx.array(&[]), &mut *self.cx);
         let add = |cx: &Cx, name: &str, value| pairs.extend(cx, &[cx.intern(name).value(), value]);
-        if let Some(range) = cx.as_range(value) {
-            let fields = [("excl", Value::bool(range.excludes_end)), ("begin", range.begin), ("end", range.end)];
-            fields.into_iter().for_each(|(name, value)| add(cx, name, value));
+        if let Some(range) = value.as_object().filter(|_| cx.is_a(value, Core::Range)) {
+            for (name, index) in [("excl", 2), ("begin", 0), ("end", 1)] {
+                add(cx, name, range.field(index));
+            }
         } else if let Some(exception) = value.as_object().filter(|_| cx.is_a(value, Core::Exception)) {
             add(cx, "mesg", exception.field(field::MESSAGE));
             let backtrace = cx.call_original(value, "backtrace", &[])?;
             add(cx, "bt", backtrace);
             // The receiver of a failed call may be anything at all.
             for name in EXCEPTION_DETAILS.into_iter().filter(|&it| it != "receiver" || cx.is_a(value, Core::KeyError)) {
-                cx.ivar(value, cx.intern(name)).and_then(Value::non_nil).inspect(|&detail| add(cx, name, detail));
+                let is_present = |detail: &Value| if name == "cause" { detail.is_truthy() } else { !detail.is_nil() };
+                if let Some(detail) = cx.ivar(value, cx.intern(name)).filter(is_present) {
+                    add(cx, name, detail);
+                }
             }
         } else if is_set(cx, cx.class_of(value)) {
             let table = set_table(cx, value)?;

@@ -66,7 +66,9 @@ fn restore_state(cx: &mut Cx, target: Value, state: Hash) -> Result<()> {
     let get = |cx: &Cx, name| state.get_immediate(cx, cx.intern(name).value());
     if cx.is_a(target, Core::Range) {
         let parts = ["begin", "end", "excl"].map(|name| get(cx, name).unwrap_or_default());
-        cx.call_original(target, sym::INITIALIZE, &parts)?;
+        if !parts.iter().all(|part| part.is_nil()) {
+            cx.call_original(target, sym::INITIALIZE, &parts)?;
+        }
     } else if let Some(exception) = target.as_object().filter(|_| cx.is_a(target, Core::Exception)) {
         exception.set_field(field::MESSAGE, get(cx, "mesg").unwrap_or_default());
         exception.set_field(field::BACKTRACE, get(cx, "bt").unwrap_or_default());
@@ -273,6 +275,9 @@ impl Reader<'_> {
 
     fn object(&mut self) -> Result<(usize, Value)> {
         let class = self.named(tag::CLASS)?;
+        if let Some(names) = self.names_of_parts(class) {
+            return self.old_number(class, names);
+        }
         let (object, is_set) = (self.cx.allocate(class)?, is_set(self.cx, class));
         let has_state = is_set || self.cx.is_a(object, Core::Range) || self.cx.is_a(object, Core::Exception);
         if !has_state && (object.kind() != Kind::Object || !class.fields.is_empty() || self.cx.is_a(object, Core::IO)) {
@@ -288,12 +293,17 @@ impl Reader<'_> {
     }
 
     fn user_bytes(&mut self, wrapping: Wrapping) -> Result<(usize, Value)> {
-        let (class, text) = (self.named(tag::CLASS)?, self.text()?);
-        if !self.cx.responds_to(class.value(), "_load", true)? {
-            raise!(self.cx, TypeError, "class {} needs to have method '_load'", self.cx.class_name(class));
-        }
+        let (name, text) = (self.symbol()?, self.text()?);
         if wrapping.has_variables {
             self.text_variables(text)?;
+        }
+        // CRuby makes the message of a NameError late, and dumps it as the text that it then has.
+        if self.cx.symbol_bytes(name) == b"NameError::message" {
+            return Ok((self.begin(text.value()), text.value()));
+        }
+        let class = find_kind(self.cx, self.cx.symbol_string(name), tag::CLASS)?;
+        if !self.cx.responds_to(class.value(), "_load", true)? {
+            raise!(self.cx, TypeError, "class {} needs to have method '_load'", self.cx.class_name(class));
         }
         let loader = if class == self.cx.core(Core::Encoding) { "find" } else { "_load" };
         self.cx.call(class.value(), loader, &[text.value()]).map(|value| (self.begin(value), value))
@@ -302,8 +312,10 @@ impl Reader<'_> {
     fn user_object(&mut self, loader: &str, wrapping: Wrapping) -> Result<(usize, Value)> {
         let class = self.named(tag::CLASS)?;
         let name = self.cx.class_name(class);
-        if [Core::Rational, Core::Complex].iter().any(|&it| class == self.cx.core(it)) {
-            return self.pair_of_numbers(&name);
+        if self.names_of_parts(class).is_some() {
+            let (index, contents) = (self.begin(Value::NIL), self.value()?);
+            let parts = self.cx.to_ary(contents)?;
+            return Ok((index, self.number_from(class, parts)?));
         }
         let object = self.cx.allocate(class)?;
         if loader == "_load_data" && !wraps_resource(self.cx, object) {
@@ -318,10 +330,28 @@ impl Reader<'_> {
         Ok((index, object))
     }
 
+    /// For a Rational or a Complex, the variables that held its parts in Ruby 1.8.
+    fn names_of_parts(&self, class: Class) -> Option<[&'static str; 2]> {
+        if class.inherits(self.cx.core(Core::Rational)) {
+            return Some(["@numerator", "@denominator"]);
+        }
+        class.inherits(self.cx.core(Core::Complex)).then_some(["@real", "@image"])
+    }
+
+    fn old_number(&mut self, class: Class, names: [&str; 2]) -> Result<(usize, Value)> {
+        let (index, parts) = (self.begin(Value::NIL), self.cx.array(&[Value::NIL; 2]));
+        self.variables(|cx, name, value| {
+            if let Some(position) = names.iter().position(|known| known.as_bytes() == cx.symbol_bytes(name)) {
+                parts.set(cx, position, value);
+            }
+            Ok(())
+        })?;
+        Ok((index, self.number_from(class, parts)?))
+    }
+
     /// A Rational or a Complex, which cannot be made blank and filled in.
-    fn pair_of_numbers(&mut self, name: &str) -> Result<(usize, Value)> {
-        let (index, contents) = (self.begin(Value::NIL), self.value()?);
-        let parts = self.cx.to_ary(contents)?;
+    fn number_from(&mut self, class: Class, parts: Array) -> Result<Value> {
+        let name = if class.inherits(self.cx.core(Core::Rational)) { "Rational" } else { "Complex" };
         if parts.len() != 2 {
             let (kind, len) = (name.to_lowercase(), parts.len());
             raise!(self.cx, ArgumentError, "marshaled {kind} must have an array whose length is 2 but {len}");
@@ -333,6 +363,6 @@ impl Reader<'_> {
         if !parts.iter().all(|part| self.cx.is_a(part, Core::Numeric)) {
             raise!(self.cx, TypeError, "not a real");
         }
-        Ok((index, self.cx.call_original(self.cx.core(Core::Kernel).value(), name, &[parts.at(0), parts.at(1)])?))
+        self.cx.call_original(class.value(), "convert", &[parts.at(0), parts.at(1)])
     }
 }

@@ -44,7 +44,8 @@ mod tag {
 }
 
 /// The hidden variables of exceptions that are dumped under their own names.
-const EXCEPTION_DETAILS: [&str; 8] = ["cause", "name", "receiver", "key", "status", "errno", "signo", "result"];
+const EXCEPTION_DETAILS: [&str; 12] =
+    ["cause", "name", "args", "receiver", "matchee", "key", "status", "errno", "signo", "result", "tag", "value"];
 
 pub fn define(cx: &mut Cx) {
     cx.define_module("Marshal");

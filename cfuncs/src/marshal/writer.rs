@@ -14,6 +14,8 @@ pub struct Writer<'a> {
     /// What links can refer to, in order. It also keeps the keys of `links` alive.
     written: Array,
     links: FxHashMap<u64, usize>,
+    /// The objects whose `_dump` is being written, to which there can be no link yet. The stack keeps them alive.
+    pub unfinished: Vec<Value>,
 }
 
 /// The shortest digits, with an exponent where plain notation would need padding.
@@ -34,7 +36,7 @@ pub fn needs_label(encoding: Encoding) -> bool {
 impl<'a> Writer<'a> {
     pub fn new(cx: &'a mut Cx) -> Self {
         let (symbols, written) = (cx.hash(), cx.array(&[]));
-        Writer { cx, out: VERSION.into(), symbols, written, links: FxHashMap::default() }
+        Writer { cx, out: VERSION.into(), symbols, written, links: FxHashMap::default(), unfinished: Vec::new() }
     }
 
     pub fn finish(self) -> Vec<u8> {

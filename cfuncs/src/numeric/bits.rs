@@ -111,7 +111,9 @@ impl Bits {
 
     #[method("[]", intrinsic = BitAt)]
     fn bit_at(cx: &mut Cx, this: Number, index: Value, len: Option<Number>) -> Result<Value> {
-        if let (Some(range), None) = (cx.as_range(index), len) {
+        if len.is_none()
+            && let Some(range) = cx.try_to_range(index)?
+        {
             return bits_in_range(cx, this, range);
         }
         Ok(match (this, position(Number::from_value(cx, index)?), len) {

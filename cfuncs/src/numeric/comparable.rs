@@ -6,13 +6,13 @@ use lazuli_interp::heap::ClassKey;
 use lazuli_interp::{Core, Cx, Result, Thrown, Value, methods, raise, sym};
 
 use super::Number;
-use super::coerce::describe_operand;
+use super::coerce::{describe_class, describe_operand};
 use crate::object::guard_recursion;
 
 #[cold]
 pub fn comparison_failed(cx: &mut Cx, left: Value, right: Value) -> Thrown {
-    match describe_operand(cx, right) {
-        Ok(shown) => cx.error(Core::ArgumentError, format!("comparison of {} with {shown} failed", cx.type_name(left))),
+    match describe_class(cx, left).and_then(|left| Ok((left, describe_operand(cx, right)?))) {
+        Ok((left, right)) => cx.error(Core::ArgumentError, format!("comparison of {left} with {right} failed")),
         Err(thrown) => thrown,
     }
 }
@@ -72,7 +72,7 @@ impl Comparisons {
 
     #[method(primitive)]
     fn clamp_to_range(cx: &mut Cx, this: Value, bounds: Value) -> Result<Value> {
-        let range = cx.as_range(bounds).ok_or_else(|| cx.wrong_type(bounds, "Range"))?;
+        let range = cx.try_to_range(bounds)?.ok_or_else(|| cx.wrong_type(bounds, "Range"))?;
         if range.excludes_end && !range.end.is_nil() {
             raise!(cx, ArgumentError, "cannot clamp with an exclusive range");
         }

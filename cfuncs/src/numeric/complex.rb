@@ -22,8 +22,8 @@ class Complex < Numeric
 
     # `polar(length, turns * Math::PI)`, but exact on the axes.
     primitive def from_half_turns(length, turns)
-      turns %= 2
-      return __from_parts(0.0, turns == 0.5 ? length : -length) if turns == 0.5 || turns == 1.5
+      phase = turns % 2
+      return __from_parts(0.0, phase == 0.5 ? length : -length) if phase == 0.5 || phase == 1.5
 
       __from_parts(length * Math.__cos(turns * Math::PI), length * Math.__sin(turns * Math::PI))
     end
@@ -41,6 +41,8 @@ class Complex < Numeric
     primitive def explicit(real, imaginary, has_imaginary)
       raise TypeError, "can't convert nil into Complex" if nil.equal?(real) || nil.equal?(imaginary)
 
+      return real if Complex === real && !has_imaginary
+
       real = __term(real)
       imaginary = __term(imaginary)
       return real if Complex === real && __exact_zero?(imaginary)
@@ -49,6 +51,11 @@ class Complex < Numeric
       raise TypeError, "not a real" unless Numeric === real && Numeric === imaginary
 
       [real.real?, imaginary.real?].__all? ? __from_parts(real, imaginary) : real + imaginary * Complex::I
+    end
+
+    private def convert(real, imaginary = (alone = true; 0))
+      number = __explicit(real, imaginary, !alone)
+      Complex === number ? __from_parts(number.__real, number.__imaginary) : number
     end
 
     primitive def term(value)
@@ -70,7 +77,13 @@ class Complex < Numeric
   def finite? = @__real.finite? && @__imaginary.finite? ? true : false
   def infinite? = (1 if @__real.infinite? || @__imaginary.infinite?)
 
-  def abs = Math.__hypot(@__real.to_f, @__imaginary.to_f)
+  # On an axis it is exact, if both parts are.
+  def abs
+    return Math.__hypot(@__real.to_f, @__imaginary.to_f) unless @__real == 0 || @__imaginary == 0
+
+    length = (@__real == 0 ? @__imaginary : @__real).abs
+    Float === @__real || Float === @__imaginary ? length.to_f : length
+  end
   alias magnitude abs
 
   def abs2 = @__real * @__real + @__imaginary * @__imaginary
@@ -79,33 +92,33 @@ class Complex < Numeric
   alias angle arg
   alias phase arg
 
-  def conjugate = Complex.__from_parts(@__real, -@__imaginary)
+  def conjugate = __class.__from_parts(@__real, -@__imaginary)
   alias conj conjugate
 
-  def -@ = Complex.__from_parts(-@__real, -@__imaginary)
+  def -@ = __class.__from_parts(-@__real, -@__imaginary)
 
   def +(other)
-    return Complex.__from_parts(@__real + other.__real, @__imaginary + other.__imaginary) if Complex === other
+    return __class.__from_parts(@__real + other.__real, @__imaginary + other.__imaginary) if Complex === other
 
-    __scalar?(other) ? Complex.__from_parts(@__real + other, @__imaginary) : __coerce_and_apply(:+, other)
+    __scalar?(other) ? __class.__from_parts(@__real + other, @__imaginary) : __coerce_and_apply(:+, other)
   end
 
   def -(other)
-    return Complex.__from_parts(@__real - other.__real, @__imaginary - other.__imaginary) if Complex === other
+    return __class.__from_parts(@__real - other.__real, @__imaginary - other.__imaginary) if Complex === other
 
-    __scalar?(other) ? Complex.__from_parts(@__real - other, @__imaginary) : __coerce_and_apply(:-, other)
+    __scalar?(other) ? __class.__from_parts(@__real - other, @__imaginary) : __coerce_and_apply(:-, other)
   end
 
   def *(other)
     unless Complex === other
       return __coerce_and_apply(:*, other) unless __scalar?(other)
 
-      return Complex.__from_parts(@__real * other, @__imaginary * other)
+      return __class.__from_parts(@__real * other, @__imaginary * other)
     end
 
     real = other.__real
     imaginary = other.__imaginary
-    Complex.__from_parts(
+    __class.__from_parts(
       __product(@__real, real) - __product(@__imaginary, imaginary),
       __product(@__real, imaginary) + __product(@__imaginary, real)
     )
@@ -138,10 +151,11 @@ class Complex < Numeric
   end
 
   def <=>(other)
-    return unless Numeric === other && @__imaginary == 0
+    return __coerce_and_compare(other) unless Numeric === other
+    return unless @__imaginary == 0
     return (@__real <=> other.__real if other.__imaginary == 0) if Complex === other
 
-    @__real <=> other if other.real?
+    other.real? ? @__real <=> other : __coerce_and_compare(other)
   end
 
   def eql?(other)
@@ -176,6 +190,12 @@ class Complex < Numeric
 
   private def marshal_dump = [@__real, @__imaginary]
 
+  primitive def square_root
+    length = __abs.to_f
+    imaginary = Math.__sqrt((length - @__real) / 2)
+    Complex.__from_parts(Math.__sqrt((length + @__real) / 2), @__imaginary.to_f.__sign_bit? ? -imaginary : imaginary)
+  end
+
   primitive def scalar?(value) = Numeric === value && value.real?
   primitive def simplest(number) = Rational === number && number.__denominator == 1 ? number.__numerator : number
 
@@ -194,18 +214,18 @@ class Complex < Numeric
     unless Complex === other
       return __coerce_and_apply(name, other) unless __scalar?(other)
 
-      return Complex.__from_parts(yield(@__real, other), yield(@__imaginary, other))
+      return __class.__from_parts(yield(@__real, other), yield(@__imaginary, other))
     end
 
     real, imaginary = other.__rectangular
     if real.abs > imaginary.abs
       ratio = yield imaginary, real
       scale = real * (1 + ratio * ratio)
-      Complex.__from_parts(yield(@__real + @__imaginary * ratio, scale), yield(@__imaginary - @__real * ratio, scale))
+      __class.__from_parts(yield(@__real + @__imaginary * ratio, scale), yield(@__imaginary - @__real * ratio, scale))
     else
       ratio = yield real, imaginary
       scale = imaginary * (1 + ratio * ratio)
-      Complex.__from_parts(yield(@__real * ratio + @__imaginary, scale), yield(@__imaginary * ratio - @__real, scale))
+      __class.__from_parts(yield(@__real * ratio + @__imaginary, scale), yield(@__imaginary * ratio - @__real, scale))
     end
   end
 

@@ -111,7 +111,7 @@ impl Conversions {
     fn integer(cx: &mut Cx, _: Value, value: Value, base: Option<Value>, keywords: Keywords) -> Result<Value> {
         let base = base.and_then(Value::non_nil).map(|base| cx.to_i64(base)).transpose()?;
         leniently(cx, keywords, |cx| {
-            let Some(base) = base else { return explicit_integer(cx, value) };
+            let Some(base) = base.filter(|&base| base != 0) else { return explicit_integer(cx, value) };
             let Some(text) = cx.try_to_str(value)? else {
                 raise!(cx, ArgumentError, "base specified for non string value");
             };

@@ -43,6 +43,7 @@ impl Division {
             (left @ Float(_), Some(right)) | (left, Some(right @ Float(_))) => cx.float(left.float() / right.float()),
             (_, Some(Small(0))) => return divided_by_zero(cx),
             (Small(left), Some(Small(right))) => cx.integer(floor_div(left, right)),
+            (_, Some(Small(1))) => this,
             (left, Some(right)) => big_div_mod(cx, left, right)?.0.into_value(cx),
         })
     }

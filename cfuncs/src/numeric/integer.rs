@@ -3,7 +3,7 @@
 use lazuli_interp::{Array, Cx, Encoding, Result, Str, Value, methods, raise, sym};
 use num_integer::Integer as _;
 
-use super::Number::{self, Small};
+use super::Number::{self, Big, Small};
 
 fn offset(cx: &Cx, number: Value, by: i64) -> Value {
     match Number::receiver(number) {
@@ -90,6 +90,10 @@ impl Integers {
         Ok(match (this, Number::receiver(other)) {
             _ if !other.is_integer() => raise!(cx, TypeError, "not an integer"),
             (Small(left), Small(right)) => cx.integer(left.gcd(&right)),
+            (Big(big), Small(small)) | (Small(small), Big(big)) if small != 0 => {
+                let rest = (big.magnitude() % small.unsigned_abs()).iter_u64_digits().next().unwrap_or(0);
+                cx.integer(small.gcd(&(rest as i64)))
+            }
             (left, right) => {
                 cx.paced(|pace| pace.gcd(&left.big(), &right.big())).map(|it| cx.big_integer(it.into()))?
             }

@@ -57,7 +57,9 @@ class Numeric
   def remainder(other)
     number, other = Numeric === other ? [self, other] : __coerce_pair(other)
     rest = number % other
-    return rest if rest == 0 || !(number < 0 && other > 0 || number > 0 && other < 0)
+    return rest if rest == 0
+    raise ArgumentError, "comparison of #{number.class} with 0 failed" unless number.respond_to?(:<)
+    return rest unless number < 0 && other > 0 || number > 0 && other < 0
 
     Float === other && other.__infinite? ? number : rest - other
   end

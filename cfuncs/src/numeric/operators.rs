@@ -147,8 +147,8 @@ impl Operators {
     }
 
     #[method(pure, intrinsic = ToFloat)]
-    fn to_f(_: &Cx, this: Value) -> f64 {
-        Number::receiver(this).float()
+    fn to_f(cx: &Cx, this: Value) -> Value {
+        if this.is_integer() { cx.float(Number::receiver(this).float()) } else { this }
     }
 
     #[method("to_i", "to_int", intrinsic = Truncate)]

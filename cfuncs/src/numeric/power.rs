@@ -8,7 +8,7 @@ use super::coerce::coerce_and_apply;
 use super::division::divided_by_zero;
 
 /// The most bits that a power or a shift may have.
-pub const MAX_BITS: u64 = 1 << 32;
+pub const MAX_BITS: u64 = 1 << 35;
 
 pub fn raise_to(cx: &mut Cx, this: Value, other: Value) -> Result<Value> {
     match (Number::receiver(this), Number::of(other)) {
@@ -24,7 +24,7 @@ pub fn raise_to(cx: &mut Cx, this: Value, other: Value) -> Result<Value> {
         (Small(0), Some(exponent)) if exponent.is_negative() => divided_by_zero(cx),
         (base, Some(exponent)) => {
             let power = whole_power(cx, base, exponent)?;
-            if !exponent.is_negative() {
+            if !exponent.is_negative() || matches!(base, Small(-1 | 1)) {
                 return Ok(power);
             }
             cx.call_original(cx.core(Core::Rational).value(), "reduced", &[Value::fixnum(1), power])

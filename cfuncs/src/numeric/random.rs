@@ -197,7 +197,7 @@ impl Source {
 
     /// A number below a limit or in a range, if there is one.
     fn number(self, cx: &mut Cx, limit: Value) -> Result<Option<Value>> {
-        match (Number::of(limit), cx.as_range(limit)) {
+        match (Number::of(limit), cx.try_to_range(limit)?) {
             (Some(Float(limit)), _) if !limit.is_finite() => Err(not_finite(cx)),
             (Some(Float(limit)), _) if limit <= 0.0 => Ok(None),
             (Some(Float(limit)), _) => self.fraction(cx, false).map(|it| Some(cx.float(it * limit))),
@@ -208,10 +208,11 @@ impl Source {
     }
 
     fn rand(self, cx: &mut Cx, limit: Option<Value>) -> Result<Value> {
-        let Some(limit) = limit else { return self.fraction(cx, false).map(|it| cx.float(it)) };
+        let Some(limit) = limit.filter(|limit| limit.as_float() != Some(0.0)) else {
+            return self.fraction(cx, false).map(|it| cx.float(it));
+        };
         match self.number(cx, limit)? {
             Some(number) => Ok(number),
-            None if limit.is_nil() => raise!(cx, ArgumentError, "invalid argument - nil"),
             None => raise!(cx, ArgumentError, "invalid argument - {}", cx.to_s(limit)?.lossy()),
         }
     }
@@ -263,6 +264,7 @@ impl Bases {
 impl Randoms {
     #[method(private)]
     fn initialize(cx: &mut Cx, this: Gc<Random>, seed: Option<Value>) -> Result<()> {
+        cx.check_mutable(this.value())?;
         let seed = match seed {
             Some(seed) => cx.to_integer(seed)?,
             None => new_seed(cx)?,
@@ -348,7 +350,7 @@ impl Formatter {
     #[method]
     fn random_number(cx: &mut Cx, this: Value, limit: Option<Value>) -> Result<Value> {
         let (source, limit) = (Source::builtin(cx, this)?.unwrap_or(Source::Bytes(this)), limit.unwrap_or_default());
-        if !limit.is_nil() && cx.as_range(limit).is_none() && !cx.responds_to(limit, sym::TO_INT, true)? {
+        if !limit.is_nil() && cx.try_to_range(limit)?.is_none() && !cx.responds_to(limit, sym::TO_INT, true)? {
             raise!(cx, ArgumentError, "invalid argument - {}", cx.to_s(limit)?.lossy());
         }
         source.number(cx, limit)?.map_or_else(|| source.rand(cx, None), Ok)
@@ -366,7 +368,7 @@ impl Functions {
     fn rand(cx: &mut Cx, _: Value, limit: Option<Value>) -> Result<Value> {
         let source = Source::default(cx)?;
         let Some(limit) = limit.filter(|limit| limit.is_truthy()) else { return source.rand(cx, None) };
-        if let Some(range) = cx.as_range(limit) {
+        if let Some(range) = cx.try_to_range(limit)? {
             return source.in_range(cx, range).map(Option::unwrap_or_default);
         }
         let size = match Number::from_value(cx, limit)? {

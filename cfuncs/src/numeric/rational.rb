@@ -17,6 +17,8 @@ class Rational < Numeric
 
     primitive def from_decimal(numerator, denominator, exponent)
       return __reduced(numerator, denominator) if numerator == 0
+      return __from_parts(0, 1) if exponent <= -(1 << 47)
+      raise FloatDomainError, "Infinity" if exponent >= 1 << 47
 
       power = 10**exponent.__abs
       exponent < 0 ? __reduced(numerator, denominator * power) : __reduced(numerator * power, denominator)
@@ -36,6 +38,11 @@ class Rational < Numeric
       (Complex === top || !top.respond_to?(:to_r) ? top : __converted(top, :to_r)) / bottom
     end
 
+    private def convert(top, bottom = (alone = true; 1))
+      number = __explicit(top, bottom, !alone)
+      Rational === number ? __from_parts(number.__numerator, number.__denominator) : number
+    end
+
     primitive def term(value)
       value = value.real if Complex === value && Integer === value.imaginary && value.imaginary == 0
       return value.__to_r if Float === value
@@ -52,10 +59,8 @@ class Rational < Numeric
 
   def +(other)
     case other
-    when Rational
-      denominator = other.__denominator
-      Rational.__reduced(@__numerator * denominator + other.__numerator * @__denominator, @__denominator * denominator)
-    when Integer then Rational.__from_parts(@__numerator + other * @__denominator, @__denominator)
+    when Rational then __add_fraction(other.__numerator, other.__denominator)
+    when Integer then __class.__from_parts(@__numerator + other * @__denominator, @__denominator)
     when Float then __to_f + other
     else __coerce_and_apply(:+, other)
     end
@@ -67,8 +72,7 @@ class Rational < Numeric
 
   def *(other)
     case other
-    when Rational, Integer
-      Rational.__reduced(@__numerator * other.__numerator, @__denominator * other.__denominator)
+    when Rational, Integer then __multiply_fraction(other.__numerator, other.__denominator)
     when Float then __to_f * other
     else __coerce_and_apply(:*, other)
     end
@@ -77,7 +81,9 @@ class Rational < Numeric
   def /(other)
     case other
     when Rational, Integer
-      Rational.__reduced(@__numerator * other.__denominator, @__denominator * other.__numerator)
+      raise ZeroDivisionError, "divided by 0" if other.__numerator == 0
+
+      __multiply_fraction(other.__numerator < 0 ? -other.__denominator : other.__denominator, other.__numerator.__abs)
     when Float then __to_f / other
     else __coerce_and_apply(:/, other)
     end
@@ -172,6 +178,23 @@ class Rational < Numeric
   end
 
   private def marshal_dump = [@__numerator, @__denominator]
+
+  # Only a factor that the denominators share can divide the sum, so no divisor of two long terms is ever sought.
+  primitive def add_fraction(numerator, denominator)
+    common = @__denominator.__gcd(denominator)
+    own_part = @__denominator / common
+    sum = @__numerator * (denominator / common) + numerator * own_part
+    divisor = sum.__gcd(common)
+    __class.__from_parts(sum / divisor, own_part * (denominator / divisor))
+  end
+
+  # Cancels crosswise before multiplying, for the same reason.
+  primitive def multiply_fraction(numerator, denominator)
+    first = @__numerator.__gcd(denominator)
+    second = @__denominator.__gcd(numerator)
+    top = (@__numerator / first) * (numerator / second)
+    __class.__from_parts(top, (@__denominator / second) * (denominator / first))
+  end
 
   # The block rounds a fraction to an Integer.
   primitive def at_precision(digits)

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use lazuli_interp::builtin::Keywords;
-use lazuli_interp::{Cx, Result, Value, methods, raise};
+use lazuli_interp::{Cx, Result, Str, Value, methods, raise};
 use lazuli_text::Pace;
 use num_bigint::BigInt;
 use num_integer::Integer as _;
@@ -29,6 +29,9 @@ impl Mode {
             Some(name) => Some(cx.symbol_string(name)),
             None => cx.try_to_str(half)?,
         };
+        if let Some(encoding) = name.map(Str::encoding).filter(|it| !it.is_ascii_compatible()) {
+            raise!(cx, CompatibilityError, "ASCII incompatible encoding: {}", encoding.name());
+        }
         Ok(match name.map(|name| name.bytes().to_ascii_lowercase()).as_deref() {
             Some(b"up") => Mode::HalfUp,
             Some(b"down") => Mode::HalfDown,

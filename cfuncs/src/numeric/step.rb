@@ -39,8 +39,9 @@ class Numeric
 
   # A nil `last` is no limit.
   primitive def each_step(last, unit, excludes_last)
-    ascends = __ascends_by?(unit)
-    if Float === self || Float === last || Float === unit
+    is_endless_complex = last.nil? && (Complex === self || Complex === unit)
+    ascends = is_endless_complex || __ascends_by?(unit)
+    if !is_endless_complex && (Float === self || Float === last || Float === unit)
       return __each_float_step(last, unit, excludes_last) { |number| yield number }
     end
 
@@ -98,7 +99,7 @@ class Float
 
     slack = (__abs + last.__abs + (last - self).__abs) / unit.__abs * EPSILON
     slack = 0.5 if slack > 0.5
-    return steps < 0 ? 0 : (steps + slack).__floor + 1 unless excludes_last
+    return steps < 0 ? 0 : ((steps + slack).__floor + 1).__to_f.__to_i unless excludes_last
     return 0 if steps <= 0
 
     count = steps < 1 ? 1 : (steps - slack).__floor + 1

@@ -38,8 +38,8 @@ impl Parts {
     /// An instance of Rational or Complex, whose parts are in their final form.
     #[method(singleton, primitive, pure)]
     fn from_parts(cx: &Cx, this: Value, first: Value, second: Value) -> Value {
-        let is_rational = this.downcast().is_some_and(|class: Class| class.inherits(cx.core(Core::Rational)));
-        let number = cx.new_object(cx.core(if is_rational { Core::Rational } else { Core::Complex }));
+        let has_parts = |class: &Class| [Core::Rational, Core::Complex].iter().any(|&it| class.inherits(cx.core(it)));
+        let number = cx.new_object(this.downcast().filter(has_parts).unwrap_or(cx.core(Core::Complex)));
         number.set_field(0, first);
         number.set_field(1, second);
         number.value().freeze()

@@ -172,7 +172,7 @@ impl WeakMaps {
 
     #[method("[]=")]
     fn set(cx: &mut Cx, this: This, key: Value, value: Value) -> Result<Value> {
-        if this.keeps_values && !key.is_cell() {
+        if this.keeps_values && (!key.is_cell() || key.is_integer() || key.as_float().is_some()) {
             lazuli_interp::raise!(cx, ArgumentError, "WeakKeyMap keys must be garbage collectable");
         }
         let (code, found) = find(cx, this, key)?;

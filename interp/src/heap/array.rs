@@ -1,5 +1,6 @@
 //! Arrays. Short ones keep their elements in their own cell; `shift` and `unshift` move the start.
-//! Long copies and slices share a buffer until one of them writes.
+//! Long copies and slices share a buffer until one of them writes. No Array keeps a large buffer for a small part of it:
+//! such a slice is a copy, and an Array that shrinks moves out.
 //!
 //! Setters here do not check for frozenness: `Cx::check_mutable` does.
 
@@ -28,6 +29,16 @@ pub const INLINE_OFFSET: usize = std::mem::offset_of!(ArrayCell, buffer);
 pub const MAX_INLINE: usize = 13;
 /// Copying fewer elements costs less than having to copy them at the next write.
 const FEWEST_SHARED: usize = 256;
+/// A buffer up to this many elements is kept, however few are in use.
+const MOST_IDLE: usize = 256;
+/// A larger one is kept while one in this many is in use.
+const SPARSEST: usize = 8;
+/// Removing single elements looks at the buffer only at the lengths that leave this remainder. It is not zero, since
+/// short stacks and queues are often empty.
+pub const TRIM_PHASE: usize = 31;
+pub const TRIM_PERIOD: usize = 64;
+/// Up to this length, a copy of a buffer that `WAS_WRITTEN` is made at once.
+const MOST_COPIED_EAGERLY: usize = 1024;
 /// Marks a buffer whose elements have been shared and then written. Copies of it are likely to be written too, and a
 /// compiled loop that has met a shared array is slower from then on.
 const WAS_WRITTEN: u32 = Header::FIRST_OWN_FLAG;
@@ -136,7 +147,8 @@ impl Array {
     /// A plain Array with the same elements.
     #[inline]
     pub fn copy(self, cx: &Cx) -> Array {
-        if self.len() < FEWEST_SHARED || !self.buffer_header().is_some_and(|it| it.has(WAS_WRITTEN)) {
+        let may_be_eager = (FEWEST_SHARED..=MOST_COPIED_EAGERLY).contains(&self.len());
+        if !may_be_eager || !self.buffer_header().is_some_and(|it| it.has(WAS_WRITTEN)) {
             return self.part(cx, 0..self.len());
         }
         let copy = cx.array(self.as_slice(cx));
@@ -148,12 +160,46 @@ impl Array {
         self.cell().header.has(Header::OUT_OF_LINE).then(|| self.cell().buffer.get().header()).flatten()
     }
 
+    /// Whether `len` of its elements are too few to keep its buffer alive for.
+    fn is_sparse_with(self, len: usize) -> bool {
+        let Some(buffer) = self.buffer_header() else { return false };
+        // SAFETY: a header is the start of a live cell.
+        let room = unsafe { lazuli_gc::cell_size(std::ptr::from_ref(buffer).cast()) } / 8;
+        room > MOST_IDLE && len < room / SPARSEST
+    }
+
+    /// Moves to a smaller buffer if most of this one is unused.
+    pub fn trim(self, cx: &Cx) {
+        if self.is_sparse_with(self.len()) {
+            self.move_to_buffer(cx, 0, (2 * self.len()).max(1));
+        }
+    }
+
+    /// `trim`, at next to no cost, for after `pop` and `shift`.
+    #[inline]
+    pub fn trim_after_removal(self, cx: &Cx) {
+        if self.len() % TRIM_PERIOD == TRIM_PHASE {
+            self.trim(cx);
+        }
+    }
+
+    /// Removes all elements, and lets go of a large buffer.
+    #[inline]
+    pub fn clear(self) {
+        let cell = self.cell();
+        cell.len.set(0);
+        if self.is_sparse_with(0) {
+            cell.header.set(Header::OUT_OF_LINE | Header::SHARED, false);
+            cell.start.set(cell.buffer.as_ptr());
+            cell.capacity.set(1);
+        }
+    }
+
     /// A plain Array of those elements, which must be in range.
     #[inline]
     pub fn part(self, cx: &Cx, range: std::ops::Range<usize>) -> Array {
         let values = &self.as_slice(cx)[range];
-        // Sharing a small part would make the next write copy the whole.
-        if values.len() < FEWEST_SHARED || values.len() <= self.len() / 8 && !self.is_shared() {
+        if values.len() < FEWEST_SHARED || self.is_sparse_with(values.len()) {
             return cx.array(values);
         }
         let part = cx.array_with_capacity(1);
@@ -167,7 +213,7 @@ impl Array {
             self.share(source, source.as_slice(cx));
             self.cell().header.remember();
         } else if self != source {
-            self.truncate(0);
+            self.clear();
             self.extend(cx, source.as_slice(cx));
         }
     }
@@ -190,7 +236,7 @@ impl Array {
     }
 
     #[inline]
-    fn unshare(self, cx: &Cx) {
+    pub fn unshare(self, cx: &Cx) {
         if self.is_shared() {
             self.move_to_buffer(cx, 0, self.len().max(1));
         }

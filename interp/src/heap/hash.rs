@@ -8,6 +8,7 @@ use std::cell::Cell;
 
 use lazuli_gc::Slice;
 
+use super::hash_code::other_zero;
 use super::{ClassKey, Header, Kind, handle, write_barrier};
 use crate::{Array, Class, Cx, Result, Tracer, Value, raise};
 
@@ -39,6 +40,13 @@ const MAX_LINEAR: usize = 8;
 pub const BY_IDENTITY: u32 = Header::FIRST_OWN_FLAG;
 const DEFAULT_IS_PROC: u32 = Header::FIRST_OWN_FLAG << 1;
 const RUBY2_KEYWORDS: u32 = Header::FIRST_OWN_FLAG << 2;
+
+/// Where the probes for a code start, before masking. A script's own `hash` may vary in a few bits only.
+#[inline]
+fn first_slot(code: u64) -> usize {
+    let spread = u128::from(code) * 0x9E37_79B9_7F4A_7C15;
+    (spread >> 64) as usize ^ spread as usize
+}
 
 handle!(
     /// A Hash.
@@ -99,7 +107,8 @@ impl Hash {
 
     #[inline]
     fn code_of(self, cx: &mut Cx, key: Value) -> Result<u64> {
-        Ok(if self.compares_by_identity() { cx.hash_word(key.bits()) } else { cx.hash_code(key)? } | 1)
+        let is_by_address = self.compares_by_identity() && key.is_cell();
+        Ok(if is_by_address { cx.hash_word(key.bits()) } else { cx.hash_code(key)? } | 1)
     }
 
     /// The first entry with this code from probe number `*step` on.
@@ -110,7 +119,7 @@ impl Hash {
             let position = if index.is_empty() {
                 *step
             } else {
-                (index[((code >> 1) as usize).wrapping_add(*step) & (index.len() - 1)] as usize).checked_sub(1)?
+                (index[first_slot(code).wrapping_add(*step) & (index.len() - 1)] as usize).checked_sub(1)?
             };
             *step += 1;
             if entries.get(position)?.code == code {
@@ -127,7 +136,7 @@ impl Hash {
             if stored == key {
                 return Ok(Some(position));
             }
-            if key.is_cell() && !self.compares_by_identity() && cx.is_eql(key, stored)? {
+            if !self.compares_by_identity() && cx.is_eql(key, stored)? {
                 // `eql?` may have changed the table.
                 if self.entries().get(position).is_some_and(|entry| entry.key == stored) {
                     return Ok(Some(position));
@@ -160,13 +169,26 @@ impl Hash {
         self.position_of_immediate(cx, key).map(|position| self.entries()[position].value)
     }
 
-    /// A few keys are quicker to compare than one is to hash.
     #[inline(always)]
     fn position_of_immediate(self, cx: &Cx, key: Value) -> Option<usize> {
+        self.position_of_identical(cx, key).or_else(|| {
+            let twin = other_zero(key).filter(|_| !self.compares_by_identity())?;
+            self.position_of_twin(cx, twin)
+        })
+    }
+
+    #[cold]
+    fn position_of_twin(self, cx: &Cx, twin: Value) -> Option<usize> {
+        self.position_of_identical(cx, twin)
+    }
+
+    /// A few keys are quicker to compare than one is to hash.
+    #[inline(always)]
+    fn position_of_identical(self, cx: &Cx, key: Value) -> Option<usize> {
         if self.index().is_empty() {
             return self.entries().iter().position(|entry| entry.key == key);
         }
-        let (code, mut step) = (cx.hash_word(key.bits()) | 1, 0);
+        let (code, mut step) = (cx.immediate_hash_code(key) | 1, 0);
         std::iter::from_fn(|| self.next_candidate(code, &mut step)).find(|&at| self.entries()[at].key == key)
     }
 
@@ -195,7 +217,7 @@ impl Hash {
         }
         let is_mutable_text = key.kind() == Kind::String && !key.is_frozen() && !self.compares_by_identity();
         let copies = is_mutable_text && cx.class_of(key) == cx.core(crate::Core::String);
-        let key = key.as_str().filter(|_| copies).map_or(key, |text| text.as_key(cx).value());
+        let key = key.as_str().filter(|_| copies).map_or(key, |text| cx.string_key(text, code).value());
         self.append(cx, Entry { code, key, value: make(None) });
         Ok(())
     }
@@ -203,7 +225,7 @@ impl Hash {
     /// Adds an immediate key that is known to be new.
     #[inline]
     pub fn append_immediate(self, cx: &Cx, key: Value, value: Value) {
-        self.append(cx, Entry { code: cx.hash_word(key.bits()) | 1, key, value });
+        self.append(cx, Entry { code: cx.immediate_hash_code(key) | 1, key, value });
     }
 
     #[inline]
@@ -224,7 +246,7 @@ impl Hash {
         cell.len.set(cell.len.get() + 1);
         self.entries()[position as usize] = entry;
         if let Some(mask) = index.len().checked_sub(1) {
-            let mut slot = (entry.code >> 1) as usize & mask;
+            let mut slot = first_slot(entry.code) & mask;
             // Passing over the slots of gaps would make deleting and adding one key again and again quadratic.
             let has_gaps = cell.len.get() <= position;
             while index[slot] != 0 && !(has_gaps && self.entries()[index[slot] as usize - 1].key == Value::UNSET) {
@@ -261,11 +283,11 @@ impl Hash {
         Ok(removed)
     }
 
-    /// Keeps the cost of a walk in step with the entries that are left.
+    /// Keeps the memory, and the cost of a walk, in step with the entries that are left.
     #[inline]
     pub fn close_gaps(self, cx: &Cx) {
-        let walked = (self.cell().used.get() - self.cell().first.get()) as usize;
-        if walked > 64 && walked / 8 > self.len() && !self.is_iterating() {
+        let capacity = self.cell().capacity.get() as usize;
+        if capacity > 64 && capacity / 8 > self.len() && !self.is_iterating() {
             self.rebuild(cx, (2 * self.len()).max(4));
         }
     }
@@ -284,7 +306,7 @@ impl Hash {
     }
 
     pub fn clear(self, cx: &Cx) {
-        if self.cell().used.get() > 0 {
+        if self.cell().used.get() > 0 || !self.index().is_empty() {
             self.reset(cx, 4);
         }
     }

@@ -1,10 +1,17 @@
-//! The numbers that do not fit a word.
+//! The numbers that do not fit a word, and the identity of NaNs.
+//!
+//! Collections compare by identity before they call `==`, so it shows whether two NaNs are one object. Here each is an
+//! immediate, a *signalling* NaN with a serial number as its payload. Copying the bits keeps the identity, so compiled
+//! code can hold one unboxed, while any arithmetic on it gives a *quiet* NaN, which gets the next number when it is boxed.
+//! Builtins see none of this: `as_float` gives them the standard NaN.
+
+use std::cell::Cell;
 
 use num_bigint::BigInt;
 use num_traits::ToPrimitive;
 
 use super::{ClassKey, Header, Kind, Native};
-use crate::{Cx, Trace, Value};
+use crate::{Cx, Extension, Trace, Value};
 
 /// An Integer outside the 63-bit range; never one inside it.
 #[derive(Trace)]
@@ -20,13 +27,35 @@ impl Native for Bignum {
 
 pub const FLOAT_VALUE_OFFSET: i32 = 8;
 
+const QUIET_BIT: u64 = 1 << 51;
+const PAYLOAD_MASK: u64 = QUIET_BIT - 1;
+
+#[derive(Default, Trace)]
+struct NansMade(Cell<u64>);
+
+impl Extension for NansMade {}
+
+/// An unboxed Float as arithmetic knows it: a NaN loses its serial number.
+#[inline]
+pub fn without_identity(number: f64) -> f64 {
+    if number.is_nan() { f64::NAN } else { number }
+}
+
 impl Value {
     #[inline]
     pub fn as_float(self) -> Option<f64> {
-        self.as_flonum().or_else(|| {
-            // SAFETY: a Float cell holds its number after the header.
-            (self.kind() == Kind::Float).then(|| unsafe { *(self.bits() as *const f64).add(1) })
-        })
+        self.as_flonum().map(without_identity).or_else(|| self.float_in_cell())
+    }
+
+    /// The inverse of `Cx::box_float`.
+    pub fn unbox_float(self) -> Option<f64> {
+        self.as_flonum().or_else(|| self.float_in_cell())
+    }
+
+    #[inline]
+    fn float_in_cell(self) -> Option<f64> {
+        // SAFETY: a Float cell holds its number after the header.
+        (self.kind() == Kind::Float).then(|| unsafe { *(self.bits() as *const f64).add(1) })
     }
 
     pub fn as_bignum<'a>(self) -> Option<&'a BigInt> {
@@ -53,8 +82,40 @@ impl Cx {
         })
     }
 
+    /// A Float. Each NaN is a new object.
     #[inline]
     pub fn float(&self, number: f64) -> Value {
+        if number.is_nan() {
+            return self.new_nan(number);
+        }
+        self.encode_float(number)
+    }
+
+    /// The Float for an unboxed one, or for the result of arithmetic on those. A NaN that has an identity keeps it.
+    #[inline]
+    pub fn box_float(&self, number: f64) -> Value {
+        self.encode_float(if number.is_nan() { self.identify_nan(number) } else { number })
+    }
+
+    /// Gives an unboxed NaN a serial number, unless it has one.
+    #[cold]
+    pub fn identify_nan(&self, nan: f64) -> f64 {
+        if nan.to_bits() & QUIET_BIT == 0 {
+            return nan;
+        }
+        let made = &self.state::<NansMade>().0;
+        made.set(made.get() % PAYLOAD_MASK + 1);
+        f64::from_bits(f64::INFINITY.to_bits() | made.get())
+    }
+
+    /// One with a payload of its own, as `unpack` may give, needs a cell to keep it.
+    #[cold]
+    fn new_nan(&self, nan: f64) -> Value {
+        if nan.to_bits() & PAYLOAD_MASK == 0 { self.box_float(nan) } else { self.float_cell(nan) }
+    }
+
+    #[inline]
+    fn encode_float(&self, number: f64) -> Value {
         Value::try_flonum(number).unwrap_or_else(|| self.float_cell(number))
     }
 

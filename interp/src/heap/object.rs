@@ -212,6 +212,26 @@ impl Cx {
         let object = value.as_object().filter(|_| self.is_a(value, Core::Range))?;
         Some(Range { begin: object.field(0), end: object.field(1), excludes_end: object.field(2).is_truthy() })
     }
+
+    /// A Range, or the parts of any object with `begin`, `end` and `exclude_end?`, but for an arithmetic sequence.
+    #[inline]
+    pub fn try_to_range(&mut self, value: Value) -> Result<Option<Range>> {
+        match self.as_range(value) {
+            None if value.kind() == Kind::Object => self.ask_for_range(value),
+            range => Ok(range),
+        }
+    }
+
+    #[cold]
+    fn ask_for_range(&mut self, value: Value) -> Result<Option<Range>> {
+        if self.is_a(value, Core::Enumerator) {
+            return Ok(None);
+        }
+        let Some(begin) = self.try_call(value, "begin", &[])? else { return Ok(None) };
+        let Some(end) = self.try_call(value, "end", &[])? else { return Ok(None) };
+        let excludes_end = self.try_call(value, "exclude_end?", &[])?;
+        Ok(excludes_end.map(|it| Range { begin, end, excludes_end: it.is_truthy() }))
+    }
 }
 
 /// The fields of a Range, in order. Ruby-written builtins read them as `@__begin`, `@__end` and `@__excl`.

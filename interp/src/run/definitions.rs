@@ -7,7 +7,7 @@ use crate::bytecode::BodyKind;
 use crate::frame::Frame;
 use crate::model::class::ClassData;
 use crate::model::constant::Reach;
-use crate::{Class, Core, Cx, Method, MethodBody, Result, Sym, Value, Visibility, raise};
+use crate::{Class, Core, Cx, Method, MethodBody, Result, Sym, Value, Visibility, raise, sym};
 
 impl Frame {
     /// The visibility that `def` gives here, and whether it also makes a module function.
@@ -131,7 +131,9 @@ impl Cx {
     pub fn warn_of_redefinition(&mut self, class: Class, name: Sym) -> Result<()> {
         let Some(&old) = self.methods_of(class).get(&name).filter(|_| self.verbose.is_truthy()) else { return Ok(()) };
         let shares_body = |other: &Method| other.name != name && other.original_name == old.original_name;
+        // A Struct's generated constructor stands for the one that it inherits.
         if old.definer != class
+            || old.callee.code.is_some_and(|code| code.fallback.get().is_some()) && name == sym::INITIALIZE
             || matches!(old.body, MethodBody::Undefined | MethodBody::Inherited)
             || self.methods_of(class).values().any(shares_body)
         {

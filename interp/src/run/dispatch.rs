@@ -154,7 +154,7 @@ pub(super) unsafe fn run_as<const IS_TRACED: bool>(cx: &mut Cx, record: *mut Rec
                         }
                         $(if let Some((x, y, kinds)) = floats(cx, left, right) {
                             (*pc).seen |= kinds;
-                            next!(cx.float(x $float y))
+                            next!(cx.box_float(x $float y))
                         })?
                         operator!(left, right)
                     }};

@@ -30,6 +30,7 @@ impl Builder<'_> {
         if let Some(register) = op.written().filter(|_| self.is_alive()) {
             self.set_local(self.here(), register, value);
         }
+        self.adopt_identified_floats();
     }
 
     fn call_instruction(&mut self, op: Op) -> Id {

@@ -129,6 +129,7 @@ impl Builder<'_> {
             self.allocate_hinted(open.name, name_of((index, at)), value, &mut FxHashSet::default());
         }
         self.is_joining = false;
+        self.adopt_identified_floats();
         if assumes_nothing || self.hint(open.name).pays_debts || self.hint(open.name).peels != Some(true) {
             self.settle(|_| true);
         }

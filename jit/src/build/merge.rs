@@ -167,7 +167,10 @@ impl Builder<'_> {
                 None => {
                     for (path, &id) in paths.iter_mut().zip(&inputs).filter(|(path, id)| path.objects.contains_key(id))
                     {
-                        self.on(path, |this| this.tagged(id));
+                        self.on(path, |this| {
+                            this.tagged(id);
+                            this.adopt_identified_floats();
+                        });
                     }
                     has_allocated = true;
                 }
@@ -220,7 +223,10 @@ impl Builder<'_> {
 
     pub(super) fn in_rep(&mut self, id: Id, rep: Rep) -> Id {
         match rep {
-            Rep::Float => self.unboxed(id),
+            Rep::Float => {
+                let float = self.unboxed(id);
+                self.known_identified(float)
+            }
             Rep::Bool => self.is_truthy(id),
             _ => self.tagged(id),
         }

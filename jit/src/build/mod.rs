@@ -12,6 +12,7 @@ mod calls;
 mod closures;
 mod debts;
 mod exits;
+mod floats;
 mod frames;
 mod inlining;
 mod instructions;
@@ -134,6 +135,8 @@ struct Builder<'a> {
     has_closures: bool,
     /// While paths are being made to agree.
     is_joining: bool,
+    /// Since the last instruction ended.
+    has_identified_floats: bool,
     /// The objects that a clone has borrowed.
     loans: Vec<(Loan, Id)>,
     /// Indexes into the memory's clones.
@@ -178,6 +181,7 @@ impl<'a> Builder<'a> {
             must_rebuild: false,
             has_closures: false,
             is_joining: false,
+            has_identified_floats: false,
             loans: Vec::new(),
             used_clones: Vec::new(),
             scratch: None,

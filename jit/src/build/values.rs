@@ -101,7 +101,10 @@ impl Builder<'_> {
         let tagged = match (node.op, node.rep) {
             (Op::Virtual, _) => return self.allocate(id),
             (Op::UnboxFloat, _) => return node.arguments[0],
-            (_, Rep::Float) => self.pure(Op::BoxFloat, Rep::Tagged, &[id]),
+            (_, Rep::Float) => {
+                let identified = self.identified(id);
+                self.pure(Op::BoxFloat, Rep::Tagged, &[identified])
+            }
             (_, Rep::Bool) => {
                 let (yes, no) = (self.constant(Value::TRUE), self.constant(Value::FALSE));
                 self.pure(Op::Select, Rep::Tagged, &[id, yes, no])
@@ -114,7 +117,7 @@ impl Builder<'_> {
 
     /// `id` is known to be a Float.
     pub(super) fn unboxed(&mut self, id: Id) -> Id {
-        match (self.node(id).op, self.constant_of(id).and_then(Value::as_float)) {
+        match (self.node(id).op, self.constant_of(id).and_then(Value::unbox_float)) {
             _ if self.node(id).rep == Rep::Float => id,
             (_, Some(number)) => self.float(number),
             (Op::BoxFloat, _) => self.node(id).arguments[0],

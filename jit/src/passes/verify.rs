@@ -117,7 +117,7 @@ impl Verifier<'_> {
             Op::Checked(_) | Op::Store(..) | Op::Barrier => vec![Word; 2],
             Op::Not | Op::Guard | Op::Confirm => vec![Bool],
             Op::Select => vec![Bool, node.rep, node.rep],
-            Op::FloatFunction(_) | Op::FloatToWord | Op::BoxFloat => vec![Float],
+            Op::FloatFunction(_) | Op::FloatToWord | Op::CopyFloat | Op::IdentifyFloat | Op::BoxFloat => vec![Float],
             Op::Prepare(_) | Op::Poll | Op::Count(_) => vec![],
             Op::Call => (0..node.arguments.len().max(1)).map(|at| if at > 0 { node.rep } else { Word }).collect(),
             _ => vec![Word],

@@ -1,5 +1,6 @@
 //! The parts of builtins that intrinsics call, with no frame and no conversion of arguments.
 
+use lazuli_interp::heap::number::without_identity;
 use lazuli_interp::heap::{ClassKey, Header};
 use lazuli_interp::position::{Extent, Unit};
 use lazuli_interp::{Array, Cx, Hash, Str, Validity, Value};
@@ -80,8 +81,20 @@ pub extern "C" fn array_grow(cx: &mut Cx, array: Array) -> Value {
     array.value()
 }
 
-pub extern "C" fn array_shift(_: &mut Cx, array: Array) -> Value {
-    array.shift().unwrap_or(Value::NIL)
+pub extern "C" fn array_unshare(cx: &mut Cx, array: Array) -> Value {
+    array.unshare(cx);
+    array.value()
+}
+
+pub extern "C" fn array_trim(cx: &mut Cx, array: Array) -> Value {
+    array.trim(cx);
+    array.value()
+}
+
+pub extern "C" fn array_shift(cx: &mut Cx, array: Array) -> Value {
+    let first = array.shift();
+    array.trim_after_removal(cx);
+    first.unwrap_or(Value::NIL)
 }
 
 pub extern "C" fn array_unshift(cx: &mut Cx, array: Array, value: Value) -> Value {
@@ -90,7 +103,7 @@ pub extern "C" fn array_unshift(cx: &mut Cx, array: Array, value: Value) -> Valu
 }
 
 pub extern "C" fn array_clear(_: &mut Cx, array: Array) -> Value {
-    array.truncate(0);
+    array.clear();
     Value::NIL
 }
 
@@ -138,7 +151,7 @@ pub extern "C" fn hash_set(cx: &mut Cx, hash: Hash, key: Value, value: Value) ->
 }
 
 pub extern "C" fn power(base: f64, exponent: f64) -> f64 {
-    base.powf(exponent)
+    without_identity(base).powf(without_identity(exponent))
 }
 
 pub extern "C" fn sin(angle: f64) -> f64 {

@@ -51,7 +51,11 @@ pub extern "C" fn refill(cx: &mut Cx, class: usize) -> *mut u8 {
 }
 
 pub extern "C" fn box_float(cx: &mut Cx, bits: u64) -> Value {
-    cx.float(f64::from_bits(bits))
+    cx.box_float(f64::from_bits(bits))
+}
+
+pub extern "C" fn identify_nan(cx: &mut Cx, bits: u64) -> u64 {
+    cx.identify_nan(f64::from_bits(bits)).to_bits()
 }
 
 pub extern "C" fn barrier(_: &mut Cx, owner: &Header, value: Value) {

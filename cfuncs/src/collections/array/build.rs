@@ -72,7 +72,7 @@ impl Building {
         let len = count_of(cx, len)?;
         cx.check_array_size(len)?;
         cx.check_mutable(this.value())?;
-        this.truncate(0);
+        this.clear();
         this.reserve(cx, len);
         Ok(len)
     }
@@ -125,6 +125,7 @@ impl Building {
             }
         });
         kept.truncate(len);
+        kept.trim(cx);
         kept
     }
 
@@ -156,7 +157,7 @@ impl Building {
             return Ok(None);
         }
         cx.check_mutable(this.value())?;
-        this.splice(cx, 0..this.len(), flat.as_slice(cx));
+        this.replace(cx, flat);
         Ok(Some(this))
     }
 

@@ -29,6 +29,9 @@ fn splice(cx: &mut Cx, array: Array, start: usize, len: usize, values: Array) ->
         array.resize(cx, start, Value::NIL);
     }
     array.splice(cx, start..array.len().min(start.saturating_add(len)), values.as_slice(cx));
+    if len > values.len() {
+        array.trim(cx);
+    }
     Ok(())
 }
 
@@ -89,20 +92,30 @@ impl Editing {
     #[method(intrinsic = ArrayPop)]
     fn pop(cx: &mut Cx, this: Array, count: Option<i64>) -> Result<Option<Value>> {
         cx.check_mutable(this.value())?;
-        let Some(count) = count else { return Ok(this.pop()) };
+        let Some(count) = count else {
+            let last = this.pop();
+            this.trim_after_removal(cx);
+            return Ok(last);
+        };
         let kept = this.len().saturating_sub(count_of(cx, count)?);
         let removed = cx.array(&this.as_slice(cx)[kept..]);
         this.truncate(kept);
+        this.trim(cx);
         Ok(Some(removed.value()))
     }
 
     #[method(intrinsic = ArrayShift)]
     fn shift(cx: &mut Cx, this: Array, count: Option<i64>) -> Result<Option<Value>> {
         cx.check_mutable(this.value())?;
-        let Some(count) = count else { return Ok(this.shift()) };
+        let Some(count) = count else {
+            let first = this.shift();
+            this.trim_after_removal(cx);
+            return Ok(first);
+        };
         let count = count_of(cx, count)?.min(this.len());
         let removed = cx.array(&this.as_slice(cx)[..count]);
         this.splice(cx, 0..count, &[]);
+        this.trim(cx);
         Ok(Some(removed.value()))
     }
 
@@ -145,7 +158,7 @@ impl Editing {
     #[method(intrinsic = ArrayClear)]
     fn clear(cx: &mut Cx, this: Array) -> Result<Array> {
         cx.check_mutable(this.value())?;
-        this.truncate(0);
+        this.clear();
         Ok(this)
     }
 
@@ -155,6 +168,7 @@ impl Editing {
         cx.check_mutable(this.value())?;
         let removed = this.at(index as i64);
         this.splice(cx, index..index + 1, &[]);
+        this.trim_after_removal(cx);
         Ok(removed)
     }
 
@@ -174,6 +188,7 @@ impl Editing {
         let Some((start, removed)) = start.zip(slice(cx, this, start, len)) else { return Ok(Value::NIL) };
         cx.check_mutable(this.value())?;
         this.splice(cx, start..start + removed.len(), &[]);
+        this.trim(cx);
         Ok(removed.value())
     }
 
@@ -186,6 +201,7 @@ impl Editing {
             kept += 1;
         }
         this.truncate(kept);
+        this.trim(cx);
         Ok((kept < len).then_some(this))
     }
 

@@ -57,7 +57,7 @@ class Array
   end
 
   def cycle(count = nil)
-    return __enumerator(:cycle, count) { __cycle_size(__size, count) } unless defined?(yield)
+    return __enumerator(:cycle, *([count] if count)) { __cycle_size(__size, count) } unless defined?(yield)
 
     count = Integer.__word(count) unless nil.equal?(count)
     __each { |item| yield item } while !__empty? && (!count || (count -= 1) >= 0)
@@ -109,21 +109,28 @@ class Array
     self
   end
 
-  def zip(*others)
+  def zip(*others, &block)
     count = __size
     others = others.__map { |other| Array.__try_convert(other) || __take_for_zip(other, count) }
     rows = Array.__with_room(count) unless defined?(yield)
+    spreads = !rows && __lambda_spreads?(&block)
     only = others.__at(0) if others.__size == 1
     index = 0
     while index < __size
       row = only ? [__at(index), only.__at(index)] : others.__map { |other| other.__at(index) }.__unshift(__at(index))
-      rows ? rows.__push(row) : yield(row)
+      if rows
+        rows.__push(row)
+      else
+        spreads ? yield(*row) : yield(row)
+      end
       index += 1
     end
     rows
   end
 
-  def to_h
+  def to_h(&block)
+    return __to_h { |item| Array === item ? yield(*item) : yield(item) } if defined?(yield) && __lambda_spreads?(&block)
+
     result = {}
     index = 0
     while index < __size
@@ -154,30 +161,12 @@ class Array
 
   def freeze = super
 
+  primitive def push_flat(item) = (several = Array.__try_convert(item)) ? __concat(several) : __push(item)
+
   primitive def each_element
     index = 0
     while index < __size
       yield __at(index)
-      index += 1
-    end
-  end
-
-  primitive def each_item
-    return __each_packed { |item| yield item } unless __has_plain_each?
-
-    index = 0
-    while index < __size
-      yield __at(index)
-      index += 1
-    end
-  end
-
-  primitive def each_yield
-    return __each_spread { |item, values| yield item, values } unless __has_plain_each?
-
-    index = 0
-    while index < __size
-      yield __at(index), nil
       index += 1
     end
   end

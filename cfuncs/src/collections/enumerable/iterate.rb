@@ -1,8 +1,8 @@
 # Enumerable's iterators, and the two forms of `each` that all its methods are written with.
 module Enumerable
   # Yields one item at a time: an Array where `each` yields several values.
-  primitive def each_item
-    __has_plain_each? ? each { |item| yield item } : __each_packed { |item| yield item }
+  primitive def each_item(&)
+    __has_plain_each? ? each(&) : __each_packed(&)
   end
 
   # For a block that gets the values as they came: yields each item with those that it packs, or nil if it is just one.
@@ -21,10 +21,40 @@ module Enumerable
     each { |*values| yield values.__size > 1 ? values : values.__at(0), (values unless values.__size == 1) }
   end
 
-  def each_entry(*arguments)
+  # Most methods give their block one item. A lambda of several parameters gets instead the values that `each` yielded
+  # together, and any block gets nothing where `each` yielded nothing. This says whether a block could tell.
+  primitive def wants_values?(&) = !__has_plain_each? && __counts_arguments?(&)
+
+  # Runs the method `name` for such a block.
+  primitive def with_values(name, *arguments, &block)
+    spreads = __lambda_spreads?(&block)
+    values = nil
+    items = Enumerator.new do |yielder|
+      __each_spread do |item, yielded|
+        values = yielded
+        yielder << item
+      end
+    end
+    items.__call_builtin(name, *arguments) do |item|
+      values && (spreads || values.__empty?) ? yield(*item) : yield(item)
+    end
+  end
+
+  # Whether a lambda needs two arguments, and `each` may be one that hands the halves of its pairs to such a block.
+  primitive def splits_pairs_for?(&block)
+    __may_split_pairs? && __given_lambda?(&block) && (block.arity == 2 || block.arity == -3 && Hash === self)
+  end
+
+  primitive def may_split_pairs? = Hash === self || !__has_plain_each?
+
+  def each_entry(*arguments, &)
     return __enumerator(:each_entry, *arguments) { __known_size } unless defined?(yield)
 
-    __each_packed(*arguments) { |item| yield item }
+    if arguments.__empty? && __wants_values?(&)
+      __with_values(:each_entry, &)
+    else
+      __each_packed(*arguments, &)
+    end
     self
   end
 
@@ -86,8 +116,9 @@ module Enumerable
     self
   end
 
-  def cycle(count = nil)
+  def cycle(count = nil, &)
     return __enumerator(:cycle, *([count] if count)) { __cycle_size(__known_size, count) } unless defined?(yield)
+    return __with_values(:cycle, count, &) if __wants_values?(&)
     return if !nil.equal?(count) && (count = Integer.__word(count)) <= 0
 
     items = []

@@ -1,16 +1,75 @@
 //! The primitives that the collections' Ruby-written methods share.
 
+mod selection;
+
 use std::cmp::Ordering;
 
-use lazuli_interp::{Args, Cx, Result, Str, Sym, Value, methods, sym};
+use lazuli_interp::{Args, Block, Class, Cx, Result, Str, Sym, Value, methods, raise, sym};
 
 use crate::numeric::{order, order_from};
+pub use selection::Selection;
+
+#[methods("Module")]
+impl Definitions {
+    /// Whether the instance method `name` is still the builtin.
+    #[method("has_builtin?", primitive)]
+    fn has_builtin(cx: &mut Cx, this: Class, name: Sym) -> bool {
+        cx.is_builtin_method(this, name)
+    }
+}
 
 #[methods("Enumerable")]
 impl Support {
     #[method("has_plain_each?", primitive, pure, intrinsic = HasPlainEach)]
     fn has_plain_each(cx: &Cx, this: Value) -> bool {
         cx.method_of(this, sym::EACH).is_some_and(|each| cx.is_plain_each(each))
+    }
+
+    #[method("given_lambda?", primitive)]
+    fn is_given_lambda(_: &Cx, _: Value, block: Option<Block>) -> bool {
+        block.is_some_and(|block| block.callee().is_lambda())
+    }
+
+    /// Whether the block is a lambda that would take an Array apart if it were a Proc.
+    #[method("lambda_spreads?", primitive)]
+    fn is_spreading_lambda(_: &Cx, _: Value, block: Option<Block>) -> bool {
+        block.filter(|block| block.callee().is_lambda()).is_some_and(|block| {
+            let body = &block.code().get().body;
+            !body.is_symbol_block && body.params.positional() > 1
+        })
+    }
+
+    /// Whether the block can tell one argument from none, or an Array from its elements.
+    #[method("counts_arguments?", primitive)]
+    fn counts_arguments(_: &Cx, _: Value, block: Option<Block>) -> bool {
+        block.is_some_and(|block| {
+            let body = &block.code().get().body;
+            !body.is_symbol_block && (block.callee().is_lambda() || body.params.has_rest || body.params.optional > 0)
+        })
+    }
+
+    /// The number of parameters of a block like `|a|` or `|a, b|`.
+    #[method(primitive)]
+    fn plain_parameter_count(_: &Cx, _: Value, block: Block) -> Option<usize> {
+        let body = &block.code().get().body;
+        let (params, count) = (&body.params, usize::from(body.params.required));
+        let is_plain = params.count() == count && params.spreads == (count > 1) && !body.is_symbol_block;
+        (is_plain && !block.callee().is_lambda()).then_some(count)
+    }
+
+    /// Calls the builtin `name`, whatever scripts have defined.
+    #[method(primitive)]
+    fn call_builtin(cx: &mut Cx, this: Value, name: Sym, arguments: &[Value], block: Block) -> Result<Value> {
+        let Some(method) = cx.find_original(cx.lookup_class(this), name) else {
+            raise!(cx, NotImplementedError, "there is no builtin {}", cx.text(name));
+        };
+        cx.invoke(method, this, Args::new(arguments), Some(block))
+    }
+
+    /// The name of a value's class, or else "nil", "true" or "false".
+    #[method(primitive)]
+    fn describe_type(cx: &mut Cx, _: Value, value: Value) -> String {
+        cx.describe_type(value).to_string()
     }
 
     /// `==`, with identity first.

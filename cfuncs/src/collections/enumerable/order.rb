@@ -2,8 +2,9 @@
 module Enumerable
   def sort = defined?(yield) ? __entries.__merge_sort { |left, right| yield left, right } : __entries.__sorted
 
-  def sort_by
+  def sort_by(&)
     return __enumerator(:sort_by) { __known_size } unless defined?(yield)
+    return __with_values(:sort_by, &) if __wants_values?(&)
 
     items = []
     keys = []
@@ -22,29 +23,31 @@ module Enumerable
     [items.__min(&compare), items.__max(&compare)]
   end
 
-  def min_by(count = nil)
+  def min_by(count = nil, &)
     return __enumerator(:min_by, *([count] if count)) { __known_size } unless defined?(yield)
+    return __with_values(:min_by, count, &) if __wants_values?(&)
 
     __extreme_by(count, -1) { |item| yield item }
   end
 
-  def max_by(count = nil)
+  def max_by(count = nil, &)
     return __enumerator(:max_by, *([count] if count)) { __known_size } unless defined?(yield)
+    return __with_values(:max_by, count, &) if __wants_values?(&)
 
     __extreme_by(count, 1) { |item| yield item }
   end
 
-  def minmax_by
+  def minmax_by(&)
     return __enumerator(:minmax_by) { __known_size } unless defined?(yield)
+    return __with_values(:minmax_by, &) if __wants_values?(&)
 
     pairs = []
     __each_item { |item| pairs.__push([item, yield(item)]) }
     [-1, 1].__map { |direction| pairs.__extreme_by(nil, direction) { |pair| pair[1] }&.__at(0) }
   end
 
-  primitive def extreme(count, direction)
-    return __first_sorted(count, direction) { __entries.__sort { |a, b| yield a, b } } if count && defined?(yield)
-    return __first_sorted(count, direction) { __entries.__sorted } if count
+  primitive def extreme(count, direction, &)
+    return __best_few(count, direction, proc { |item| item }, &) if count
 
     best = nil
     is_empty = true
@@ -56,8 +59,8 @@ module Enumerable
     best
   end
 
-  primitive def extreme_by(count, direction)
-    return __first_sorted(count, direction) { __sort_by { |item| yield item } } if count
+  primitive def extreme_by(count, direction, &)
+    return __best_few_by(count, direction, &) if count
 
     best = best_key = nil
     is_empty = true
@@ -72,12 +75,29 @@ module Enumerable
     best
   end
 
-  # The block sorts everything.
-  primitive def first_sorted(count, direction)
+  primitive def best_few_by(count, direction, &key_of) = __best_few(count, direction, key_of)
+
+  # Never holds more than four times as many as are wanted. The block, if any, compares two keys.
+  primitive def best_few(count, direction, key_of, &compare)
     count = Integer.__word(count)
     raise ArgumentError, "negative size (#{count})" if count < 0
     return [] if count == 0
 
-    direction < 0 ? yield.__first(count) : yield.__last(count).__reverse!
+    items = []
+    keys = []
+    limit = is_full = nil
+    __each_item do |item|
+      key = key_of.call(item)
+      next if is_full && direction != (compare ? __order_from(yield(key, limit), key, limit) : __order(key, limit))
+
+      items.__push(item)
+      next if keys.__push(key).__size < 4 * count
+
+      limit = items.__keep_best(keys, count, direction, &compare)
+      is_full = true
+    end
+    items.__keep_best(keys, count, direction, &compare) if items.__size > count
+    sorted = compare ? items.__merge_sort(&compare) : items.__sorted_by(keys)
+    direction > 0 ? sorted.__reverse! : sorted
   end
 end

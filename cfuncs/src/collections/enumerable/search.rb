@@ -53,8 +53,10 @@ module Enumerable
     count
   end
 
-  def find(fallback = nil)
+  def find(fallback = nil, &)
     return __enumerator(:find, *([fallback] if fallback)) unless defined?(yield)
+    return __find(fallback) { |key, value| yield key, value } if __splits_pairs_for?(&)
+    return __with_values(:find, fallback, &) if __wants_values?(&)
 
     __each_item { |item| return item if yield item }
     fallback&.call
@@ -74,8 +76,9 @@ module Enumerable
     nil
   end
 
-  def select
+  def select(&)
     return __enumerator(:select) { __known_size } unless defined?(yield)
+    return __with_values(:select, &) if __wants_values?(&)
 
     result = []
     __each_item { |item| result.__push(item) if yield item }
@@ -84,8 +87,9 @@ module Enumerable
   alias filter select
   alias find_all select
 
-  def reject
+  def reject(&)
     return __enumerator(:reject) { __known_size } unless defined?(yield)
+    return __with_values(:reject, &) if __wants_values?(&)
 
     result = []
     __each_item { |item| result.__push(item) unless yield item }
@@ -100,8 +104,12 @@ module Enumerable
   def first(count = (missing = true))
     return __first_items(count) unless missing
 
-    __each_item { |item| return item }
-    nil
+    first = nil
+    __each_item do |item|
+      first = item
+      break
+    end
+    first
   end
 
   def take(count) = __first_items(count)
@@ -123,8 +131,9 @@ module Enumerable
     result
   end
 
-  def drop_while
+  def drop_while(&)
     return __enumerator(:drop_while) unless defined?(yield)
+    return __with_values(:drop_while, &) if __wants_values?(&)
 
     result = []
     __each_item { |item| result.__push(item) unless result.__empty? && yield(item) }
@@ -143,13 +152,16 @@ module Enumerable
   primitive def first_items(count)
     count = Integer.__word(count)
     raise ArgumentError, "attempt to take negative size" if count < 0
+    raise ArgumentError, "array size too big" if count >= 1 << 60
 
     result = []
     __each_item { |item| break if result.__push(item).__size == count } if count > 0
     result
   end
 
-  primitive def select_matching(pattern, wanted)
+  primitive def select_matching(pattern, wanted, &)
+    return __with_values(:select_matching, pattern, wanted, &) if __wants_values?(&)
+
     result = []
     earlier_match = __current_match
     __each_item do |item|

@@ -22,15 +22,19 @@ module Enumerable
     result
   end
 
-  def map(&block)
+  def map(&)
     return __enumerator(:map) { __known_size } unless defined?(yield)
-    # A Hash hands its pairs apart to a lambda that wants them so.
-    return __map { |pair| yield(*pair) } if Hash === self && __is_given_lambda(&block) && block.arity > 1
+    return __map { |key, value| yield key, value } if __splits_pairs_for?(&)
 
+    # `each` sees a block of the same arity, which returns nil.
     result = []
-    __each_yield do |item, values|
-      result.__push(values ? yield(*values) : yield(item))
-      nil
+    count = __has_plain_each? ? 1 : __plain_parameter_count(&)
+    if count == 1
+      each { |item| nil if result.__push(yield item) }
+    elsif count == 2
+      each { |first, second| nil if result.__push(yield first, second) }
+    else
+      each { |*values| nil if result.__push(yield(*values)) }
     end
     result
   end
@@ -40,9 +44,10 @@ module Enumerable
     return __enumerator(:flat_map) { __known_size } unless defined?(yield)
 
     result = []
-    __each_yield do |item, values|
-      mapped = values ? yield(*values) : yield(item)
-      (several = Array.__try_convert(mapped)) ? result.__concat(several) : result.__push(mapped)
+    if __has_plain_each?
+      each { |item| result.__push_flat(yield item) }
+    else
+      each { |*values| result.__push_flat(yield(*values)) }
     end
     result
   end
@@ -52,15 +57,17 @@ module Enumerable
     return __enumerator(:filter_map) { __known_size } unless defined?(yield)
 
     result = []
-    __each_yield do |item, values|
-      mapped = values ? yield(*values) : yield(item)
-      result.__push(mapped) if mapped
+    if __has_plain_each?
+      each { |item| (mapped = yield item) && result.__push(mapped) }
+    else
+      each { |*values| (mapped = yield(*values)) && result.__push(mapped) }
     end
     result
   end
 
-  def partition
+  def partition(&)
     return __enumerator(:partition) { __known_size } unless defined?(yield)
+    return __with_values(:partition, &) if __wants_values?(&)
 
     accepted = []
     rejected = []
@@ -68,8 +75,9 @@ module Enumerable
     [accepted, rejected]
   end
 
-  def group_by
+  def group_by(&)
     return __enumerator(:group_by) { __known_size } unless defined?(yield)
+    return __with_values(:group_by, &) if __wants_values?(&)
 
     groups = {}
     __each_item do |item|
@@ -91,18 +99,21 @@ module Enumerable
     counts
   end
 
-  def zip(*others)
+  def zip(*others, &)
     arrays = others.__map { |other| Array.__try_convert(other) }
     unless arrays.__all?
       others.__each { |other| __check_zippable(other) }
       sources = others.__map { |other| other.to_enum(:each) }
     end
     rows = [] unless defined?(yield)
+    spreads = others.__empty? || __lambda_spreads?(&)
     index = -1
     __each_item do |item|
       index += 1
       row = [item].__concat(sources ? __next_of_each(sources) : arrays.__map { |array| array.__at(index) })
-      rows ? rows.__push(row) : yield(row)
+      next rows.__push(row) if rows
+
+      spreads ? yield(*row) : yield(row)
     end
     rows
   end
@@ -129,7 +140,7 @@ module Enumerable
       name = String.try_convert(operator) or raise TypeError, "#{operator.inspect} is not a symbol nor a string"
       operator = name.to_sym
     end
-    adds = operator == :+
+    adds = operator == :+ && Integer.__has_builtin?(:+)
     __each_item do |item|
       total = is_empty ? item : (adds ? total + item : __apply(total, operator, item))
       is_empty = false

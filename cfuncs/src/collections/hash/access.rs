@@ -1,6 +1,6 @@
 //! Reading a Hash.
 
-use lazuli_interp::{Array, Block, Core, Cx, Hash, Proc, Result, Value, methods, sym};
+use lazuli_interp::{Array, Core, Cx, Hash, Proc, Result, Value, methods, sym};
 
 use super::empty_like;
 use crate::collections::contents::dig_further;
@@ -196,11 +196,6 @@ impl Access {
     fn end_iteration(cx: &Cx, this: Hash) {
         this.end_iteration();
         this.close_gaps(cx);
-    }
-
-    #[method(primitive)]
-    fn is_given_lambda(_: &Cx, _: Hash, block: Option<Block>) -> bool {
-        block.is_some_and(|block| block.callee().is_lambda())
     }
 
     /// The position of the first entry at or after `from`, or -1.

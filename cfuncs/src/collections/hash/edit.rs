@@ -164,7 +164,11 @@ impl Editing {
     #[method]
     fn shift(cx: &mut Cx, this: Hash) -> Result<Option<(Value, Value)>> {
         cx.check_mutable(this.value())?;
-        Ok(this.next_position(0).and_then(|first| this.entry_at(first).inspect(|_| _ = this.remove_at(first))))
+        let Some(first) = this.next_position(0) else { return Ok(None) };
+        let entry = this.entry_at(first);
+        this.remove_at(first);
+        this.close_gaps(cx);
+        Ok(entry)
     }
 
     #[method]

@@ -119,7 +119,7 @@ class Hash
 
   primitive def store_pair(item)
     pair = Array === item ? item : Array.__try_convert(item)
-    raise TypeError, "wrong element type #{item.__class} (expected array)" unless pair
+    raise TypeError, "wrong element type #{__describe_type(item)} (expected array)" unless pair
     raise ArgumentError, "element has wrong array length (expected 2, was #{pair.__size})" unless pair.__size == 2
 
     __store(pair.__at(0), pair.__at(1))

@@ -165,6 +165,8 @@ class Range
     last = @__end
     if Symbol === item && (Symbol === last || nil.equal?(last))
       Range.new(item.to_s, last&.to_s, @__excl).__each_successor { |name| yield name.to_sym }
+    elsif !(String === item) && !(Integer === item) && (text = String.__try_convert(item))
+      Range.new(text, String.__try_convert(last) || last, @__excl).__each_successor { |other| yield other }
     elsif String === item && !nil.equal?(last)
       item.__upto(last, @__excl) { |text| yield text }
     else

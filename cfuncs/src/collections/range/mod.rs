@@ -14,10 +14,10 @@ pub struct Span {
 }
 
 impl Span {
-    /// `None` if the value is not a Range.
+    /// `None` if the value is not like a Range.
     #[inline]
     pub fn of(cx: &mut Cx, value: Value) -> Result<Option<Span>> {
-        let Some(Range { begin, end, excludes_end }) = cx.as_range(value) else { return Ok(None) };
+        let Some(Range { begin, end, excludes_end }) = cx.try_to_range(value)? else { return Ok(None) };
         let first = if begin.is_nil() { 0 } else { cx.to_i64(begin)? };
         let last = if end.is_nil() { -1 } else { cx.to_i64(end)? };
         Ok(Some(Span { first, last, excludes_last: excludes_end && !end.is_nil() }))
@@ -132,6 +132,12 @@ impl Ranges {
                 )
             }
         })
+    }
+
+    /// Whether it can stand for a Range of indices.
+    #[method("like?", singleton, primitive)]
+    fn is_like(cx: &mut Cx, _: Value, value: Value) -> Result<bool> {
+        Ok(cx.try_to_range(value)?.is_some())
     }
 
     /// The order of two values, or 2 if they have none, so that `<= 0` is false for them.

@@ -32,7 +32,7 @@ class Struct
 
   def values_at(*selectors)
     selectors.__flat_map do |selector|
-      Range === selector ? __member_values.__values_at(selector) : [__member_at(Integer.__word(selector))]
+      Range.__like?(selector) ? __member_values.__values_at(selector) : [__member_at(Integer.__word(selector))]
     end
   end
 end

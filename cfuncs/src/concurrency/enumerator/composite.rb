@@ -70,7 +70,12 @@ class Enumerator
 
     def size
       sizes = @__factors.map { |factor| (factor.size if factor.respond_to?(:size)).tap { return 0 if it == 0 } }
-      sizes.inject(1, :*) if sizes.all? { Integer === it || it == Float::INFINITY }
+      sizes.inject(1) do |total, size|
+        return size if size == Float::INFINITY
+        return unless Integer === size
+
+        total * size
+      end
     end
 
     def rewind
@@ -98,17 +103,29 @@ class Enumerator
     def end = @__end
     def step = @__step
     def exclude_end? = @__excludes_end
-    def size = @__end.nil? ? Float::INFINITY : @__begin.__count_steps(@__end, @__step, @__excludes_end)
     def hash = __span_parts.hash
     def ==(other) = ArithmeticSequence === other && __span_parts == other.__span_parts
     alias === ==
     alias eql? ==
 
+    def size
+      return Float::INFINITY if @__end.nil?
+      raise TypeError, "nil can't be coerced into #{@__end.class}" if @__begin.nil?
+
+      @__begin.__count_steps(@__end, @__step, @__excludes_end)
+    end
+
     def each
       return self unless defined?(yield)
-      raise TypeError, "can't iterate from NilClass" if @__begin.nil?
+      raise TypeError, "nil can't be coerced into #{@__step.class}" if @__begin.nil?
       @__begin.__each_step(@__end, @__step, @__excludes_end) { |number| yield number }
       self
+    end
+
+    def first(count = (missing = true))
+      return __first_items(count) unless missing
+
+      super() unless @__begin.nil?
     end
 
     def last(count = (missing = true))

@@ -152,6 +152,10 @@ class Enumerator
     end
   end
 
+  def may_split_pairs?
+    (@__method == :each || @__method == :each_pair) && !(Array === @__receiver) && !(Generator === @__receiver)
+  end
+
   def describe_call = "#{@__receiver.inspect}:#{@__method}#{__describe_arguments(@__args, @__keywords)}"
 
   def describe_arguments(args, keywords)

@@ -1,4 +1,5 @@
-# Lazy enumerators. Each step is a block that gets a Proc to pass its values to, and runs the step before it.
+# Lazy enumerators. Each step is a block that runs the step before it, and passes each item on to a Proc, with whether
+# the item packs several values. `map` and its like take those apart again.
 module Enumerable
   def lazy
     size = -> { self.size if respond_to?(:size) }
@@ -26,30 +27,38 @@ class Enumerator
     alias enum_for to_enum
 
     def map(&block)
-      __step(:map, block, -> { size }) { |out, args| each(*args) { |*values| out.call(block.call(*values)) } }
+      __step(:map, block, -> { size }) do |out, args|
+        __each_lazily(args) { |item, packed| out.call(packed ? block.call(*item) : block.call(item), false) }
+      end
     end
     alias collect map
 
-    def select(&block) = __each_step(:select, block) { |out, item| out.call(item) if block.call(item) }
+    def select(&block) = __keeping(:select, block) { |item| block.call(item) }
     alias filter select
     alias find_all select
-    def reject(&block) = __each_step(:reject, block) { |out, item| out.call(item) unless block.call(item) }
-    def compact = __each_step(:compact, true) { |out, item| out.call(item) unless nil.equal?(item) }
+    def reject(&block) = __keeping(:reject, block) { |item| !block.call(item) }
+    def compact = __keeping(:compact, true) { |item| !nil.equal?(item) }
     def grep(pattern, &block) = __matching(:grep, pattern, true, block)
     def grep_v(pattern, &block) = __matching(:grep_v, pattern, false, block)
 
     def filter_map(&block)
       __step(:filter_map, block) do |out, args|
-        each(*args) { |*values| (result = block.call(*values)) && out.call(result) }
+        __each_lazily(args) do |item, packed|
+          result = packed ? block.call(*item) : block.call(item)
+          out.call(result, false) if result
+        end
       end
     end
 
     def flat_map(&block)
       __step(:flat_map, block) do |out, args|
-        each(*args) do |*values|
-          result = block.call(*values)
-          items = result.respond_to?(:force) && result.respond_to?(:each) ? result : Array.try_convert(result)
-          items ? items.each { |*inner| out.call(*inner) } : out.call(result)
+        __each_lazily(args) do |item, packed|
+          result = packed ? block.call(*item) : block.call(item)
+          if !(Array === result) && result.respond_to?(:force) && result.respond_to?(:each)
+            result.each { |*values| out.call(__packed(values), values.__size > 1) }
+          else
+            (Array.__try_convert(result) || [result]).__each { |element| out.call(element, false) }
+          end
         end
       end
     end
@@ -60,8 +69,8 @@ class Enumerator
       __step(:take, true, -> { (total = size) && [total, count].min }, [count]) do |out, args|
         left = count
         next if left == 0
-        __each_packed(*args) do |item|
-          out.call(item)
+        __each_lazily(args) do |item, packed|
+          out.call(item, packed)
           break if (left -= 1) == 0
         end
       end
@@ -69,7 +78,10 @@ class Enumerator
 
     def take_while(&block)
       __step(:take_while, block) do |out, args|
-        each(*args) { |*values| block.call(*values) ? out.call(__packed(values)) : break }
+        __each_lazily(args) do |item, packed|
+          break unless packed ? block.call(*item) : block.call(item)
+          out.call(item, packed)
+        end
       end
     end
 
@@ -77,24 +89,27 @@ class Enumerator
       raise ArgumentError, "attempt to drop negative size" if (count = __as_long(count)) < 0
       __step(:drop, true, -> { (total = size) && [total - count, 0].max }, [count]) do |out, args|
         left = count
-        __each_packed(*args) { |item| left > 0 ? left -= 1 : out.call(item) }
+        __each_lazily(args) { |item, packed| left > 0 ? left -= 1 : out.call(item, packed) }
       end
     end
 
     def drop_while(&block)
       __step(:drop_while, block) do |out, args|
         has_begun = false
-        each(*args) { |*values| out.call(__packed(values)) if has_begun ||= !block.call(*values) }
+        __each_lazily(args) do |item, packed|
+          has_begun ||= !(packed ? block.call(*item) : block.call(item))
+          out.call(item, packed) if has_begun
+        end
       end
     end
 
     def uniq(&block)
       __step(:uniq, true) do |out, args|
         seen = {}
-        __each_packed(*args) do |item|
+        __each_lazily(args) do |item, packed|
           next if seen.key?(key = block ? block.call(item) : item)
           seen[key] = true
-          out.call(item)
+          out.call(item, packed)
         end
       end
     end
@@ -106,9 +121,9 @@ class Enumerator
       raise TypeError, "wrong argument type #{stranger[0].class} (must respond to :each)" if stranger
       __step(:zip, true, -> { size }, others) do |out, args|
         index, sources = -1, arrays.all? ? nil : others.map { it.to_enum }
-        __each_packed(*args) do |item|
+        __each_lazily(args) do |item, packed|
           index += 1
-          out.call([item, *(sources ? sources.map { __next_or_nil(it) } : arrays.map { it[index] })])
+          out.call([item, *(sources ? sources.map { __next_or_nil(it) } : arrays.map { it[index] })], packed)
         end
       end
     end
@@ -116,10 +131,10 @@ class Enumerator
     def with_index(offset = 0, &block)
       __step(:with_index, true, -> { size }, [offset]) do |out, args|
         index = (offset.nil? ? 0 : __as_integer(offset)) - 1
-        __each_packed(*args) do |item|
+        __each_lazily(args) do |item, _packed|
           block&.call(item, index + 1)
           index += 1
-          out.call(block ? item : [item, index])
+          block ? out.call(item, false) : out.call([item, index], true)
         end
       end
     end
@@ -155,15 +170,26 @@ class Enumerator
       Lazy.__allocate.__refer_to(Step.new(body), :each, [], {}, size).__labelled(self, name, args)
     end
 
-    def each_step(name, block, shown = [], &body)
-      __step(name, block, nil, shown) { |out, args| __each_packed(*args) { |item| body.call(out, item) } }
+    # Yields each item, and whether it packs several values that were yielded together.
+    def each_lazily(args, &out)
+      return @__receiver.__run(out, args) if Step === @__receiver
+
+      each(*args) { |*values| yield __packed(values), values.__size > 1 }
+    end
+
+    def keeping(name, block, &keeps)
+      __step(name, block) do |out, args|
+        __each_lazily(args) { |item, packed| out.call(item, packed) if keeps.call(item) }
+      end
     end
 
     def matching(name, pattern, wanted, block)
-      __each_step(name, true, [pattern]) do |out, item|
-        next unless !!(pattern === item) == wanted
-        __show_match_to(block, Regexp === pattern && wanted && pattern.match(item)) if block && Regexp === pattern
-        out.call(block ? block.call(item) : item)
+      __step(name, true, nil, [pattern]) do |out, args|
+        __each_lazily(args) do |item, packed|
+          next unless !!(pattern === item) == wanted
+          __show_match_to(block, Regexp === pattern && wanted && pattern.match(item)) if block && Regexp === pattern
+          block ? out.call(block.call(item), false) : out.call(item, packed)
+        end
       end
     end
 
@@ -175,7 +201,9 @@ class Enumerator
 
     class Step
       def initialize(body) = @__body = body
-      def each(*args, &out) = @__body.call(out, args)
+      def each(*args) = @__body.call(proc { |item, _packed| yield item }, args)
+
+      primitive def run(out, args) = @__body.call(out, args)
     end
   end
 end

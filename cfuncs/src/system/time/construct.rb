@@ -11,7 +11,8 @@ class Time
       time = __allocate
       zone = time.__zone_option(options)
       if whole && Time === moment
-        return time.__set_total(moment.__total).__show_in(zone ? time.__zone_from(zone) : moment.__own_zone)
+        time.__set_total(moment.__total)
+        return zone ? time.__show_in(time.__zone_from(zone)) : time.__show_like(moment)
       end
       scale = case unit
               when :millisecond then 1_000_000
@@ -78,9 +79,9 @@ class Time
   def parse(text, zone, precision)
     raise ArgumentError, "time string should have ASCII compatible encoding" unless text.encoding.ascii_compatible?
     precision = precision.nil? ? -1 : __as_long(precision)
-    clock = /(\d+)(?::(\d*)(?::(\d*))?)?(?:\.(\d*))?(?:\s*(\S+))?/
-    found = /\A([-+]?\d+)(?:-(\d+)(?:-(\d+)(?:(?:\s+|T)#{clock})?)?)?\z/o.match(text)
-    raise ArgumentError, "can't parse: #{text.inspect}" unless found
+    clock = /(\d+)(?::(\d*)(?::(\d*))?)?(?:\.(\d*))?/
+    found = /\A([-+]?\d+)(?:-(\d*)(?:-(\d*)(?:[\sT]#{clock})?)?)?\s*(\S+)?\s*/o.match(text)
+    raise ArgumentError, "can't parse: #{text.inspect}" if !found || text.match?(/\s\z/)
     year, month, day, hour, minute, second, fraction, written_zone = found.captures
     __check_parsed(text, found)
     fraction = fraction[0, precision] if fraction && precision >= 0
@@ -90,7 +91,7 @@ class Time
 
   def check_parsed(text, found)
     digits = found[1].count("0-9")
-    raise ArgumentError, "can't parse: #{text.inspect}" if digits < 4 && !found[2]
+    raise ArgumentError, "can't parse: #{text.inspect}" if digits < 4 && !found[2] && !found[8]
     raise ArgumentError, "year must be 4 or more digits: #{found[1]}" if digits < 4
     { 2 => "mon", 3 => "mday", 4 => "hour", 5 => "min", 6 => "sec" }.each do |index, name|
       next if found[index].nil? || found[index].size == 2
@@ -98,8 +99,12 @@ class Time
       place = " after '#{text[start]}'" unless index == 4
       raise ArgumentError, "two digits #{name} is expected#{place}: #{text[start, 11]}"
     end
-    return unless found[2]
-    raise ArgumentError, "no time information in #{text.inspect}" unless found[4]
+    __check_clock(text, found) if found[4]
+    raise ArgumentError, "can't parse at: #{found.post_match}" unless found.post_match.empty?
+    raise ArgumentError, "no time information" if found[2] && !found[4] && !found[8]
+  end
+
+  def check_clock(text, found)
     so_far = text[found.begin(4)..found.end([6, 5, 4].find { found[it] })]
     raise ArgumentError, "fraction #{found[5] ? "min" : "hour"} is not supported: #{so_far}" if found[7] && !found[6]
     raise ArgumentError, "missing #{found[5] ? "sec" : "min"} part: #{so_far}" unless found[6]

@@ -125,7 +125,7 @@ class Time
   def wall = Integer === @__offset ? @__seconds + @__offset : (__to_r + @__offset).floor
   def ascii(format) = __strftime(format).force_encoding(Encoding::US_ASCII)
   def at(total) = self.class.__allocate.__set_total(total)
-  def moved_to(total) = Time.__allocate.__set_total(total).__show_in(__own_zone)
+  def moved_to(total) = Time.__allocate.__set_total(total).__show_like(self)
   def own_zone = @__kind == :fixed ? @__offset : @__kind == :custom ? @__zone : @__kind
   def simplest(number) = Rational === number && number.denominator == 1 ? number.numerator : number
 

@@ -36,6 +36,13 @@ class Time
     self
   end
 
+  # A fixed offset has a name only where Marshal gave it one.
+  def show_like(model)
+    __show_in(model.__own_zone)
+    @__zone = model.__zone if @__kind == :fixed
+    self
+  end
+
   def show_local(offset, is_dst, name)
     @__offset, @__is_dst, @__zone, @__kind = offset, is_dst, name, :local
     self
@@ -79,7 +86,7 @@ class Time
     before, after = __zone_at(wall - 86_400)[0], __zone_at(wall + 86_400)[0]
     return before if before == after
     fitting = [before, after].select { __zone_at(wall - it)[0] == it }
-    (is_dst == false ? fitting.last : fitting.first) || before
+    (is_dst ? fitting.first : fitting.last) || before
   end
 
   def abbreviation

@@ -180,12 +180,16 @@ module Psych
         when "Complex" then register(node, class_named(name) && Complex(*fields(node).values_at("real", "image")))
         when "Rational" then register(node, class_named(name) && Rational(*fields(node).values_at("numerator", "denominator")))
         when "Hash" then fill_hash(register(node, {}), node)
-        when "Set" then register(node, class_named(name).new).merge(fields(node).fetch("hash").keys)
         else plain_object(node, class_named(name || "Object"))
         end
       end
 
-      def plain_object(node, type) = restore(register(node, type.allocate), fields(node), node)
+      def plain_object(node, type)
+        object = register(node, type.allocate)
+        values = fields(node)
+        object.merge(values.delete("hash").keys) if ::Set === object && values.key?("hash")
+        restore(object, values, node)
+      end
 
       def restore(object, values, node)
         return decode(node, object, :map=, values) if object.respond_to?(:init_with)

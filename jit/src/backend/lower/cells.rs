@@ -1,6 +1,6 @@
 //! The code that knows how values are tagged, allocated and stored.
 
-use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F64, I8, I32, I64};
 use cranelift_codegen::ir::{self as clif, InstBuilder, MemFlagsData};
 use lazuli_interp::heap::number::FLOAT_VALUE_OFFSET;
@@ -44,6 +44,15 @@ impl Lowering<'_, '_> {
     fn float_offset(&mut self) -> clif::Value {
         let cx = self.cx();
         self.out.ins().load(I64, TRUSTED, cx, std::mem::offset_of!(Cx, float_offset) as i32)
+    }
+
+    pub(super) fn identify_float(&mut self, number: clif::Value) -> clif::Value {
+        let is_number = self.out.ins().fcmp(FloatCC::Ordered, number, number);
+        self.unless(is_number, number, |this| {
+            let bits = this.out.ins().bitcast(I64, MemFlagsData::new(), number);
+            let identified = this.call_keeping_registers(runtime::identify_nan as _, bits, bits);
+            this.out.ins().bitcast(F64, MemFlagsData::new(), identified)
+        })
     }
 
     pub(super) fn box_float(&mut self, number: clif::Value) -> clif::Value {

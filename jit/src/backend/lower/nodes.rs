@@ -46,6 +46,8 @@ impl Lowering<'_, '_> {
             },
             (Op::WordToFloat, &[x]) => ins.fcvt_from_sint(F64, x),
             (Op::FloatToWord, &[x]) => ins.fcvt_to_sint_sat(I64, x),
+            (Op::CopyFloat, &[x]) => x,
+            (Op::IdentifyFloat, &[x]) => self.identify_float(x),
             (Op::BoxFloat, &[x]) => self.box_float(x),
             (Op::UnboxFloat, &[x]) => self.unbox_float(x, exit),
             (Op::Load(Width::Byte, offset), &[base]) => ins.uload8(I64, TRUSTED, base, offset),

@@ -166,13 +166,33 @@ impl<'b> Builder<'b> {
             return value;
         }
         let array = self.tagged(array);
-        self.require_no_flags(array, Header::FROZEN | Header::SHARED);
+        self.require_writable(array);
         let length = self.array_length(array);
         let (index, is_inside) = self.position(index, length, self.is_careful());
         self.check(is_inside, Reason::Index);
         let address = self.element_address(array, index);
         self.store_value(Memory::Element, array, address, ELEMENT_OFFSET, value);
         value
+    }
+
+    /// A place that has met a shared Array takes its buffer over, and stays as fast otherwise.
+    fn require_writable(&mut self, array: Id) {
+        if !self.is_careful() {
+            return self.require_no_flags(array, Header::FROZEN | Header::SHARED);
+        }
+        self.require_no_flags(array, Header::FROZEN);
+        let flags = self.load(Memory::Flags, Width::Half, Rep::Word, array, 0);
+        let is_own = self.lacks_bits(flags, Header::SHARED);
+        self.move_buffer_unless(is_own, function!(array_unshare), array);
+    }
+
+    /// Rarely calls `function`, which may give the Array another buffer.
+    fn move_buffer_unless(&mut self, test: Id, function: Function, array: Id) {
+        let rare = self.branch(test, true);
+        let usual = std::mem::replace(&mut self.state, rare);
+        self.call_leaf(function, &[array]);
+        self.changed(|memory| matches!(memory, Memory::ArrayStorage | Memory::Element));
+        self.join_with(DEAD, vec![(usual, DEAD)]);
     }
 
     fn array_push(&mut self, array: Id, value: Id) -> Id {
@@ -183,11 +203,7 @@ impl<'b> Builder<'b> {
         let (length, capacity) =
             (self.untag(index), self.load(Memory::ArrayStorage, Width::Half, Rep::Word, array, array::CAPACITY_OFFSET));
         let has_room = self.compare(Relation::Less, length, capacity);
-        let full = self.branch(has_room, true);
-        let roomy = std::mem::replace(&mut self.state, full);
-        self.call_leaf(function!(array_grow), &[array]);
-        self.changed(|memory| matches!(memory, Memory::ArrayStorage | Memory::Element));
-        self.join_with(DEAD, vec![(roomy, DEAD)]);
+        self.move_buffer_unless(has_room, function!(array_grow), array);
         let (address, longer) = (self.element_address(array, index), self.with_word(Arithmetic::Add, length, 1));
         self.store(Memory::ArrayLength, Width::Half, array, array::LEN_OFFSET, longer);
         self.store_value(Memory::Element, array, address, ELEMENT_OFFSET, value);
@@ -201,7 +217,12 @@ impl<'b> Builder<'b> {
         self.read_inside(last, length, true, |this, index| {
             let (address, shorter) = (this.element_address(array, index), this.untag(index));
             this.store(Memory::ArrayLength, Width::Half, array, array::LEN_OFFSET, shorter);
-            this.load(Memory::Element, Width::Word, Rep::Tagged, address, ELEMENT_OFFSET)
+            let last = this.load(Memory::Element, Width::Word, Rep::Tagged, address, ELEMENT_OFFSET);
+            let phase = this.with_word(Arithmetic::And, shorter, array::TRIM_PERIOD as i64 - 1);
+            let is_due = this.equals_word(phase, array::TRIM_PHASE);
+            let can_wait = this.not(is_due);
+            this.move_buffer_unless(can_wait, function!(array_trim), array);
+            last
         })
     }
 

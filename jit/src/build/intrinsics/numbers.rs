@@ -26,10 +26,12 @@ impl<'b> Builder<'b> {
         let (is_integer, is_number) = (key == ClassKey::FIXNUM, key == ClassKey::FIXNUM || key == ClassKey::FLOAT);
         let numbers = [FIXNUM | FLOAT, 0];
         match (intrinsic, operands.values) {
-            (Sqrt | Sin | Cos | Exp, &[y]) => with(numbers, move |it| {
-                let y = it.by_number(y, kinds, FLOAT, |it, y| it.as_float(y));
-                it.math(intrinsic, y)
-            }),
+            (Sqrt | Sin | Cos | Exp, &[y]) if self.assume_builtin(self.cx.core(Core::Integer), sym::TO_F) => {
+                with(numbers, move |it| {
+                    let y = it.by_number(y, kinds, FLOAT, |it, y| it.as_float(y));
+                    it.math(intrinsic, y)
+                })
+            }
             _ if !is_number => None,
             // Anything else that is not a number is asked in turn.
             (Equal, &[y])
@@ -157,9 +159,9 @@ impl<'b> Builder<'b> {
         }
         let (has_whole_exponent, x, y) = (self.type_of(y).is(types::FIXNUM), self.as_float(x), self.as_float(y));
         match (operation, intrinsic) {
-            (Some(operation), _) => self.pure(Op::Binary(operation), Rep::Float, &[x, y]),
+            (Some(operation), _) => self.new_float(Op::Binary(operation), &[x, y]),
             (_, Intrinsic::Power) if self.node(y).op == Op::Constant(2f64.to_bits()) => {
-                self.pure(Op::Binary(Arithmetic::Multiply), Rep::Float, &[x, x])
+                self.new_float(Op::Binary(Arithmetic::Multiply), &[x, x])
             }
             (_, Intrinsic::Power) => {
                 // A negative base may give a Complex.

@@ -1,0 +1,8 @@
+# Long sums and products of Rationals, and results that are exact where CRuby's are.
+p (1..60).sum { |number| Rational(1, number) }, (1..40).inject(1r) { |all, number| all * Rational(number + 2, number) }
+p Rational(1, 6) + Rational(-1, 6), Rational(5, 6) - Rational(1, 3), Rational(0) * Rational(2, 3)
+p Rational(3, 4) / Rational(-9, 8), Rational(2**70, 3) / -(2**68), (2**70).gcd(-12), 0.gcd(2**70)
+p 1**-2, (-1)**-3, 2**-1, Complex(-3, 0).abs, Complex(0, 2r).abs, Complex(0.0, 2).abs, Math.sqrt(Complex(3, -4))
+p([[8, 2], [1e15, 10], [10**400, 10], [0, 2], [0.5, 0.25]].map { |number, base| Math.log(number, base) })
+p([27, 0.001, -0.3, 1e300, 0].map { |number| Math.cbrt(number) })
+p 1.step(by: 1i).first(2), Integer(5, 0), Marshal.load("\x04\bo:\rRational\a:\x11@denominatori\a:\x0F@numeratori\x06")
