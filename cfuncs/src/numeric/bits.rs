@@ -6,7 +6,8 @@ use num_bigint::BigInt;
 use super::Number::{self, Big, Float, Small};
 use super::coerce::coerce_bits;
 use super::operators::wide_integer;
-use super::power::MAX_BITS;
+
+const WIDEST_SHIFT: i64 = 1 << 40;
 
 macro_rules! bitwise {
     ($cx:ident, $this:ident $operator:tt $other:ident, $name:expr) => {
@@ -33,7 +34,7 @@ fn shift_left(cx: &mut Cx, number: Number, distance: i64) -> Result<Value> {
         Small(small) if distance <= 0 => Value::fixnum(small >> (-distance).min(63)),
         Small(small) if distance < 64 => wide_integer(cx, i128::from(small) << distance),
         _ if distance <= 0 => cx.big_integer(&*number.big() >> distance.unsigned_abs()),
-        _ if distance as u64 >= MAX_BITS => raise!(cx, RangeError, "shift width too big"),
+        _ if distance > WIDEST_SHIFT => raise!(cx, RangeError, "shift width too big"),
         _ => {
             cx.check_allocation(distance as usize / 8)?;
             cx.big_integer(&*number.big() << distance)

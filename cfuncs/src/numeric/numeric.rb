@@ -14,7 +14,12 @@ class Numeric
   end
 
   def <=>(other) = __equal?(other) || self == other ? 0 : nil
-  def eql?(other) = __class.equal?(other.__class) && (__equal?(other) || self == other) ? true : false
+
+  def eql?(other)
+    is_alike = __class.equal?(other.__class) || Rational === self && Rational === other
+    is_alike && (__equal?(other) || self == other) ? true : false
+  end
+
   def dup = self
 
   def clone(freeze: true)

@@ -7,8 +7,8 @@ use super::Number::{self, Float, Small};
 use super::coerce::coerce_and_apply;
 use super::division::divided_by_zero;
 
-/// The most bits that a power or a shift may have.
-pub const MAX_BITS: u64 = 1 << 35;
+/// CRuby's limit on the bits of a base times its exponent.
+const MAX_BITS: u64 = 1 << 34;
 
 pub fn raise_to(cx: &mut Cx, this: Value, other: Value) -> Result<Value> {
     match (Number::receiver(this), Number::of(other)) {

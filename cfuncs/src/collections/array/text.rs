@@ -30,6 +30,8 @@ impl Joiner {
         {
             text
         } else if let Some(nested) = cx.try_to_ary(value)? {
+            // Even an empty one counts as the first piece, whose encoding the result takes.
+            self.has_pieces |= nested.is_empty();
             return guard_recursion(cx, cx.intern("join"), value, Value::NIL, |cx, is_recursive| {
                 if is_recursive { raise!(cx, ArgumentError, "recursive array join") } else { self.add_all(cx, nested) }
             });

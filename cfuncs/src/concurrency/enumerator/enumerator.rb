@@ -20,7 +20,7 @@ class Enumerator
       self
     end
 
-    def yield(*values) = @__block.call(*values)
+    def yield(*values, **keywords) = @__block.call(*values, **keywords)
     def to_proc = method(:<<).to_proc
 
     def <<(value)
@@ -37,7 +37,7 @@ class Enumerator
       self
     end
 
-    def each(*args, &) = @__body.call(Yielder.new(&), *args)
+    def each(*args, **keywords, &) = @__body.call(Yielder.new(&), *args, **keywords)
   end
 
   class Producer
