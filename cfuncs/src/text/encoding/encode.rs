@@ -1,7 +1,7 @@
 //! `String#encode`.
 
 use lazuli_interp::builtin::Keywords;
-use lazuli_interp::{Core, Cx, Encoding, Result, Str, Value, methods, raise, sym};
+use lazuli_interp::{Core, Cx, Encoding, FromValue, Result, Str, Value, methods, raise, sym};
 use lazuli_text::transcode::{Converter, Failure, FailureKind, Options};
 
 use super::default_internal;
@@ -64,7 +64,8 @@ pub fn transcode(cx: &mut Cx, text: Str, to: Encoding) -> Result<Str> {
 #[methods("String")]
 impl Encode {
     #[method]
-    fn encode(cx: &mut Cx, this: Str, to: Option<End>, from: Option<End>, keywords: Keywords) -> Result<Str> {
+    fn encode(cx: &mut Cx, this: Str, to: Option<End>, from: Option<Value>, keywords: Keywords) -> Result<Str> {
+        let from = from.and_then(Value::non_nil).map(|it| End::from_value(cx, it)).transpose()?;
         let mut options = conversion_options(cx, keywords)?;
         let to = to.unwrap_or_else(|| {
             let internal = default_internal(cx).unwrap_or(this.encoding());
@@ -77,7 +78,13 @@ impl Encode {
     }
 
     #[method("encode!")]
-    fn encode_in_place(cx: &mut Cx, this: Str, to: Option<End>, from: Option<End>, keywords: Keywords) -> Result<Str> {
+    fn encode_in_place(
+        cx: &mut Cx,
+        this: Str,
+        to: Option<End>,
+        from: Option<Value>,
+        keywords: Keywords,
+    ) -> Result<Str> {
         check_writable(cx, this)?;
         let result = Encode::encode(cx, this, to, from, keywords)?;
         cx.check_mutable(this.value())?;

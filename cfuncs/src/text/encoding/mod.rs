@@ -5,6 +5,7 @@ mod converter;
 mod encode;
 mod failure;
 mod options;
+mod state;
 
 use std::cell::{Cell, RefCell};
 

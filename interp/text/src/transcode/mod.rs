@@ -1,9 +1,10 @@
 //! Conversion between encodings, for `String#encode`, `Encoding::Converter` and IO.
 //!
-//! A [`Converter`] reads a character, passes its code along a chain of encodings and writes it, so it holds no output
-//! back. It stops just after a character that it cannot convert; the caller may [`Converter::insert`] a fallback and
+//! A [`Converter`] reads a character, passes its code along a chain of encodings and writes it, so it holds back
+//! only what depends on the next one, such as a CR. It stops just after a character that it cannot convert; the caller may [`Converter::insert`] a fallback and
 //! go on. Runs of ASCII are copied whole where they need no change.
 
+mod differences;
 mod failure;
 mod multi_byte;
 mod route;
@@ -13,8 +14,8 @@ mod tables;
 
 pub use failure::{Failure, FailureKind};
 use route::{Step, route};
-pub(crate) use single_byte::SingleByte;
-use stream::{Read, Stream};
+pub use single_byte::SingleByte;
+use stream::{Read, Stream, write_code};
 
 use crate::Encoding;
 
@@ -32,6 +33,10 @@ pub enum Xml {
     /// Escaped for an attribute, without the quotes around it.
     AttributeContent,
     Attribute,
+    /// Only ampersands are escaped.
+    Ampersand,
+    /// Nothing is escaped, but there are quotes around the text.
+    Quotes,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -42,6 +47,8 @@ pub struct Options {
     pub replace_undefined: bool,
     /// `replace:`, as bytes and their encoding. The default is U+FFFD towards Unicode and `?` elsewhere.
     pub replacement: Option<(Vec<u8>, Encoding)>,
+    /// Undefined characters become character references.
+    pub refers_to_undefined: bool,
     pub newline: Option<Newline>,
     /// Also turns undefined characters into character references.
     pub xml: Option<Xml>,
@@ -57,6 +64,7 @@ pub struct Converter {
     writer: Stream,
     /// The start of a character that the last input ended in.
     pending: Vec<u8>,
+    /// A CR has been read, and the newline that it starts not yet written.
     after_cr: bool,
     quote_is_open: bool,
 }
@@ -65,8 +73,8 @@ impl Converter {
     /// `None` means `Encoding::ConverterNotFoundError`. From an encoding to itself, only the options have an effect.
     pub fn new(source: Encoding, destination: Encoding, options: Options) -> Option<Self> {
         let is_same = source == destination;
-        let stream =
-            |encoding: Encoding| Stream::new(if is_same && encoding.is_dummy() { Encoding::BINARY } else { encoding });
+        let is_opaque = is_same && source.is_dummy() && options.xml.is_none();
+        let stream = |encoding: Encoding| Stream::new(if is_opaque { Encoding::BINARY } else { encoding });
         Some(Self {
             options,
             source,
@@ -99,7 +107,20 @@ impl Converter {
     /// Converts `input` onto `out`, leaving in it what follows a failure. With `is_partial` more input may come, so a
     /// character cut short is kept for the next call and the output is not finished.
     pub fn convert(&mut self, input: &mut &[u8], out: &mut Vec<u8>, is_partial: bool) -> Result<(), Box<Failure>> {
-        if self.options.xml == Some(Xml::Attribute) && !std::mem::replace(&mut self.quote_is_open, true) {
+        self.convert_until(usize::MAX, input, out, is_partial)
+    }
+
+    /// `convert`, which pauses after the character that makes `out` at least `enough` bytes long.
+    pub fn convert_until(
+        &mut self,
+        enough: usize,
+        input: &mut &[u8],
+        out: &mut Vec<u8>,
+        is_partial: bool,
+    ) -> Result<(), Box<Failure>> {
+        let is_quoted = matches!(self.options.xml, Some(Xml::Attribute | Xml::Quotes));
+        let has_started = !input.is_empty() || !is_partial;
+        if is_quoted && has_started && !std::mem::replace(&mut self.quote_is_open, true) {
             self.write_ascii("\"", out);
         }
         while !self.pending.is_empty() {
@@ -123,17 +144,22 @@ impl Converter {
             [self.source, self.destination].iter().all(|&e| e.is_ascii_compatible() && e != Encoding::UTF8_MAC)
                 && self.options.newline.is_none()
                 && self.options.xml.is_none();
-        out.reserve(input.len());
+        out.reserve(input.len().min(enough));
         while let Some(first) = input.first() {
             if copies_ascii && first.is_ascii() {
-                let (ascii, rest) = input.split_at(encoding_rs::Encoding::ascii_valid_up_to(input));
+                let most = enough.saturating_sub(out.len()).clamp(1, input.len());
+                let (ascii, rest) = input.split_at(encoding_rs::Encoding::ascii_valid_up_to(&input[..most]));
                 out.extend_from_slice(ascii);
                 *input = rest;
             } else {
                 self.convert_char(input, out, is_partial)?;
             }
+            if out.len() >= enough {
+                return Ok(());
+            }
         }
         if !is_partial {
+            self.end_newline(out);
             if std::mem::take(&mut self.quote_is_open) {
                 self.write_ascii("\"", out);
             }
@@ -182,7 +208,7 @@ impl Converter {
             Read::Invalid { len, again } => (FailureKind::Invalid, len, again),
         };
         *input = &bytes[len..];
-        self.after_cr = false;
+        self.end_newline(out);
         if self.options.replace_invalid && self.replace(out) {
             return Ok(());
         }
@@ -200,13 +226,17 @@ impl Converter {
         }
         // EBCDIC is the one source whose codes differ from ASCII's, so look after the first link.
         let c = self.steps.first().map_or(Some(code), |step| step.apply(code)).and_then(char::from_u32);
-        let after_cr = std::mem::replace(&mut self.after_cr, c == Some('\r'));
-        let text = match (c, self.options.newline, self.options.xml) {
-            (Some('\n'), Some(Newline::Universal), _) if after_cr => "",
-            (Some('\r'), Some(Newline::Universal), _) => "\n",
+        let after_cr = self.end_newline(out);
+        let text = match (c, self.options.newline, self.options.xml.filter(|&xml| xml != Xml::Quotes)) {
+            (Some('\n'), ..) if after_cr => "",
+            (Some('\r'), Some(Newline::Universal), _) => {
+                self.after_cr = true;
+                ""
+            }
             (Some('\n'), Some(Newline::Crlf), _) => "\r\n",
             (Some('\n'), Some(Newline::Cr), _) => "\r",
             (Some('&'), _, Some(_)) => "&amp;",
+            (_, _, Some(Xml::Ampersand)) => return self.write(code, out),
             (Some('<'), _, Some(_)) => "&lt;",
             (Some('>'), _, Some(_)) => "&gt;",
             (Some('"'), _, Some(Xml::Attribute | Xml::AttributeContent)) => "&quot;",
@@ -215,6 +245,15 @@ impl Converter {
         };
         self.write_ascii(text, out);
         Ok(())
+    }
+
+    /// Writes the newline that a CR has started, and tells whether there was one.
+    fn end_newline(&mut self, out: &mut Vec<u8>) -> bool {
+        let after_cr = std::mem::take(&mut self.after_cr);
+        if after_cr {
+            self.write_ascii("\n", out);
+        }
+        after_cr
     }
 
     fn write_ascii(&mut self, text: &str, out: &mut Vec<u8>) {
@@ -248,13 +287,15 @@ impl Converter {
         out: &mut Vec<u8>,
     ) -> Result<(), Box<Failure>> {
         let encoding = self.steps[at].from;
-        if self.options.xml.is_some()
+        if (self.options.xml.is_some() || self.options.refers_to_undefined)
             && let Some(code) = code_point
         {
             self.write_ascii(&format!("&#x{code:X};"), out);
         } else if !(self.options.replace_undefined && self.replace(out)) {
             let mut bytes = Vec::new();
-            encoding.encode(code, &mut bytes);
+            if !encoding.encode(code, &mut bytes) {
+                write_code(code, &mut bytes);
+            }
             return Err(Failure::new(FailureKind::Undefined, &self.steps, at, &bytes, &[]));
         }
         Ok(())

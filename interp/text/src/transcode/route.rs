@@ -84,7 +84,7 @@ impl Step {
             _ if code < 0x80 => Some(code),
             (Map::OnlyAscii, _) => None,
             (Map::Single(table), true) => table.char(code as u8).map(u32::from),
-            (Map::Single(table), false) => table.byte(char::from_u32(code)?).map(u32::from),
+            (Map::Single(table), false) => table.code(char::from_u32(code)?),
             (Map::Multi(table), true) => table.char(code).map(u32::from),
             (Map::Multi(table), false) => table.code(char::from_u32(code)?),
             (Map::Stateless, true) => matches!(code >> 16, 0x90 | 0x92).then_some(code & 0xFFFF),

@@ -2,19 +2,23 @@
 
 use std::sync::OnceLock;
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::tables::UPPER_HALVES;
 use crate::Encoding;
 
 #[derive(Debug)]
-pub(crate) struct SingleByte {
+pub struct SingleByte {
     chars: [Option<char>; 128],
     /// Sorted by character.
     bytes: Vec<(char, u8)>,
     has_letters: bool,
+    /// It is Windows-1255, which writes a Hebrew letter with points as its parts.
+    splits_hebrew: bool,
 }
 
 impl SingleByte {
-    pub(crate) fn of(encoding: Encoding) -> Option<&'static Self> {
+    pub fn of(encoding: Encoding) -> Option<&'static Self> {
         static TABLES: [OnceLock<Option<Box<SingleByte>>>; Encoding::COUNT] = [const { OnceLock::new() }; _];
         TABLES[usize::from(encoding.index())].get_or_init(|| Self::build(encoding.name())).as_deref()
     }
@@ -33,14 +37,22 @@ impl SingleByte {
         let mut bytes: Vec<_> = chars.iter().zip(0x80..=0xFF).filter_map(|(&c, byte)| Some((c?, byte))).collect();
         bytes.sort_unstable();
         let has_letters = name.starts_with("ISO-8859") || name.starts_with("Windows-125");
-        Some(Box::new(Self { chars, bytes, has_letters }))
+        Some(Box::new(Self { chars, bytes, has_letters, splits_hebrew: name == "Windows-1255" }))
     }
 
-    pub(crate) fn char(&self, byte: u8) -> Option<char> {
+    pub fn char(&self, byte: u8) -> Option<char> {
         if byte.is_ascii() { Some(byte.into()) } else { self.chars[usize::from(byte & 0x7F)] }
     }
 
-    pub(crate) fn byte(&self, c: char) -> Option<u8> {
+    /// The bytes that `c` is written as, read as a big-endian number.
+    pub(super) fn code(&self, c: char) -> Option<u32> {
+        if self.splits_hebrew && matches!(c, '\u{FB1D}'..='\u{FB4E}') {
+            return c.nfd().try_fold(0, |code, part| Some(code << 8 | u32::from(self.byte(part)?)));
+        }
+        self.byte(c).map(u32::from)
+    }
+
+    pub fn byte(&self, c: char) -> Option<u8> {
         if c.is_ascii() {
             return Some(c as u8);
         }

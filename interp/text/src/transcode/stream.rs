@@ -18,6 +18,10 @@ enum Shift {
 #[derive(Clone, Copy, Debug)]
 enum State {
     Plain,
+    /// Converters take more lead bytes for Big5 than Strings do.
+    Big5,
+    /// This one byte, which a String takes for a character or the start of one, is invalid.
+    Lacking(u8),
     /// UTF-16 or UTF-32 before the mark, with the big-endian and the little-endian encoding.
     Unmarked([Encoding; 2]),
     /// `microsoft` is for CP50220 and CP50221, which have half-width katakana and use EUC-JP codes.
@@ -47,6 +51,8 @@ pub(super) enum Read {
 pub(super) struct Stream {
     encoding: Encoding,
     state: State,
+    /// A half-width katakana, which CP50220 may join with a sound mark that follows.
+    held_kana: Option<u8>,
 }
 
 impl Stream {
@@ -56,14 +62,26 @@ impl Stream {
             "UTF-32" => State::Unmarked([Encoding::UTF_32BE, Encoding::UTF_32LE]),
             "ISO-2022-JP" => State::Shifting { shift: Shift::Ascii, microsoft: false },
             "CP50220" | "CP50221" => State::Shifting { shift: Shift::Ascii, microsoft: true },
+            "Big5" | "Big5-HKSCS" | "Big5-UAO" | "CP950" | "CP951" => State::Big5,
+            "CP949" => State::Lacking(0x80),
+            "CP51932" => State::Lacking(0x8F),
             _ => State::Plain,
         };
-        Self { encoding, state }
+        Self { encoding, state, held_kana: None }
     }
 
     pub(super) fn read(&mut self, bytes: &[u8]) -> Read {
         match &mut self.state {
-            State::Plain => read_plain(bytes, self.encoding),
+            State::Big5 => match *bytes {
+                [0x81..=0xFE] => Read::Truncated,
+                [lead @ 0x81..=0xFE, trail @ (0x40..=0x7E | 0xA1..=0xFE), ..] => {
+                    Read::Char { code: u16::from_be_bytes([lead, trail]).into(), len: 2 }
+                }
+                [0x81..=0xFE, ..] => Read::Invalid { len: 1, again: 1 },
+                _ => read_plain(bytes, self.encoding),
+            },
+            State::Lacking(byte) if bytes.first() == Some(byte) => Read::Invalid { len: 1, again: 0 },
+            State::Plain | State::Lacking(_) => read_plain(bytes, self.encoding),
             State::Shifting { shift, microsoft } => read_shifting(bytes, shift, *microsoft),
             State::Unmarked(orders) => {
                 let len = orders[0].min_char_len();
@@ -83,30 +101,44 @@ impl Stream {
                 let c = char::from_u32(code).unwrap_or_default();
                 decompose_canonical(c, |part| _ = self.encoding.encode(part.into(), out));
             }
-            State::Plain => _ = self.encoding.encode(code, out),
+            State::Plain if self.encoding.is_unicode() => _ = self.encoding.encode(code, out),
+            State::Plain | State::Big5 | State::Lacking(_) => write_code(code, out),
             State::Unmarked([big_endian, _]) => {
                 *self = Self::new(big_endian);
                 self.write(0xFEFF, out);
                 self.write(code, out);
             }
-            State::Shifting { .. } => match code.to_be_bytes() {
-                [_, _, 0, byte] => self.write_shifted(Shift::Ascii, &[byte], out),
-                [_, _, 0x8E, byte] => match self.widened_kana(byte) {
-                    Some(wide) => self.write(wide, out),
-                    None => self.write_shifted(Shift::Kana, &[byte], out),
-                },
-                [_, _, row, cell] => self.write_shifted(Shift::Kanji, &[row, cell], out),
-            },
+            State::Shifting { .. } => self.write_japanese(code, out),
         }
     }
 
-    /// CP50220 writes half-width katakana as full-width ones.
-    fn widened_kana(&self, byte: u8) -> Option<u32> {
-        let table = MultiByte::of(Encoding::EUC_JP).filter(|_| self.encoding.name() == "CP50220")?;
-        match table.char(0x8E00 | u32::from(byte))?.nfkc().next()? {
-            '\u{3099}' => table.code('゛'),
-            '\u{309A}' => table.code('゜'),
-            wide => table.code(wide),
+    fn write_japanese(&mut self, code: u32, out: &mut Vec<u8>) {
+        if let Some(kana) = self.held_kana.take() {
+            // The voiced form of a full-width katakana comes next after it, and then the semi-voiced.
+            let marks = match (kana, code) {
+                (0xB6..=0xC4 | 0xCA..=0xCE, 0x8EDE) => 1,
+                (0xCA..=0xCE, 0x8EDF) => 2,
+                _ => 0,
+            };
+            self.write_widened(kana, marks, out);
+            if marks > 0 {
+                return;
+            }
+        }
+        match code.to_be_bytes() {
+            [_, _, 0, byte] => self.write_shifted(Shift::Ascii, &[byte], out),
+            [_, _, 0x8E, byte] if self.encoding.name() != "CP50220" => self.write_shifted(Shift::Kana, &[byte], out),
+            [_, _, 0x8E, byte @ (0xB6..=0xC4 | 0xCA..=0xCE)] => self.held_kana = Some(byte),
+            [_, _, 0x8E, byte] => self.write_widened(byte, 0, out),
+            [_, _, row, cell] => self.write_shifted(Shift::Kanji, &[row, cell], out),
+        }
+    }
+
+    /// Writes a half-width katakana as the full-width one, or as one that is `offset` codes after that.
+    fn write_widened(&mut self, kana: u8, offset: u32, out: &mut Vec<u8>) {
+        match widened_kana(kana) {
+            Some(wide) => self.write_shifted(Shift::Kanji, &(wide + offset).to_be_bytes()[2..], out),
+            None => self.write_shifted(Shift::Kana, &[kana], out),
         }
     }
 
@@ -125,7 +157,24 @@ impl Stream {
 
     /// Returns to the initial shift state.
     pub(super) fn finish(&mut self, out: &mut Vec<u8>) {
+        if let Some(kana) = self.held_kana.take() {
+            self.write_widened(kana, 0, out);
+        }
         self.write_shifted(Shift::Ascii, &[], out);
+    }
+}
+
+/// Outside Unicode, a code is its bytes.
+pub(super) fn write_code(code: u32, out: &mut Vec<u8>) {
+    out.extend_from_slice(&code.to_be_bytes()[(code.leading_zeros() as usize / 8).min(3)..]);
+}
+
+fn widened_kana(byte: u8) -> Option<u32> {
+    let table = MultiByte::of(Encoding::EUC_JP)?;
+    match table.char(0x8E00 | u32::from(byte))?.nfkc().next()? {
+        '\u{3099}' => table.code('゛'),
+        '\u{309A}' => table.code('゜'),
+        wide => table.code(wide),
     }
 }
 

@@ -87,6 +87,7 @@ fn encode(mut bytes: &[u8], from: Encoding, to: Encoding, words: &str) -> Result
         replace_invalid: words.contains("invalid"),
         replace_undefined: words.contains("undef"),
         replacement: None,
+        refers_to_undefined: false,
         newline: words
             .contains("crlf")
             .then_some(Newline::Crlf)
