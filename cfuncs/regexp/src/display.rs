@@ -27,20 +27,28 @@ pub fn escape(text: &[u8], encoding: Encoding) -> Vec<u8> {
 pub fn escape_source(source: &[u8], encoding: Encoding, shown_in: Encoding) -> Vec<u8> {
     let is_plain = |code: u32| code > 0x7F || (0x20..0x7F).contains(&code) && code != b'/'.into();
     let plain = encoding == shown_in && encoding.chars(source).all(|(_, code)| code.is_some_and(is_plain));
-    if plain { source.to_vec() } else { spell(source, encoding, shown_in, false) }
+    if plain { source.to_vec() } else { spell(source, encoding, shown_in, Spelling::Narrow) }
 }
 
-/// Escapes slashes and control characters, and also what is beyond ASCII unless told to `keep_wide`.
-fn spell(source: &[u8], encoding: Encoding, shown_in: Encoding, keep_wide: bool) -> Vec<u8> {
+/// What is escaped besides control characters.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Spelling {
+    /// Slashes, and all that is beyond ASCII.
+    Narrow,
+    Slashes,
+    Nothing,
+}
+
+fn spell(source: &[u8], encoding: Encoding, shown_in: Encoding, spelling: Spelling) -> Vec<u8> {
     let mut out = Vec::with_capacity(source.len());
     let mut escaped = false;
     for (bytes, code) in encoding.chars(source) {
-        let spelling = match code {
-            Some(0x2F) if !escaped => r"\/".into(),
+        let text = match code {
+            Some(0x2F) if !escaped && spelling != Spelling::Nothing => r"\/".into(),
             Some(code @ (0x09..=0x0D | 0x20..=0x7E)) => char::from(code as u8).into(),
             Some(code @ 0..0x80) if escaped => char::from(code as u8).into(),
             Some(code @ 0..0x80) => format!(r"\x{code:02X}"),
-            Some(_) if keep_wide => {
+            Some(_) if spelling != Spelling::Narrow => {
                 out.extend_from_slice(bytes);
                 String::new()
             }
@@ -49,7 +57,7 @@ fn spell(source: &[u8], encoding: Encoding, shown_in: Encoding, keep_wide: bool)
             Some(code @ 0x100..) => format!(r"\x{{{code:X}}}"),
             _ => bytes.iter().map(|byte| format!(r"\x{byte:02X}")).collect(),
         };
-        shown_in.encode_ascii(spelling.as_bytes(), &mut out);
+        shown_in.encode_ascii(text.as_bytes(), &mut out);
         escaped = !escaped && code == Some(b'\\'.into());
     }
     out
@@ -69,13 +77,22 @@ impl Regexp {
 
     /// `Regexp#to_s`, in the regexp's encoding.
     pub fn to_s(&self) -> Vec<u8> {
+        self.to_group(Spelling::Slashes)
+    }
+
+    /// `to_s` as `Regexp.union` has it.
+    pub fn to_alternative(&self) -> Vec<u8> {
+        self.to_group(Spelling::Nothing)
+    }
+
+    fn to_group(&self, spelling: Spelling) -> Vec<u8> {
         let encoding = self.encoding();
         let (source, options) = self.unwrapped().unwrap_or((self.source(), self.options()));
         let off = letters(options, false);
         let dash: &[u8] = if off.is_empty() { b"" } else { b"-" };
         let mut out = Vec::new();
         encoding.encode_ascii(&[b"(?", &letters(options, true)[..], dash, &off, b":"].concat(), &mut out);
-        out.extend(spell(source, encoding, encoding, true));
+        out.extend(spell(source, encoding, encoding, spelling));
         encoding.encode_ascii(b")", &mut out);
         out
     }

@@ -23,8 +23,10 @@ mod options;
 mod pcre;
 mod program;
 mod regexp;
+mod required;
 mod subject;
 mod syntax;
+mod watch;
 
 pub use display::{escape, escape_source};
 pub use error::{Error, MatchError};
@@ -32,7 +34,7 @@ pub use matcher::{Captures, Matcher, Search};
 pub use options::Options;
 pub use regexp::Regexp;
 pub use subject::Subject;
-pub use syntax::Name;
+pub use syntax::{Name, Warning, fragment_encoding};
 
 /// The offset of a group that took no part in a match. PCRE2 uses the same value.
 const UNSET: usize = pcre2_sys::PCRE2_UNSET;

@@ -1,22 +1,25 @@
 //! Searching: choosing an engine, and moving to another when PCRE2 runs too long.
 
 use std::ops::Range;
-use std::time::{Duration, Instant};
 
 use crate::backtrack::Machine;
-use crate::pcre::{Code, Fidelity, Outcome, STEP_LIMIT, Scratch};
+use crate::pcre::{Fidelity, Limits, Outcome, Scratch};
 use crate::program::Program;
+use crate::watch::Watch;
 use crate::{MatchError, Poll, Regexp, Subject, UNSET};
 
 /// PCRE2's step limit does not add up over starting positions, so a long subject is given to it in windows.
 const FIRST_WINDOW: usize = 512;
+const MIN_WINDOW: usize = 64;
 const MAX_WINDOW: usize = 16 << 10;
 
-/// A window that takes this long suggests quadratic time. Being wrong changes the engine, and never the answer.
-const SLOW_WINDOW: Duration = Duration::from_millis(20);
+/// The steps of a window are shared out among its positions.
+const STEPS_PER_WINDOW: usize = 1 << 24;
+const MAX_STEPS: u32 = 200_000;
 
-/// Nothing polls while PCRE2 runs, so its step limit cannot double for ever.
-const MAX_DOUBLINGS: u32 = 6;
+/// A run that nothing watches gets few steps, and fewer where each could scan a long subject.
+const UNWATCHED_STEPS: u32 = 2048;
+const MIN_STEPS: u32 = 32;
 
 /// In less text than this, looking for a prefix first costs more than it saves.
 const PREFIX_WORTHWHILE: usize = 64;
@@ -151,15 +154,19 @@ impl Matcher {
                 return Ok(self.found_text(start, text));
             }
         }
-        let search = if anchored { Search::At(start) } else { Search::Forward(start) };
-        let Some(code) = program.code(anchored) else { return self.backtrack(program, subject, search, start, poll) };
-        if rest.len() > FIRST_WINDOW && !anchored && !program.only_at_start && !program.needs_origin {
-            return self.find_in_windows(program, code, subject, start, poll);
+        let tries_once = anchored || program.only_at_start;
+        if rest.len() > FIRST_WINDOW && !tries_once {
+            return self.find_in_windows(program, subject, start, FIRST_WINDOW, poll);
         }
-        match self.scratch.run(code, subject, start, UNSET, STEP_LIMIT) {
+        let Some(code) = program.code(anchored) else {
+            let search = if tries_once { Search::At(start) } else { Search::Forward(start) };
+            return self.backtrack(program, subject, search, start, poll);
+        };
+        match self.scratch.run(code, subject, start, unwatched_limits(program, rest.len())) {
             Outcome::Match => Ok(Found::InScratch),
             Outcome::Miss => Ok(Found::Nothing),
-            _ => self.persevere(program, code, subject, search, poll),
+            Outcome::Stopped if tries_once => self.find_watched_at(program, subject, start, poll),
+            Outcome::Stopped => self.find_in_windows(program, subject, start, MIN_WINDOW, poll),
         }
     }
 
@@ -170,58 +177,70 @@ impl Matcher {
         Found::InOffsets
     }
 
+    /// Searches forward, with a poll after each `window` of starting positions.
     #[inline(never)]
     fn find_in_windows(
         &mut self,
         program: &Program,
-        code: &Code,
         subject: Subject,
-        mut start: usize,
+        origin: usize,
+        mut window: usize,
         poll: Poll,
     ) -> Result<Found, MatchError> {
-        let mut window = FIRST_WINDOW;
-        // Most searches end in the first window, and never read the clock.
-        let mut began: Option<Instant> = None;
-        loop {
+        let len = subject.bytes.len();
+        let first = match program.tail_len {
+            Some(tail_len) => origin.max(subject.char_start(len.saturating_sub(tail_len))),
+            None => origin,
+        };
+        let mut start = first;
+        let watch = Watch::new(first, len - first, program.nanos_per_byte);
+        while let Some(code) = program.watched_code(false) {
             let mut next = start + window;
             while subject.splits_utf8(next) {
                 next += 1;
             }
-            match self.scratch.run(code, subject, start, (next - 1).min(subject.bytes.len()), STEP_LIMIT) {
+            let steps = MAX_STEPS.min((STEPS_PER_WINDOW >> window.ilog2()) as u32);
+            let outcome =
+                self.scratch.run_watched(code, subject, start, Limits { last_start: len.min(next - 1), steps }, &watch);
+            match outcome {
                 Outcome::Match => return Ok(Found::InScratch),
-                Outcome::Miss if next > subject.bytes.len() => return Ok(Found::Nothing),
+                Outcome::Miss if next > len => return Ok(Found::Nothing),
+                _ if start == first && !program.required().is_in(&subject.bytes[start..]) => {
+                    return Ok(Found::Nothing);
+                }
                 Outcome::Miss => (start, window) = (next, MAX_WINDOW.min(window * 2)),
-                _ if program.memoizable => return self.persevere(program, code, subject, Search::Forward(start), poll),
-                // The backtracker polls as it goes, which one call over the whole subject would not.
-                _ => return self.backtrack(program, subject, Search::Forward(start), start, poll),
-            }
-            if is_slow(&mut began) && program.memoizable {
-                return self.persevere(program, code, subject, Search::Forward(start), poll);
+                Outcome::Stopped if window > MIN_WINDOW => window = MIN_WINDOW,
+                Outcome::Stopped => break,
             }
             check(poll)?;
-        }
-    }
-
-    /// Goes on after PCRE2 has stopped short.
-    #[cold]
-    fn persevere(
-        &mut self,
-        program: &Program,
-        code: &Code,
-        subject: Subject,
-        search: Search,
-        poll: Poll,
-    ) -> Result<Found, MatchError> {
-        check(poll)?;
-        for doublings in 1..=if program.memoizable { 0 } else { MAX_DOUBLINGS } {
-            match self.scratch.run(code, subject, search.offset(), UNSET, STEP_LIMIT << doublings) {
-                Outcome::Match => return Ok(Found::InScratch),
-                Outcome::Miss => return Ok(Found::Nothing),
-                Outcome::StepLimit => check(poll)?,
-                Outcome::GaveUp => break,
+            watch.note_poll(start);
+            // To PCRE2, `\G` is where its run starts.
+            if watch.is_superlinear() || program.needs_origin && start != origin {
+                break;
             }
         }
-        self.backtrack(program, subject, search, search.offset(), poll)
+        self.backtrack(program, subject, Search::Forward(start), origin, poll)
+    }
+
+    /// Tries one position again, after an unwatched run has used up its steps.
+    #[inline(never)]
+    fn find_watched_at(
+        &mut self,
+        program: &Program,
+        subject: Subject,
+        start: usize,
+        poll: Poll,
+    ) -> Result<Found, MatchError> {
+        if let Some(code) = program.watched_code(true) {
+            let watch = Watch::new(start, subject.bytes.len() - start, program.nanos_per_byte);
+            match self.scratch.run_watched(code, subject, start, Limits { last_start: UNSET, steps: MAX_STEPS }, &watch)
+            {
+                Outcome::Match => return Ok(Found::InScratch),
+                Outcome::Miss => return Ok(Found::Nothing),
+                Outcome::Stopped => check(poll)?,
+            }
+        }
+        self.backtrack(program, subject, Search::At(start), start, poll)
     }
 
     /// Searches backward, or from inside a character.
@@ -249,8 +268,8 @@ impl Matcher {
         poll: Poll,
     ) -> Result<Found, MatchError> {
         let mut start = origin;
-        let mut began: Option<Instant> = None;
-        for tries in 1usize.. {
+        let watch = Watch::new(origin, subject.bytes.len(), program.nanos_per_byte);
+        loop {
             if let Some(prefix) = &program.prefix {
                 let text = prefix.finder.needle();
                 let before = &subject.bytes[..subject.bytes.len().min(start + text.len())];
@@ -260,18 +279,21 @@ impl Matcher {
                     return Ok(self.found_text(start, text));
                 }
             }
-            let Some(code) = program.code(true).filter(|_| !program.needs_origin) else { break };
-            match (self.scratch.run(code, subject, start, UNSET, STEP_LIMIT), subject.previous(start)) {
+            let Some(code) = program.watched_code(true).filter(|_| !program.needs_origin) else { break };
+            let limits = Limits { last_start: UNSET, steps: MAX_STEPS };
+            match (self.scratch.run_watched(code, subject, start, limits, &watch), subject.previous(start)) {
                 (Outcome::Match, _) => return Ok(Found::InScratch),
                 (Outcome::Miss, Some(previous)) => start = previous,
                 (Outcome::Miss, None) => return Ok(Found::Nothing),
-                _ => break,
+                (Outcome::Stopped, _) => break,
             }
-            if tries.is_multiple_of(FIRST_WINDOW) {
-                check(poll)?;
-                if is_slow(&mut began) && program.memoizable {
+            // Each try may scan the rest of the subject.
+            if !watch.allows_scan(start) {
+                if watch.is_superlinear() {
                     break;
                 }
+                check(poll)?;
+                watch.note_poll(start);
             }
         }
         self.backtrack(program, subject, Search::Backward(start), origin, poll)
@@ -298,8 +320,9 @@ fn check(poll: Poll) -> Result<(), MatchError> {
     if poll() { Ok(()) } else { Err(MatchError::Interrupted) }
 }
 
-/// Whether the window that `began` then was slow. This also starts timing the next.
-fn is_slow(began: &mut Option<Instant>) -> bool {
-    let now = Instant::now();
-    began.replace(now).is_some_and(|began| now - began > SLOW_WINDOW)
+/// The limits for a run over `len` bytes.
+#[inline(always)]
+fn unwatched_limits(program: &Program, len: usize) -> Limits {
+    let doublings = if program.rescans { (len / FIRST_WINDOW).checked_ilog2().unwrap_or(0) } else { 0 };
+    Limits { last_start: UNSET, steps: UNWATCHED_STEPS.unbounded_shr(doublings).max(MIN_STEPS) }
 }

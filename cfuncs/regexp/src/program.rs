@@ -6,8 +6,15 @@ use lazuli_text::Encoding;
 use memchr::memmem::Finder;
 
 use crate::backtrack::Bytecode;
-use crate::pcre::{Code, Fidelity, translate};
+use crate::pcre::{Code, Fidelity, RepeatedScans, translate};
+use crate::required::Required;
 use crate::syntax::{Anchor, Charset, Node, Tree};
+
+/// In bytes, in any encoding.
+const LONGEST_CHAR: usize = 6;
+
+const NANOS_PER_BYTE: u64 = 20;
+const NANOS_PER_NODE: u64 = 2;
 
 /// The text that every match starts with.
 pub(crate) struct Prefix {
@@ -20,16 +27,22 @@ pub(crate) struct Program {
     /// No match is shorter, in bytes.
     pub min_len: usize,
     pub prefix: Option<Box<Prefix>>,
-    /// The pattern starts with `\A`.
+    /// If every match is at the end of the subject, the most bytes from its start to there.
+    pub tail_len: Option<usize>,
+    /// The pattern starts with `\A` or `\G`, so a search tries one position.
     pub only_at_start: bool,
     /// The pattern has `\G`, so a search cannot be restarted from another position.
     pub needs_origin: bool,
-    /// The backtracker's memo works for this pattern.
-    pub memoizable: bool,
+    /// About what the backtracker takes for each byte, where its memo makes it linear.
+    pub nanos_per_byte: Option<u64>,
+    /// Whether PCRE2 can scan the same text many times in few steps.
+    pub rescans: bool,
     pub fidelity: Fidelity,
-    /// PCRE2's code for searching, and for matching at one position.
-    codes: [OnceCell<Option<Code>>; 2],
+    /// PCRE2's code for searching, and for matching at one position; then both with callouts.
+    codes: [OnceCell<Option<Code>>; 4],
     bytecode: OnceCell<Box<Bytecode>>,
+    required: OnceCell<Box<Required>>,
+    encoding: Encoding,
     tree: Tree,
     charset: Charset,
     /// The greatest code that a subject can hold.
@@ -52,15 +65,25 @@ impl Program {
         let is_whole = bytewise && leading_text(&tree.root, encoding, &mut text) && tree.groups == 0;
         let prefix =
             (!needs_origin && !text.is_empty()).then(|| Prefix { finder: Finder::new(&text).into_owned(), is_whole });
+        let char_len = if last <= 0xFF { 1 } else { LONGEST_CHAR };
+        // `\Z` leaves room for one more character.
+        let tail_chars = (ends_anchored(&tree.root) && !needs_origin).then(|| tree.root.max_len()).flatten();
+        let mut nodes = 0;
+        tree.root.walk(&mut |_| nodes += 1);
+        let scans = RepeatedScans::of(&tree);
         Self {
+            tail_len: tail_chars.and_then(|chars| chars.checked_add(1)?.checked_mul(char_len)),
+            nanos_per_byte: tree.is_memoizable().then_some(NANOS_PER_BYTE + NANOS_PER_NODE * nodes),
+            rescans: tree.root.any(&|node| scans.contains(node)),
             min_len: tree.root.min_len(),
             prefix: prefix.map(Box::new),
             only_at_start: starts_anchored(&tree.root),
             needs_origin,
-            memoizable: tree.is_memoizable(),
             fidelity: if bytewise { Fidelity::of(&tree) } else { Fidelity::None },
             codes: Default::default(),
             bytecode: OnceCell::new(),
+            required: OnceCell::new(),
+            encoding,
             tree,
             charset: Charset::of(encoding),
             last,
@@ -70,19 +93,32 @@ impl Program {
     /// PCRE2's code, unless the pattern is beyond it.
     #[inline(always)]
     pub fn code(&self, anchored: bool) -> Option<&Code> {
-        self.codes[usize::from(anchored)].get_or_init(|| self.compile(anchored)).as_ref()
+        self.codes[usize::from(anchored)].get_or_init(|| self.compile(anchored, false)).as_ref()
     }
 
-    fn compile(&self, anchored: bool) -> Option<Code> {
+    /// `code` that calls out wherever a `Watch` must know.
+    #[inline]
+    pub fn watched_code(&self, anchored: bool) -> Option<&Code> {
+        if !self.rescans {
+            return self.code(anchored);
+        }
+        self.codes[2 + usize::from(anchored)].get_or_init(|| self.compile(anchored, true)).as_ref()
+    }
+
+    fn compile(&self, anchored: bool, is_watched: bool) -> Option<Code> {
         if self.fidelity == Fidelity::None {
             return None;
         }
         Code::compile(
-            &translate(&self.tree, self.charset, self.last)?,
+            &translate(&self.tree, self.charset, self.last, is_watched)?,
             self.tree.groups + 1,
             self.last > 0xFF,
             anchored,
         )
+    }
+
+    pub fn required(&self) -> &Required {
+        self.required.get_or_init(|| Box::new(Required::of(&self.tree.root, self.encoding, self.last)))
     }
 
     pub fn bytecode(&self) -> &Bytecode {
@@ -108,9 +144,18 @@ fn leading_text(node: &Node, encoding: Encoding, out: &mut Vec<u8>) -> bool {
     }
 }
 
+fn ends_anchored(node: &Node) -> bool {
+    match node {
+        Node::Anchor(Anchor::End | Anchor::EndOrFinalNewline) => true,
+        Node::Concat(_) | Node::Group { .. } | Node::Atomic(_) => node.children().last().is_some_and(ends_anchored),
+        Node::Alt(nodes) => nodes.iter().all(ends_anchored),
+        _ => false,
+    }
+}
+
 fn starts_anchored(node: &Node) -> bool {
     match node {
-        Node::Anchor(Anchor::Start) => true,
+        Node::Anchor(Anchor::Start | Anchor::SearchStart) => true,
         Node::Concat(_) | Node::Group { .. } | Node::Atomic(_) => node.children().first().is_some_and(starts_anchored),
         Node::Alt(nodes) => nodes.iter().all(starts_anchored),
         _ => false,

@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use lazuli_text::{Encoding, Validity};
 
 use crate::program::Program;
-use crate::{Error, MatchError, Name, Options, Subject, syntax};
+use crate::{Error, MatchError, Name, Options, Subject, Warning, syntax};
 
 /// A regular expression. It compiles itself as it is used, so it is `Send` but not `Sync`.
 pub struct Regexp {
@@ -29,11 +29,21 @@ struct Variant {
 impl Regexp {
     /// `encoding` is that of the source string, or for a literal that of its script or its `u`, `e` or `s`.
     pub fn new(source: &[u8], encoding: Encoding, options: Options) -> Result<Self, Error> {
+        Self::with_warnings(source, encoding, options, &mut Vec::new())
+    }
+
+    /// `new`, which adds to `warnings` even if it then fails.
+    pub fn with_warnings(
+        source: &[u8],
+        encoding: Encoding,
+        options: Options,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<Self, Error> {
         let fixed = syntax::encoding_of(source, encoding, options)?;
         // Byte escapes must make characters of the source's encoding even where they fix nothing.
         let narrowed = if options.contains(Options::NO_ENCODING) { Encoding::BINARY } else { encoding };
         let parsed_as = fixed.unwrap_or(if has_byte_escape(source) { narrowed } else { Encoding::US_ASCII });
-        let tree = syntax::parse(source, parsed_as, options)?;
+        let tree = syntax::parse_with_warnings(source, parsed_as, options, warnings)?;
         Ok(Self {
             ascii: OnceCell::new(),
             others: OnceCell::new(),

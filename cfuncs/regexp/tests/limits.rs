@@ -30,6 +30,23 @@ fn near_misses_take_linear_time() {
 }
 
 #[test]
+fn rescanning_takes_linear_time_and_can_be_interrupted() {
+    let text = "q".repeat(200_000) + "z!";
+    for source in [r"\A.*q.*z\z", r"q.*q.*z\z", r"^q*?(?>q*q*)$", r"^q*?(?!q*q*)$", r"q[^z]*z\z", r"^q*?(?>(q*))$"] {
+        assert_eq!(run(source, &text, Search::Forward(0), 2000), Ok(None), "{source}");
+        assert_eq!(run(source, &text, Search::Forward(0), 3), Err(MatchError::Interrupted), "{source}");
+    }
+    assert_eq!(run(r"(q).*\1.*z\z", &text, Search::Forward(0), 9), Err(MatchError::Interrupted));
+}
+
+#[test]
+fn a_search_for_an_ending_looks_only_there() {
+    let text = "é ".repeat(100_000);
+    assert_eq!(run(r"\s\z", &text, Search::Forward(0), 1), Ok(Some(vec![Some(299_999..300_000)])));
+    assert_eq!(run(r"(?:é.|x)\Z", &(text + "\n"), Search::Forward(0), 1), Ok(Some(vec![Some(299_997..300_000)])));
+}
+
+#[test]
 fn captures_survive_the_change_of_engine() {
     let text = "a".repeat(5000) + "!\naaa";
     assert_eq!(run("^(a*)*$", &text, Search::Forward(0), 200), Ok(Some(vec![Some(5002..5005), Some(5005..5005)])));
@@ -39,7 +56,7 @@ fn captures_survive_the_change_of_engine() {
 fn runaway_matches_can_be_interrupted() {
     let text = "a".repeat(60) + "!";
     assert_eq!(run(r"^(a|aa)+\1$", &text, Search::Forward(0), 20), Err(MatchError::Interrupted));
-    assert_eq!(run(r"^(a|aa)+\1$", &text[32..], Search::Forward(0), 20), Ok(None));
+    assert_eq!(run(r"^(a|aa)+\1$", &text[32..], Search::Forward(0), 2000), Ok(None));
 }
 
 #[test]
@@ -91,7 +108,7 @@ fn unusable_subjects_are_errors() {
     assert_eq!(test("é", b"e", Encoding::BINARY), Ok(false));
     let greek = Encoding::find(b"ISO-8859-7").unwrap();
     assert_eq!(test(r"(?i)\w.", b"a\xE3", greek), Ok(true));
-    assert_eq!(test(r"\b", b"\xE3", greek).unwrap_err().to_string(), "a word boundary is not supported in ISO-8859-7");
+    assert_eq!(test(r"\b", b"\xE3", greek), Ok(true));
 }
 
 #[test]

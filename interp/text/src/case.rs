@@ -116,6 +116,11 @@ type Mapped = SmallVec<[char; 4]>;
 
 const COMBINING_DOT: char = '\u{307}';
 
+/// What `c` folds to.
+pub fn fold(c: char) -> impl Iterator<Item = char> {
+    map_char(c, Mapping::Fold, false).into_iter()
+}
+
 fn map_char(c: char, mapping: Mapping, turkic: bool) -> Mapped {
     use Mapping::*;
     match (mapping, c) {

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Bytecode, Op, group_locals};
+use super::{Bytecode, Class, Op, Shortcut, group_local};
 use crate::syntax::{Anchor, Charset, Node, Set, Tree};
 
 struct Compiler<'a> {
@@ -24,10 +24,13 @@ impl Bytecode {
             sets: Vec::new(),
             entries: vec![0; tree.groups + 1],
             shortcuts: Vec::new(),
-            locals: group_locals(tree.groups + 1),
+            locals: group_local(tree.groups + 1),
             memoize: tree.is_memoizable(),
+            logs_captures: tree
+                .root
+                .any(&|node| matches!(node, Node::Backref { target, .. } if target.level.is_some())),
             charset,
-            word: if has_word { charset.word() } else { Set::default() },
+            word: Class::new(&if has_word { charset.word() } else { Set::default() }),
         };
         let mut compiler = Compiler { tree, code, sets: HashMap::new(), branches: Vec::new() };
         compiler.node(&tree.root);
@@ -82,7 +85,7 @@ impl Compiler<'_> {
         let op = match node {
             Node::Char(code) => Op::Char(*code),
             Node::Set(set) => Op::Set(*self.sets.entry(set).or_insert_with(|| {
-                self.code.sets.push(set.clone());
+                self.code.sets.push(Class::new(set));
                 self.code.sets.len() - 1
             })),
             Node::Anchor(anchor) => Op::Anchor(*anchor),
@@ -169,8 +172,9 @@ impl Compiler<'_> {
         self.choice(body.alternatives(), behind);
         let cut = self.emit(Op::Cut { local, rewind });
         let inner = std::mem::replace(&mut self.branches, outer);
-        if !body.any(&|node| matches!(node, Node::Group { .. } | Node::Keep)) {
-            inner.into_iter().for_each(|branch| self.code.shortcuts[branch] = Some(cut as u32));
+        let skips_captures = body.any(&|node| matches!(node, Node::Group { .. } | Node::Keep));
+        for branch in inner {
+            self.code.shortcuts[branch] = Some(Shortcut { cut: cut as u32, skips_captures });
         }
         if let Some(otherwise) = otherwise {
             self.emit(Op::Fail);

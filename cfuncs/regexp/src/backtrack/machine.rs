@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::memo::Memo;
-use super::{Bytecode, CALLEE, CALLER, Op, RETURN, group_locals};
+use super::{Bytecode, CALLER, DEPTH, Op, RETURN, group_local};
 use crate::syntax::{Anchor, Reference};
 use crate::{MatchError, Poll, Search, Subject, UNSET};
 
@@ -31,6 +31,14 @@ enum Frame {
     },
     /// Releases the locals of a call.
     Truncate(usize),
+    /// Takes the last capture off the log.
+    Unlog,
+}
+
+struct LoggedCapture {
+    group: usize,
+    depth: usize,
+    text: Range<usize>,
 }
 
 pub(crate) struct Machine<'a> {
@@ -43,16 +51,42 @@ pub(crate) struct Machine<'a> {
     base: usize,
     stack: Vec<Frame>,
     memo: Memo,
+    log: Vec<LoggedCapture>,
+    /// The character before the start of this attempt. In some encodings, finding one takes a scan.
+    passed: Range<usize>,
+    /// Whether a shortcut may skip captures, and whether one has.
+    may_skip_captures: bool,
+    has_skipped_captures: bool,
     steps: usize,
 }
 
 impl<'a> Machine<'a> {
     pub fn new(code: &'a Bytecode, subject: Subject<'a>, origin: usize) -> Self {
         let base = code.entries.len() * 2;
-        let mut registers = vec![UNSET; base + 1 + code.locals];
-        registers[base] = base + 1;
-        let memo = Memo::new(origin, code.shortcuts.len());
-        Self { code, subject, origin, registers, base, stack: Vec::new(), memo, steps: 0 }
+        let mut machine = Self {
+            code,
+            subject,
+            origin,
+            registers: Vec::new(),
+            base,
+            stack: Vec::new(),
+            memo: Memo::new(origin, code.shortcuts.len()),
+            log: Vec::new(),
+            passed: UNSET..UNSET,
+            may_skip_captures: true,
+            has_skipped_captures: false,
+            steps: 0,
+        };
+        machine.reset();
+        machine
+    }
+
+    /// Forgets all but the memo.
+    fn reset(&mut self) {
+        self.stack.clear();
+        self.registers = vec![UNSET; self.base + 1 + self.code.locals];
+        self.registers[self.base] = self.base + 1;
+        self.registers[self.base + 1 + DEPTH] = 0;
     }
 
     /// The start and end of each group.
@@ -60,7 +94,14 @@ impl<'a> Machine<'a> {
         let mut next = Some(search.offset());
         while let Some(start) = next {
             self.registers[0] = start;
+            self.has_skipped_captures = false;
             if let Some(end) = self.attempt(start, poll)? {
+                if self.has_skipped_captures {
+                    // Go over the match once more for its groups. The memo now keeps that off the ways that fail.
+                    self.may_skip_captures = false;
+                    self.reset();
+                    continue;
+                }
                 self.registers[0] = self.registers[0].min(end);
                 self.registers[1] = end;
                 return Ok(Some(self.registers[..self.base].to_vec()));
@@ -70,6 +111,9 @@ impl<'a> Machine<'a> {
                 Search::Backward(_) => self.subject.previous(start),
                 Search::At(_) => None,
             };
+            if let Some(after) = next.filter(|&after| after > start) {
+                self.passed = start..after;
+            }
         }
         Ok(None)
     }
@@ -114,27 +158,30 @@ impl<'a> Machine<'a> {
             Op::Char(wanted) => at = self.subject.next(at).filter(|next| next.0 == wanted)?.1,
             Op::Set(set) => at = self.subject.next(at).filter(|next| self.code.sets[set].contains(next.0))?.1,
             Op::Anchor(anchor) => self.holds(anchor, at).then_some(())?,
-            Op::Back(count) => at = (0..count).try_fold(at, |at, _| self.subject.previous(at))?,
+            Op::Back(count) => at = (0..count).try_fold(at, |at, _| self.previous(at))?,
             Op::Jump(to) => return Some((to, at)),
             Op::Split { first, branch, .. } => {
                 if self.memo.has_failed(branch, at) {
                     return None;
                 }
-                if let Some(cut) = self.code.shortcuts[branch as usize]
+                if let Some(shortcut) = self.code.shortcuts[branch as usize]
+                    && (self.may_skip_captures || !shortcut.skips_captures)
                     && let Some(end) = self.memo.success(branch, at)
                 {
-                    return Some((cut as usize, end));
+                    self.has_skipped_captures |= shortcut.skips_captures;
+                    return Some((shortcut.cut as usize, end));
                 }
                 self.stack.push(Frame::Retry { pc: pc as u32, at });
                 return Some((first as usize, at));
             }
-            Op::Open(group) => self.set(locals + group_locals(group), at),
+            Op::Open(group) => self.set(locals + group_local(group), at),
             Op::Close(group) => {
-                let own = locals + group_locals(group);
-                let start = self.registers[own];
-                for pair in [group * 2, own + 1] {
-                    self.set(pair, start);
-                    self.set(pair + 1, at);
+                let start = self.registers[locals + group_local(group)];
+                self.set(group * 2, start);
+                self.set(group * 2 + 1, at);
+                if self.code.logs_captures {
+                    self.log.push(LoggedCapture { group, depth: self.registers[locals + DEPTH], text: start..at });
+                    self.stack.push(Frame::Unlog);
                 }
             }
             Op::Keep => self.set(0, at),
@@ -148,7 +195,7 @@ impl<'a> Machine<'a> {
                 self.registers.resize(callee + self.code.locals, UNSET);
                 self.registers[callee + RETURN] = pc + 1;
                 self.registers[callee + CALLER] = locals;
-                self.set(locals + CALLEE, callee);
+                self.registers[callee + DEPTH] = self.registers[locals + DEPTH] + 1;
                 self.set(self.base, callee);
                 return Some((self.code.entries[group], at));
             }
@@ -219,6 +266,7 @@ impl<'a> Machine<'a> {
                 Frame::Exhaust { pc, at } => self.memo.record_failure(self.split(pc)?.1, at),
                 Frame::Restore { register, value } => self.registers[register as usize] = value,
                 Frame::Truncate(len) => self.registers.truncate(len),
+                Frame::Unlog => _ = self.log.pop(),
             }
         }
     }
@@ -242,9 +290,13 @@ impl<'a> Machine<'a> {
         self.stack.truncate(kept);
     }
 
+    fn previous(&self, at: usize) -> Option<usize> {
+        if at == self.passed.end { Some(self.passed.start) } else { self.subject.previous(at) }
+    }
+
     fn holds(&self, anchor: Anchor, at: usize) -> bool {
         let end = self.subject.bytes.len();
-        let before = || Some(self.subject.next(self.subject.previous(at)?)?.0);
+        let before = || Some(self.subject.next(self.previous(at)?)?.0);
         let after = || Some(self.subject.next(at)?.0);
         let newline = u32::from(b'\n');
         match anchor {
@@ -263,23 +315,30 @@ impl<'a> Machine<'a> {
 
     /// The position after the text of the last of the target's groups that is next in the subject.
     fn backref(&mut self, target: &Reference, fold: bool, at: usize) -> Option<usize> {
-        let mut locals = self.registers[self.base];
-        let level = target.level.unwrap_or(0);
-        for _ in 0..level.unsigned_abs() {
-            locals =
-                Some(self.registers[locals + if level < 0 { CALLER } else { CALLEE }]).filter(|&base| base != UNSET)?;
+        if let Some(level) = target.level {
+            let depth = self.registers[self.registers[self.base] + DEPTH].checked_add_signed(level as isize)?;
+            let is_wanted = |capture: &LoggedCapture| capture.depth == depth && target.groups.contains(&capture.group);
+            let found = self.log.iter().rposition(is_wanted);
+            self.steps += self.log.len() - found.unwrap_or(0);
+            return self.skip_same_text(self.log[found?].text.clone(), fold, at);
         }
-        target.groups.iter().rev().find_map(|&group| {
-            let pair = if target.level.is_some() { locals + group_locals(group) + 1 } else { group * 2 };
-            let (mut from, end, mut at) = (self.registers[pair], self.registers[pair + 1], at);
-            while from < end {
-                let (wanted, found) = (self.subject.next(from)?, self.subject.next(at)?);
-                (wanted.0 == found.0 || fold && self.code.charset.same_letter(wanted.0, found.0)).then_some(())?;
-                (from, at) = (wanted.1, found.1);
-                self.steps += 1;
-            }
-            (end != UNSET).then_some(at)
+        target.groups.iter().rev().find_map(|&group| match self.registers[group * 2 + 1] {
+            UNSET => None,
+            end => self.skip_same_text(self.registers[group * 2]..end, fold, at),
         })
+    }
+
+    /// The position after the characters at `at`, if they are those of `text`.
+    fn skip_same_text(&mut self, mut text: Range<usize>, fold: bool, mut at: usize) -> Option<usize> {
+        while !text.is_empty() {
+            let (wanted, found) = (self.subject.next(text.start)?, self.subject.next(at)?);
+            if wanted.0 != found.0 && !(fold && self.code.charset.same_letter(wanted.0, found.0)) {
+                return None;
+            }
+            (text.start, at) = (wanted.1, found.1);
+            self.steps += 1;
+        }
+        Some(at)
     }
 }
 

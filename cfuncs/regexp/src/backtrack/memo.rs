@@ -1,29 +1,36 @@
 //! What is known about each branch at each position, for one search.
 
-use std::collections::HashMap;
-
 /// Past these sizes the memo learns nothing more. The search stays correct, and can still be interrupted.
 const MAX_WORDS: usize = 1 << 27;
-const MAX_SUCCESSES: usize = 1 << 24;
+const MAX_SUCCESSES: usize = 1 << 27;
+
+const UNKNOWN: u32 = u32::MAX;
 
 pub(super) struct Memo {
     origin: usize,
     branches: usize,
     /// A bit for each branch at each distance from `origin`, so that a short match in a long subject costs little.
     failures: Vec<u64>,
-    /// Where a branch inside an atomic group or a look-around reached that group's end.
-    successes: HashMap<(u32, usize), usize>,
+    /// By branch and then by row, where a branch inside an atomic group or a look-around reached that group's end, as a distance.
+    successes: Vec<Vec<u32>>,
+    /// How many rows those have together.
+    success_rows: usize,
 }
 
 impl Memo {
     pub fn new(origin: usize, branches: usize) -> Self {
-        Self { origin, branches, failures: Vec::new(), successes: HashMap::new() }
+        Self { origin, branches, failures: Vec::new(), successes: Vec::new(), success_rows: 0 }
     }
 
     /// Positions before and after the origin are interleaved.
     #[inline]
+    fn row(&self, at: usize) -> usize {
+        at.abs_diff(self.origin) * 2 + usize::from(at < self.origin)
+    }
+
+    #[inline]
     fn bit(&self, branch: u32, at: usize) -> (usize, u64) {
-        let row = at.abs_diff(self.origin) * 2 + usize::from(at < self.origin);
+        let row = self.row(at);
         let index = row.saturating_mul(self.branches).saturating_add(branch as usize);
         (index / 64, 1 << (index % 64))
     }
@@ -47,12 +54,23 @@ impl Memo {
     }
 
     pub fn success(&self, branch: u32, at: usize) -> Option<usize> {
-        self.successes.get(&(branch, at)).copied()
+        let end = *self.successes.get(branch as usize)?.get(self.row(at))?;
+        (end != UNKNOWN).then(|| at + end as usize)
     }
 
     pub fn record_success(&mut self, branch: u32, at: usize, end: usize) {
-        if self.successes.len() < MAX_SUCCESSES && self.successes.try_reserve(1).is_ok() {
-            self.successes.insert((branch, at), end);
+        let Some(distance) = end.checked_sub(at).and_then(|distance| u32::try_from(distance).ok()) else { return };
+        let row = self.row(at);
+        self.successes.resize(self.branches, Vec::new());
+        let ends = &mut self.successes[branch as usize];
+        if row >= ends.len() {
+            let more = row + 1 - ends.len();
+            if self.success_rows + more > MAX_SUCCESSES || ends.try_reserve(more).is_err() {
+                return;
+            }
+            self.success_rows += more;
+            ends.resize(row + 1, UNKNOWN);
         }
+        ends[row] = distance;
     }
 }

@@ -16,14 +16,42 @@ pub(crate) use machine::Machine;
 
 use crate::syntax::{Anchor, Charset, Reference, Set};
 
-/// The locals that every call has: where to return, and the bases of its caller and of its latest callee.
+/// The locals that every call has: where to return, the base of its caller, and how many calls it is inside.
 const RETURN: usize = 0;
 const CALLER: usize = 1;
-const CALLEE: usize = 2;
+const DEPTH: usize = 2;
 
-/// Each group has three locals next: where it was opened, and what it captured in this call.
-const fn group_locals(group: usize) -> usize {
-    3 + group * 3
+/// Each group has a local next, for where it was opened.
+const fn group_local(group: usize) -> usize {
+    3 + group
+}
+
+/// A set whose ASCII members take no search.
+struct Class {
+    ascii: u128,
+    set: Set,
+}
+
+impl Class {
+    fn new(set: &Set) -> Self {
+        let in_ascii = set.ranges().iter().take_while(|range| range.0 < 0x80);
+        let ascii =
+            in_ascii.fold(0, |bits, &(low, high)| bits | (u128::MAX << low) & (u128::MAX >> (0x7F - high.min(0x7F))));
+        Self { ascii, set: set.clone() }
+    }
+
+    #[inline]
+    fn contains(&self, code: u32) -> bool {
+        if code < 0x80 { self.ascii >> code & 1 != 0 } else { self.set.contains(code) }
+    }
+}
+
+/// The way from a branch to the end of the atomic group or look-around that it is in.
+#[derive(Clone, Copy)]
+struct Shortcut {
+    cut: u32,
+    /// The group captures, which taking the shortcut would skip.
+    skips_captures: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -86,21 +114,23 @@ enum Op {
 
 pub(crate) struct Bytecode {
     ops: Vec<Op>,
-    sets: Vec<Set>,
+    sets: Vec<Class>,
     /// By group number, where a call to it goes.
     entries: Vec<usize>,
     /// By branch, the `Cut` that it can skip to once it is known to get there.
-    shortcuts: Vec<Option<u32>>,
+    shortcuts: Vec<Option<Shortcut>>,
     locals: usize,
     memoize: bool,
+    /// A back-reference names a call depth, so each capture is logged with its own.
+    logs_captures: bool,
     charset: Charset,
     /// What `\b` takes for word characters, if the pattern has one.
-    word: Set,
+    word: Class,
 }
 
 impl Bytecode {
     pub fn size(&self) -> usize {
-        let sets: usize = self.sets.iter().chain([&self.word]).map(|set| size_of_val(set.ranges())).sum();
+        let sets: usize = self.sets.iter().chain([&self.word]).map(|class| size_of_val(class.set.ranges())).sum();
         size_of::<Self>() + size_of_val(&self.ops[..]) + size_of_val(&self.shortcuts[..]) + sets
     }
 }

@@ -1,15 +1,14 @@
 //! Owners of PCRE2's objects. All calls into the library are here.
 
 use std::cell::Cell;
+use std::ffi::{c_int, c_void};
 use std::ptr::{self, NonNull};
 
 use lazuli_text::Validity;
 use pcre2_sys::*;
 
 use crate::Subject;
-
-/// PCRE2 counts its steps afresh at each starting position.
-pub(crate) const STEP_LIMIT: u32 = 200_000;
+use crate::watch::Watch;
 
 /// A program is interpreted until it has been given this much work: a few short subjects, or one long one.
 const JIT_THRESHOLD: usize = 1024;
@@ -22,13 +21,37 @@ const MAX_STACK: usize = 1 << 30;
 
 static ADDRESSABLE: [u8; 1] = [0];
 
+/// The start of `pcre2_callout_block`. `pcre2-sys` has no bindings for callouts.
+#[repr(C)]
+struct CalloutBlock {
+    version_and_counts: [u32; 4],
+    offsets_mark_and_subject: [*const c_void; 3],
+    subject_length: usize,
+    start_match: usize,
+    current_position: usize,
+}
+
+type Callout = unsafe extern "C" fn(*mut CalloutBlock, *mut c_void) -> c_int;
+
+unsafe extern "C" {
+    fn pcre2_set_callout_8(context: *mut pcre2_match_context_8, callout: Option<Callout>, data: *mut c_void) -> c_int;
+}
+
 pub(crate) enum Outcome {
     /// The offsets are in the buffer.
     Match,
     Miss,
-    StepLimit,
-    /// Out of memory, or past another of PCRE2's limits.
-    GaveUp,
+    /// At one of PCRE2's limits, or by the watch.
+    Stopped,
+}
+
+/// How far one run may go.
+#[derive(Clone, Copy)]
+pub(crate) struct Limits {
+    /// The last starting position to try. It must be `UNSET` for anchored code.
+    pub last_start: usize,
+    /// For each starting position.
+    pub steps: u32,
 }
 
 pub(crate) struct Code {
@@ -49,7 +72,7 @@ impl Code {
     pub fn compile(pattern: &str, groups: usize, utf: bool, anchored: bool) -> Option<Self> {
         // The start optimizations look far ahead, which would make a tokenizer quadratic.
         let placement = if anchored { PCRE2_ANCHORED | PCRE2_NO_START_OPTIMIZE } else { PCRE2_USE_OFFSET_LIMIT };
-        let options = PCRE2_MULTILINE | placement | if utf { PCRE2_UTF } else { 0 };
+        let options = PCRE2_MULTILINE | PCRE2_DOTALL | placement | if utf { PCRE2_UTF } else { 0 };
         let (mut error, mut offset) = (0, 0);
         // SAFETY: the pointer and length are a slice's, the outputs are live, and a null context means the defaults.
         let raw = unsafe {
@@ -93,8 +116,8 @@ pub(crate) struct Scratch {
     offsets: *const usize,
     /// How many pairs there are. If not zero, `context` and `data` are live.
     capacity: usize,
-    /// The offset limit that `context` holds.
-    last_start: usize,
+    /// The limits that `context` holds.
+    limits: Limits,
     /// How many pairs the last match set.
     filled: usize,
     stack: *mut pcre2_jit_stack_8,
@@ -111,37 +134,65 @@ impl Scratch {
             data: ptr::null_mut(),
             offsets: ptr::null(),
             capacity: 0,
-            last_start: PCRE2_UNSET,
+            limits: Limits { last_start: PCRE2_UNSET, steps: 0 },
             filled: 0,
             stack: ptr::null_mut(),
             stack_size: FIRST_STACK,
         }
     }
 
-    /// Tries each position from `start` to `last_start`, which must be `UNSET` for anchored code.
+    /// `run`, with `watch` asked at each of the code's callouts.
+    pub fn run_watched(
+        &mut self,
+        code: &Code,
+        subject: Subject,
+        start: usize,
+        limits: Limits,
+        watch: &Watch,
+    ) -> Outcome {
+        unsafe extern "C" fn callout(block: *mut CalloutBlock, watch: *mut c_void) -> c_int {
+            // SAFETY: PCRE2 passes a live block, and the pointer that was set below.
+            let (at, watch) = unsafe { ((*block).current_position, &*watch.cast::<Watch>()) };
+            if watch.allows_scan(at) { 0 } else { PCRE2_ERROR_CALLOUT }
+        }
+        if code.groups > self.capacity && !self.reserve(code.groups) {
+            return Outcome::Stopped;
+        }
+        // SAFETY: the context is live, since there is capacity, and lets go of the watch before the borrow ends.
+        unsafe { pcre2_set_callout_8(self.context, Some(callout), ptr::from_ref(watch).cast_mut().cast()) };
+        let outcome = self.run(code, subject, start, limits);
+        // SAFETY: the context is live.
+        unsafe { pcre2_set_callout_8(self.context, None, ptr::null_mut()) };
+        outcome
+    }
+
+    /// Tries each position from `start` on.
     #[inline(always)]
-    pub fn run(&mut self, code: &Code, subject: Subject, start: usize, last_start: usize, steps: u32) -> Outcome {
+    pub fn run(&mut self, code: &Code, subject: Subject, start: usize, limits: Limits) -> Outcome {
         // An empty slice may sit at address 1, from where a JIT-compiled look-behind wraps around its bounds check.
         let bytes = if subject.bytes.is_empty() { &ADDRESSABLE[..0] } else { subject.bytes };
         let is_utf8 = || subject.validity == Validity::Valid && subject.encoding.is_utf8();
         if start > bytes.len() || code.utf && (!is_utf8() || subject.splits_utf8(start)) {
-            return Outcome::GaveUp;
+            return Outcome::Stopped;
         }
         if code.groups > self.capacity && !self.reserve(code.groups) {
-            return Outcome::GaveUp;
+            return Outcome::Stopped;
         }
-        if last_start != self.last_start {
-            self.last_start = last_start;
+        if (limits.last_start, limits.steps) != (self.limits.last_start, self.limits.steps) {
+            self.limits = limits;
             // SAFETY: the context is live, since there is capacity.
-            unsafe { pcre2_set_offset_limit_8(self.context, last_start) };
+            unsafe {
+                pcre2_set_offset_limit_8(self.context, limits.last_start);
+                pcre2_set_match_limit_8(self.context, limits.steps);
+            }
         }
-        let hot = code.jitted.get() && steps == STEP_LIMIT;
+        let hot = code.jitted.get();
         // SAFETY: hot code has been JIT-compiled, and the buffer and context are live. `start` is in bounds, and for
         // UTF code it is at a character of valid UTF-8.
         let status = unsafe {
             let raw = code.raw.as_ptr();
             match hot.then(|| pcre2_jit_match_8(raw, bytes.as_ptr(), bytes.len(), start, 0, self.data, self.context)) {
-                None | Some(PCRE2_ERROR_JIT_STACKLIMIT) => self.run_slowly(code, bytes, start, steps),
+                None | Some(PCRE2_ERROR_JIT_STACKLIMIT) => self.run_slowly(code, bytes, start),
                 Some(status) => status,
             }
         };
@@ -149,21 +200,18 @@ impl Scratch {
         match status {
             1.. => Outcome::Match,
             PCRE2_ERROR_NOMATCH => Outcome::Miss,
-            PCRE2_ERROR_MATCHLIMIT => Outcome::StepLimit,
-            _ => Outcome::GaveUp,
+            _ => Outcome::Stopped,
         }
     }
 
-    /// Matches with code that may be cold, under any step limit, growing the JIT stack as needed.
+    /// Matches with code that may be cold, growing the JIT stack as needed.
     ///
     /// # Safety
     ///
     /// There must be capacity for `code`. If that is UTF code, `bytes` must be valid with a character at `start`.
     #[inline(never)]
-    unsafe fn run_slowly(&mut self, code: &Code, bytes: &[u8], start: usize, steps: u32) -> i32 {
+    unsafe fn run_slowly(&mut self, code: &Code, bytes: &[u8], start: usize) -> i32 {
         code.warm(bytes.len() - start);
-        // SAFETY: the context is live.
-        unsafe { pcre2_set_match_limit_8(self.context, steps) };
         let status = loop {
             // SAFETY: all the objects are live, and the caller vouches for the subject.
             let status = unsafe {
@@ -180,8 +228,6 @@ impl Scratch {
         if self.stack_size > KEPT_STACK {
             self.resize_stack(KEPT_STACK);
         }
-        // SAFETY: the context is live.
-        unsafe { pcre2_set_match_limit_8(self.context, STEP_LIMIT) };
         status
     }
 
@@ -205,7 +251,6 @@ impl Scratch {
                 if self.context.is_null() {
                     return false;
                 }
-                pcre2_set_match_limit_8(self.context, STEP_LIMIT);
                 // The interpreter keeps its frames in the buffer for good. The limit is in kibibytes.
                 pcre2_set_heap_limit_8(self.context, (KEPT_STACK >> 10) as u32);
                 self.resize_stack(KEPT_STACK);

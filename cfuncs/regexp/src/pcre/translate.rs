@@ -1,9 +1,17 @@
 //! Writing a tree in PCRE2's syntax, and deciding how far PCRE2's answer is Ruby's.
 
-use crate::syntax::{Anchor, Charset, Node, Reference, Set, Tree};
+use std::sync::LazyLock;
+
+use super::RepeatedScans;
+use crate::syntax::{Anchor, Charset, Node, Reference, Set, Tree, new_in_17};
 
 /// `Charset::Unicode.word()`. By properties it is far smaller than by ranges, and each `\b` needs it four times.
-const UNICODE_WORD: &str = r"[\p{Alphabetic}\p{M}\p{Nd}\p{Pc}\x{200c}\x{200d}\xb2\xb3\xb9\xbc-\xbe]";
+/// PCRE2's properties are those of Unicode 16.
+static UNICODE_WORD: LazyLock<String> = LazyLock::new(|| {
+    let added = Charset::Unicode.word().intersection(&new_in_17());
+    let added: String = added.ranges().iter().map(|(low, high)| format!(r"\x{{{low:x}}}-\x{{{high:x}}}")).collect();
+    format!(r"[\p{{Alphabetic}}\p{{M}}\p{{Nd}}\p{{Pc}}\x{{200c}}\x{{200d}}\xb2\xb3\xb9\xbc-\xbe{added}]")
+});
 
 /// How much of PCRE2's answer can be used.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -37,13 +45,15 @@ impl Fidelity {
 }
 
 /// The pattern for subjects whose codes are at most `last`. Above 0xFF it is for PCRE2's UTF mode.
-pub(crate) fn translate(tree: &Tree, charset: Charset, last: u32) -> Option<String> {
+///
+/// If it `is_watched`, it calls out before each scan that could be made many times.
+pub(crate) fn translate(tree: &Tree, charset: Charset, last: u32, is_watched: bool) -> Option<String> {
     let mut alphabet = Set::range(0, last);
     if last > 0xFF {
         alphabet = alphabet.without(&Set::range(0xD800, 0xDFFF));
     }
-    // A system's PCRE2 may have been built with another default for newlines.
-    let mut writer = Writer { out: "(*LF)".into(), charset, last, alphabet };
+    let watched = is_watched.then(|| RepeatedScans::of(tree));
+    let mut writer = Writer { out: "(*LF)".into(), charset, last, alphabet, watched };
     // PCRE2 10.46 wrongly makes `a+` possessive in `a+(?>(b)*)a`.
     if tree.root.any(&|node| matches!(node, Node::Atomic(body) if body.min_len() == 0)) {
         writer.out += "(*NO_AUTO_POSSESS)";
@@ -52,14 +62,24 @@ pub(crate) fn translate(tree: &Tree, charset: Charset, last: u32) -> Option<Stri
     Some(writer.out)
 }
 
-struct Writer {
+/// Whether PCRE2 10.46 would lose part of a class with these ranges. In a long list, it drops a range that runs on from
+/// Latin-1 if no other starts below U+8000. The complement has no such range.
+fn is_misread(ranges: &[(u32, u32)]) -> bool {
+    match ranges[ranges.partition_point(|range| range.1 < 0x100)..] {
+        [(first, _), (second, _), _, _, ..] => first < 0x100 && second >= 0x8000,
+        _ => false,
+    }
+}
+
+struct Writer<'a> {
     out: String,
     charset: Charset,
     last: u32,
     alphabet: Set,
+    watched: Option<RepeatedScans<'a>>,
 }
 
-impl Writer {
+impl Writer<'_> {
     /// Writes `node` where alternatives need no parentheses.
     fn branches(&mut self, node: &Node) -> Option<()> {
         for (index, branch) in node.alternatives().iter().enumerate() {
@@ -79,6 +99,9 @@ impl Writer {
     }
 
     fn node(&mut self, node: &Node) -> Option<()> {
+        if self.watched.as_ref().is_some_and(|scans| scans.contains(node)) {
+            self.out += "(?C)";
+        }
         match node {
             Node::Char(code) if *code <= self.last => self.char(*code),
             Node::Char(_) => self.set(&Set::default()),
@@ -119,7 +142,7 @@ impl Writer {
 
     /// Of several groups with one name, the last whose text is next wins.
     fn backref(&mut self, target: &Reference, fold: bool) -> Option<()> {
-        if fold && self.charset == Charset::Latin1 {
+        if fold && matches!(self.charset, Charset::SingleByte(_)) {
             return None;
         }
         let choices: Vec<_> = target.groups.iter().rev().map(|group| format!(r"\g{{{group}}}")).collect();
@@ -147,7 +170,7 @@ impl Writer {
 
     fn wide_word_boundary(&mut self, negated: bool) {
         let word = if self.charset == Charset::Unicode {
-            UNICODE_WORD.into()
+            UNICODE_WORD.clone()
         } else {
             let start = self.out.len();
             self.set(&self.charset.word());
@@ -168,12 +191,15 @@ impl Writer {
     fn set(&mut self, set: &Set) {
         let (members, others) = (self.alphabet.intersection(set), self.alphabet.without(set));
         match (members.ranges(), others.ranges()) {
-            (_, []) => self.out += "(?s:.)",
-            (_, [(0x0A, 0x0A)]) => self.out += ".",
+            (_, []) => self.out += ".",
+            (_, [(0x0A, 0x0A)]) => self.out += r"\N",
             ([], _) => self.out += r"[^\s\S]",
             (&[(low, high)], _) if low == high => self.char(low),
             (members, others) => {
-                let negated = set.contains(self.last);
+                let mut negated = set.contains(self.last);
+                if is_misread(if negated { others } else { members }) {
+                    negated = !negated;
+                }
                 self.out += if negated { "[^" } else { "[" };
                 for &(low, high) in if negated { others } else { members } {
                     self.char(low);

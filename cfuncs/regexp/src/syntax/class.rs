@@ -4,6 +4,8 @@ use super::parser::{Parser, Reach};
 use super::{Charset, Node, Set};
 use crate::error::{Result, fail};
 
+const LONGEST_POSIX_NAME: usize = 20;
+
 pub(super) struct Members {
     pub set: Set,
     /// Those that may fold across the end of ASCII: `/[k]/i` matches the Kelvin sign, and `/[\w]/i` does not.
@@ -36,9 +38,6 @@ impl Parser<'_> {
         if !self.ignores_case() {
             return Ok(Node::set(set.complement_if(negated)));
         }
-        if set.ranges().iter().any(|&(low, high)| (0x81..=0xFF).contains(&low) || (0x80..0xFF).contains(&high)) {
-            self.need_letters("ignoring case")?;
-        }
         let mut choices = vec![Node::set(self.charset.fold_set(&set, &crossing).complement_if(negated))];
         if !negated && !self.scope.look_behind {
             let singles = crossing.ranges().iter().filter(|range| range.0 == range.1 && set.contains(range.0));
@@ -53,6 +52,9 @@ impl Parser<'_> {
         if self.at("]") && !self.rest[1..].iter().any(|unit| unit.syntax() == Some(b']')) {
             return fail("empty char-class");
         }
+        if self.at("]") {
+            self.warn_of_bare(']');
+        }
         let mut members = self.union(true)?;
         while self.eat("&&") {
             let Members { set, crossing } = self.union(false)?;
@@ -64,20 +66,34 @@ impl Parser<'_> {
     }
 
     /// Reads items up to `&&` or the closing bracket, which is an ordinary character if it comes `first`.
-    fn union(&mut self, mut first: bool) -> Result<Members> {
+    fn union(&mut self, first: bool) -> Result<Members> {
         let (mut set, mut crossing) = (Vec::new(), Vec::new());
+        let outcome = self.each_item(first, |members| {
+            set.extend_from_slice(members.set.ranges());
+            crossing.extend_from_slice(members.crossing.ranges());
+        });
+        set.sort();
+        self.warn_of_overlap(&set);
+        outcome.map(|()| Members { set: Set::new(set), crossing: Set::new(crossing) })
+    }
+
+    fn each_item(&mut self, mut first: bool, mut add: impl FnMut(Members)) -> Result<()> {
+        let mut follows_nested = false;
         while !self.at("&&") && (first || !self.at("]")) {
-            first = false;
-            let members = match self.item()? {
+            let is_at_edge = self.at("-]") || first && !self.at("--") || first && self.at("--]");
+            if self.at("-") && !is_at_edge && !follows_nested {
+                self.warn_of_bare('-');
+            }
+            let item = self.item()?;
+            (first, follows_nested) = (false, matches!(item, Item::Nested(_)));
+            add(match item {
                 Item::Char(low) if self.eat_range_dash() => self.range(low)?,
                 Item::Char(code) => Set::one(code).into(),
                 Item::Named(_) if self.eat_range_dash() => return fail("unmatched range specifier in char-class"),
                 Item::Named(members) | Item::Nested(members) => members,
-            };
-            set.extend_from_slice(members.set.ranges());
-            crossing.extend_from_slice(members.crossing.ranges());
+            });
         }
-        Ok(Members { set: Set::new(set), crossing: Set::new(crossing) })
+        Ok(())
     }
 
     fn eat_range_dash(&mut self) -> bool {
@@ -86,6 +102,9 @@ impl Parser<'_> {
 
     /// Reads the far end of a range. Nested classes before it are members, and leave the range open.
     fn range(&mut self, low: u32) -> Result<Members> {
+        if self.at("-") {
+            self.warn_of_bare('-');
+        }
         let mut nested = Set::default();
         while !self.at("]") && !self.at("&&") {
             match self.item()? {
@@ -129,14 +148,19 @@ impl Parser<'_> {
         if self.peek_at(close - 1) != Some(b':') {
             return Ok(None);
         }
+        if self.peek_at(close - 2) == Some(b'\\') {
+            return Ok(None);
+        }
+        // The name is too long to be a slip, and the bracket is an ordinary character.
+        if close - 2 > LONGEST_POSIX_NAME {
+            self.warn_of_bare('[');
+            return Ok(Some(Item::Char(b'['.into())));
+        }
         let text: String = self.rest[1..close - 1].iter().map(|unit| char::from(unit.syntax().unwrap_or(0))).collect();
         let name = text.strip_prefix('^');
         let Some(members) = self.posix(name.unwrap_or(&text), self.scope.reach == Reach::Ascii, name.is_some()) else {
             return fail("invalid POSIX bracket type");
         };
-        if self.scope.reach != Reach::Ascii && !text.ends_with("digit") && !text.ends_with("ascii") {
-            self.need_letters("a POSIX bracket")?;
-        }
         self.rest = &self.rest[close + 1..];
         Ok(Some(Item::Named(members)))
     }

@@ -1,5 +1,9 @@
 //! Parsing what follows a backslash.
 
+use std::sync::LazyLock;
+
+use icu_properties::props::{ExtendedPictographic, GraphemeClusterBreak, IndicConjunctBreak};
+
 use super::class::Members;
 use super::parser::{Parser, Reach};
 use super::source::control_letter;
@@ -25,18 +29,12 @@ impl Parser<'_> {
             Some(b'G') => Some(Node::Anchor(Anchor::SearchStart)),
             Some(b'b' | b'B') => {
                 let ascii = self.scope.reach == Reach::Ascii;
-                if !ascii {
-                    self.need_letters("a word boundary")?;
-                }
                 Some(Node::Anchor(Anchor::Word { negated: letter == Some(b'B'), ascii }))
             }
             Some(b'K') => Some(Node::Keep),
             Some(b'R') => Some(line_break(self.charset)),
             Some(b'X') => Some(grapheme(self.charset)),
             Some(b'k') => self.backref_target()?.map(|target| self.backref(target)),
-            Some(b'g') if self.scope.look_behind && (self.at("<") || self.at("'")) => {
-                return fail("a subexpression call in look-behind is not supported");
-            }
             Some(b'g') => self.call_target()?.map(|target| Node::Call(Box::new(target))),
             Some(b'1'..=b'9') => {
                 self.rest = before;
@@ -45,13 +43,14 @@ impl Parser<'_> {
             }
             _ => None,
         };
-        if let Some(Node::Backref { fold: true, .. }) = node {
-            self.need_letters("ignoring case")?;
-        }
         if let Some(node) = node {
             return Ok(node);
         }
         self.rest = before;
+        if let Some(plain @ (b'g' | b'k' | b'o' | b'Q')) = letter {
+            self.next();
+            return Ok(Node::Char(plain.into()));
+        }
         self.escaped_char().map(Node::Char)
     }
 
@@ -65,7 +64,15 @@ impl Parser<'_> {
             return Ok(code);
         }
         let Some(unit) = self.next() else { return fail("too short escape sequence") };
-        unit.syntax().and_then(control_letter).map_or(unit.code(), |byte| Ok(byte.into()))
+        if let Some(byte) = unit.syntax().and_then(control_letter) {
+            return Ok(byte.into());
+        }
+        match unit.syntax() {
+            Some(letter @ (b'p' | b'P')) => self.warn(format!("invalid Unicode Property \\{}", char::from(letter))),
+            Some(letter) if letter.is_ascii_alphabetic() => self.warn_of_unknown_escape(letter),
+            _ => {}
+        }
+        unit.code()
     }
 
     /// Reads `d`, `h`, `s`, `w` or one of their capitals.
@@ -88,7 +95,6 @@ impl Parser<'_> {
         if !capital && !self.eat("p{") {
             return Ok(None);
         }
-        self.need_letters("a character property")?;
         let negated = capital != self.eat("^");
         let mut name = String::new();
         let closed = loop {
@@ -117,26 +123,35 @@ fn line_break(charset: Charset) -> Node {
 
 /// An extended grapheme cluster.
 fn grapheme(charset: Charset) -> Node {
-    if charset != Charset::Unicode {
-        return Node::Alt(vec![crlf(), Node::Set(Set::all())]).atomic();
-    }
-    let kinds = |names: &str| {
-        let members: String = names.split(' ').map(|name| format!(r"\p{{gcb={name}}}")).collect();
-        unicode::known(&format!("[{members}]"))
-    };
-    let one = |names| Node::Set(kinds(names));
+    static IN_UNICODE: LazyLock<Node> = LazyLock::new(unicode_cluster);
+    let cluster = (charset == Charset::Unicode).then(|| IN_UNICODE.clone());
+    Node::Alt([crlf()].into_iter().chain(cluster).chain([Node::Set(Set::all())]).collect()).atomic()
+}
+
+fn unicode_cluster() -> Node {
+    use {GraphemeClusterBreak as Break, IndicConjunctBreak as Conjunct};
+    let one = |kinds: &[Break]| Node::Set(unicode::with_value(kinds));
+    let indic = |kinds: &[Conjunct]| Node::Set(unicode::with_value(kinds));
     let many = |node: Node| node.repeat(0, None, true);
-    let picture = || Node::Set(unicode::known(r"\p{Extended_Pictographic}"));
-    let vowels = Node::Alt(vec![Node::Concat(vec![one("V LV"), many(one("V"))]), one("LVT")]);
-    let joined = Node::Concat(vec![many(one("Extend ZWJ")), one("ZWJ"), picture()]);
-    let base = Node::Alt(vec![
-        Node::Concat(vec![many(one("L")), vowels, many(one("T"))]),
-        one("L").repeat(1, None, true),
-        one("T").repeat(1, None, true),
-        one("RI").repeat(2, Some(2), true),
-        Node::Concat(vec![picture(), many(joined)]),
-        Node::Set(kinds("Control CR LF").complement()),
+    let some = |node: Node| node.repeat(1, None, true);
+    let picture = || Node::Set(unicode::having::<ExtendedPictographic>());
+    let vowels =
+        Node::Alt(vec![Node::Concat(vec![one(&[Break::V, Break::LV]), many(one(&[Break::V]))]), one(&[Break::LVT])]);
+    let joined_picture = Node::Concat(vec![many(one(&[Break::Extend])), one(&[Break::ZWJ]), picture()]);
+    let linked_consonant = Node::Concat(vec![
+        many(indic(&[Conjunct::Extend])),
+        indic(&[Conjunct::Linker]),
+        many(indic(&[Conjunct::Extend, Conjunct::Linker])),
+        indic(&[Conjunct::Consonant]),
     ]);
-    let cluster = Node::Concat(vec![many(one("Prepend")), base, many(one("Extend ZWJ SpacingMark"))]);
-    Node::Alt(vec![crlf(), cluster, Node::Set(Set::all())]).atomic()
+    let base = Node::Alt(vec![
+        Node::Concat(vec![many(one(&[Break::L])), vowels, many(one(&[Break::T]))]),
+        some(one(&[Break::L])),
+        some(one(&[Break::T])),
+        one(&[Break::RegionalIndicator]).repeat(2, Some(2), true),
+        Node::Concat(vec![picture(), many(joined_picture)]),
+        Node::Concat(vec![indic(&[Conjunct::Consonant]), some(linked_consonant)]),
+        Node::Set(unicode::with_value(&[Break::Control, Break::CR, Break::LF]).complement()),
+    ]);
+    Node::Concat(vec![many(one(&[Break::Prepend])), base, many(one(&[Break::Extend, Break::ZWJ, Break::SpacingMark]))])
 }

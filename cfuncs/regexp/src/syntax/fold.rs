@@ -1,9 +1,12 @@
 //! Case-insensitive matching, spelled out as sets and alternatives.
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
+
+use lazuli_text::Encoding;
+use lazuli_text::transcode::SingleByte;
 
 use super::unicode::{CASE_PAIRS, LONG_FOLDS};
-use super::{Charset, Node, Set};
+use super::{Charset, Node, Set, single_byte};
 
 type Pairs = LazyLock<Vec<(u32, u32)>>;
 
@@ -26,18 +29,34 @@ fn pairs_of(runs: &[(u32, u32, u32)]) -> Vec<(u32, u32)> {
     pairs
 }
 
+/// Pairs each capital above ASCII with its small letter.
+fn single_byte_pairs(encoding: Encoding) -> &'static [(u32, u32)] {
+    static PAIRS: [OnceLock<Vec<(u32, u32)>>; Encoding::COUNT] = [const { OnceLock::new() }; _];
+    let run_of = |capital: u32| {
+        let table = SingleByte::of(encoding)?;
+        let small = table.byte(table.char(capital as u8)?.to_lowercase().next()?)?;
+        (!small.is_ascii()).then_some((capital, u32::from(small), 1))
+    };
+    PAIRS[usize::from(encoding.index())].get_or_init(|| {
+        let capitals = single_byte::posix(encoding, "upper");
+        pairs_of(&(0x80..=0xFF).filter(|&byte| capitals.contains(byte)).filter_map(run_of).collect::<Vec<_>>())
+    })
+}
+
+/// Every single-byte encoding that has `ß` has it here.
+const SHARP_S: u8 = 0xDF;
+
 impl Charset {
     /// Each character from `low` to `high`, paired with each of its other cases.
     fn case_pairs(self, low: u32, high: u32) -> impl Iterator<Item = (u32, u32)> {
-        let (pairs, last): (&[_], _) = match self {
-            Self::Unicode => (&CASE_PAIRS, u32::MAX),
-            Self::Latin1 => (&CASE_PAIRS, 0xFF),
-            Self::EucJp => (&EUC_JP_PAIRS, u32::MAX),
-            Self::ShiftJis => (&SHIFT_JIS_PAIRS, u32::MAX),
-            _ => (&ASCII_PAIRS, 0x7F),
+        let pairs: &[_] = match self {
+            Self::Unicode => &CASE_PAIRS,
+            Self::SingleByte(encoding) => single_byte_pairs(encoding),
+            Self::EucJp => &EUC_JP_PAIRS,
+            Self::ShiftJis(_) => &SHIFT_JIS_PAIRS,
+            Self::Ascii | Self::Multibyte => &ASCII_PAIRS,
         };
-        let from = pairs[pairs.partition_point(|pair| pair.0 < low)..].iter().copied();
-        from.take_while(move |pair| pair.0 <= high.min(last)).filter(move |pair| pair.1 <= last)
+        pairs[pairs.partition_point(|pair| pair.0 < low)..].iter().copied().take_while(move |pair| pair.0 <= high)
     }
 
     pub fn same_letter(self, one: u32, other: u32) -> bool {
@@ -56,7 +75,13 @@ impl Charset {
     }
 
     fn long_folds(self) -> &'static [(u32, Vec<u32>)] {
-        if self == Self::Unicode { &LONG_FOLDS } else { &[] }
+        static ONLY_SHARP_S: LazyLock<[(u32, Vec<u32>); 1]> = LazyLock::new(|| [(SHARP_S.into(), vec!['s'.into(); 2])]);
+        let has_sharp_s = |encoding| SingleByte::of(encoding).is_some_and(|table| table.char(SHARP_S) == Some('ß'));
+        match self {
+            Self::Unicode => &LONG_FOLDS,
+            Self::SingleByte(encoding) if has_sharp_s(encoding) => &*ONLY_SHARP_S,
+            _ => &[],
+        }
     }
 
     /// Matches the several characters that `code` folds to, if it does.

@@ -71,10 +71,7 @@ impl Parser<'_> {
                 Some(b'-') => on = false,
                 Some(b'a') if on => self.scope.reach = Reach::Ascii,
                 Some(b'd') if on => self.scope.reach = Reach::Default,
-                Some(b'u') if on => {
-                    self.need_letters("(?u)")?;
-                    self.scope.reach = Reach::Unicode;
-                }
+                Some(b'u') if on => self.scope.reach = Reach::Unicode,
                 letter => match letter.and_then(Options::from_letter) {
                     Some(option) => self.scope.options = self.scope.options.with(option, on),
                     None => return fail("undefined group option"),

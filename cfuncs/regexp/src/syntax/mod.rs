@@ -5,6 +5,7 @@
 
 mod charset;
 mod class;
+mod comments;
 mod escape;
 mod fold;
 mod group;
@@ -12,13 +13,18 @@ mod parser;
 mod recursion;
 mod resolve;
 mod set;
+mod single_byte;
 mod source;
 mod tree;
 mod unicode;
+mod warnings;
 
 pub(crate) use charset::Charset;
-pub(crate) use parser::parse;
+pub(crate) use parser::{parse, parse_with_warnings};
 pub(crate) use set::Set;
 pub(crate) use source::encoding_of;
+pub use source::fragment_encoding;
 pub use tree::Name;
 pub(crate) use tree::{Anchor, Node, Reference, Tree};
+pub(crate) use unicode::new_in_17;
+pub use warnings::Warning;

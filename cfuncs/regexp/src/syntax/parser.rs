@@ -3,7 +3,7 @@
 use lazuli_text::Encoding;
 
 use super::source::{Source, Unit};
-use super::{Anchor, Charset, Node, Set, Tree, resolve};
+use super::{Anchor, Charset, Node, Set, Tree, Warning, resolve};
 use crate::Options;
 use crate::error::{Result, fail};
 
@@ -37,12 +37,24 @@ pub(super) struct Parser<'a> {
     pub scope: Scope,
     /// The name of each group opened so far.
     pub groups: Vec<Option<Box<[u8]>>>,
+    pub warnings: &'a mut Vec<Warning>,
+    /// The number of units in the whole source.
+    len: usize,
     depth: usize,
     /// The depth of the deepest node in the current atom, which each quantifier pushes down.
     deepest: usize,
 }
 
 pub(crate) fn parse(bytes: &[u8], encoding: Encoding, options: Options) -> Result<Tree> {
+    parse_with_warnings(bytes, encoding, options, &mut Vec::new())
+}
+
+pub(crate) fn parse_with_warnings(
+    bytes: &[u8],
+    encoding: Encoding,
+    options: Options,
+    warnings: &mut Vec<Warning>,
+) -> Result<Tree> {
     let source = Source::read(bytes, encoding)?;
     let mut parser = Parser {
         rest: &source.units,
@@ -50,6 +62,8 @@ pub(crate) fn parse(bytes: &[u8], encoding: Encoding, options: Options) -> Resul
         charset: Charset::of(encoding),
         scope: Scope { options, reach: Reach::Default, look_behind: false },
         groups: Vec::new(),
+        warnings,
+        len: source.units.len(),
         depth: 0,
         deepest: 0,
     };
@@ -114,14 +128,6 @@ impl Parser<'_> {
         self.scope.options.contains(Options::IGNORECASE)
     }
 
-    /// Refuses a `construct` that needs to know which characters above ASCII are letters, where we do not.
-    pub fn need_letters(&self, construct: &str) -> Result<()> {
-        if self.charset == Charset::Unlisted {
-            return fail(format!("{construct} is not supported in {}", self.encoding.name()));
-        }
-        Ok(())
-    }
-
     /// Runs `parse` one level down, and undoes its changes to the scope.
     pub fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let scope = self.scope;
@@ -159,9 +165,6 @@ impl Parser<'_> {
             self.skip_comments()?;
             match atom {
                 Node::Char(code) if written_plainly && self.ignores_case() => {
-                    if code > 0x7F {
-                        self.need_letters("ignoring case")?;
-                    }
                     if self.scope.look_behind {
                         atom = self.charset.fold_char(code);
                     } else if matches!(self.peek(), Some(b'*' | b'+' | b'?' | b'{')) {
@@ -217,6 +220,10 @@ impl Parser<'_> {
             Some(b'$') => Node::Anchor(Anchor::LineEnd),
             Some(b'.') if self.scope.options.contains(Options::MULTILINE) => Node::Set(Set::all()),
             Some(b'.') => Node::Set(Set::one(b'\n'.into()).complement()),
+            Some(b']') if self.rest.len() + 1 < self.len => {
+                self.warn("regular expression has ']' without escape");
+                Node::Char(b']'.into())
+            }
             _ => Node::Char(unit.code()?),
         })
     }
@@ -227,12 +234,14 @@ impl Parser<'_> {
                 self.next();
                 let greedy = !self.eat("?");
                 node = node.repeat((symbol == b'+').into(), (symbol == b'?').then_some(1), greedy);
+                self.warn_of_nesting(&node);
                 if greedy && self.eat("+") {
                     node = node.atomic();
                 }
             } else if let Some((min, max, exact)) = self.interval()? {
                 // After `{n}`, a question mark is a quantifier of its own. So is a plus after any braces.
                 node = node.repeat(min, max, exact || !self.eat("?"));
+                self.warn_of_nesting(&node);
             } else {
                 return Ok(node);
             }

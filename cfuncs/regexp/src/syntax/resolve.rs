@@ -8,6 +8,9 @@ use crate::error::{Result, fail};
 /// The backtracker unrolls counted repeats, so nesting them must stay within reason.
 const MAX_UNROLLED: usize = 1 << 22;
 
+/// How many calls may lie between a look-behind and the characters that it is measured by.
+const MAX_CALL_CHAIN: usize = 32;
+
 struct Resolver<'a> {
     /// The final number of each group as written, or `None` if it does not capture.
     numbers: Vec<Option<usize>>,
@@ -39,9 +42,10 @@ pub(super) fn finish(mut root: Node, groups: Vec<Option<Box<[u8]>>>) -> Result<T
     resolver.bind(&mut root, &mut 0)?;
     let called = resolver.called;
     drop_open_groups(&mut root, &called, &mut Vec::new());
-    let tree = Tree { root, groups: count, names, called };
+    let mut tree = Tree { root, groups: count, names, called };
     if tree.has_calls() {
         recursion::check(&tree)?;
+        measure_calls(&mut tree);
     }
     if tree.root.any(&is_bad_look_behind) {
         return fail("invalid pattern in look-behind");
@@ -72,6 +76,9 @@ impl Resolver<'_> {
                     return self.bind(node, opened);
                 }
             },
+            Node::Conditional { test, .. } if test.groups.iter().any(|&group| group >= self.numbers.len()) => {
+                return fail("invalid backref number/name");
+            }
             Node::Backref { target, .. } | Node::Conditional { test: target, .. } => {
                 self.look_up(target)?;
                 if target.name.is_some() {
@@ -131,6 +138,30 @@ fn drop_open_groups(node: &mut Node, called: &[bool], open: &mut Vec<usize>) {
     }
     node.children_mut().iter_mut().for_each(|child| drop_open_groups(child, called, open));
     open.truncate(outer);
+}
+
+/// Gives each call the length of its group, where that is fixed, if a look-behind needs to know.
+fn measure_calls(tree: &mut Tree) {
+    fn apply(node: &mut Node, lens: &[Option<usize>]) {
+        if let Node::Call(target) = node {
+            target.len = lens[target.groups[0]];
+        }
+        node.children_mut().iter_mut().for_each(|child| apply(child, lens));
+    }
+    let is_call = |node: &Node| matches!(node, Node::Call(_));
+    if !tree.root.any(&|node| matches!(node, Node::Look { behind: true, .. }) && node.any(&is_call)) {
+        return;
+    }
+    // Each round settles one more link of a chain of calls.
+    let mut known = Vec::new();
+    for _ in 0..MAX_CALL_CHAIN {
+        let lens: Vec<_> = tree.bodies().into_iter().map(Node::fixed_len).collect();
+        if lens == known {
+            break;
+        }
+        apply(&mut tree.root, &lens);
+        known = lens;
+    }
 }
 
 fn is_bad_look_behind(node: &Node) -> bool {

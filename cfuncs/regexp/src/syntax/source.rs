@@ -2,6 +2,7 @@
 
 use lazuli_text::{Encoding, Scan, Validity};
 
+use super::comments;
 use crate::Options;
 use crate::error::{Result, fail};
 
@@ -20,11 +21,20 @@ type Escaped<T> = std::result::Result<T, &'static str>;
 #[derive(Default)]
 pub(super) struct Source {
     pub units: Vec<Unit>,
-    /// A character above ASCII was written out, or spelled in bytes.
-    native: bool,
-    /// A character above ASCII was spelled with `\u`.
-    unicode: bool,
-    property: bool,
+    /// A character above ASCII was written out.
+    has_wide: bool,
+    /// The escapes that bear on the encoding, each with the index of its unit.
+    escapes: Vec<(usize, Escape)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Escape {
+    /// Bytes that spell a character above ASCII.
+    Bytes,
+    /// A `\u` above ASCII.
+    Unicode,
+    Property,
+    Bad(&'static str),
 }
 
 struct Reader<'a> {
@@ -46,18 +56,51 @@ pub(crate) fn encoding_of(bytes: &[u8], given: Encoding, options: Options) -> Re
     if !forced && bytes.is_ascii() && !bytes.contains(&b'\\') {
         return Ok(None);
     }
-    let source = Source::read(bytes, encoding)?;
-    if source.unicode && encoding != Encoding::UTF_8 {
-        return match (source.native, forced || binary) {
-            (true, _) => fail("escaped non ASCII character in UTF-8 regexp"),
-            (_, true) => fail("incompatible character encoding"),
-            _ => Ok(Some(Encoding::UTF_8)),
-        };
+    match Source::read(bytes, encoding)?.needed_encoding(encoding, options)? {
+        Some(needed) if needed != encoding && (forced || binary) => fail("incompatible character encoding"),
+        needed => Ok(needed.or(forced.then_some(encoding))),
     }
-    Ok((forced || source.native || source.unicode || source.property).then_some(encoding))
+}
+
+/// Checks the escapes in one part of an interpolated regexp, and gives the encoding that the part needs, if any.
+pub fn fragment_encoding(bytes: &[u8], encoding: Encoding, options: Options) -> Result<Option<Encoding>> {
+    if !encoding.is_ascii_compatible() {
+        return Ok(Some(encoding));
+    }
+    let is_notable = |at: usize| bytes.get(at + 1).is_none_or(|next| b"uxcCMpP01234567".contains(next));
+    if bytes.is_ascii() && !memchr::memchr_iter(b'\\', bytes).any(is_notable) {
+        return Ok(None);
+    }
+    Source::read(bytes, encoding)?.needed_encoding(encoding, options)
 }
 
 impl Source {
+    /// The encoding that the characters and escapes call for, in a source that was read in `encoding`.
+    fn needed_encoding(mut self, encoding: Encoding, options: Options) -> Result<Option<Encoding>> {
+        if !self.escapes.is_empty() {
+            let in_comment = comments::find(&self.units, options.contains(Options::EXTENDED));
+            self.escapes.retain(|&(at, _)| !in_comment[at]);
+        }
+        let (mut is_native, mut is_unicode, mut has_property) = (self.has_wide, false, false);
+        for (_, escape) in self.escapes {
+            match escape {
+                Escape::Bytes => is_native = true,
+                Escape::Unicode => is_unicode = true,
+                Escape::Property => has_property = true,
+                Escape::Bad(message) => return fail(message),
+            }
+        }
+        if is_unicode && is_native && encoding != Encoding::UTF_8 {
+            return fail("escaped non ASCII character in UTF-8 regexp");
+        }
+        Ok(if is_unicode { Some(Encoding::UTF_8) } else { (is_native || has_property).then_some(encoding) })
+    }
+
+    /// Notes an escape whose unit comes next.
+    fn note(&mut self, escape: Escape) {
+        self.escapes.push((self.units.len(), escape));
+    }
+
     pub fn read(bytes: &[u8], encoding: Encoding) -> Result<Self> {
         let mut source = Self { units: Vec::with_capacity(bytes.len()), ..Self::default() };
         let mut reader = Reader { rest: bytes, encoding };
@@ -69,6 +112,7 @@ impl Source {
                     Ok(true) => continue,
                     Ok(false) => source.units.push(Unit::Char(b'\\'.into())),
                     Err(message) => {
+                        source.note(Escape::Bad(message));
                         source.units.push(Unit::Bad(message));
                         reader.rest = before;
                         continue;
@@ -76,8 +120,10 @@ impl Source {
                 }
             }
             let Some(code) = reader.next() else { return fail("invalid multibyte character") };
-            source.native |= code > 0x7F;
-            source.property |= escaped && matches!(u8::try_from(code), Ok(b'p' | b'P'));
+            source.has_wide |= code > 0x7F;
+            if escaped && matches!(u8::try_from(code), Ok(b'p' | b'P')) {
+                source.note(Escape::Property);
+            }
             source.units.push(Unit::Char(code));
         }
         Ok(source)
@@ -118,7 +164,9 @@ impl Source {
 
     fn code_point(&mut self, code: u32) -> Escaped<()> {
         char::from_u32(code).ok_or("invalid Unicode range")?;
-        self.unicode |= code > 0x7F;
+        if code > 0x7F {
+            self.note(Escape::Unicode);
+        }
         self.units.push(Unit::Literal(code));
         Ok(())
     }
@@ -138,7 +186,7 @@ impl Source {
             bytes.push(reader.byte(false, false)?);
         }
         let (code, _) = reader.encoding.decode(&bytes).ok_or("invalid multibyte escape")?;
-        self.native = true;
+        self.note(Escape::Bytes);
         self.units.push(Unit::Literal(code));
         Ok(())
     }

@@ -42,6 +42,8 @@ pub(crate) struct Reference {
     pub groups: Vec<usize>,
     /// The call depth of `\k<name+1>`, relative to the reference's.
     pub level: Option<i32>,
+    /// For a call in a look-behind, the number of characters that the group always consumes.
+    pub len: Option<usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -181,7 +183,23 @@ impl Node {
             }
             Self::Alt(_) => lens.next()?.filter(|&first| lens.all(|len| len == Some(first))),
             Self::Repeat { body, min, max, .. } if *max == Some(*min) => body.fixed_len()?.checked_mul(*min as usize),
+            Self::Call(target) => target.len,
             _ => None,
+        }
+    }
+
+    /// An upper bound on the characters consumed, if there is one.
+    pub fn max_len(&self) -> Option<usize> {
+        let mut lens = self.children().iter().map(Self::max_len);
+        match self {
+            Self::Char(_) | Self::Set(_) => Some(1),
+            Self::Anchor(_) | Self::Keep | Self::Look { .. } => Some(0),
+            Self::Concat(_) | Self::Group { .. } | Self::Atomic(_) => {
+                lens.try_fold(0usize, |sum, len| sum.checked_add(len?))
+            }
+            Self::Alt(_) | Self::Conditional { .. } => lens.try_fold(0, |longest, len| Some(len?.max(longest))),
+            Self::Repeat { body, max, .. } => body.max_len()?.checked_mul((*max)? as usize),
+            Self::Absent(_) | Self::Backref { .. } | Self::Call(_) => None,
         }
     }
 }

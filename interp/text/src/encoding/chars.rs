@@ -106,7 +106,7 @@ impl Encoding {
     }
 
     /// The offset of the character that holds byte `at`, or the length where `at` is past the end. In the legacy
-    /// multi-byte encodings this scans back to an ASCII byte, so a loop over a string should step forwards instead.
+    /// multi-byte encodings this may scan back a long way, so a loop over a string should step forwards instead.
     pub fn char_start(self, bytes: &[u8], at: usize) -> usize {
         if at >= bytes.len() || self.is_single_byte() {
             return at.min(bytes.len());
@@ -118,13 +118,13 @@ impl Encoding {
             let mut candidates = (aligned.saturating_sub(5) / unit..=aligned / unit).map(|index| index * unit);
             return candidates.find(|&start| start + self.char_len(&bytes[start..]) > at).unwrap_or(aligned);
         }
-        // Trail bytes can look like lead bytes, so walk forward from a byte that can only stand alone.
-        let lowest_trail = match self.layout() {
-            Layout::Gb18030 => 0x30,
-            Layout::ShiftJis | Layout::Big5 | Layout::Cp949 | Layout::Gbk => 0x40,
-            _ => 0x80,
+        // Trail bytes can look like lead bytes, so walk forward from after a byte that can only end a character.
+        let may_go_on = |&byte: &u8| match self.layout() {
+            Layout::ShiftJis => matches!(byte, 0x81..=0x9F | 0xE0..=0xFC),
+            Layout::Gb18030 => !byte.is_ascii() || byte.is_ascii_digit(),
+            _ => !byte.is_ascii(),
         };
-        let mut start = bytes[..=at].iter().rposition(|&byte| byte < lowest_trail).unwrap_or(0);
+        let mut start = at - bytes[..at].iter().rev().take_while(|byte| may_go_on(byte)).count();
         loop {
             let next = start + self.char_len(&bytes[start..]);
             if next > at {

@@ -109,6 +109,11 @@ impl Encoding {
         self.layout() == Layout::Utf8
     }
 
+    /// Whether the two encodings have the same valid byte sequences.
+    pub fn is_laid_out_as(self, other: Self) -> bool {
+        self.layout() == other.layout()
+    }
+
     #[inline]
     pub fn is_single_byte(self) -> bool {
         matches!(self.layout(), Layout::SingleByte | Layout::Ascii | Layout::Dummy)
