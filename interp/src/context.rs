@@ -35,6 +35,7 @@ pub struct Hooks {
     pub interrupt: fn(&mut Cx) -> Result<()>,
     /// Gives what to unwind with when a request is refused or the heap is exhausted: by default, a NoMemoryError.
     pub out_of_memory: fn(&mut Cx) -> Thrown,
+    pub check_regexp: Option<crate::compile::RegexpCheck>,
 }
 
 /// The native stack that is running. A fiber switch swaps it, with [`Cx::swap_stack`].
@@ -158,6 +159,7 @@ impl Cx {
             hooks: Hooks {
                 interrupt: |_| Ok(()),
                 out_of_memory: |cx| cx.error(Core::NoMemoryError, "failed to allocate memory"),
+                check_regexp: None,
             },
             tracing: Default::default(),
             halting: Halting::default(),

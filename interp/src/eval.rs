@@ -76,8 +76,8 @@ impl Cx {
     pub fn compile(&mut self, text: &[u8], options: Options) -> Result<compile::Compiled> {
         let frozen_string_literal = options.frozen_string_literal.or(self.frozen_string_literal);
         self.compilations += 1;
-        let options =
-            Options { stack_limit: self.stack.limit, serial: self.compilations, frozen_string_literal, ..options };
+        let (stack_limit, serial, check_regexp) = (self.stack.limit, self.compilations, self.hooks.check_regexp);
+        let options = Options { stack_limit, serial, frozen_string_literal, check_regexp, ..options };
         let compiled = compile::compile_with_room(text, &options).map_err(|error| {
             let path = self.string(options.path).value();
             self.error_with(

@@ -11,34 +11,12 @@ use crate::bytecode::{CallInfo, Helper, Literal, Opcode, Register, SELF, Text};
 use crate::{Encoding, Value};
 
 /// A long literal is built in pieces of this many values, so that it needs few registers.
-const PIECE: usize = 32;
+pub(super) const PIECE: usize = 32;
 
 fn integer(value: &ruby_prism::Integer) -> Literal {
     let (is_negative, digits) = value.to_u32_digits();
     let number = BigInt::from_slice(if is_negative { Sign::Minus } else { Sign::Plus }, digits);
     number.to_i64().and_then(Value::try_fixnum).map_or(Literal::Bignum(number), Literal::Immediate)
-}
-
-/// A regexp literal's options, as `Regexp#options` gives them, and the encoding that a letter fixes.
-macro_rules! regexp_options {
-    ($node:expr) => {{
-        let flags = [
-            ($node.is_ignore_case(), 1),
-            ($node.is_extended(), 2),
-            ($node.is_multi_line(), 4),
-            ($node.is_ascii_8bit(), 32),
-        ];
-        let letters = [
-            ($node.is_utf_8(), Encoding::UTF_8),
-            ($node.is_euc_jp(), Encoding::EUC_JP),
-            ($node.is_windows_31j(), Encoding::WINDOWS_31J),
-        ];
-        let fixed = letters.into_iter().find(|it| it.0).map(|it| it.1);
-        (
-            flags.into_iter().filter(|it| it.0).map(|it| it.1).sum::<usize>() | if fixed.is_some() { 16 } else { 0 },
-            fixed,
-        )
-    }};
 }
 
 impl<'pr> Compiler<'pr> {
@@ -127,25 +105,8 @@ impl<'pr> Compiler<'pr> {
                 let command = self.joined(&it.parts());
                 self.run_command(command, dest)
             }),
-            as_regular_expression_node | as_match_last_line_node => Some({
-                let (options, fixed) = regexp_options!(it);
-                let source = Text::new(it.unescaped(), fixed.unwrap_or(self.encoding));
-                self.once(dest, |this, dest| {
-                    let source = this.literal(Literal::String(source));
-                    this.new_regexp(source, options, fixed, dest);
-                });
-                self.match_last_line(node, dest)
-            }),
-            as_interpolated_regular_expression_node | as_interpolated_match_last_line_node => Some({
-                let (options, fixed) = regexp_options!(it);
-                let build = |this: &mut Self, dest| {
-                    let source = this.joined(&it.parts());
-                    this.new_regexp(source, options, fixed, dest);
-                };
-                let target = self.target(dest);
-                if it.is_once() { self.once(Some(target), build) } else { build(self, target) }
-                self.match_last_line(node, dest)
-            }),
+            as_regular_expression_node | as_match_last_line_node => self.regexp(node, dest),
+            as_interpolated_regular_expression_node | as_interpolated_match_last_line_node => self.regexp(node, dest),
             as_rational_node => Some(self.once(dest, |this, dest| {
                 let parts = [it.numerator(), it.denominator()].map(|part| this.literal(integer(&part)));
                 let made = this.support("rational_literal", &parts);
@@ -177,24 +138,6 @@ impl<'pr> Compiler<'pr> {
     fn run_command(&mut self, command: Register, dest: Dest) {
         let output = self.send(SELF, "`", CallInfo::FUNCTIONAL, &[command]);
         self.copy(dest, output);
-    }
-
-    fn new_regexp(&mut self, source: Register, options: usize, fixed: Option<Encoding>, dest: Register) {
-        let encoding = self.immediate(fixed.map_or(Value::NIL, |it| Value::fixnum(it.index().into())));
-        let options = self.number(options);
-        let made = self.support("regexp_literal", &[source, options, encoding]);
-        self.copy(Some(dest), made);
-    }
-
-    /// A regexp literal that stands as a condition is matched against `$_`.
-    fn match_last_line(&mut self, node: &Node<'pr>, dest: Dest) {
-        let is_condition =
-            node.as_match_last_line_node().is_some() || node.as_interpolated_match_last_line_node().is_some();
-        if let Some(dest) = dest.filter(|_| is_condition) {
-            let line = self.temporary();
-            self.read_named(Helper::GetGlobal, ascii("$_"), Some(line));
-            self.emit_send(dest, dest, ascii("=~"), 0, &[line]);
-        }
     }
 
     fn interpolated_string(&mut self, node: &ruby_prism::InterpolatedStringNode<'pr>, dest: Dest) {
@@ -239,7 +182,7 @@ impl<'pr> Compiler<'pr> {
         result
     }
 
-    fn stringify(&mut self, part: &Node<'pr>, dest: Register) {
+    pub(super) fn stringify(&mut self, part: &Node<'pr>, dest: Register) {
         if let Some(text) = self.string_text(part) {
             return self.load(Some(dest), Literal::String(text));
         }

@@ -12,6 +12,7 @@ mod jumps;
 mod limits;
 mod literal;
 mod pattern;
+mod regexp;
 mod scope;
 
 use std::sync::Arc;
@@ -23,6 +24,7 @@ use crate::bytecode::{Body, BodyKind, Source, Text};
 use emit::Unit;
 use limits::Allowance;
 pub(crate) use limits::compile_with_room;
+pub use regexp::{RegexpCheck, RegexpLiteral};
 pub(crate) use scope::symbol_block;
 
 #[derive(Clone)]
@@ -44,6 +46,7 @@ pub struct Options<'a> {
     pub serial: i64,
     /// Which of the flags `-n`, `-p`, `-a` and `-l` wrap the program in a loop over its input, as letters.
     pub line_loop: &'a str,
+    pub check_regexp: Option<RegexpCheck>,
 }
 
 impl<'a> Options<'a> {
@@ -60,6 +63,7 @@ impl<'a> Options<'a> {
             stack_limit: 0,
             serial: 0,
             line_loop: "",
+            check_regexp: None,
         }
     }
 }
@@ -99,6 +103,7 @@ struct Compiler<'pr> {
     /// The first thing that could not be compiled, with its line.
     failure: Option<(i32, String)>,
     warnings: Vec<Warning>,
+    check_regexp: Option<RegexpCheck>,
     flip_flops: i64,
     /// `Unit::returns_outward` of the body that was finished last.
     child_returns_outward: bool,
@@ -123,6 +128,7 @@ pub fn compile(text: &[u8], options: &Options) -> Result<Compiled, Error> {
         allowance: Allowance::new(text, options),
         failure: None,
         warnings: diagnostics::warnings(&parsed),
+        check_regexp: options.check_regexp,
         child_returns_outward: false,
         flip_flops: options.serial << 20,
     };

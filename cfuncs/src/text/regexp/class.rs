@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use lazuli_interp::builtin::Keywords;
-use lazuli_interp::{Args, Array, Class, Core, Cx, Encoding, Gc, Hash, Result, Str, Value, methods, raise, sym};
+use lazuli_interp::{Args, Array, Class, Cx, Encoding, Gc, Hash, Result, Str, Value, methods, raise, sym};
 use lazuli_regexp::{Options, Regexp as Compiled};
 
-use super::{Regexp, as_regexp, escape, new_regexp};
+use super::{Regexp, as_regexp, escape};
 use crate::text::encoding::{encoding_value, inspect_encoding};
 
 /// A String or a Symbol, as regexps take either.
@@ -232,24 +232,5 @@ impl Regexps {
         let shown = compiled.inspect(inspect_encoding(cx));
         let own = compiled.encoding();
         cx.string_in(&shown, if own.is_ascii_compatible() { own } else { Encoding::US_ASCII })
-    }
-}
-
-#[methods("Kernel")]
-impl Literals {
-    /// `encoding` is the index of the one that `/u`, `/e` or `/s` names.
-    #[method(singleton, primitive, hidden)]
-    fn regexp_literal(cx: &mut Cx, _: Value, source: Str, options: i64, encoding: Value) -> Result<Value> {
-        let mut options = Options::from_bits(options as u32);
-        let fixed = encoding.as_fixnum().and_then(|index| Encoding::from_index(index as u8));
-        if let Some(fixed) = fixed {
-            if fixed != source.encoding() && !source.is_ascii() {
-                let (own, other) = (fixed.display_name(), source.encoding().display_name());
-                let message = format!("encoding mismatch in dynamic regexp: {own} and {other}");
-                return Err(cx.error(Core::RegexpError, message));
-            }
-            options = options | Options::FIXED_ENCODING;
-        }
-        Ok(new_regexp(cx, source.bytes(), fixed.unwrap_or(source.encoding()), options)?.value().freeze())
     }
 }

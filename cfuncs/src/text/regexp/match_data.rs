@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use lazuli_interp::builtin::Keywords;
 use lazuli_interp::position::Unit;
-use lazuli_interp::{Array, Class, Core, Cx, Gc, Hash, Native, Result, Str, Trace, Value, methods, raise, sym};
+use lazuli_interp::{
+    Array, Class, Core, Cx, Encoding, Gc, Hash, Native, Result, Str, Thrown, Trace, Value, methods, raise, sym,
+};
 use lazuli_regexp::{Name, Options};
 
 use super::class::{Regexps, are_equal, group_name};
@@ -52,7 +54,7 @@ impl MatchData {
 
     /// A blank one, for `dup` to fill in.
     pub(super) fn allocate(cx: &Cx, class: Class) -> Value {
-        let nothing = cx.interned_string(b"", lazuli_interp::Encoding::US_ASCII);
+        let nothing = cx.interned_string(b"", Encoding::US_ASCII);
         cx.new_native(class, MatchData::plain(nothing.value(), nothing, 0..0)).value()
     }
 
@@ -122,13 +124,19 @@ impl MatchData {
     }
 
     pub fn named_group(&self, cx: &mut Cx, name: &[u8]) -> Result<usize> {
-        let missing = || [b"undefined group name reference: ", name].concat();
-        self.find_name(name).ok_or_else(|| cx.error(Core::IndexError, missing()))
+        self.find_name(name).ok_or_else(|| undefined_name(cx, name))
+    }
+
+    fn encoding_of_names(&self) -> Option<Encoding> {
+        Some(as_regexp(self.pattern)?.compiled.as_ref()?.encoding())
     }
 
     /// The number that an Integer, a Symbol or a String stands for.
     pub fn group_number(&self, cx: &mut Cx, group: Value) -> Result<i64> {
         match group.as_symbol().map(|name| cx.symbol_string(name)).or(group.as_str()) {
+            Some(name) if !name.is_ascii() && Some(name.encoding()) != self.encoding_of_names() => {
+                Err(undefined_name(cx, name.bytes()))
+            }
             Some(name) => Ok(self.named_group(cx, name.bytes())? as i64),
             None => Ok(to_i32(cx, group)?.into()),
         }
@@ -149,6 +157,10 @@ impl MatchData {
     fn ranges(&self) -> impl Iterator<Item = Option<Range<usize>>> {
         (0..self.size()).map(|number| self.group(number))
     }
+}
+
+fn undefined_name(cx: &mut Cx, name: &[u8]) -> Thrown {
+    cx.error(Core::IndexError, [b"undefined group name reference: ", name].concat())
 }
 
 fn is_name(value: Value) -> bool {

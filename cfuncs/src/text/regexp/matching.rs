@@ -11,7 +11,6 @@ use super::{MatchData, Pattern, Regexp, as_regexp, find_and_record, new_regexp, 
 /// Searches from a character index, and sets `$~`.
 fn match_from(cx: &mut Cx, regexp: Gc<Regexp>, text: Value, index: i64) -> Result<Option<Gc<MatchData>>> {
     if text.is_nil() {
-        regexp.compiled(cx)?;
         return Ok(set_last_match(cx, None));
     }
     let text = to_operand(cx, text)?;

@@ -2,17 +2,19 @@
 
 mod class;
 mod globals;
+mod literal;
 mod match_data;
 mod matching;
 mod search;
 mod union;
 
 use std::cell::{Cell, RefCell};
+use std::fmt::Display;
 use std::rc::Rc;
 use std::time::Duration;
 
-use lazuli_interp::{Allocator, Class, Core, Cx, Encoding, Extension, Gc, Native, Result, Str, Trace, Value};
-use lazuli_regexp::{Matcher, Options, Regexp as Compiled};
+use lazuli_interp::{Allocator, Class, Core, Cx, Encoding, Extension, Gc, Native, Result, Str, Thrown, Trace, Value};
+use lazuli_regexp::{Matcher, Options, Regexp as Compiled, Warning};
 pub use match_data::{MatchData, set_last_match};
 use rustc_hash::FxHashMap;
 pub use search::{find, find_and_record, find_in_tail};
@@ -21,6 +23,8 @@ use super::encoding::inspect_encoding;
 
 /// How many patterns are remembered, so that a regexp built in a loop is parsed and compiled once.
 const RECENT_PATTERNS: usize = 256;
+
+const MAX_SHOWN_SOURCE: usize = 1024;
 
 #[derive(Clone, Default, Trace)]
 pub struct Regexp {
@@ -60,7 +64,7 @@ struct Regexps {
     #[trace(skip)]
     timeout: Cell<Option<Duration>>,
     #[trace(skip)]
-    recent: RefCell<FxHashMap<PatternKey, Rc<Compiled>>>,
+    recent: RefCell<FxHashMap<PatternKey, (Rc<Compiled>, Vec<Warning>)>>,
     timeout_error: Cell<Option<Class>>,
 }
 
@@ -82,7 +86,7 @@ pub fn define(cx: &mut Cx) {
     }
     for methods in [
         class::Regexps::METHODS,
-        class::Literals::METHODS,
+        literal::Literals::METHODS,
         union::Union::METHODS,
         matching::Regexps::METHODS,
         matching::Strings::METHODS,
@@ -92,26 +96,41 @@ pub fn define(cx: &mut Cx) {
     }
     super::undefine_on_singleton(cx, Core::MatchData, &["new", "allocate"]);
     globals::define(cx);
+    cx.hooks.check_regexp = Some(literal::check);
 }
 
 pub fn as_regexp(value: Value) -> Option<Gc<Regexp>> {
     value.downcast()
 }
 
-fn compile(cx: &mut Cx, source: &[u8], encoding: Encoding, options: Options) -> Result<Rc<Compiled>> {
-    let (recent, key) = (&cx.state::<Regexps>().recent, (source.into(), encoding, options));
-    if let Some(known) = recent.borrow().get(&key) {
+/// Adds to `warnings`, whether or not the pattern was remembered.
+fn compile(
+    cx: &Cx,
+    source: &[u8],
+    encoding: Encoding,
+    options: Options,
+    warnings: &mut Vec<Warning>,
+) -> Result<Rc<Compiled>, lazuli_regexp::Error> {
+    let (mut recent, key) = (cx.state::<Regexps>().recent.borrow_mut(), (source.into(), encoding, options));
+    if let Some((known, known_warnings)) = recent.get(&key) {
+        warnings.extend_from_slice(known_warnings);
         return Ok(known.clone());
     }
-    let compiled = Compiled::new(source, encoding, options).map(Rc::new);
-    let compiled = compiled.map_err(|error| pattern_error(cx, &error, source, encoding, options))?;
-    let mut recent = recent.borrow_mut();
+    let compiled = Rc::new(Compiled::with_warnings(source, encoding, options, warnings)?);
     if recent.len() == RECENT_PATTERNS {
         recent.clear();
     }
-    recent.insert(key, compiled.clone());
+    recent.insert(key, (compiled.clone(), warnings.clone()));
     cx.heap.note_external(weight(&compiled));
     Ok(compiled)
+}
+
+/// What is wrong with a pattern, followed by the pattern and its `options`.
+fn complaint(fault: impl Display, source: &[u8], encoding: Encoding, options: Options, shown_in: Encoding) -> String {
+    let letters = [('m', Options::MULTILINE), ('i', Options::IGNORECASE), ('x', Options::EXTENDED)];
+    let letters: String = letters.iter().filter(|(_, option)| options.contains(*option)).map(|it| it.0).collect();
+    let shown = lazuli_regexp::escape_source(source, encoding, shown_in);
+    format!("{fault}: /{}/{letters}", String::from_utf8_lossy(&shown))
 }
 
 #[cold]
@@ -121,18 +140,37 @@ fn pattern_error(
     source: &[u8],
     encoding: Encoding,
     options: Options,
-) -> lazuli_interp::Thrown {
-    let mut message = format!("{error}: /").into_bytes();
-    message.extend(lazuli_regexp::escape_source(source, encoding, inspect_encoding(cx)));
-    message.push(b'/');
-    let letters = [(b'm', Options::MULTILINE), (b'i', Options::IGNORECASE), (b'x', Options::EXTENDED)];
-    message.extend(letters.iter().filter(|(_, option)| options.contains(*option)).map(|(letter, _)| letter));
-    cx.error(Core::RegexpError, message)
+) -> Thrown {
+    let shown_in = if inspect_encoding(cx) == Encoding::UTF_8 { Encoding::UTF_8 } else { Encoding::US_ASCII };
+    cx.error(Core::RegexpError, complaint(error, source, encoding, options, shown_in))
+}
+
+/// A warning's text. A long source is cut short.
+fn warning_text(warning: &Warning, source: &[u8], encoding: Encoding) -> String {
+    let shown = &source[..encoding.char_start(source, MAX_SHOWN_SOURCE)];
+    complaint(&warning.message, shown, encoding, Options::NONE, Encoding::UTF_8).replace('\n', r"\x0a")
 }
 
 impl Regexp {
     fn new(cx: &mut Cx, source: &[u8], encoding: Encoding, options: Options) -> Result<Regexp> {
-        let compiled = compile(cx, source, encoding, options)?;
+        let mut warnings = Vec::new();
+        let made = Regexp::with_warnings(cx, source, encoding, options, &mut warnings);
+        warnings.retain(|warning| !warning.is_verbose || cx.verbose.is_truthy());
+        // A warning may run Ruby, which may change the source.
+        let texts: Vec<_> = warnings.iter().map(|warning| warning_text(warning, source, encoding)).collect();
+        let made = made.map_err(|error| (error, source.to_vec()));
+        texts.iter().try_for_each(|text| cx.warn(text))?;
+        made.map_err(|(error, source)| pattern_error(cx, &error, &source, encoding, options))
+    }
+
+    fn with_warnings(
+        cx: &Cx,
+        source: &[u8],
+        encoding: Encoding,
+        options: Options,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<Regexp, lazuli_regexp::Error> {
+        let compiled = compile(cx, source, encoding, options, warnings)?;
         let source = cx.string_in(source, compiled.encoding()).value().freeze();
         Ok(Regexp { compiled: Some(compiled), source, timeout: None })
     }

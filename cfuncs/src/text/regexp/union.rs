@@ -11,7 +11,7 @@ fn alternative(cx: &mut Cx, value: Value) -> Result<(Str, Option<Encoding>)> {
     if let Some(regexp) = try_to_regexp(cx, value)? {
         let compiled = regexp.compiled(cx)?;
         let needed = Some(compiled.encoding()).filter(|it| compiled.is_fixed_encoding() || !it.is_ascii_compatible());
-        return Ok((cx.string_in(&compiled.to_s(), compiled.encoding()), needed));
+        return Ok((cx.string_in(&compiled.to_alternative(), compiled.encoding()), needed));
     }
     let text = to_operand(cx, value)?;
     Ok((escape(cx, text), (!text.is_ascii()).then(|| text.encoding())))
