@@ -292,9 +292,18 @@ impl Cx {
 
     /// The one frozen String with these contents, as from `-"text"`.
     pub fn interned_string(&self, bytes: &[u8], encoding: Encoding) -> Str {
+        self.intern_with(Text::new(bytes, encoding), || self.string_in(bytes, encoding))
+    }
+
+    /// `interned_string`, which is the frozen `string` itself if it is the first with its contents.
+    pub fn intern_frozen(&self, string: Str) -> Str {
+        self.intern_with(Text::new(string.bytes(), string.encoding()), || string)
+    }
+
+    fn intern_with(&self, text: Text, make: impl FnOnce() -> Str) -> Str {
         let table = self.state::<InternedStrings>();
-        *table.all.borrow_mut().entry(Text::new(bytes, encoding)).or_insert_with(|| {
-            let string = self.string_in(bytes, encoding);
+        *table.all.borrow_mut().entry(text).or_insert_with(|| {
+            let string = make();
             string.validity();
             string.value().freeze();
             table.young.borrow_mut().push(string);

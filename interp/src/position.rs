@@ -164,14 +164,14 @@ impl Extent {
         if let Some(count) = count {
             return Ok(Extent::Count { start: cx.to_i64(index)?, count: cx.to_i64(count)? });
         }
-        match cx.as_range(index) {
+        match cx.try_to_range(index)? {
             Some(range) => Extent::of_range(cx, range),
             None => cx.to_i64(index).map(Extent::One),
         }
     }
 
     #[inline]
-    fn of_range(cx: &mut Cx, range: crate::Range) -> Result<Extent> {
+    pub fn of_range(cx: &mut Cx, range: crate::Range) -> Result<Extent> {
         let first = range.begin.non_nil().map_or(Ok(0), |it| cx.to_i64(it))?;
         let Some(last) = range.end.non_nil() else { return Ok(Extent::Count { start: first, count: i64::MAX }) };
         Ok(Extent::Between { first, last: cx.to_i64(last)?, excludes_last: range.excludes_end })
@@ -181,7 +181,10 @@ impl Extent {
     #[inline]
     pub fn to_read(cx: &mut Cx, text: Str, unit: Unit, index: Value, count: Option<Value>) -> Result<Extent> {
         let is_plain = |end: Value| end.is_fixnum() || end.is_nil();
-        let Some(range) = cx.as_range(index).filter(|_| count.is_none()) else { return Extent::new(cx, index, count) };
+        if count.is_some() {
+            return Extent::new(cx, index, count);
+        }
+        let Some(range) = cx.try_to_range(index)? else { return cx.to_i64(index).map(Extent::One) };
         if is_plain(range.begin) && is_plain(range.end) {
             return Extent::of_range(cx, range);
         }

@@ -1,5 +1,6 @@
 //! What string methods check before they act, and the errors of `lazuli-text` as exceptions.
 
+use lazuli_interp::error::field;
 use lazuli_interp::{Core, Cx, Encoding, Result, Str, Thrown, Validity, raise};
 use lazuli_text::{Error, ErrorClass};
 
@@ -21,6 +22,15 @@ impl<T> OrRaise<T> for Result<T, Error> {
             cx.error(class, message)
         })
     }
+}
+
+/// Gives the message of the exception that is being raised the encoding of the text that it quotes.
+pub fn quoting(cx: &mut Cx, thrown: Thrown, encoding: Encoding) -> Thrown {
+    let exception = cx.take_thrown(thrown);
+    if let Some(message) = exception.as_object().and_then(|it| it.field(field::MESSAGE).as_str()) {
+        message.set_encoding(encoding);
+    }
+    cx.rethrow(exception)
 }
 
 /// `Cx::check_mutable` for a String. A warning may run Ruby, so read the string afterwards.

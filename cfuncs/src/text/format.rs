@@ -5,7 +5,7 @@ use lazuli_text::sprintf::{Argument, Conversion, Directive, Parser, Piece, Spec}
 use num_bigint::BigInt;
 
 use super::OrRaise;
-use super::checks::{check_ascii_compatible, to_i32};
+use super::checks::{check_ascii_compatible, quoting, to_i32};
 
 /// Room for what a number needs besides its width and precision.
 const FLOAT_DIGITS: usize = 330;
@@ -27,7 +27,7 @@ pub fn format(cx: &mut Cx, template: Str, args: &[Value]) -> Result<Str> {
     let mut formatter = Formatter { args, named: None, template, encoding: template.encoding(), out };
     let mut parser = Parser::new(template.bytes());
     for piece in &mut parser {
-        match piece.or_raise(cx)? {
+        match piece.or_raise(cx).map_err(|thrown| quoting(cx, thrown, template.encoding()))? {
             Piece::Text(text) => {
                 if formatter.encoding != template.encoding() && !text.is_ascii() {
                     formatter.admit(cx, cx.string_in(text, template.encoding()))?;
@@ -79,7 +79,8 @@ impl Formatter<'_> {
         cx.call(hash.value(), sym::DEFAULT, &[key])?.non_nil().ok_or_else(|| {
             let (open, close) = if is_braced { ("key{", "} not found") } else { ("key<", "> not found") };
             let message = [open.as_bytes(), name, close.as_bytes()].concat();
-            cx.error_with(Core::KeyError, message, &[("receiver", hash.value()), ("key", key)])
+            let thrown = cx.error_with(Core::KeyError, message, &[("receiver", hash.value()), ("key", key)]);
+            quoting(cx, thrown, self.template.encoding())
         })
     }
 

@@ -118,13 +118,16 @@ impl Arrays {
         // Only `@` and `X` reach back into the buffer.
         let reaches_back = template.bytes().iter().any(|letter| b"@X".contains(letter));
         let mut out = buffer.filter(|_| reaches_back).map_or_else(Vec::new, |it| it.bytes().to_vec());
-        let template = snapshot(cx, template);
+        let (original, template) = (template, snapshot(cx, template));
         let mut elements = Elements { cx, array: this, taken: 0, pointees: None };
         let (outcome, kept) = (pack::pack(template.bytes(), &mut elements, &mut out), elements.pointees);
         let encoding = outcome.or_else(|failure| match failure {
             Failure::Template(error) => Err(error).or_raise(cx),
             Failure::Thrown(thrown) => Err(thrown),
         })?;
+        if original.len() != template.len() {
+            raise!(cx, RuntimeError, "format string modified");
+        }
         cx.check_allocation(out.len())?;
         let result = buffer.unwrap_or_else(|| cx.string_with_capacity(out.len(), encoding));
         check_writable(cx, result)?;

@@ -57,7 +57,7 @@ impl Cx {
     pub fn plain_hash_code(&self, key: Value) -> Option<u64> {
         match key.kind() {
             Kind::Immediate => Some(self.immediate_hash_code(key)),
-            Kind::String if key.class_key() == ClassKey::STRING => key.as_str().map(|it| self.hash_bytes(it.bytes())),
+            Kind::String if key.class_key() == ClassKey::STRING => key.as_str().map(|it| it.hash_code(self)),
             Kind::Float => key.as_float().map(|number| self.hash_word(number.to_bits())),
             Kind::Bignum => key.as_bignum().map(|number| self.hasher.hash_one(number)),
             _ => None,

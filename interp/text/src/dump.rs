@@ -81,12 +81,12 @@ impl Reader<'_> {
         if self.rest.is_empty() {
             return Ok(self.has_unicode.then_some(Encoding::UTF_8));
         }
-        if self.has_unicode {
-            return Err("dumped string contained Unicode escape but used force_encoding");
-        }
         self.eat(".dup");
         let opened = self.eat(".force_encoding(\"");
         let name = self.rest.strip_suffix(b"\")").filter(|name| opened && !name.contains(&b'"')).ok_or(NOT_WRAPPED)?;
+        if self.has_unicode {
+            return Err("dumped string contained Unicode escape but used force_encoding");
+        }
         Encoding::find(name).map(Some).ok_or("dumped string has unknown encoding name")
     }
 

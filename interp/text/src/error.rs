@@ -17,20 +17,21 @@ pub enum ErrorClass {
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub struct Error {
     pub class: ErrorClass,
-    pub message: String,
+    /// What it quotes is in the input's encoding.
+    pub message: Vec<u8>,
 }
 
 impl Error {
     #[cold]
-    pub(crate) fn new(class: ErrorClass, message: impl Into<String>) -> Self {
+    pub(crate) fn new(class: ErrorClass, message: impl Into<Vec<u8>>) -> Self {
         Self { class, message: message.into() }
     }
 
-    pub(crate) fn argument(message: impl Into<String>) -> Self {
+    pub(crate) fn argument(message: impl Into<Vec<u8>>) -> Self {
         Self::new(ErrorClass::Argument, message)
     }
 
-    pub(crate) fn range(message: impl Into<String>) -> Self {
+    pub(crate) fn range(message: impl Into<Vec<u8>>) -> Self {
         Self::new(ErrorClass::Range, message)
     }
 
@@ -41,7 +42,7 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)
+        f.write_str(&String::from_utf8_lossy(&self.message))
     }
 }
 

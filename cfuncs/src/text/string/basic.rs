@@ -52,7 +52,7 @@ impl Basic {
         encoding.inspect(|&encoding| this.set_encoding(encoding));
         if let Some(capacity) = capacity {
             cx.check_allocation(capacity)?;
-            this.reserve(cx, capacity.saturating_sub(this.len()));
+            this.expect_capacity(cx, capacity);
         }
         Ok(this)
     }
@@ -71,6 +71,7 @@ impl Basic {
     fn clear(cx: &mut Cx, this: Str) -> Result<Str> {
         check_writable(cx, this)?;
         this.resize(cx, 0);
+        this.shrink_to_fit(cx);
         Ok(this)
     }
 
@@ -104,6 +105,7 @@ impl Basic {
     #[method("-@", "dedup")]
     fn dedup(cx: &mut Cx, this: Str) -> Result<Value> {
         Ok(match () {
+            () if is_bare(cx, this) && this.value().is_frozen() => cx.intern_frozen(this).value(),
             () if is_bare(cx, this) => cx.interned_string(this.bytes(), this.encoding()).value(),
             () if this.value().is_frozen() => this.value(),
             () if cx.class_of(this.value()) == cx.core(Core::String) => {

@@ -1,7 +1,7 @@
 //! Strings as bytes.
 
 use lazuli_interp::position::{Extent, Unit, check_boundary, out_of_string};
-use lazuli_interp::{Array, Cx, Result, Str, Validity, Value, methods, raise};
+use lazuli_interp::{Array, Cx, Result, Str, Value, methods, raise};
 use num_bigint::BigInt;
 use num_traits::ToPrimitive;
 
@@ -21,10 +21,13 @@ pub fn low_byte(integer: Value) -> u8 {
 
 /// The arguments of `bytesplice` that name a part of a string.
 fn splice_extent(cx: &mut Cx, index: Value, count: Option<Value>) -> Result<Extent> {
-    if count.is_none() && cx.as_range(index).is_none() {
-        return Err(cx.wrong_type(index, "Range"));
+    match count {
+        Some(_) => Extent::new(cx, index, count),
+        None => match cx.try_to_range(index)? {
+            Some(range) => Extent::of_range(cx, range),
+            None => Err(cx.wrong_type(index, "Range")),
+        },
     }
-    Extent::new(cx, index, count)
 }
 
 fn whole_chars(cx: &mut Cx, text: Str, extent: Extent, index: Value) -> Result<std::ops::Range<usize>> {
@@ -56,11 +59,8 @@ impl Bytes {
             find(cx)?;
             check_writable(cx, this)?;
         }
-        let (at, stays_ascii) = (find(cx)?, byte.is_ascii() && this.known_validity() == Validity::Ascii);
-        this.bytes_mut(cx)[at] = byte;
-        if stays_ascii {
-            this.set_validity(Validity::Ascii);
-        }
+        let at = find(cx)?;
+        this.set_byte(cx, at, byte);
         Ok(value)
     }
 

@@ -29,7 +29,7 @@ pub fn scrubbed(cx: &mut Cx, text: Str, replacement: Option<Value>, block: Optio
     if text.validity() != Validity::Broken {
         return Ok(None);
     }
-    let (text, encoding) = (snapshot(cx, text), text.encoding());
+    let (original, text, encoding) = (text, snapshot(cx, text), text.encoding());
     let Some(block) = block else {
         let given = replacement.map(|it| check_replacement(cx, text, it)).transpose()?;
         let replacement = given.map_or_else(|| scrub::default_replacement(encoding), |it| it.bytes().to_vec());
@@ -42,6 +42,9 @@ pub fn scrubbed(cx: &mut Cx, text: Str, replacement: Option<Value>, block: Optio
         result.append(cx, chunk.valid);
         if !chunk.broken.is_empty() {
             let replacement = cx.yield_to(block, &[cx.string_in(chunk.broken, encoding).value()])?;
+            if original.len() != text.len() {
+                raise!(cx, RuntimeError, "string modified");
+            }
             let replacement = check_replacement(cx, text, replacement)?;
             result.append(cx, replacement.bytes());
         }

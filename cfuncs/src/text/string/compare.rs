@@ -43,7 +43,7 @@ impl Compare {
 
     #[method(pure)]
     fn hash(cx: &Cx, this: Str) -> Value {
-        Value::fixnum(cx.hash_bytes(this.bytes()) as i64 >> 1)
+        Value::fixnum(this.hash_code(cx) as i64 >> 1)
     }
 
     #[method("<=>")]

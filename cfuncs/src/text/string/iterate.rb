@@ -96,7 +96,7 @@ class String
     elsif ascii && __numeral? && last.__numeral?
       width = __bytesize
       __to_i.__upto(exclusive ? last.__to_i - 1 : last.__to_i) do |number|
-        yield number.__to_s.__rjust(width, "0").__force_encoding(encoding)
+        yield number.__to_s.__rjust(width, "0")
       end
     else
       __each_successor(last, exclusive) { |text| yield text }
@@ -104,7 +104,7 @@ class String
     self
   end
 
-  primitive def numeral? = __match?(/\A(?:0|[1-9][0-9]*)\z/)
+  primitive def numeral? = __match?(/\A[0-9]+\z/)
 
   primitive def each_successor(last, exclusive)
     order = self <=> last

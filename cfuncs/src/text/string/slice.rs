@@ -124,6 +124,7 @@ pub fn keep_only(cx: &Cx, text: Str, range: Range<usize>) {
     if range.start == 0 {
         let validity = text.validity_of(range.clone());
         text.resize(cx, range.end);
+        text.shrink_to_fit(cx);
         text.set_validity(validity);
     } else {
         text.replace(cx, text.substring(cx, range));

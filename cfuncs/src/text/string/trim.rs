@@ -55,6 +55,9 @@ fn stripped(cx: &mut Cx, text: Str, ends: Ends, selectors: &[Value]) -> Result<R
         }
     }
     if ends != Ends::Left {
+        if text.encoding().is_dummy() {
+            raise!(cx, CompatibilityError, "incompatible encoding with this operation: {}", text.encoding().name());
+        }
         if text.validity() == Validity::Broken {
             raise!(cx, CompatibilityError, "invalid byte sequence in {}", text.encoding().name());
         }
@@ -96,7 +99,8 @@ fn chopped(text: Str) -> Range<usize> {
 
 fn after_prefix(cx: &mut Cx, text: Str, prefix: Value) -> Result<Range<usize>> {
     let prefix = cx.to_str(prefix)?;
-    Ok(if has_prefix(cx, text, prefix)? { prefix.len() } else { 0 }..text.len())
+    let is_comparable = prefix.validity() != Validity::Broken || text.common_encoding(prefix).is_some();
+    Ok(if is_comparable && has_prefix(cx, text, prefix)? { prefix.len() } else { 0 }..text.len())
 }
 
 fn before_suffix(cx: &mut Cx, text: Str, suffix: Value) -> Result<Range<usize>> {

@@ -4,12 +4,13 @@
 //! share until one of them writes. Setters here do not check for frozenness: `Cx::check_mutable` does.
 
 mod joining;
+mod storage;
 
 use std::cell::Cell;
 
 use lazuli_text::{Encoding, Validity};
 
-use super::{ClassKey, Header, Kind, handle, write_barrier};
+use super::{ClassKey, Header, Kind, handle};
 use crate::{Class, Cx, Tracer, Value};
 
 #[repr(C)]
@@ -194,6 +195,14 @@ impl Str {
             && (self.encoding() == other.encoding() || self.is_empty() || self.is_ascii() && other.is_ascii())
     }
 
+    /// The same for Strings that are equal.
+    #[inline]
+    pub fn hash_code(self, cx: &Cx) -> u64 {
+        let code = cx.hash_bytes(self.bytes());
+        let is_like_utf8 = self.encoding() == Encoding::UTF_8 || self.is_empty() || self.is_ascii();
+        if is_like_utf8 { code } else { cx.hash_word(code ^ u64::from(self.encoding().index())) }
+    }
+
     /// A plain String with the same contents.
     #[inline]
     pub fn copy(self, cx: &Cx) -> Str {
@@ -219,9 +228,7 @@ impl Str {
     #[inline]
     pub fn substring(self, cx: &Cx, range: std::ops::Range<usize>) -> Str {
         let bytes = &self.bytes()[range.clone()];
-        // Sharing a small part would make the next append copy the whole.
-        let shares =
-            bytes.len() > MAX_INLINE && (self.cell().header.has(Header::SHARED) || bytes.len() > self.len() / 8);
+        let shares = self.is_worth_sharing(&range);
         let part = cx.string_in(if shares { &[] } else { bytes }, self.encoding());
         if shares {
             part.share(self, bytes);
@@ -247,30 +254,16 @@ impl Str {
         }
     }
 
-    fn share(self, owner: Str, bytes: &[u8]) {
-        if !owner.cell().header.has(Header::OUT_OF_LINE) {
-            unreachable!("inline contents are never longer than MAX_INLINE");
-        }
-        for cell in [owner.cell(), self.cell()] {
-            cell.header.set(Header::SHARED | Header::OUT_OF_LINE, true);
-            cell.room.set(0);
-        }
-        let cell = self.cell();
-        cell.buffer.set(owner.cell().buffer.get());
-        write_barrier(&cell.header, cell.buffer.get());
-        cell.start.set(bytes.as_ptr().cast_mut());
-        cell.len.set(bytes.len());
-    }
-
     /// Takes the contents and encoding of `source`.
     pub fn replace(self, cx: &Cx, source: Str) {
         if self == source {
             return;
         }
-        if source.len() > MAX_INLINE {
+        if source.is_worth_sharing(&(0..source.len())) {
             self.share(source, source.bytes());
         } else {
             self.set_bytes(cx, source.bytes());
+            self.shrink_to_fit(cx);
         }
         self.cell().encoding.set(source.encoding());
         self.set_validity(source.known_validity());
@@ -279,6 +272,18 @@ impl Str {
     pub fn set_bytes(self, cx: &Cx, bytes: &[u8]) {
         self.cell().len.set(0);
         self.append(cx, bytes);
+    }
+
+    /// Writes one byte, which must be in range, and keeps the validity where that follows without a scan.
+    #[inline]
+    pub fn set_byte(self, cx: &Cx, at: usize, byte: u8) {
+        let validity = match self.known_validity() {
+            Validity::Ascii if byte.is_ascii() => Validity::Ascii,
+            Validity::Valid if (byte | self.bytes()[at]).is_ascii() && self.encoding().is_utf8() => Validity::Valid,
+            _ => Validity::Unknown,
+        };
+        self.bytes_mut(cx)[at] = byte;
+        self.set_validity(validity);
     }
 
     /// Write access to the contents, whose validity becomes unknown.
@@ -322,22 +327,6 @@ impl Str {
         Ok(filled)
     }
 
-    /// Gives up the buffer if the contents are only a small part of it.
-    pub fn shrink_to_fit(self, cx: &Cx) {
-        if self.buffer_size() > 2 * self.len().max(MAX_INLINE) {
-            self.move_to_buffer(cx, self.len(), &[]);
-        }
-    }
-
-    /// The size of the buffer that this string keeps alive, or zero.
-    fn buffer_size(self) -> usize {
-        if !self.cell().header.has(Header::OUT_OF_LINE) {
-            return 0;
-        }
-        // SAFETY: the field of a string that is out of line holds a live cell.
-        unsafe { lazuli_gc::cell_size(self.cell().buffer.get().bits() as *const u8) }
-    }
-
     /// Cuts the contents short, or pads them with zero bytes.
     pub fn resize(self, cx: &Cx, len: usize) {
         let old = self.len();
@@ -360,50 +349,15 @@ impl Str {
         contents.copy_within(range.end..old, range.start + bytes.len());
         contents[range.start..][..bytes.len()].copy_from_slice(&bytes);
         self.cell().len.set(len);
+        if len < old {
+            self.shrink_to_fit(cx);
+        }
     }
 
     fn reserve_if_growing(self, cx: &Cx, len: usize) {
         if len > self.len() {
             self.reserve(cx, len - self.len());
         }
-    }
-
-    /// Makes the contents writable, with room for `extra` more bytes.
-    #[inline]
-    pub fn reserve(self, cx: &Cx, extra: usize) {
-        if !self.has_room(self.len() + extra) {
-            let spare = if extra == 0 { 0 } else { extra.max(self.len() / 2) };
-            self.move_to_buffer(cx, self.len() + spare, &[]);
-        }
-    }
-
-    #[inline]
-    fn has_room(self, len: usize) -> bool {
-        let cell = self.cell();
-        if cell.room.get() != u32::MAX {
-            return len <= cell.room.get() as usize && !cell.header.has(Header::SHARED);
-        }
-        // SAFETY: only a buffer is this large.
-        len + 8 <= unsafe { lazuli_gc::cell_size(cell.buffer.get().bits() as *const u8) }
-    }
-
-    /// `extra` is copied before the buffer field overwrites inline contents that it may point to.
-    #[inline(never)]
-    fn move_to_buffer(self, cx: &Cx, capacity: usize, extra: &[u8]) {
-        let (buffer, start, room) = cx.new_buffer(capacity.max(24));
-        let (cell, len) = (self.cell(), self.len());
-        // SAFETY: the buffer is fresh, with room for both parts.
-        unsafe {
-            start.copy_from_nonoverlapping(cell.start.get(), len);
-            start.add(len).copy_from_nonoverlapping(extra.as_ptr(), extra.len());
-        }
-        cell.start.set(start);
-        cell.len.set(len + extra.len());
-        cell.room.set(u32::try_from(room).unwrap_or(u32::MAX));
-        cell.buffer.set(buffer);
-        cell.header.set(Header::OUT_OF_LINE, true);
-        cell.header.set(Header::SHARED, false);
-        write_barrier(&cell.header, buffer);
     }
 
     #[inline]

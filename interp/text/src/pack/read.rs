@@ -88,11 +88,7 @@ fn read_other<'a>(Directive { letter, count, .. }: Directive, rest: &mut &'a [u8
         }
         b'm' => binary(mail::decode_base64(rest)),
         b'u' => binary(mail::decode_uu(rest)),
-        b'M' => {
-            let text = mail::decode_quoted_printable(std::mem::take(rest));
-            let encoding = if text.is_ascii() { Encoding::US_ASCII } else { Encoding::BINARY };
-            Item::String(text.into(), encoding)
-        }
+        b'M' => binary(mail::decode_quoted_printable(std::mem::take(rest))),
         b'U' if rest.is_empty() => return Ok(None),
         b'U' => Item::Integer(Integer::Small(read_utf8(rest)?)),
         b'w' => return Ok(read_ber(rest).map(Item::Integer)),

@@ -32,7 +32,7 @@ impl<'a> Iterator for Parser<'a> {
     }
 }
 
-fn fail<T>(message: impl Into<String>) -> Result<T, Error> {
+fn fail<T>(message: impl Into<Vec<u8>>) -> Result<T, Error> {
     Err(Error::argument(message))
 }
 
@@ -85,9 +85,9 @@ impl<'a> Parser<'a> {
                 b'+' => spec.plus = true,
                 b'-' => spec.left = true,
                 b'0' => spec.zero = true,
-                b'*' => width_from = Some(check_width().and_then(|()| self.star())?),
+                b'*' => width_from = Some(check_width().and_then(|()| self.star("width"))?),
                 b'.' if has_precision => return fail("precision given twice"),
-                b'.' if self.eat(b'*') => precision_from = Some(self.star()?),
+                b'.' if self.eat(b'*') => precision_from = Some(self.star("prec")?),
                 b'.' => spec.precision = Some(self.number("precision")?),
                 b'<' => value = Some(self.named(false, value)?),
                 b'{' => {
@@ -116,9 +116,9 @@ impl<'a> Parser<'a> {
         if self.rest.is_empty() { fail("malformed format string - %*[0-9]") } else { Ok(number as usize) }
     }
 
-    fn star(&mut self) -> Result<usize, Error> {
+    fn star(&mut self, what: &str) -> Result<usize, Error> {
         let before = self.rest;
-        let number = self.number("val")?;
+        let number = self.number(what)?;
         if self.eat(b'$') {
             return self.numbered(number);
         }
@@ -144,19 +144,19 @@ impl<'a> Parser<'a> {
     }
 
     fn named(&mut self, is_braced: bool, earlier: Option<Argument>) -> Result<Argument<'a>, Error> {
-        let (open, close) = if is_braced { ('{', '}') } else { ('<', '>') };
-        let Some(len) = memchr::memchr(close as u8, self.rest) else {
+        let (open, close) = if is_braced { (b'{', b'}') } else { (b'<', b'>') };
+        let Some(len) = memchr::memchr(close, self.rest) else {
             return fail("malformed name - unmatched parenthesis");
         };
         let name = &self.rest[..len];
         self.rest = &self.rest[len + 1..];
         let after = match (earlier, std::mem::replace(&mut self.style, Style::Named)) {
-            (Some(Argument::Name { name, .. }), _) => format!("<{}>", String::from_utf8_lossy(name)),
-            (_, Style::Sequential(taken @ 1..)) => format!("unnumbered({taken})"),
+            (Some(Argument::Name { name, .. }), _) => [b"<", name, b">"].concat(),
+            (_, Style::Sequential(taken @ 1..)) => format!("unnumbered({taken})").into(),
             (_, Style::Numbered) => "numbered".into(),
             _ => return Ok(Argument::Name { name, is_braced }),
         };
-        fail(format!("named{open}{}{close} after {after}", String::from_utf8_lossy(name)))
+        fail([&b"named"[..], &[open], name, &[close], b" after ", &after].concat())
     }
 }
 

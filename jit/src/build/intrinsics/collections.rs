@@ -324,10 +324,20 @@ impl<'b> Builder<'b> {
         let size = self.byte_size(text);
         let (index, is_inside) = self.position(index, size, self.is_careful());
         self.check(is_inside, Reason::Index);
-        let (address, word, unknown) =
-            (self.byte_address(text, index), self.untag(byte), self.word(Validity::Unknown as u8));
+        // An unknown validity stays so, as does `Ascii` under a byte of ASCII. Only `Ascii` lacks the bit of `Valid`.
+        let word = self.untag(byte);
+        let validity = self.emit(crate::ir::Op::Load(Width::Byte, string::VALIDITY_OFFSET), Rep::Word, &[text]);
+        let shifted = self.with_word(Arithmetic::ShiftRight, word, 7);
+        let mask = self.with_word(Arithmetic::Or, shifted, Validity::Valid as i64);
+        let affected = self.binary(Arithmetic::And, Rep::Word, validity, mask);
+        let keeps_validity = self.equals_word(affected, 0);
+        let affects = self.branch(keeps_validity, true);
+        let keeps = std::mem::replace(&mut self.state, affects);
+        let offset = self.untag(index);
+        self.call_leaf(function!(string_set_byte), &[text, offset, word]);
+        self.join_with(DEAD, vec![(keeps, DEAD)]);
+        let address = self.byte_address(text, index);
         self.initialize(Width::Byte, address, 0, word);
-        self.initialize(Width::Byte, text, string::VALIDITY_OFFSET, unknown);
         self.changed(|_| false);
         byte
     }
