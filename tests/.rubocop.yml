@@ -15,6 +15,8 @@ Lint/ConstantDefinitionInBlock:
   Enabled: false
 Lint/DuplicateMethods:
   Enabled: false
+Lint/FlipFlop:
+  Enabled: false
 Lint/FloatComparison:
   Enabled: false
 Lint/MissingSuper:

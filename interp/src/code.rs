@@ -18,6 +18,8 @@ use crate::{Class, Core, Cx, Encoding, Extension, Gc, Native, Str, Survivors, Sy
 pub struct Scope {
     pub class: Class,
     pub parent: Option<Gc<Scope>>,
+    /// It is open because of `instance_eval`, which lends its constants but not its class variables.
+    pub is_instance_eval: bool,
     /// Each refined class with its refinement. Later ones come first in a lookup.
     pub refinements: Vec<(Class, Class)>,
 }
@@ -26,13 +28,34 @@ impl Native for Scope {}
 
 impl Scope {
     pub fn top_level(cx: &Cx) -> Gc<Scope> {
-        cx.new_internal(Scope { class: cx.core(Core::Object), parent: None, refinements: Vec::new() })
+        cx.new_internal(Scope {
+            class: cx.core(Core::Object),
+            parent: None,
+            is_instance_eval: false,
+            refinements: Vec::new(),
+        })
     }
 }
 
 impl Gc<Scope> {
     pub fn nested(self, cx: &Cx, class: Class) -> Gc<Scope> {
-        cx.new_internal(Scope { class, parent: Some(self), refinements: self.refinements.clone() })
+        cx.new_internal(Scope {
+            class,
+            parent: Some(self),
+            is_instance_eval: false,
+            refinements: self.refinements.clone(),
+        })
+    }
+
+    /// The same classes with other refinements.
+    pub fn refined_by(self, cx: &Cx, refinements: Vec<(Class, Class)>) -> Gc<Scope> {
+        cx.new_internal(Scope { refinements, ..*self })
+    }
+
+    /// The class whose class variables the code sees. The top level has none.
+    pub fn class_for_variables(self) -> Option<Class> {
+        let mut scopes = std::iter::successors(Some(self), |scope| scope.parent);
+        scopes.find(|it| it.parent.is_some() && !it.is_instance_eval && !it.class.is_singleton()).map(|it| it.class)
     }
 
     /// `Module.nesting`.

@@ -116,6 +116,8 @@ pub struct Cx {
     pub main: Value,
     /// `$VERBOSE`: nil, false or true.
     pub verbose: Value,
+    /// `Warning[:strict_unused_block]`.
+    pub warns_of_every_unused_block: bool,
     /// The default for files with no `frozen_string_literal` comment.
     pub frozen_string_literal: Option<bool>,
     pub gc_is_disabled: bool,
@@ -165,6 +167,7 @@ impl Cx {
             halting: Halting::default(),
             main: Value::NIL,
             verbose: Value::FALSE,
+            warns_of_every_unused_block: false,
             frozen_string_literal: None,
             gc_is_disabled: false,
             is_booting: true,

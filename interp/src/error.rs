@@ -6,7 +6,7 @@
 use crate::frame::Frame;
 use crate::model::class::ClassData;
 use crate::model::core::ClassRef;
-use crate::{Class, Code, Core, Cx, Encoding, Gc, Native, Object, Sym, Trace, Tracer, Value};
+use crate::{Args, Class, Code, Core, Cx, Encoding, Gc, Native, Object, Sym, Trace, Tracer, Value, sym};
 
 pub type Result<T, E = Thrown> = std::result::Result<T, E>;
 
@@ -81,6 +81,8 @@ impl Trace for Destination {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Missing {
     Undefined,
+    /// The same, for a call that could have reached a private method.
+    Function,
     /// A bare name, which may have been meant as a variable.
     Variable,
     Private,
@@ -134,10 +136,8 @@ impl Cx {
     /// Raises an exception, giving it a backtrace and a cause if it has not been raised before.
     pub fn raise(&mut self, exception: Object) -> Thrown {
         if !exception.value().is_frozen() {
-            let backtrace = exception.field(field::BACKTRACE);
-            if backtrace == Value::FALSE || backtrace.is_nil() && exception.field(field::LOCATIONS).is_nil() {
-                exception.set_field(field::BACKTRACE, Value::NIL);
-                exception.set_field(field::LOCATIONS, self.capture_backtrace().value());
+            if let Err(thrown) = self.give_backtrace(exception) {
+                return thrown;
             }
             if exception.field(field::CAUSE).is_nil() && !exception.is_cause_of(self.current_error) {
                 exception.set_field(field::CAUSE, self.current_error.non_nil().unwrap_or(Value::FALSE));
@@ -145,6 +145,31 @@ impl Cx {
         }
         let reported = self.fire(crate::tracing::EventKind::Raise, exception.value());
         reported.err().unwrap_or_else(|| self.rethrow(exception.value()))
+    }
+
+    /// Goes through the exception's own `backtrace` and `set_backtrace`, if a script has defined those.
+    fn give_backtrace(&mut self, exception: Object) -> Result<()> {
+        // There is no room to run Ruby at the end of the stack, or while halting.
+        let may_call = self.stack.remaining() > 0 && !self.interrupter.wants_halt();
+        let own = |cx: &Cx, name| cx.method_of(exception.value(), name).filter(|it| may_call && !it.is_builtin());
+        let has_one = match own(self, sym::BACKTRACE) {
+            Some(reader) => !self.invoke(reader, exception.value(), Args::new(&[]), None)?.is_nil(),
+            None => match exception.field(field::BACKTRACE) {
+                Value::NIL => !exception.field(field::LOCATIONS).is_nil(),
+                lines => lines != Value::FALSE,
+            },
+        };
+        if has_one {
+            return Ok(());
+        }
+        exception.set_field(field::BACKTRACE, Value::NIL);
+        exception.set_field(field::LOCATIONS, self.capture_backtrace().value());
+        if let Some(writer) = own(self, sym::SET_BACKTRACE) {
+            let lines = self.call_original(exception.value(), sym::BACKTRACE, &[])?;
+            exception.set_field(field::BACKTRACE, Value::FALSE);
+            self.invoke(writer, exception.value(), Args::new(&[lines]), None)?;
+        }
+        Ok(())
     }
 
     #[cold]
@@ -168,22 +193,32 @@ impl Cx {
     pub fn no_method_error(&mut self, reason: Missing, receiver: Value, name: Sym, args: &[Value]) -> Thrown {
         let (text, target) = (self.text(name), self.describe(receiver));
         let message = match reason {
-            Missing::Undefined => format!("undefined method '{text}' for {target}"),
+            Missing::Undefined | Missing::Function => format!("undefined method '{text}' for {target}"),
             Missing::Variable => format!("undefined local variable or method '{text}' for {target}"),
             Missing::Private => format!("private method '{text}' called for {target}"),
             Missing::Protected => format!("protected method '{text}' called for {target}"),
             Missing::Super => format!("super: no superclass method '{text}' for {target}"),
         };
         let class = if reason == Missing::Variable { Core::NameError } else { Core::NoMethodError };
-        let details = [("name", name.value()), ("receiver", receiver), ("args", self.array(args).value())];
+        let (args, is_private_call) = (self.array(args).value(), Value::bool(reason == Missing::Function));
+        let details =
+            [("name", name.value()), ("receiver", receiver), ("args", args), ("private_call", is_private_call)];
         self.error_with(class, message, &details)
     }
 
     /// A class's name for a message: what a script's own `name` says, unless that fails.
     pub fn shown_name(&mut self, class: Class) -> String {
-        let name = self.intern("name");
-        let own = self.method_of(class.value(), name).filter(|it| !it.is_builtin());
-        let answer = own.map(|method| self.invoke(method, class.value(), crate::Args::new(&[]), None));
+        self.class_text(class, self.intern("name"))
+    }
+
+    /// The same through its `to_s`.
+    pub fn shown_class(&mut self, class: Class) -> String {
+        self.class_text(class, sym::TO_S)
+    }
+
+    fn class_text(&mut self, class: Class, asked: Sym) -> String {
+        let own = self.method_of(class.value(), asked).filter(|it| !it.is_builtin());
+        let answer = own.map(|method| self.invoke(method, class.value(), Args::new(&[]), None));
         match answer.and_then(|answer| answer.map_err(|thrown| self.take_thrown(thrown)).ok()?.as_str()) {
             Some(text) => text.lossy().into_owned(),
             None => self.class_name(class),
@@ -247,7 +282,8 @@ impl Cx {
         self.is_showing_frozen = is_nested;
         match shown {
             Ok(shown) => {
-                let message = format!("can't modify frozen {}: {}", self.type_name(value), shown.lossy());
+                let message =
+                    format!("can't modify frozen {}: {}", self.shown_class(self.class_of(value)), shown.lossy());
                 self.error_with(Core::FrozenError, message, &[("receiver", value)])
             }
             Err(thrown) => thrown,
@@ -258,34 +294,6 @@ impl Cx {
     pub fn check_modifiable(&mut self, class: Class) -> Result<()> {
         let target = if class.is_singleton() { class.attached } else { class.value() };
         if class.value().is_frozen() || target.is_frozen() { Err(self.frozen_error(target)) } else { Ok(()) }
-    }
-
-    /// Warns with the caller's file and line, unless `$VERBOSE` is nil.
-    pub fn warn(&mut self, message: &str) -> Result<()> {
-        self.warn_text(&self.warning_line(message))
-    }
-
-    /// Warns only if `$VERBOSE` is true.
-    pub fn warn_if_verbose(&mut self, message: &str) -> Result<()> {
-        if self.verbose.is_truthy() { self.warn(message) } else { Ok(()) }
-    }
-
-    /// Warns only if `Warning[category]` is on.
-    pub fn warn_in(&mut self, category: &str, message: &str) -> Result<()> {
-        let (warning, category) = (self.core(Core::Warning).value(), self.intern(category).value());
-        if self.call_original(warning, "[]", &[category])?.is_truthy() { self.warn(message) } else { Ok(()) }
-    }
-
-    fn warning_line(&self, message: &str) -> String {
-        let position = self.caller_position().map_or(String::new(), |(path, line)| format!("{path}:{line}: "));
-        format!("{position}warning: {message}\n")
-    }
-
-    pub fn warn_text(&mut self, text: &str) -> Result<()> {
-        if !self.verbose.is_nil() {
-            self.call(self.core(Core::Warning).value(), "warn", &[self.string(text).value()])?;
-        }
-        Ok(())
     }
 }
 

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use crate::bytecode::{Body, BodyKind, Register, Text};
+use crate::bytecode::{Body, BodyKind, Helper, Op, Opcode, Register, Text};
 use crate::code::Scope;
 use crate::compile::{self, Options};
 use crate::frame::{Callee, EvalScope, Frame};
-use crate::{Class, Core, Cx, Native, Result, Sym, Trace, Value};
+use crate::{Core, Cx, Gc, Kind, Native, Result, Sym, Trace, Value};
 
 /// A place to evaluate code in. Variables that such code adds hang off it as further frames.
 #[derive(Clone, Trace)]
@@ -59,11 +59,21 @@ impl Binding {
     }
 }
 
-/// What a string form of `instance_eval` or `class_eval` changes.
-pub struct Reopened {
-    /// The class that is open around the code, for its constants.
-    pub class: Option<Class>,
-    pub scope: EvalScope,
+/// Whether running it may add a method or a constant to the class that is open around it.
+fn defines_anything(body: &Body) -> bool {
+    use Helper::{Alias, Define, OpenClass, OpenModule, SetConstant, Undefine};
+    let defines = |op: &Op| {
+        op.code == Opcode::Helper
+            && matches!(Helper::ALL[op.x as usize], Define | SetConstant | OpenClass | OpenModule | Alias | Undefine)
+    };
+    let mut bodies = vec![body];
+    while let Some(body) = bodies.pop() {
+        if body.ops.iter().any(defines) {
+            return true;
+        }
+        bodies.extend(body.children.iter().map(|child| &**child));
+    }
+    false
 }
 
 impl Cx {
@@ -109,14 +119,31 @@ impl Cx {
         text: &[u8],
         options: Options,
         binding: &Binding,
-        reopened: Option<Reopened>,
+        reopened: Option<EvalScope>,
     ) -> Result<Frame> {
         let outer = binding.frame.code();
         let enclosing = binding.frame.chain().map(|frame| frame.code().body.clone()).collect();
         let body = self.compile(text, Options { enclosing, ..options })?.body;
-        let scope =
-            reopened.as_ref().and_then(|it| it.class).map_or(outer.scope, |class| outer.scope.nested(self, class));
-        let context = reopened.map_or(Value::FALSE, |reopened| self.new_internal(reopened.scope).value());
+        let scope = match &reopened {
+            Some(reopened) => self.scope_inside(reopened, outer.scope, &body)?,
+            None => outer.scope,
+        };
+        let context = reopened.map_or(Value::FALSE, |reopened| self.new_internal(reopened).value());
         Ok(self.new_frame(&binding.callee(context), self.new_code(body, scope, Some(outer), None), binding.this, None))
+    }
+
+    /// The scope of the String that `class_eval` or `instance_eval` runs. An object that has no singleton class lends
+    /// its class's constants, and gets one only if the code defines something.
+    fn scope_inside(&mut self, reopened: &EvalScope, outer: Gc<Scope>, body: &Body) -> Result<Gc<Scope>> {
+        let target = reopened.target;
+        if !reopened.is_singleton {
+            return Ok(target.downcast().map_or(outer, |class| outer.nested(self, class)));
+        }
+        if !matches!(target.kind(), Kind::Immediate | Kind::Float | Kind::Bignum) && defines_anything(body) {
+            self.singleton_class(target)?;
+        }
+        let scope = outer.nested(self, self.lookup_class(target));
+        scope.edit().is_instance_eval = true;
+        Ok(scope)
     }
 }

@@ -13,7 +13,7 @@ pub enum Intrinsic {
     // Math
     Sqrt, Sin, Cos, Exp,
     // BasicObject, Kernel, Module and Class
-    Identical, CaseEqual, NotEqual, Not, IsNil, IsA, InstanceOf, ClassOf, Itself, IsFrozen, Freeze, BlockGiven, Send, RespondTo,
+    Identical, CaseEqual, NotEqual, Not, AlwaysTrue, AlwaysFalse, IsA, InstanceOf, ClassOf, Itself, IsFrozen, Freeze, BlockGiven, Send, RespondTo,
     Dup, ModuleCaseEqual, New, ProcCall, Nothing, Lambda, NewProc, Allocate,
     // Enumerable
     HasPlainEach,

@@ -27,6 +27,7 @@ pub mod specials;
 pub mod tier;
 pub mod tracing;
 mod value;
+mod warning;
 
 pub use call::Args;
 pub use call::block::{Block, Proc};

@@ -98,8 +98,8 @@ impl Cx {
             }
             skip = match way {
                 _ if code.parent.is_none() || code.body.is_symbol_block => Skip::Frames(0),
-                // A block that outlives its builtin, as that of `Method#to_proc` does, has no caller to act for.
-                Way::Through(frame) if !self.is_running(frame.home(), |_, _| true) => return Some(way),
+                // A lazy enumerator's block outlives its builtin, and then acts for whoever runs it.
+                Way::Through(frame) if !self.is_running(frame.home(), |_, _| true) => Skip::Frames(0),
                 Way::Through(frame) => Skip::Past(frame.home()),
                 Way::Inlined { distance, .. } => Skip::Frames(distance),
                 Way::Unknown => return Some(way),

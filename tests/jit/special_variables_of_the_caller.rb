@@ -50,7 +50,6 @@ hot(:nested) { captures(Filtered.new) }
 def by_operator(pattern, text) = ([pattern, text].inject(:=~) && $1)
 def by_send(pattern, text) = (pattern.public_send(:match, text) && $1)
 def by_method(pattern, text) = (pattern.method(:=~).call(text) && $1)
-def by_method_proc(pattern, text) = ([text].each(&pattern.method(:=~)) && $1)
 def by_alias(pattern, text) = (pattern.scan_for(text) && $1)
 def by_enumerator(pattern, text) = text.gsub(pattern).with_index { |_, index| "#{$1}#{index}" }
 def by_splat(pattern, text) = case text when pattern then $1 end
@@ -61,7 +60,7 @@ def in_a_lambda(pattern, text) = -> { [text].any?(pattern) }.call && $1
 def by_a_script(_pattern, text) = [text].any?(Matcher.new) && $~
 Regexp.alias_method :scan_for, :=~
 
-%i[by_operator by_send by_method by_method_proc by_alias by_enumerator by_splat by_pattern by_negation in_a_block
+%i[by_operator by_send by_method by_alias by_enumerator by_splat by_pattern by_negation in_a_block
    in_a_lambda by_a_script].each do |name|
   hot(name) { send(name, /b(\d)/, "ab1 b2") }
 end

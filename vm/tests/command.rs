@@ -236,3 +236,10 @@ fn runs_byte_methods_specialized_and_without_frames() {
     assert!(long["num_send_cfunc_inline"] * 1000 >= long["num_send_cfunc"] * 994, "{long:?}");
     assert_eq!(short["num_lazy_frame_check"], long["num_lazy_frame_check"]);
 }
+
+#[test]
+fn warns_of_a_block_that_is_ignored() {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/command");
+    let ran = run(vm(&["unused_blocks.rb"]).current_dir(folder), b"");
+    assert_eq!(String::from_utf8_lossy(&ran.stdout), include_str!("command/unused_blocks.out"), "{}", ran.stderr);
+}

@@ -6,17 +6,51 @@ use lazuli_interp::model::constant::Constant;
 use lazuli_interp::{Class, Core, Cx, Extension, Result, Str, Sym, Trace, Value, methods, raise};
 use rustc_hash::FxHashMap;
 
+use super::exclusion::{Doer, Worker, doer, wait_briefly};
 use super::load::{self, Feature};
 use super::names;
 
-/// The thread that is running each autoload.
+#[derive(Clone, Trace)]
+struct Load {
+    worker: Worker,
+    /// The autoload as it was declared. Until its file has run to the end, this is what other threads see.
+    declared: Constant,
+}
+
 #[derive(Default, Trace)]
-struct Loaders(RefCell<FxHashMap<(Class, Sym), Value>>);
+struct Loads(RefCell<FxHashMap<(Class, Sym), Load>>);
 
-impl Extension for Loaders {}
+impl Extension for Loads {}
 
-fn loader_of(cx: &Cx, class: Class, name: Sym) -> Option<Value> {
-    cx.state::<Loaders>().0.borrow().get(&(class, name)).copied()
+fn load_of(cx: &Cx, class: Class, name: Sym) -> Option<Load> {
+    cx.state::<Loads>().0.borrow().get(&(class, name)).cloned()
+}
+
+/// Who is running the autoload. One that a `fork` has cut short is pending again.
+fn loader_of(cx: &mut Cx, class: Class, name: Sym) -> Result<Doer> {
+    let Some(load) = load_of(cx, class, name) else { return Ok(Doer::Nobody) };
+    let loader = doer(cx, Some(load.worker))?;
+    if loader == Doer::Nobody {
+        end_load(cx, class, name, false);
+    }
+    Ok(loader)
+}
+
+/// Publishes what the file has defined, or withdraws it.
+fn end_load(cx: &Cx, class: Class, name: Sym, has_succeeded: bool) {
+    let load = cx.state::<Loads>().0.borrow_mut().remove(&(class, name));
+    let (Some(load), Some(constant)) = (load, cx.edit_constants(class).get_mut(&name)) else { return };
+    constant.is_loading = false;
+    if !has_succeeded {
+        *constant = load.declared;
+    }
+    cx.constant_changed(name);
+}
+
+/// The autoload that another thread is running.
+pub(super) fn loading_elsewhere(cx: &mut Cx, class: Class, name: Sym) -> Result<Option<Constant>> {
+    let is_elsewhere = loader_of(cx, class, name)? == Doer::Another;
+    Ok(load_of(cx, class, name).filter(|_| is_elsewhere).map(|load| load.declared))
 }
 
 fn waiting_path(cx: &Cx, class: Class, name: Sym) -> Option<Str> {
@@ -25,14 +59,17 @@ fn waiting_path(cx: &Cx, class: Class, name: Sym) -> Option<Str> {
 
 /// The file that using the constant would make this thread load or wait for.
 fn pending_path(cx: &mut Cx, class: Class, name: Sym) -> Result<Option<Str>> {
-    let Some(path) = waiting_path(cx, class, name) else { return Ok(None) };
-    let thread = Some(load::current_thread(cx)?);
-    let is_pending = loader_of(cx, class, name) != thread
-        && match load::find_feature(cx, path)? {
-            Feature::Loaded => false,
-            Feature::At(file) => load::loader_of(cx, &file) != thread,
-            Feature::Missing => true,
-        };
+    let path = match loader_of(cx, class, name)? {
+        Doer::Me => None,
+        Doer::Another => load_of(cx, class, name).and_then(|load| load.declared.autoload.as_str()),
+        Doer::Nobody => waiting_path(cx, class, name),
+    };
+    let Some(path) = path else { return Ok(None) };
+    let is_pending = match load::find_feature(cx, path)? {
+        Feature::Loaded => false,
+        Feature::At(file) => load::loader_of(cx, &file)? != Doer::Me,
+        Feature::Missing => true,
+    };
     Ok(is_pending.then_some(path))
 }
 
@@ -41,7 +78,7 @@ impl Autoloads {
     #[method]
     fn autoload(cx: &mut Cx, this: Class, name: Sym, path: Value) -> Result<()> {
         let path = load::path_argument(cx, path)?;
-        if !names::is_constant(cx.symbol_bytes(name)) {
+        if !names::names_constant(cx, name) {
             let message = format!("autoload must be constant name: {}", cx.text(name));
             return Err(cx.name_error(Core::NameError, message, name, this.value()));
         }
@@ -49,7 +86,7 @@ impl Autoloads {
             raise!(cx, ArgumentError, "empty file name");
         }
         if cx.constants_of(this).get(&name).is_some_and(|it| it.value != Value::UNSET)
-            || loader_of(cx, this, name).is_some()
+            || load_of(cx, this, name).is_some()
         {
             return Ok(());
         }
@@ -75,18 +112,18 @@ impl Autoloads {
     /// Whether the constant may be there now.
     #[method(primitive)]
     fn run_autoload(cx: &mut Cx, this: Class, name: Sym) -> Result<bool> {
-        let thread = load::current_thread(cx)?;
-        while loader_of(cx, this, name).is_some_and(|loader| loader != thread) {
-            load::wait_briefly(cx)?;
+        // If this thread is in the very file that the other one waits for, it defines the constant itself.
+        while loader_of(cx, this, name)? == Doer::Another && pending_path(cx, this, name)?.is_some() {
+            wait_briefly(cx)?;
         }
         let Some(path) = pending_path(cx, this, name)? else { return Ok(waiting_path(cx, this, name).is_none()) };
-        let loaders = &cx.state::<Loaders>().0;
-        loaders.borrow_mut().insert((this, name), thread);
-        let mark = |cx: &Cx, is_loading| cx.edit_constants(this).get_mut(&name).map(|it| it.is_loading = is_loading);
-        mark(cx, true);
+        let worker = Worker::current(cx);
+        let Some(constant) = cx.edit_constants(this).get_mut(&name) else { return Ok(true) };
+        let load = Load { worker, declared: constant.clone() };
+        constant.is_loading = true;
+        cx.state::<Loads>().0.borrow_mut().insert((this, name), load);
         let outcome = cx.call(cx.main, "require", &[path.value()]);
-        mark(cx, false);
-        loaders.borrow_mut().remove(&(this, name));
+        end_load(cx, this, name, outcome.is_ok());
         outcome?;
         if waiting_path(cx, this, name).is_some() {
             cx.edit_constants(this).shift_remove(&name);

@@ -38,7 +38,7 @@ impl BasicObjects {
         let name = name_to_send(cx, args)?;
         match super::refinement::method_for_caller(cx, this, name) {
             Some(method) => cx.invoke(method, this, args.skip(1), block),
-            None => cx.call_missing(Missing::Undefined, this, name, args.skip(1), block),
+            None => cx.call_missing(Missing::Function, this, name, args.skip(1), block),
         }
     }
 

@@ -13,16 +13,20 @@ use super::names;
 
 type This = Gc<Binding>;
 
-fn top_level_frame(cx: &Cx, body: Arc<Body>) -> Frame {
-    let code = cx.new_code(body, Scope::top_level(cx), None, None);
+fn top_level_frame(cx: &Cx, body: Arc<Body>, scope: Gc<Scope>) -> Frame {
+    let code = cx.new_code(body, scope, None, None);
     cx.new_frame(&Callee::method(Some(code), Value::FALSE), code, cx.main, None)
 }
 
 /// The top level, with no variables.
 pub(super) fn empty(cx: &Cx) -> Binding {
+    empty_in(cx, Scope::top_level(cx))
+}
+
+pub(super) fn empty_in(cx: &Cx, scope: Gc<Scope>) -> Binding {
     let source = Arc::new(Source { path: "main".into(), real_path: None, is_builtin: false });
     let body = Body::new(BodyKind::File, Text::new("<main>", Encoding::UTF_8), source, 0);
-    Binding { frame: top_level_frame(cx, body.into()), this: cx.main, path: "main".into(), line: 0 }
+    Binding { frame: top_level_frame(cx, body.into(), scope), this: cx.main, path: "main".into(), line: 0 }
 }
 
 pub(super) fn of_caller(cx: &Cx) -> Binding {
@@ -31,7 +35,7 @@ pub(super) fn of_caller(cx: &Cx) -> Binding {
 
 /// Runs the main script so that TOPLEVEL_BINDING has its variables.
 pub fn run_main(cx: &mut Cx, body: Arc<Body>) -> Result<Value> {
-    let frame = top_level_frame(cx, body);
+    let frame = top_level_frame(cx, body, Scope::top_level(cx));
     let constant = cx.constants_of(cx.core(Core::Object)).get(&cx.intern("TOPLEVEL_BINDING"));
     if let Some(binding) = constant.and_then(|it| it.value.downcast::<Binding>()) {
         let earlier = Binding::clone(&binding);

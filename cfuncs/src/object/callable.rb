@@ -25,11 +25,16 @@ class Proc
 
   def curried(count, collected)
     target = self
-    return ->(*args) { target.__curry_step(count, collected + args) } if __lambda?
-    __proc { |*args| target.__curry_step(count, collected + args) }
+    return ->(*args, &block) { target.__curry_step(count, collected + args, &block) } if __lambda?
+    __proc { |*args, &block| target.__curry_step(count, collected + args, &block) }
   end
 
-  def curry_step(count, args) = args.__size >= count ? __call(*args) : __curried(count, args)
+  def curry_step(count, args, &block)
+    return __call(*args, &block) if args.__size >= count
+
+    [].__warn_always("given block not used") if block
+    __curried(count, args)
+  end
 end
 
 class Method

@@ -26,7 +26,7 @@ impl Path {
         let steps = cx.array(&[]);
         loop {
             let end = memchr::memmem::find(rest, b"::").unwrap_or(rest.len());
-            if !names::is_constant(&rest[..end]) {
+            if !names::is_constant(&rest[..end], text.encoding()) {
                 let whole = cx.intern_in(text.bytes(), text.encoding());
                 let message = format!("wrong constant name {}", text.lossy());
                 return Err(cx.name_error(Core::NameError, message, whole, class.value()));
@@ -82,8 +82,17 @@ fn not_defined(cx: &mut Cx, class: Class, name: Sym) -> lazuli_interp::Thrown {
     cx.name_error(Core::NameError, message, name, class.value())
 }
 
-fn change_each(cx: &mut Cx, class: Class, names: &[Value], change: impl Fn(&mut Constant)) -> Result<Class> {
+fn change_each(
+    cx: &mut Cx,
+    class: Class,
+    names: &[Value],
+    verb: &str,
+    change: impl Fn(&mut Constant),
+) -> Result<Class> {
     cx.check_modifiable(class)?;
+    if names.is_empty() {
+        cx.warn_if_verbose(&format!("{verb} with no argument is just ignored"))?;
+    }
     for &name in names {
         let name = cx.to_sym(name)?;
         change(cx.edit_constants(class).get_mut(&name).ok_or_else(|| not_defined(cx, class, name))?);
@@ -144,7 +153,8 @@ impl Constants {
             path.names().next().filter(|name| path.steps.len() == 1 && cx.constants_of(path.start).contains_key(name));
         let found = path.find(cx)?.map(|(found, name)| (found.owner, name));
         let Some((owner, name)) = own.map(|name| (path.start, name)).or(found) else { return Ok(None) };
-        let location = cx.constants_of(owner).get(&name).and_then(|it| it.location.as_ref());
+        let unpublished = super::autoload::loading_elsewhere(cx, owner, name)?;
+        let location = unpublished.as_ref().or(cx.constants_of(owner).get(&name)).and_then(|it| it.location.as_ref());
         let parts = location.into_iter().flat_map(|(path, line)| [cx.string(path).value(), cx.integer((*line).into())]);
         Ok(Some(cx.array_from(parts).value()))
     }
@@ -156,7 +166,7 @@ impl Constants {
 
     #[method(private)]
     fn remove_const(cx: &mut Cx, this: Class, name: Sym) -> Result<Value> {
-        if !names::is_constant(cx.symbol_bytes(name)) {
+        if !names::names_constant(cx, name) {
             let message = format!("'{}' is not allowed as a constant name", cx.text(name));
             return Err(cx.name_error(Core::NameError, message, name, this.value()));
         }
@@ -170,22 +180,26 @@ impl Constants {
             return Err(cx.name_error(Core::NameError, message, name, this.value()));
         };
         cx.constant_changed(name);
-        cx.constant_or_missing(Some(Found { owner: this, value, is_private: false, is_deprecated }), this, name)?;
+        cx.constant_or_missing(
+            Some(Found { owner: this, value, is_private: false, is_deprecated, is_loading: false }),
+            this,
+            name,
+        )?;
         Ok(if value == Value::UNSET { Value::NIL } else { value })
     }
 
     #[method]
     fn private_constant(cx: &mut Cx, this: Class, names: &[Value]) -> Result<Class> {
-        change_each(cx, this, names, |constant| constant.is_private = true)
+        change_each(cx, this, names, "private_constant", |constant| constant.is_private = true)
     }
 
     #[method]
     fn public_constant(cx: &mut Cx, this: Class, names: &[Value]) -> Result<Class> {
-        change_each(cx, this, names, |constant| constant.is_private = false)
+        change_each(cx, this, names, "public_constant", |constant| constant.is_private = false)
     }
 
     #[method]
     fn deprecate_constant(cx: &mut Cx, this: Class, names: &[Value]) -> Result<Class> {
-        change_each(cx, this, names, |constant| constant.is_deprecated = true)
+        change_each(cx, this, names, "deprecate_constant", |constant| constant.is_deprecated = true)
     }
 }

@@ -15,6 +15,7 @@ fn make_exception(cx: &mut Cx, args: &[Value]) -> Result<Object> {
     let made = match *args {
         [] if !cx.current_error.is_nil() => Some(cx.current_error),
         [] => Some(cx.new_exception(Core::RuntimeError, "").value()),
+        [only] if as_exception(cx, only).is_some() => cx.try_call(only, "exception", &[])?,
         [only] => match cx.try_to_str(only)? {
             Some(message) => {
                 let exception = cx.new_object(cx.core(Core::RuntimeError));

@@ -15,7 +15,7 @@ fn freeze_option(cx: &mut Cx, keywords: Keywords) -> Result<Option<bool>> {
     let [freeze] = keywords.only(cx, ["freeze"])?;
     match freeze.and_then(Value::non_nil) {
         Some(given @ (Value::TRUE | Value::FALSE)) => Ok(Some(given.is_truthy())),
-        Some(other) => raise!(cx, ArgumentError, "unexpected value for freeze: {}", cx.type_name(other)),
+        Some(other) => raise!(cx, ArgumentError, "unexpected value for freeze: {}", cx.shown_class(cx.class_of(other))),
         None => Ok(None),
     }
 }
@@ -68,9 +68,11 @@ impl Copies {
             return Ok(this);
         }
         let copy = blank_copy(cx, this)?;
-        if let Some(singleton) = cx.existing_singleton(this).filter(|_| this.kind() != Kind::Class) {
-            let target = cx.singleton_class(copy)?;
-            copy_definitions(cx, singleton, target);
+        let (mut source, mut target) = (this, copy);
+        while let Some(singleton) = cx.existing_singleton(source).filter(|_| this.kind() != Kind::Class) {
+            let copied = cx.singleton_class(target)?;
+            copy_definitions(cx, singleton, copied);
+            (source, target) = (singleton.value(), copied.value());
         }
         match keywords.0.filter(|_| freezes.is_some()) {
             Some(hash) => cx.send(copy, sym::INITIALIZE_CLONE, Args::with_keywords(&[this, hash.value()]), None)?,
@@ -135,7 +137,7 @@ impl ModuleCopies {
 
 /// Gives `target` the methods, constants, variables and mixins of `source`.
 fn copy_definitions(cx: &Cx, source: Class, target: Class) {
-    let own = source.chain.iter().position(|&it| it == source).unwrap_or(0);
+    let own = source.prepended_count();
     source.chain[own + 1..].iter().rev().for_each(|&module| cx.add_mixin(target, module, false));
     source.chain[..own].iter().rev().for_each(|&module| cx.add_mixin(target, module, true));
     // The builtins of a copy of a core class reach each other as the original's do.

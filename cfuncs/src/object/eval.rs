@@ -1,10 +1,10 @@
 //! `eval`, and running code with another `self`.
 
 use lazuli_interp::compile::Options;
-use lazuli_interp::eval::{Binding, Reopened};
+use lazuli_interp::eval::Binding;
 use lazuli_interp::frame::EvalScope;
 use lazuli_interp::tracing::EventKind;
-use lazuli_interp::{Args, Block, Class, Cx, Gc, Result, Str, Value, methods, raise};
+use lazuli_interp::{Args, Block, Cx, Gc, Result, Str, Value, methods, raise};
 
 use super::binding;
 
@@ -32,7 +32,7 @@ impl Script {
         Ok(Script { text, path, line })
     }
 
-    pub(super) fn run(&self, cx: &mut Cx, binding: Gc<Binding>, reopened: Option<Reopened>) -> Result<Value> {
+    pub(super) fn run(&self, cx: &mut Cx, binding: Gc<Binding>, reopened: Option<EvalScope>) -> Result<Value> {
         let options = Options { line: self.line, encoding: self.text.encoding(), ..Options::new(&self.path) };
         let frame = cx.prepare_eval(self.text.copy(cx).bytes(), options, &binding, reopened)?;
         if !frame.code().body.locals.is_empty() {
@@ -56,15 +56,8 @@ fn reopen(cx: &mut Cx, scope: EvalScope, args: &[Value], block: Option<Block>) -
         (Some(_), _) => Err(cx.arity_error(args.len(), 0, Some(0))),
         (None, [text, place @ ..]) if place.len() <= 2 => {
             let script = Script::new(cx, *text, place.first().copied(), place.get(1).copied())?;
-            let class: Option<Class> = match scope.is_singleton {
-                true if target.is_cell() && !target.is_integer() && target.as_float().is_none() => {
-                    Some(cx.singleton_class(target)?)
-                }
-                true => Some(cx.class_of(target)),
-                false => target.downcast(),
-            };
             let binding = cx.new_internal(Binding { this: target, ..binding::of_caller(cx) });
-            script.run(cx, binding, Some(Reopened { class, scope }))
+            script.run(cx, binding, Some(scope))
         }
         (None, _) => Err(cx.arity_error(args.len(), 1, Some(3))),
     }

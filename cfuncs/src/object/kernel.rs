@@ -1,6 +1,6 @@
 //! What every object can say about itself, and the conversion functions.
 
-use lazuli_interp::{Array, Class, Cx, Hash, Kind, Result, Str, Sym, Value, Visibility, methods, raise, sym};
+use lazuli_interp::{Array, Class, Cx, Hash, Result, Str, Sym, Value, Visibility, methods, raise, sym};
 
 use super::{guard_recursion, names, refinement};
 
@@ -25,15 +25,10 @@ impl Objects {
             raise!(cx, TypeError, "can't define singleton");
         }
         this.as_str().map_or(Ok(()), |text| crate::text::warn_if_chilled(cx, text))?;
-        let singleton = cx.singleton_class(this)?;
-        // A metaclass borrows its own singleton class until a script can tell.
-        if this.kind() == Kind::Class {
-            cx.singleton_class(singleton.value())?;
-        }
-        Ok(singleton)
+        cx.exposed_singleton_class(this)
     }
 
-    #[method("nil?", pure, intrinsic = IsNil)]
+    #[method("nil?", pure, intrinsic = AlwaysFalse)]
     fn is_nil(_: &Cx, _: Value) -> bool {
         false
     }
@@ -112,10 +107,10 @@ impl Objects {
                 shown.append(cx, b" ...");
                 return Ok(());
             }
-            for (index, name) in names.into_iter().enumerate() {
+            for (index, name) in names.iter().filter_map(Value::as_symbol).enumerate() {
                 let Some(value) = cx.ivar(this, name) else { continue };
                 let value = cx.inspect(value)?;
-                shown.append(cx, format!("{} {}=", if index > 0 { "," } else { "" }, cx.text(name)).as_bytes());
+                shown.append(cx, format!("{} {}=", if index > 0 { "," } else { "" }, names::text(cx, name)).as_bytes());
                 shown.concat(cx, value)?;
             }
             Ok(())
@@ -170,7 +165,8 @@ impl Objects {
     }
 }
 
-fn variables_to_inspect(cx: &mut Cx, object: Value) -> Result<Vec<Sym>> {
+/// An Array, which keeps the names alive while the values' own `inspect` runs.
+fn variables_to_inspect(cx: &mut Cx, object: Value) -> Result<Array> {
     let chosen = cx.try_call(object, "instance_variables_to_inspect", &[])?.and_then(Value::non_nil);
     let mut names = names::instance_variables(cx, object);
     if let Some(chosen) = chosen {
@@ -181,5 +177,5 @@ fn variables_to_inspect(cx: &mut Cx, object: Value) -> Result<Vec<Sym>> {
         };
         names.retain(|name| chosen.iter().any(|it| it == name.value()));
     }
-    Ok(names)
+    Ok(cx.array_from(names))
 }

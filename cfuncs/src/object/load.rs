@@ -11,6 +11,7 @@ use lazuli_interp::model::global::read_only;
 use lazuli_interp::{Array, Class, Core, Cx, Extension, Result, Str, Sym, Thrown, Trace, Value, methods, raise};
 use rustc_hash::FxHashMap;
 
+use super::exclusion::{Doer, Worker, doer, wait_briefly};
 use crate::system::host::{self, Grant};
 use crate::system::{hosted, library};
 
@@ -20,8 +21,8 @@ const PROVIDED: &[&str] =
 
 #[derive(Default, Trace)]
 struct Features {
-    /// The thread that is running each file.
-    loading: RefCell<FxHashMap<String, Value>>,
+    /// Who is running each file.
+    loading: RefCell<FxHashMap<String, Worker>>,
     /// For each resolved path, the name that it has in `$LOADED_FEATURES`.
     by_real_path: RefCell<FxHashMap<String, String>>,
     /// Where each name that is neither on the load path nor built in was found.
@@ -180,25 +181,16 @@ fn run_source(cx: &mut Cx, path: &Path, wrapper: Option<Class>) -> Result<()> {
     cx.run_code(code, this, Value::FALSE).map(drop)
 }
 
-pub(super) fn current_thread(cx: &mut Cx) -> Result<Value> {
-    Ok(cx.try_call(cx.core(Core::Thread).value(), "current", &[])?.unwrap_or_default())
-}
-
-/// Lets the thread that is loading something go on.
-pub(super) fn wait_briefly(cx: &mut Cx) -> Result<()> {
-    cx.call_original(cx.main, "sleep", &[cx.float(0.001)]).map(drop)
-}
-
-/// The thread that is in the middle of requiring `path`.
-pub(super) fn loader_of(cx: &Cx, path: &Path) -> Option<Value> {
-    cx.state::<Features>().loading.borrow().get(&*path.to_string_lossy()).copied()
+/// Who is in the middle of requiring `path`.
+pub(super) fn loader_of(cx: &mut Cx, path: &Path) -> Result<Doer> {
+    let worker = cx.state::<Features>().loading.borrow().get(&*path.to_string_lossy()).copied();
+    doer(cx, worker)
 }
 
 fn require(cx: &mut Cx, name: Str) -> Result<bool> {
     if let Some(is_new) = hosted::load(cx, name.bytes(), true)? {
         return Ok(is_new);
     }
-    let thread = current_thread(cx)?;
     let mut has_looked = false;
     let path = loop {
         let path = match find_feature(cx, name)? {
@@ -210,17 +202,18 @@ fn require(cx: &mut Cx, name: Str) -> Result<bool> {
             }
             Feature::At(path) => path,
         };
-        match loader_of(cx, &path) {
-            None => break path,
-            Some(loader) if loader != thread => wait_briefly(cx)?,
-            Some(_) => {
+        match loader_of(cx, &path)? {
+            Doer::Nobody => break path,
+            Doer::Another => wait_briefly(cx)?,
+            Doer::Me => {
                 let complaint = "loading in progress, circular require considered harmful";
                 return cx.warn_if_verbose(&format!("{complaint} - {}", path.display())).map(|()| false);
             }
         }
     };
     let (features, key) = (cx.state::<Features>(), path.to_string_lossy().into_owned());
-    features.loading.borrow_mut().insert(key.clone(), thread);
+    let me = Worker::current(cx);
+    features.loading.borrow_mut().insert(key.clone(), me);
     let outcome = run_source(cx, &path, None);
     features.loading.borrow_mut().remove(&key);
     outcome?;

@@ -67,7 +67,7 @@ pub fn chosen_among(
     newest: impl Fn(&Cx, usize) -> Vec<Location>,
 ) -> Result<Option<Vec<Location>>> {
     let length = length.and_then(Value::non_nil);
-    let (mut all, first, count) = if let Some(range) = cx.as_range(start).filter(|_| length.is_none()) {
+    let (mut all, first, count) = if let Some(range) = cx.try_to_range(start)?.filter(|_| length.is_none()) {
         let [begin, end] = [range.begin, range.end].map(|it| it.non_nil().map(|it| cx.to_i64(it)).transpose());
         let (begin, end) = (begin?.unwrap_or(0), end?);
         let all = newest(cx, usize::MAX);

@@ -10,6 +10,7 @@ mod copy;
 mod definition;
 mod eval;
 mod exception;
+mod exclusion;
 mod globals;
 mod kernel;
 mod load;
@@ -43,6 +44,7 @@ const METHODS: &[&[Builtin]] = &[
     autoload::Autoloads::METHODS,
     autoload::LexicalAutoloads::METHODS,
     basic::BasicObjects::METHODS,
+    exclusion::Exclusion::METHODS,
     basic::Sending::METHODS,
     binding::Bindings::METHODS,
     binding::Capture::METHODS,

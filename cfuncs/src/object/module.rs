@@ -75,7 +75,12 @@ impl Modules {
             if name.is_empty() {
                 raise!(cx, ArgumentError, "empty class/module name");
             }
-            if name.strip_prefix("::").unwrap_or(name).split("::").all(|part| names::is_constant(part.as_bytes())) {
+            if name
+                .strip_prefix("::")
+                .unwrap_or(name)
+                .split("::")
+                .all(|part| names::is_constant(part.as_bytes(), lazuli_interp::Encoding::UTF_8))
+            {
                 raise!(cx, ArgumentError, "the temporary name must not be a constant path to avoid confusion");
             }
         }

@@ -1,20 +1,38 @@
 //! Which names are those of locals, constants, and instance or class variables.
 
+use std::borrow::Cow;
+
 use lazuli_interp::{Core, Cx, Encoding, Result, Sym, Value};
+use lazuli_text::transcode::Converter;
 
 fn is_identifier(bytes: &[u8]) -> bool {
     let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_' || *byte >= 0x80;
     bytes.first().is_some_and(|first| !first.is_ascii_digit()) && bytes.iter().all(is_word)
 }
 
-pub fn is_constant(bytes: &[u8]) -> bool {
-    let first = || bytes.utf8_chunks().next()?.valid().chars().next();
-    let is_capital = |it: char| it.is_uppercase() || !it.is_lowercase() && it.to_lowercase().ne([it]);
-    is_identifier(bytes) && first().is_some_and(is_capital)
+/// The text of a name, from whichever encoding.
+fn decoded(bytes: &[u8], encoding: Encoding) -> Cow<'_, str> {
+    let converted = || {
+        let (mut input, mut text) = (bytes, Vec::new());
+        Converter::new(encoding, Encoding::UTF_8, Default::default())?.convert(&mut input, &mut text, false).ok()?;
+        String::from_utf8(text).ok()
+    };
+    let is_foreign = !bytes.is_ascii() && !encoding.is_utf8();
+    is_foreign.then(converted).flatten().map_or_else(|| String::from_utf8_lossy(bytes), Cow::Owned)
 }
 
-pub fn is_local(bytes: &[u8]) -> bool {
-    is_identifier(bytes) && !is_constant(bytes)
+pub fn text(cx: &Cx, name: Sym) -> String {
+    decoded(cx.symbol_bytes(name), cx.symbol_encoding(name)).into_owned()
+}
+
+pub fn is_constant(bytes: &[u8], encoding: Encoding) -> bool {
+    let is_capital = |it: char| it.is_uppercase() || !it.is_lowercase() && it.to_lowercase().ne([it]);
+    let text = decoded(bytes, encoding);
+    is_identifier(text.as_bytes()) && text.starts_with(is_capital)
+}
+
+pub fn names_constant(cx: &Cx, name: Sym) -> bool {
+    is_constant(cx.symbol_bytes(name), cx.symbol_encoding(name))
 }
 
 /// The name that `value` gives, or a NameError about `receiver` in the words of `complaint`.
@@ -22,11 +40,11 @@ fn checked(
     cx: &mut Cx,
     receiver: Value,
     value: Value,
-    is_valid: impl Fn(&[u8]) -> bool,
+    is_valid: impl Fn(&[u8], Encoding) -> bool,
     complaint: impl Fn(&str) -> String,
 ) -> Result<Sym> {
     let name = cx.to_sym(value)?;
-    if is_valid(cx.symbol_bytes(name)) {
+    if is_valid(cx.symbol_bytes(name), cx.symbol_encoding(name)) {
         return Ok(name);
     }
     let given = if value.as_str().is_some() { value } else { name.value() };
@@ -34,12 +52,12 @@ fn checked(
 }
 
 pub fn instance_variable(cx: &mut Cx, receiver: Value, value: Value) -> Result<Sym> {
-    let is_valid = |bytes: &[u8]| bytes.strip_prefix(b"@").is_some_and(is_identifier);
+    let is_valid = |bytes: &[u8], _| bytes.strip_prefix(b"@").is_some_and(is_identifier);
     checked(cx, receiver, value, is_valid, |name| format!("'{name}' is not allowed as an instance variable name"))
 }
 
 pub fn class_variable(cx: &mut Cx, receiver: Value, value: Value) -> Result<Sym> {
-    let is_valid = |bytes: &[u8]| bytes.strip_prefix(b"@@").is_some_and(is_identifier);
+    let is_valid = |bytes: &[u8], _| bytes.strip_prefix(b"@@").is_some_and(is_identifier);
     checked(cx, receiver, value, is_valid, |name| format!("'{name}' is not allowed as a class variable name"))
 }
 
@@ -48,11 +66,12 @@ pub fn constant(cx: &mut Cx, receiver: Value, value: Value) -> Result<Sym> {
 }
 
 pub fn local(cx: &mut Cx, receiver: Value, value: Value) -> Result<Sym> {
+    let is_local = |bytes: &[u8], encoding| is_identifier(bytes) && !is_constant(bytes, encoding);
     checked(cx, receiver, value, is_local, |name| format!("'{name}' is not allowed as a local variable name"))
 }
 
 pub fn attribute(cx: &mut Cx, receiver: Value, value: Value) -> Result<Sym> {
-    checked(cx, receiver, value, is_identifier, |name| format!("invalid attribute name '{name}'"))
+    checked(cx, receiver, value, |bytes, _| is_identifier(bytes), |name| format!("invalid attribute name '{name}'"))
 }
 
 /// `name` between two ASCII affixes.

@@ -4,6 +4,7 @@ use lazuli_interp::backtrace::Activation;
 use lazuli_interp::builtin::Keywords;
 use lazuli_interp::bytecode::{BlockArg, CallInfo};
 use lazuli_interp::call::block::ProcData;
+use lazuli_interp::code::Scope;
 use lazuli_interp::eval::Binding;
 use lazuli_interp::frame::Callee;
 use lazuli_interp::{Args, Array, Block, Class, Core, Cx, Encoding, Gc, Proc, Result, Str, Value, methods, raise, sym};
@@ -120,7 +121,8 @@ impl Procs {
     fn binding(cx: &mut Cx, this: Proc) -> Result<Gc<Binding>> {
         let binding = match (origin_of(this), this.callee.parent, location_of(cx, this)) {
             (Some(origin), _, Some((path, line))) => {
-                Binding { this: origin.receiver, path, line, ..super::binding::empty(cx) }
+                let scope = origin.method.callee.code.map_or_else(|| Scope::top_level(cx), |code| code.scope);
+                Binding { this: origin.receiver, path, line, ..super::binding::empty_in(cx, scope) }
             }
             (None, Some(frame), Some((path, line))) => Binding { frame, this: this.callee.this, path, line },
             _ => raise!(cx, ArgumentError, "Can't create Binding from C level Proc"),

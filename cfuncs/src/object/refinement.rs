@@ -68,7 +68,7 @@ fn announce(cx: &Cx, refinement: Refinement) {
 fn extended(cx: &Cx, scope: Gc<Scope>, added: &[Refinement]) -> Gc<Scope> {
     let added = added.iter().map(|it| (it.target, it.module)).filter(|it| !scope.refinements.contains(it));
     let refinements = scope.refinements.iter().copied().chain(added).collect();
-    cx.new_internal(Scope { class: scope.class, parent: scope.parent, refinements })
+    scope.refined_by(cx, refinements)
 }
 
 /// `using`, for the rest of `code`.
@@ -170,8 +170,7 @@ impl Importing {
                     let name = format!("{}#{}", cx.class_name(module), cx.text(method.name));
                     raise!(cx, ArgumentError, "Can't import method which is not defined with Ruby code: {name}");
                 };
-                let (class, parent) = (code.scope.class, code.scope.parent);
-                let scope = cx.new_internal(Scope { class, parent, refinements: active.clone() });
+                let scope = code.scope.refined_by(cx, active.clone());
                 let body = MethodBody::Code(cx.new_code(code.body.clone(), scope, None, Some(this)));
                 cx.add_method(cx.copy_method(method, |it| (it.owner, it.definer, it.body) = (this, this, body)))?;
             }

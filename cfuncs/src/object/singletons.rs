@@ -12,7 +12,7 @@ fn frozen(cx: &Cx, text: &str) -> Str {
 
 #[methods("NilClass")]
 impl Nil {
-    #[method("nil?", pure, intrinsic = IsNil)]
+    #[method("nil?", pure, intrinsic = AlwaysTrue)]
     fn is_nil(_: &Cx, _: Value) -> bool {
         true
     }
@@ -125,10 +125,10 @@ fn define_identity(cx: &Cx) {
     let (version, platform) =
         (env!("CARGO_PKG_VERSION"), format!("{}-{}", std::env::consts::ARCH, std::env::consts::OS));
     let texts = [
-        ("VERSION", "4.0.0"),
+        ("VERSION", crate::system::RUBY_VERSION),
         // Gems choose their code by these, and fall back on something slow or broken for a name that they do not know.
         ("ENGINE", "ruby"),
-        ("ENGINE_VERSION", "4.0.0"),
+        ("ENGINE_VERSION", crate::system::RUBY_VERSION),
         ("PLATFORM", &platform),
         ("RELEASE_DATE", "2026-12-25"),
         ("REVISION", version),

@@ -45,11 +45,9 @@ impl InstanceVariables {
 impl ClassVariables {
     #[method(pure)]
     fn class_variables(_: &Cx, this: Class, inherits: Option<bool>) -> Vec<Sym> {
-        let attached: Option<Class> = this.attached.downcast();
-        let inherited = this.ancestors.iter().chain(attached.iter().flat_map(|it| &it.ancestors));
-        let holders = std::iter::once(&this).chain(inherited.filter(|_| inherits.unwrap_or(true)));
+        let holders = std::iter::once(this).chain(this.class_variable_holders().filter(|_| inherits.unwrap_or(true)));
         let mut seen = FxHashSet::default();
-        holders.flat_map(|it| it.class_variables.keys().copied()).filter(|&name| seen.insert(name)).collect()
+        holders.flat_map(|it| it.get().class_variables.keys().copied()).filter(|&name| seen.insert(name)).collect()
     }
 
     #[method]

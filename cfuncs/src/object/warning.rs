@@ -48,6 +48,9 @@ impl Warnings {
     #[method("[]=", singleton)]
     fn enable(cx: &mut Cx, _: Value, category: Value, flag: Value) -> Result<Value> {
         switch(cx, category)?.set(flag.is_truthy());
+        if category == cx.intern("strict_unused_block").value() {
+            cx.warns_of_every_unused_block = flag.is_truthy();
+        }
         Ok(flag)
     }
 

@@ -19,7 +19,7 @@ pub(crate) mod weak;
 pub use exit::{Ending, finish, report};
 pub use io::stream::flush_all;
 use lazuli_interp::{Cx, Value};
-pub use program::{Program, description};
+pub use program::{Program, RUBY_VERSION, description};
 
 pub use crate::object::location::place_of;
 

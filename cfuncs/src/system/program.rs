@@ -62,9 +62,17 @@ impl Program {
     }
 }
 
+/// The release of CRuby that is the specification.
+pub const RUBY_VERSION: &str = "4.0.6";
+
 /// What `--version` shows.
 pub fn description() -> String {
-    format!("lazuli {} (ruby 4.0.0) [{}-{}]", env!("CARGO_PKG_VERSION"), std::env::consts::ARCH, std::env::consts::OS)
+    format!(
+        "lazuli {} (ruby {RUBY_VERSION}) [{}-{}]",
+        env!("CARGO_PKG_VERSION"),
+        std::env::consts::ARCH,
+        std::env::consts::OS
+    )
 }
 
 fn edit_line(cx: &mut Cx, name: &str, args: Args, block: Option<Block>) -> Result<Value> {

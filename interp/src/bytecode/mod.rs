@@ -176,6 +176,11 @@ impl Params {
         !self.keywords.is_empty() || self.keyword_rest == KeywordRest::Collected
     }
 
+    /// Whether it takes a lone Array apart even if `**{}` follows that. Only a block with plain parameters does.
+    pub fn spreads_before_empty_keywords(&self) -> bool {
+        self.count() == self.required.into() && self.keyword_rest == KeywordRest::None && self.block.is_none()
+    }
+
     pub fn least(&self) -> usize {
         usize::from(self.required + self.post)
     }
@@ -239,6 +244,8 @@ pub struct Body {
     pub has_break: bool,
     pub has_loop: bool,
     pub has_yield: bool,
+    /// Whether it or a block in it can do anything with the method's block.
+    pub uses_block: bool,
     /// Whether it or a block in it has a `return` that leaves a block.
     pub has_far_return: bool,
     /// Stands for `&:name`.
@@ -279,6 +286,7 @@ impl Body {
             has_break: false,
             has_loop: false,
             has_yield: false,
+            uses_block: false,
             has_far_return: false,
             is_symbol_block: false,
         }

@@ -5,7 +5,7 @@ use crate::bytecode::{BodyKind, KeywordRest, Params};
 use crate::error::arity_message;
 use crate::frame::Callee;
 use crate::heap::NATIVE_DATA_OFFSET;
-use crate::{Array, Block, Code, Core, Cx, Result, Thrown, Value};
+use crate::{Array, Block, Code, Core, Cx, MethodBody, Result, Thrown, Value, Visibility};
 
 impl Callee {
     /// # Safety
@@ -55,7 +55,13 @@ impl Cx {
             let Some(&receiver) = args.positional().first() else {
                 crate::raise!(self, ArgumentError, "no receiver given")
             };
-            return self.public_send(receiver, code.body.name.intern(self), args.skip(1), block);
+            let name = code.body.name.intern(self);
+            return match self.find_refined(code.scope, self.lookup_class(receiver), name) {
+                Some(method) if method.visibility == Visibility::Public => {
+                    self.invoke(method, receiver, args.skip(1), block)
+                }
+                _ => self.public_send(receiver, name, args.skip(1), block),
+            };
         }
         // SAFETY: the caller's promise.
         let is_strict = code.body.kind != BodyKind::Block || unsafe { Callee::of(callee) }.is_lambda();
@@ -67,8 +73,16 @@ impl Cx {
             Err(Refusal::Thrown(thrown)) => Err(thrown),
             Err(_) if let Some(general) = self.fallback_of(code, this) => self.invoke(general, this, args, block),
             // The error comes from the callee, at the line of its definition.
-            Err(refusal) => Err(self.with_native_record(callee.downcast(), |cx| cx.refuse(code, refusal))),
+            Err(refusal) => {
+                let shown = callee.downcast().or_else(|| (!code.body.is_hidden()).then(|| self.stand_in_for(code)));
+                Err(self.with_native_record(shown, |cx| cx.refuse(code, refusal)))
+            }
         }
+    }
+
+    /// A method entry that gives a block its line in a backtrace.
+    fn stand_in_for(&self, block: Code) -> crate::Method {
+        self.new_method(self.core(Core::Object), crate::sym::CALL, MethodBody::Code(block), Visibility::Public)
     }
 
     fn fallback_of(&self, code: Code, this: Value) -> Option<crate::Method> {
@@ -89,9 +103,11 @@ impl Cx {
         let mut given = args.positional();
         if is_strict {
             if given.len() < params.least() || params.most().is_some_and(|most| given.len() > most) {
-                return Err(Refusal::Count(given.len(), !args.is_plain()));
+                return Err(Refusal::Count(given.len()));
             }
-        } else if let (&[lone], true) = (given, params.spreads && args.is_plain()) {
+        } else if let (&[lone], true) = (given, params.spreads && args.is_plain())
+            && (!args.had_empty_hash || params.spreads_before_empty_keywords())
+        {
             given = self.try_to_ary(lone).map_err(Refusal::Thrown)?.map_or(given, |array| array.elements());
         }
         let (positional, keywords) = bound.split_at_mut(params.positional());
@@ -153,8 +169,8 @@ impl Cx {
             Refusal::Thrown(thrown) => thrown,
             Refusal::NoKeywords => self.error(Core::ArgumentError, "no keywords accepted"),
             Refusal::Keywords(fault, names) => self.keyword_error(fault, names),
-            Refusal::Count(given, has_keywords) => {
-                let required = params.keywords.iter().filter(|(_, is_required)| *is_required && !has_keywords);
+            Refusal::Count(given) => {
+                let required = params.keywords.iter().filter(|(_, is_required)| *is_required);
                 let required: Vec<_> = required.map(|(name, _)| name.to_string()).collect();
                 let note = match required.len() {
                     0 => String::new(),
@@ -181,8 +197,8 @@ impl Cx {
 }
 
 enum Refusal {
-    /// How many positional arguments were given, and whether keywords were.
-    Count(usize, bool),
+    /// How many positional arguments were given.
+    Count(usize),
     Keywords(&'static str, Array),
     NoKeywords,
     Thrown(Thrown),

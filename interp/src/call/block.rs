@@ -152,8 +152,10 @@ impl Cx {
         if let Some(given) = block.given_proc() {
             return given;
         }
-        if block.code().body.is_symbol_block {
-            return self.symbol_proc(block.code().body.name.intern(self));
+        match block.code() {
+            code if !code.body.is_symbol_block => {}
+            code if code.scope.refinements.is_empty() => return self.symbol_proc(code.body.name.intern(self)),
+            refined => return self.new_proc(Callee::method(Some(refined), Value::FALSE).as_lambda()),
         }
         // SAFETY: a block that is not a Proc is a `StackBlock`, in a frame that is still running.
         let kept = unsafe { &raw mut (*block.0.as_ptr()).kept };
@@ -185,12 +187,16 @@ impl Cx {
     /// `Symbol#to_proc`.
     pub fn symbol_proc(&self, name: Sym) -> Proc {
         *self.state::<SymbolProcs>().0.borrow_mut().entry(name).or_insert_with(|| {
-            let text = crate::bytecode::Text::new(self.symbol_bytes(name), self.symbol_encoding(name));
-            let code = self.new_code(crate::compile::symbol_block(text).into(), Scope::top_level(self), None, None);
-            let made = self.new_proc(Callee::method(Some(code), Value::FALSE).as_lambda());
+            let made = self.new_symbol_proc(name, Scope::top_level(self));
             made.edit().origin = name.value();
             made
         })
+    }
+
+    fn new_symbol_proc(&self, name: Sym, scope: Gc<Scope>) -> Proc {
+        let text = crate::bytecode::Text::new(self.symbol_bytes(name), self.symbol_encoding(name));
+        let code = self.new_code(crate::compile::symbol_block(text).into(), scope, None, None);
+        self.new_proc(Callee::method(Some(code), Value::FALSE).as_lambda())
     }
 
     /// What `&value` passes.
@@ -205,11 +211,17 @@ impl Cx {
 
     fn convert_to_proc(&mut self, value: Value) -> Result<Proc> {
         let refined = self.caller_code().filter(|code| !code.scope.refinements.is_empty());
-        let result =
-            match refined.and_then(|code| self.find_refined(code.scope, self.lookup_class(value), sym::TO_PROC)) {
-                Some(method) => Some(self.invoke(method, value, Args::new(&[]), None)?),
-                None => self.try_call(value, sym::TO_PROC, &[])?,
-            };
+        let converter = refined.and_then(|code| self.find_refined(code.scope, self.lookup_class(value), sym::TO_PROC));
+        if let (Some(name), Some(code)) = (value.as_symbol(), refined)
+            && converter.is_some_and(|it| it.is_builtin())
+            && code.scope.refinements.iter().any(|&(_, refinement)| self.find_method(refinement, name).is_some())
+        {
+            return Ok(self.new_symbol_proc(name, code.scope));
+        }
+        let result = match converter {
+            Some(method) => Some(self.invoke(method, value, Args::new(&[]), None)?),
+            None => self.try_call(value, sym::TO_PROC, &[])?,
+        };
         match result.and_then(Value::non_nil) {
             Some(result) => {
                 result.downcast().ok_or_else(|| self.conversion_mismatch(value, "Proc", sym::TO_PROC, result))

@@ -26,6 +26,8 @@ pub type Entry = unsafe extern "C" fn(
 
 /// Set in a builtin's `count` when its last argument is a Hash of keywords.
 pub const KEYWORDS_FLAG: usize = 1 << 48;
+/// Set there when the call ended with an empty `**`.
+pub const EMPTY_KEYWORDS_FLAG: usize = 1 << 49;
 
 /// A call's arguments. They must be on the stack, or in an Array that nothing changes meanwhile.
 #[derive(Clone, Copy)]
@@ -35,19 +37,21 @@ pub struct Args<'a> {
     names: &'a [Sym],
     /// The last value is a Hash of keywords: fresh, and not empty.
     has_hash: bool,
+    /// The call ended with an empty `**`, which keeps most blocks from taking a lone Array apart.
+    had_empty_hash: bool,
 }
 
 impl<'a> Args<'a> {
     #[inline]
     pub fn new(values: &'a [Value]) -> Args<'a> {
-        Args { values, names: &[], has_hash: false }
+        Args { values, names: &[], has_hash: false, had_empty_hash: false }
     }
 
     /// The last value is a Hash of keywords, which the callee may keep.
     pub fn with_keywords(values: &'a [Value]) -> Args<'a> {
         match values.split_last().and_then(|(last, rest)| Some((last.as_hash()?, rest))) {
-            Some((hash, rest)) if hash.is_empty() => Args::new(rest),
-            last => Args { values, names: &[], has_hash: last.is_some() },
+            Some((hash, rest)) if hash.is_empty() => Args { had_empty_hash: true, ..Args::new(rest) },
+            last => Args { has_hash: last.is_some(), ..Args::new(values) },
         }
     }
 
@@ -56,8 +60,13 @@ impl<'a> Args<'a> {
     #[inline(always)]
     pub(crate) unsafe fn from_raw(values: *const Value, count: usize) -> Args<'a> {
         // SAFETY: the caller's promise.
-        let values = unsafe { std::slice::from_raw_parts(values, count & !KEYWORDS_FLAG) };
-        Args { values, names: &[], has_hash: count & KEYWORDS_FLAG != 0 }
+        let values = unsafe { std::slice::from_raw_parts(values, count & !(KEYWORDS_FLAG | EMPTY_KEYWORDS_FLAG)) };
+        Args {
+            values,
+            names: &[],
+            has_hash: count & KEYWORDS_FLAG != 0,
+            had_empty_hash: count & EMPTY_KEYWORDS_FLAG != 0,
+        }
     }
 
     /// All of them, the Hash of keywords included.
@@ -111,7 +120,7 @@ impl<'a> Args<'a> {
         let values = cx.scratch_values(positional.len() + 1);
         values[..positional.len()].copy_from_slice(positional);
         values[positional.len()] = hash.value();
-        Args { values, names: &[], has_hash: true }
+        Args { has_hash: true, ..Args::new(values) }
     }
 }
 
@@ -150,7 +159,7 @@ impl Cx {
     pub fn send(&mut self, receiver: Value, name: Sym, args: Args, block: Option<Block>) -> Result<Value> {
         match self.method_of(receiver, name) {
             Some(method) => self.invoke(method, receiver, args, block),
-            None => self.call_missing(Missing::Undefined, receiver, name, args, block),
+            None => self.call_missing(Missing::Function, receiver, name, args, block),
         }
     }
 
@@ -213,7 +222,9 @@ impl Cx {
             MethodBody::Code(_) | MethodBody::Proc(_) => self.enter_callee(method.value(), receiver, args, block),
             MethodBody::Builtin(builtin) => {
                 let (args, record) = (args.with_hash(self), self.stack.top);
-                let count = args.len() | if args.has_hash { KEYWORDS_FLAG } else { 0 };
+                let count = args.len()
+                    | if args.has_hash { KEYWORDS_FLAG } else { 0 }
+                    | if args.had_empty_hash { EMPTY_KEYWORDS_FLAG } else { 0 };
                 // SAFETY: the newest record outlives the call, and the arguments follow the convention.
                 unsafe {
                     (*record).callee = is_shown.then_some(method);
@@ -256,6 +267,9 @@ impl Cx {
         block: Option<Block>,
     ) -> Result<Value> {
         let Some(method) = self.own_method_missing(receiver) else {
+            if name == sym::METHOD_MISSING && reason != Missing::Super && args.is_empty() {
+                crate::raise!(self, ArgumentError, "no method name given");
+            }
             return Err(self.no_method_error(reason, receiver, name, &args.with_hash(self)));
         };
         self.missing = reason;
@@ -283,7 +297,13 @@ impl Cx {
         let Some(method) = self.method_of(receiver, sym::RESPOND_TO).filter(|it| !it.is_builtin()) else {
             return Ok(None);
         };
-        let takes_one = !includes_private || method.callee.code.is_some_and(|code| code.exact_count == 1);
+        let required = method.callee.code.map_or(u32::MAX, |code| code.exact_count);
+        match required {
+            1 if includes_private => self.warn_of_old_respond_to(receiver, name, method)?,
+            0..=2 | u32::MAX => {}
+            _ => crate::raise!(self, ArgumentError, "respond_to? must accept 1 or 2 arguments (requires {required})"),
+        }
+        let takes_one = !includes_private && required != 2 || required == 1;
         let args = [name.value(), Value::TRUE];
         Ok(Some(self.invoke(method, receiver, Args::new(&args[..if takes_one { 1 } else { 2 }]), None)?.is_truthy()))
     }

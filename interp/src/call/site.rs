@@ -60,6 +60,7 @@ pub struct Site {
     pub calls: Cell<u32>,
     /// For the first two arguments of an intrinsic, bits from [`argument`].
     pub arguments: [Cell<u8>; 2],
+    pub(crate) has_warned: Cell<bool>,
     pub block: BlockArg,
     pub keywords: Box<[Sym]>,
     pub code: Code,
@@ -97,6 +98,7 @@ impl Site {
             name,
             calls: Cell::new(0),
             arguments: Default::default(),
+            has_warned: Cell::new(false),
             block: call.block,
             keywords: call.keywords.iter().map(|name| name.intern(cx)).collect(),
             code,
@@ -287,6 +289,7 @@ impl Site {
                 return cx.not_implemented(&format!("{}#{}", cx.type_name(receiver), cx.text(self.name)));
             }
             None if self.has(CallInfo::VARIABLE) => Missing::Variable,
+            None if self.has(CallInfo::FUNCTIONAL) => Missing::Function,
             None => Missing::Undefined,
         };
         cx.call_missing(reason, receiver, self.name, args, block)
@@ -310,7 +313,7 @@ impl Site {
             }
             values = all;
         }
-        if has_hash { Args::with_keywords(values) } else { Args { values, names: &self.keywords, has_hash: false } }
+        if has_hash { Args::with_keywords(values) } else { Args { names: &self.keywords, ..Args::new(values) } }
     }
 
     #[inline(always)]
@@ -351,6 +354,6 @@ impl Site {
 
 impl Cx {
     pub fn may_call_protected(&self, caller: Value, method: Method) -> bool {
-        self.is_a(caller, method.owner.real())
+        self.is_a(caller, method.protected_from())
     }
 }

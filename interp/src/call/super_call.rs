@@ -5,7 +5,7 @@ use super::site::Site;
 use crate::bytecode::CallInfo;
 use crate::error::Missing;
 use crate::frame::Frame;
-use crate::{Block, Class, Code, Core, Cx, Method, MethodBody, Result, Value, raise};
+use crate::{Block, Class, Code, Cx, Method, MethodBody, Result, Value, raise};
 
 impl Site {
     pub fn call_super(&self, cx: &mut Cx, frame: Frame, values: &[Value], block: Option<Block>) -> Result<Value> {
@@ -24,8 +24,16 @@ impl Site {
         let is_cached =
             self.callees.len.get() == 1 && self.key.get() == this.class_key() && self.version.get() == version;
         if !is_cached {
-            if !running.definer.is_module() && !cx.is_a(this, running.definer) {
-                let (found, expected) = (cx.type_name(this), cx.class_name(running.definer));
+            // A module's method may be bound to anything, but `instance_eval` cannot change its `self`.
+            let owner = match running.definer {
+                module if module.is_module() && !cx.is_a(this, module) && module.refined().is_none() => {
+                    let method_frame = frame.chain().find(|it| it.context() == running.value());
+                    cx.class_of(method_frame.unwrap_or(frame).this())
+                }
+                definer => definer,
+            };
+            if !owner.is_module() && !cx.is_a(this, owner) {
+                let (found, expected) = (cx.shown_class(cx.class_of(this)), cx.shown_class(owner));
                 raise!(
                     cx,
                     TypeError,
@@ -51,9 +59,10 @@ impl Cx {
     /// What `super` in `code` reaches. In a refinement, which is attached to its class, that class comes next.
     pub fn super_target(&self, code: Code, class: Class, running: Method) -> Option<Method> {
         let refinement = running.definer;
-        let is_refinement = refinement.is_module() && self.is_a(refinement.value(), Core::Refinement);
-        let refined = refinement.attached.downcast().filter(|_| is_refinement);
-        let Some(from) = refined.and_then(|refined| class.ancestors.iter().position(|&it| it == refined)) else {
+        let start_of = |refined: Class| {
+            class.ancestors.iter().position(|&it| it == refined)?.checked_sub(refined.prepended_count())
+        };
+        let Some(from) = refinement.refined().and_then(start_of) else {
             return self.find_super(class, running);
         };
         let mut is_past = false;

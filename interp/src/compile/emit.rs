@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::jumps::Exit;
+use super::jumps::{Exit, Jump};
 use super::limits::MOST_REGISTERS;
 use super::{Compiler, Dest};
 use crate::bytecode::{
@@ -35,8 +35,8 @@ pub(super) struct Unit<'pr> {
     pub start: Option<Label>,
     /// Whether code that it calls may be able to write its locals.
     pub shares_locals: bool,
-    /// Whether it is the body of `class << object`, with a `return` from the method around it.
-    pub returns_outward: bool,
+    /// In a class's body, the jumps that the code around it has to finish.
+    pub outward_jumps: Vec<Jump>,
     /// The line and offset of the statement that was marked last.
     pub last_statement: Option<(i32, usize)>,
     labels: Vec<u32>,
@@ -55,7 +55,7 @@ impl Unit<'_> {
             exits: Vec::new(),
             start: None,
             shares_locals: false,
-            returns_outward: false,
+            outward_jumps: Vec::new(),
             last_statement: None,
             labels: Vec::new(),
             literal_indexes: FxHashMap::default(),
@@ -135,6 +135,7 @@ impl Compiler<'_> {
         let unit = &mut self.unit;
         unit.body.has_loop |= code == Opcode::Repeat;
         unit.body.has_yield |= code == Opcode::Yield;
+        unit.body.uses_block |= matches!(code, Opcode::Yield | Opcode::Super);
         unit.body.ops.push(Op { code, seen: 0, a, b, c, x, y: 0 });
         unit.body.lines.push(unit.line);
         unit.body.handlers.push(unit.handler.map_or(0, |label| label.0 + 1));

@@ -8,7 +8,14 @@ use super::call::nodes_of;
 use super::emit::Label;
 use super::{Compiler, Dest};
 use crate::Value;
-use crate::bytecode::{BodyKind, Helper, Opcode, Register};
+use crate::bytecode::{BodyKind, CallInfo, Helper, Opcode, Register};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Jump {
+    Return,
+    Break,
+    Next,
+}
 
 /// Something that encloses the code being compiled.
 #[derive(Clone)]
@@ -89,10 +96,47 @@ impl<'pr> Compiler<'pr> {
         self.return_with(value);
     }
 
-    pub(super) fn return_with(&mut self, mut value: Register) {
+    /// What a class's body that holds a jump out of it gives: which jump it made, or nil, and the value.
+    pub(super) fn outcome(&mut self, jump: Option<Jump>, value: Register) -> Register {
+        let kind = self.immediate(jump.map_or(Value::NIL, |jump| Value::fixnum(jump as i64)));
+        let pair = self.window(&[kind, value]);
+        self.emit(Opcode::NewArray, pair, 2, pair, 0);
+        pair
+    }
+
+    fn leave_class_body(&mut self, jump: Jump, value: Register) {
+        if !self.unit.outward_jumps.contains(&jump) {
+            self.unit.outward_jumps.push(jump);
+        }
+        let outcome = self.outcome(Some(jump), value);
+        self.leaving(0, |this| this.emit_return(outcome));
+    }
+
+    /// Runs the class's body that was compiled last, and finishes the jump that it may have begun.
+    pub(super) fn run_class_body(&mut self, dest: Dest, helper: Helper, child: u32, operands: &[Register]) {
+        let jumps = std::mem::take(&mut self.child_jumps);
+        if jumps.is_empty() {
+            return self.run_child(dest, helper, child, operands);
+        }
+        let pair = self.temporary();
+        self.run_child(Some(pair), helper, child, operands);
+        let [made, value] = ["first", "last"].map(|end| self.send(pair, end, CallInfo::PRIMITIVE, &[]));
+        for jump in jumps {
+            let (kind, is_other) = (self.number(jump as usize), self.label());
+            let is_it = self.send(made, "equal?", CallInfo::PRIMITIVE, &[kind]);
+            self.branch(Opcode::JumpUnless, is_it, is_other);
+            match jump {
+                Jump::Return => self.return_with(value),
+                _ => self.leave_loop_with(value, jump == Jump::Break),
+            }
+            self.place(is_other);
+        }
+        self.copy(dest, value);
+    }
+
+    fn return_with(&mut self, value: Register) {
         if self.unit.body.kind == BodyKind::Class {
-            self.unit.returns_outward = true;
-            value = self.outcome(true, value);
+            return self.leave_class_body(Jump::Return, value);
         }
         let is_far = matches!(self.unit.body.kind, BodyKind::Block | BodyKind::Eval);
         if is_far {
@@ -112,11 +156,18 @@ impl<'pr> Compiler<'pr> {
 
     pub(super) fn leave_loop(&mut self, arguments: Option<ArgumentsNode<'pr>>, is_break: bool) {
         let value = self.carried(arguments);
+        self.leave_loop_with(value, is_break);
+    }
+
+    fn leave_loop_with(&mut self, value: Register, is_break: bool) {
         match self.innermost_loop() {
             Some((kept, done, next, _, dest)) => self.leaving(kept, |this| {
                 this.copy(dest.filter(|_| is_break), value);
                 this.jump(if is_break { done } else { next });
             }),
+            None if self.unit.body.kind == BodyKind::Class => {
+                self.leave_class_body(if is_break { Jump::Break } else { Jump::Next }, value)
+            }
             None if self.unit.body.kind != BodyKind::Block => {
                 self.fail(if is_break { "Invalid break" } else { "Invalid next" })
             }

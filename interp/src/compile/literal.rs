@@ -219,6 +219,12 @@ impl<'pr> Compiler<'pr> {
 
     /// A new Array of the elements, among which may be splats.
     pub(super) fn array(&mut self, elements: &[Node<'pr>], dest: Dest) {
+        if let Some((last, before)) = elements.split_last()
+            && let Some(keywords) = last.as_keyword_hash_node()
+            && keywords.elements().iter().all(|it| it.as_assoc_splat_node().is_some())
+        {
+            return self.array_with_keywords(before, last, dest);
+        }
         let is_splat = |node: &Node| node.as_splat_node().is_some() || node.as_forwarding_arguments_node().is_some();
         let plain_run = |nodes: &[Node]| nodes.iter().take(PIECE).take_while(|node| !is_splat(node)).count();
         let (head, mut rest) = elements.split_at(plain_run(elements));
@@ -241,6 +247,18 @@ impl<'pr> Compiler<'pr> {
             });
             rest = &rest[count.max(1)..];
         }
+        self.copy(dest, array);
+    }
+
+    /// `[…, **keywords]`, which ends with a Hash only if there are some.
+    fn array_with_keywords(&mut self, before: &[Node<'pr>], keywords: &Node<'pr>, dest: Dest) {
+        let (array, done) = (self.temporary(), self.label());
+        self.scoped(|this| this.array(before, Some(array)));
+        let hash = self.fresh(keywords);
+        let is_empty = self.send(hash, "empty?", CallInfo::PRIMITIVE, &[]);
+        self.branch(Opcode::JumpIf, is_empty, done);
+        self.helper(None, Helper::ArrayAppend, &[array, hash]);
+        self.place(done);
         self.copy(dest, array);
     }
 

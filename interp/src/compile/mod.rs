@@ -105,8 +105,8 @@ struct Compiler<'pr> {
     warnings: Vec<Warning>,
     check_regexp: Option<RegexpCheck>,
     flip_flops: i64,
-    /// `Unit::returns_outward` of the body that was finished last.
-    child_returns_outward: bool,
+    /// `Unit::outward_jumps` of the body that was finished last.
+    child_jumps: Vec<jumps::Jump>,
 }
 
 pub fn compile(text: &[u8], options: &Options) -> Result<Compiled, Error> {
@@ -129,7 +129,7 @@ pub fn compile(text: &[u8], options: &Options) -> Result<Compiled, Error> {
         failure: None,
         warnings: diagnostics::warnings(&parsed),
         check_regexp: options.check_regexp,
-        child_returns_outward: false,
+        child_jumps: Vec::new(),
         flip_flops: options.serial << 20,
     };
     compiler.program(&parsed.node());
@@ -188,10 +188,19 @@ impl<'pr> Compiler<'pr> {
             .flat_map(|it| it.body().iter())
             .collect();
         for early in statements.iter().chain(&looped).filter_map(Node::as_pre_execution_node) {
-            self.statements(early.statements(), None);
+            self.begin_block(&early);
         }
         self.sequence(statements.into_iter(), Some(result));
         self.emit_return(result);
+    }
+
+    /// `BEGIN { … }`, after those that are nested in it.
+    fn begin_block(&mut self, node: &ruby_prism::PreExecutionNode<'pr>) {
+        let statements = node.statements().into_iter().flat_map(|it| it.body().iter());
+        for nested in statements.filter_map(|it| it.as_pre_execution_node()) {
+            self.begin_block(&nested);
+        }
+        self.statements(node.statements(), None);
     }
 
     fn text(&self, id: &ConstantId) -> Text {

@@ -226,7 +226,7 @@ impl<'pr> Compiler<'pr> {
         let rest = node.rest().and_then(|it| it.as_assoc_splat_node()?.value());
         let must_be_empty = node.rest().map_or(pairs.is_empty(), |it| it.as_no_keywords_parameter_node().is_some());
         let keys = self.temporary();
-        if rest.is_some() || pairs.is_empty() {
+        if rest.is_some() || pairs.is_empty() && must_be_empty {
             self.load_nil(Some(keys));
         } else {
             self.scoped(|this| this.array(&pairs.iter().map(|pair| pair.key()).collect::<Vec<_>>(), Some(keys)));

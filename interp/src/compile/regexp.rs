@@ -56,7 +56,7 @@ impl<'pr> Compiler<'pr> {
                 let (options, fixed) = regexp_options!(it);
                 let build = |this: &mut Self, dest| this.interpolated_regexp(node, &it.parts(), options, fixed, dest);
                 let target = self.target(dest);
-                if it.is_once() { self.once(Some(target), build) } else { build(self, target) }
+                if it.is_once() { self.once_for_all_threads(node, target, build) } else { build(self, target) }
                 self.match_last_line(node, dest)
             }),
         });

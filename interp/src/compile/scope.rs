@@ -87,6 +87,7 @@ impl<'pr> Compiler<'pr> {
         let body = &mut self.unit.body;
         if child.kind == BodyKind::Block {
             self.unit.shares_locals |= !child.is_symbol_block;
+            body.uses_block |= child.uses_block;
             body.has_far_return |= child.has_far_return;
             body.outer_writes.extend(
                 child.outer_writes.iter().filter(|it| it.0 > 1).map(|&(depth, register)| (depth - 1, register)),
@@ -106,7 +107,8 @@ impl<'pr> Compiler<'pr> {
         prologue: impl FnOnce(&mut Self),
         body: Option<Node<'pr>>,
     ) -> u32 {
-        let unit = Unit::new(Body::new(kind, name, self.source.clone(), node.location().start_line()));
+        let start = node.as_lambda_node().map_or(node.location(), |lambda| lambda.opening_loc());
+        let unit = Unit::new(Body::new(kind, name, self.source.clone(), start.start_line()));
         self.outer.push(std::mem::replace(&mut self.unit, unit));
         prologue(self);
         self.mark(MarkKind::Start, self.unit.body.line);
@@ -114,9 +116,9 @@ impl<'pr> Compiler<'pr> {
         let result = self.temporary();
         self.optional(body, Some(result));
         self.unit.line = node.location().end_line();
-        let result = if self.unit.returns_outward { self.outcome(false, result) } else { result };
+        let result = if self.unit.outward_jumps.is_empty() { result } else { self.outcome(None, result) };
         self.emit_return(result);
-        self.child_returns_outward = self.unit.returns_outward;
+        self.child_jumps = std::mem::take(&mut self.unit.outward_jumps);
         let parent = self.outer.pop().expect("it was pushed above");
         let finished = std::mem::replace(&mut self.unit, parent).finish();
         self.add_child(finished)
@@ -186,8 +188,9 @@ impl<'pr> Compiler<'pr> {
         }
         let params = &mut self.unit.body.params;
         let named = params.least() + usize::from(params.optional);
-        params.spreads = has_comma || named > 1 || named == 1 && params.has_rest;
+        params.spreads = has_comma || named > 1 || params.least() == 1 && params.has_rest;
         if let Some(block) = params.block {
+            self.unit.body.uses_block |= self.unit.body.kind == BodyKind::Method;
             self.load(Some(block), Literal::Immediate(Value::UNSET));
         }
         for (register, pattern) in patterns {
@@ -281,18 +284,18 @@ impl<'pr> Compiler<'pr> {
                 };
                 let child = self.class_body(format!("<class:{name}>"), node, &it.locals(), it.body());
                 let name = self.symbol(name);
-                self.run_child(dest, Helper::OpenClass, child, &[scope, name, superclass])
+                self.run_class_body(dest, Helper::OpenClass, child, &[scope, name, superclass])
             }),
             as_module_node => Some({
                 let (scope, name) = (self.namespace_of(&it.constant_path()), self.text(&it.name()));
                 let child = self.class_body(format!("<module:{name}>"), node, &it.locals(), it.body());
                 let name = self.symbol(name);
-                self.run_child(dest, Helper::OpenModule, child, &[scope, name])
+                self.run_class_body(dest, Helper::OpenModule, child, &[scope, name])
             }),
             as_singleton_class_node => Some({
                 let object = self.fresh(&it.expression());
                 let child = self.class_body("singleton class".into(), node, &it.locals(), it.body());
-                self.open_singleton(dest, child, object)
+                self.run_class_body(dest, Helper::OpenSingleton, child, &[object])
             }),
             as_alias_method_node => Some({
                 let first = self.evaluate_all([it.new_name(), it.old_name()].iter());
@@ -316,28 +319,7 @@ impl<'pr> Compiler<'pr> {
         None
     }
 
-    /// What a singleton class's body that holds a `return` gives: whether it returned, and the value.
-    pub(super) fn outcome(&mut self, has_returned: bool, value: Register) -> Register {
-        let flag = self.immediate(Value::bool(has_returned));
-        let pair = self.window(&[flag, value]);
-        self.emit(Opcode::NewArray, pair, 2, pair, 0);
-        pair
-    }
-
-    fn open_singleton(&mut self, dest: Dest, child: u32, object: Register) {
-        if !self.child_returns_outward {
-            return self.run_child(dest, Helper::OpenSingleton, child, &[object]);
-        }
-        let (pair, goes_on) = (self.temporary(), self.label());
-        self.run_child(Some(pair), Helper::OpenSingleton, child, &[object]);
-        let [has_returned, value] = ["first", "last"].map(|end| self.send(pair, end, CallInfo::PRIMITIVE, &[]));
-        self.branch(Opcode::JumpUnless, has_returned, goes_on);
-        self.return_with(value);
-        self.place(goes_on);
-        self.copy(dest, value);
-    }
-
-    fn run_child(&mut self, dest: Dest, helper: Helper, child: u32, operands: &[Register]) {
+    pub(super) fn run_child(&mut self, dest: Dest, helper: Helper, child: u32, operands: &[Register]) {
         let child = self.number(child as usize);
         self.helper(dest, helper, &[&[child], operands].concat());
     }
@@ -366,11 +348,34 @@ impl<'pr> Compiler<'pr> {
         )
     }
 
+    /// `once`, for a value whose making runs the program's code, during which other threads may get here.
+    pub(super) fn once_for_all_threads(
+        &mut self,
+        node: &Node<'pr>,
+        dest: Register,
+        compute: impl FnOnce(&mut Self, Register),
+    ) {
+        self.once(Some(dest), |this, dest| {
+            let block = |inner: &mut Self| {
+                let value = inner.temporary();
+                inner.once(Some(value), compute);
+                inner.emit_return(value);
+            };
+            let child = this.child(BodyKind::Block, ascii("block"), node, block, None);
+            this.support_with_block("exclusively", child, dest);
+        });
+    }
+
     fn at_exit(&mut self, node: &Node<'pr>, statements: Option<ruby_prism::StatementsNode<'pr>>, dest: Register) {
-        let mut arguments = Arguments::plain(0, 0);
         let child = self.child(BodyKind::Block, ascii("block"), node, |_| {}, statements.map(|it| it.as_node()));
+        self.support_with_block("at_exit", child, dest);
+    }
+
+    /// As `support`, with a child as the block.
+    fn support_with_block(&mut self, name: &str, child: u32, dest: Register) {
+        let (kernel, mut arguments) = (self.temporary(), Arguments::plain(0, 0));
         arguments.call.block = BlockArg::Literal(child);
-        self.load(Some(dest), Literal::core(Core::Kernel));
-        self.emit_call(dest, dest, ascii("at_exit"), CallInfo::PRIMITIVE, &arguments);
+        self.load(Some(kernel), Literal::core(Core::Kernel));
+        self.emit_call(dest, kernel, ascii(name), CallInfo::PRIMITIVE, &arguments);
     }
 }

@@ -160,6 +160,22 @@ impl Class {
         std::iter::successors(Some(self), |class| class.superclass).find(|class| !class.is_singleton()).unwrap_or(self)
     }
 
+    pub fn prepended_count(self) -> usize {
+        self.chain.iter().position(|&it| it == self).unwrap_or(0)
+    }
+
+    /// The class that a refinement refines.
+    pub fn refined(self) -> Option<Class> {
+        self.attached.downcast().filter(|_| self.is_module())
+    }
+
+    /// It, and then the classes whose class variables it sees. A class's singleton class sees that class's.
+    pub fn class_variable_holders(self) -> impl DoubleEndedIterator<Item = Class> {
+        let attached = self.attached.downcast::<ClassData>();
+        let inherited = attached.filter(|_| self.is_singleton()).unwrap_or(self).get().ancestors.iter().copied();
+        std::iter::once(self).filter(move |_| self.is_singleton()).chain(inherited)
+    }
+
     /// Whether it, or the class that it is the singleton class of, is from `Class.allocate` and has no superclass yet.
     pub(super) fn awaits_superclass(self) -> bool {
         let class = self.attached.downcast().filter(|_| self.is_singleton()).unwrap_or(self);
@@ -302,6 +318,15 @@ impl Cx {
             raise!(self, TypeError, "can't define singleton");
         }
         Ok(self.attach_singleton(value))
+    }
+
+    /// The singleton class, for a script to hold. A metaclass borrows its own singleton class until then.
+    pub fn exposed_singleton_class(&mut self, value: Value) -> Result<Class> {
+        let singleton = self.singleton_class(value)?;
+        if value.kind() == Kind::Class {
+            self.attach_singleton(singleton.value());
+        }
+        Ok(singleton)
     }
 
     /// `value` is a cell.

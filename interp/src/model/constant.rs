@@ -40,6 +40,15 @@ pub struct Found {
     pub value: Value,
     pub is_private: bool,
     pub is_deprecated: bool,
+    /// Only the thread that runs its autoload may see it yet.
+    pub is_loading: bool,
+}
+
+impl Found {
+    /// Whether every later search would give this value, and do nothing else.
+    pub fn may_be_cached(self) -> bool {
+        self.value != Value::UNSET && !self.is_deprecated && !self.is_loading
+    }
 }
 
 /// How far a search goes.
@@ -129,7 +138,7 @@ impl Cx {
         if value != Value::UNSET && !(is_loading && autoloads)
             || !autoloads && self.call_original(owner.value(), "pending_autoload?", &[name.value()])?.is_truthy()
         {
-            return Ok(Some(Found { owner, value, is_private, is_deprecated }));
+            return Ok(Some(Found { owner, value, is_private, is_deprecated, is_loading }));
         }
         if autoloads && self.call_original(owner.value(), "run_autoload", &[name.value()])?.is_truthy() {
             return Ok(self.own_constant(owner, name, false)?.filter(|found| found.value != Value::UNSET));
@@ -166,7 +175,9 @@ impl Cx {
         let found = self.find_constant(scope.class, name, Reach::Inherited, autoloads)?;
         match scope.class.attached.downcast::<ClassData>() {
             // Inside `class << self`, the class's own ancestors count too.
-            Some(attached) if found.is_none() => self.find_constant(attached, name, Reach::Inherited, autoloads),
+            Some(attached) if found.is_none() && !scope.is_instance_eval => {
+                self.find_constant(attached, name, Reach::Inherited, autoloads)
+            }
             _ => Ok(found),
         }
     }
@@ -192,7 +203,7 @@ impl Cx {
             }
             return Ok((self.constant_or_missing(None, class, name)?, false));
         }
-        Ok((self.constant_or_missing(found, class, name)?, found.is_some_and(|found| !found.is_deprecated)))
+        Ok((self.constant_or_missing(found, class, name)?, found.is_some_and(Found::may_be_cached)))
     }
 
     pub fn uninitialized_constant(&mut self, class: Class, name: Sym) -> Thrown {
@@ -210,10 +221,9 @@ impl Cx {
 
     /// The class that holds a class variable, as seen from `class`.
     pub fn class_variable_owner(&mut self, class: Class, name: Sym) -> Result<Option<Class>> {
-        let attached = class.attached.downcast::<ClassData>().map_or(&[][..], |it| &it.get().ancestors);
-        let mut holders = class.ancestors.iter().chain(attached).filter(|it| it.class_variables.contains_key(&name));
-        let Some(&nearest) = holders.next() else { return Ok(None) };
-        if let Some(&farthest) = holders.rfind(|&&holder| holder != nearest) {
+        let mut holders = class.class_variable_holders().filter(|it| it.class_variables.contains_key(&name));
+        let Some(nearest) = holders.next() else { return Ok(None) };
+        if let Some(farthest) = holders.rfind(|&holder| holder != nearest) {
             let (name, nearest, farthest) = (self.text(name), self.class_name(nearest), self.class_name(farthest));
             raise!(self, RuntimeError, "class variable {name} of {nearest} is overtaken by {farthest}");
         }

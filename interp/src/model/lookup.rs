@@ -96,8 +96,11 @@ impl Cx {
             }
             _ => {
                 self.compile_if_deferred(found);
-                let earlier = ancestors[..at].iter().filter(|&&it| it == found.definer).count() as u8;
-                Some(if earlier == 0 { found } else { self.copy_method(found, |it| it.occurrence = earlier) })
+                // An alias has its definer's place among the ancestors of the class that made it.
+                let is_alias = found.definer != ancestors[at];
+                let start = if is_alias { at.saturating_sub(ancestors[at].prepended_count()) } else { at };
+                let earlier = ancestors[..start].iter().filter(|&&it| it == found.definer).count() as u8;
+                Some(if earlier == 0 { found } else { self.copy_method(found, |it| it.occurrence += earlier) })
             }
         }
     }
@@ -137,8 +140,12 @@ impl Cx {
         mut is_wanted: impl FnMut(Class) -> bool,
     ) -> Option<Method> {
         for (at, &holder) in class.ancestors.iter().enumerate().skip(from) {
-            let active = scope.refinements.iter().rev().filter(|(refined, _)| *refined == holder);
-            let mut wanted = active.filter(|(_, refinement)| at > from || is_wanted(*refinement));
+            // A class's refinements come before the modules that are prepended to it, and before theirs.
+            let starts_here = |refined: Class| class.ancestors.get(at + refined.prepended_count()) == Some(&refined);
+            let active = scope.refinements.iter().rev().filter(|(refined, _)| starts_here(*refined));
+            let of_owner = active.clone().filter(|(refined, _)| *refined != holder);
+            let ordered = of_owner.chain(active.filter(|(refined, _)| *refined == holder));
+            let mut wanted = ordered.filter(|(_, refinement)| at > from || is_wanted(*refinement));
             if let Some(refined) = wanted.find_map(|(_, refinement)| self.find_method(*refinement, name)) {
                 return Some(refined);
             }

@@ -57,6 +57,8 @@ pub struct MethodEntry {
     pub definer: Class,
     /// Which of the definer's places among the ancestors this entry was found at.
     pub occurrence: u8,
+    /// Its body has had another entry, so replacing this one discards nothing.
+    pub is_aliased: bool,
     #[trace(skip)]
     pub visibility: Visibility,
     /// The `class_eval` or `instance_eval` that the `def` was inside, or false.
@@ -72,6 +74,11 @@ impl Native for MethodEntry {}
 impl MethodEntry {
     pub fn builtin(&self) -> Option<&'static Builtin> {
         if let MethodBody::Builtin(builtin) = self.body { Some(builtin) } else { None }
+    }
+
+    /// The class whose instances may call it if it is protected.
+    pub fn protected_from(&self) -> Class {
+        self.owner.refined().unwrap_or(self.owner)
     }
 
     /// Whether it is part of the core library, in Rust or in Ruby.
@@ -112,6 +119,7 @@ impl Cx {
             owner,
             definer: owner,
             occurrence: 0,
+            is_aliased: false,
             visibility,
             definee: Value::FALSE,
             host_function: Value::FALSE,
@@ -181,6 +189,8 @@ impl Cx {
         if is_always_private && !class.is_singleton() && !matches!(method.body, MethodBody::Inherited) {
             method.edit().visibility = Visibility::Private;
         }
+        self.warn_of_lost_identity(method)?;
+        self.warn_of_slowdown(class, name)?;
         self.install_method(method);
         self.method_hook(class, "added", name)
     }
@@ -211,6 +221,11 @@ impl Cx {
     pub fn alias_method(&mut self, class: Class, new: Sym, old: Sym) -> Result<()> {
         self.check_modifiable(class)?;
         let original = self.existing_method(class, old)?;
+        if new != old {
+            self.warn_of_redefinition(class, new)?;
+        }
+        // `alias name name` is how programs ask for no warning when they redefine it.
+        original.edit().is_aliased = true;
         self.add_method(self.copy_method(original, |entry| (entry.name, entry.owner) = (new, class)))
     }
 

@@ -59,7 +59,7 @@ well_known! {
     COMPARE "<=>" MATCH "=~" EQL "eql?" HASH "hash" CALL "call" EACH "each" NEW "new" INITIALIZE "initialize"
     INSPECT "inspect" TO_S "to_s" TO_STR "to_str" TO_A "to_a" TO_ARY "to_ary" TO_HASH "to_hash" TO_INT "to_int"
     TO_F "to_f" TO_PROC "to_proc" COERCE "coerce" DEFAULT "default" METHOD_MISSING "method_missing"
-    RESPOND_TO "respond_to?" RESPOND_TO_MISSING "respond_to_missing?" CONST_MISSING "const_missing"
+    RESPOND_TO "respond_to?" RESPOND_TO_MISSING "respond_to_missing?" CONST_MISSING "const_missing" BACKTRACE "backtrace" SET_BACKTRACE "set_backtrace"
     INITIALIZE_COPY "initialize_copy" INITIALIZE_DUP "initialize_dup" INITIALIZE_CLONE "initialize_clone"
     DIG "dig" FREEZE "freeze" EMPTY "empty" WRITE "write"
     STDOUT "$stdout" LINE_SEPARATOR "$/" FIELD_SEPARATOR "$;" OUTPUT_SEPARATOR "$,"
@@ -76,6 +76,8 @@ pub struct SymbolEntry {
     pub(crate) constant_version: Cell<u32>,
     /// A script has defined, removed or refined a method of this name.
     pub(crate) is_defined_by_script: Cell<bool>,
+    /// A script has defined a method of this name that uses its block.
+    pub(crate) has_block_user: Cell<bool>,
     /// The most that any method of this name has needed of its caller's frame.
     pub(crate) frame_use: Cell<crate::builtin::FrameUse>,
 }
@@ -126,6 +128,7 @@ impl Symbols {
             constant_version: Cell::new(0),
             frame_use: Cell::default(),
             is_defined_by_script: Cell::new(false),
+            has_block_user: Cell::new(false),
         };
         let name = self.free.borrow_mut().pop().unwrap_or(Sym(self.capacity() as u32));
         let (mut chunks, (chunk, at)) = (self.chunks.borrow_mut(), name.place());

@@ -7,7 +7,7 @@ use crate::bytecode::BodyKind;
 use crate::frame::Frame;
 use crate::model::class::ClassData;
 use crate::model::constant::Reach;
-use crate::{Class, Core, Cx, Method, MethodBody, Result, Sym, Value, Visibility, raise, sym};
+use crate::{Class, Core, Cx, Method, MethodBody, Result, Sym, Value, Visibility, raise};
 
 impl Frame {
     /// The visibility that `def` gives here, and whether it also makes a module function.
@@ -37,6 +37,7 @@ fn add(cx: &mut Cx, origin: &Origin, index: Value, owner: Class, visibility: Vis
     let method = cx.new_method(owner, code.body.name.intern(cx), MethodBody::Code(code), visibility);
     method.edit().definee = origin.frame().eval_scope().map_or(Value::FALSE, |scope| scope.value());
     cx.warn_of_redefinition(owner, method.name)?;
+    cx.note_block_use(method);
     cx.add_method(method)?;
     Ok(method)
 }
@@ -108,7 +109,7 @@ pub fn open_module(cx: &mut Cx, origin: &Origin, values: &[Value]) -> Result<Val
 }
 
 pub fn open_singleton(cx: &mut Cx, origin: &Origin, values: &[Value]) -> Result<Value> {
-    let class = cx.singleton_class(values[1])?;
+    let class = cx.exposed_singleton_class(values[1])?;
     run_body(cx, origin, values[0], class)
 }
 
@@ -125,26 +126,4 @@ pub fn alias_global(cx: &mut Cx, _: &Origin, values: &[Value]) -> Result<Value> 
 pub fn undefine(cx: &mut Cx, origin: &Origin, values: &[Value]) -> Result<Value> {
     let class = origin.frame().definee(cx)?;
     cx.undefine_method(class, name(values[0])).map(|()| Value::NIL)
-}
-
-impl Cx {
-    pub fn warn_of_redefinition(&mut self, class: Class, name: Sym) -> Result<()> {
-        let Some(&old) = self.methods_of(class).get(&name).filter(|_| self.verbose.is_truthy()) else { return Ok(()) };
-        let shares_body = |other: &Method| other.name != name && other.original_name == old.original_name;
-        // A Struct's generated constructor stands for the one that it inherits.
-        if old.definer != class
-            || old.callee.code.is_some_and(|code| code.fallback.get().is_some()) && name == sym::INITIALIZE
-            || matches!(old.body, MethodBody::Undefined | MethodBody::Inherited)
-            || self.methods_of(class).values().any(shares_body)
-        {
-            return Ok(());
-        }
-        let text = self.text(name);
-        self.warn(&format!("method redefined; discarding old {text}"))?;
-        if let Some(code) = old.callee.code.filter(|code| !code.body.is_hidden()) {
-            let (path, line) = (&code.body.source.path, code.body.line);
-            self.warn_text(&format!("{path}:{line}: warning: previous definition of {text} was here\n"))?;
-        }
-        Ok(())
-    }
 }

@@ -22,7 +22,7 @@ pub fn set_global(cx: &mut Cx, _: &Origin, values: &[Value]) -> Result<Value> {
 }
 
 fn class_for_variables(cx: &mut Cx, origin: &Origin) -> Result<Class> {
-    match origin.code.scope.nesting().find(|class| !class.is_singleton()) {
+    match origin.code.scope.class_for_variables() {
         Some(class) => Ok(class),
         None => raise!(cx, RuntimeError, "class variable access from toplevel"),
     }
@@ -39,7 +39,7 @@ pub fn set_class_variable(cx: &mut Cx, origin: &Origin, values: &[Value]) -> Res
 }
 
 pub fn flip_flop(cx: &mut Cx, origin: &Origin, values: &[Value]) -> Result<Value> {
-    let specials = origin.frame().home().specials(cx);
+    let specials = cx.specials_of(origin.frame());
     let states = specials.flip_flops.as_hash().unwrap_or_else(|| cx.hash());
     specials.edit().flip_flops = states.value();
     if let [key, state] = *values {
@@ -92,7 +92,7 @@ pub fn has_global(cx: &mut Cx, _: &Origin, values: &[Value]) -> Result<Value> {
 }
 
 pub fn has_class_variable(cx: &mut Cx, origin: &Origin, values: &[Value]) -> Result<Value> {
-    let class = origin.code.scope.nesting().find(|class| !class.is_singleton()).unwrap_or(cx.core(Core::Object));
+    let class = origin.code.scope.class_for_variables().unwrap_or(cx.core(Core::Object));
     Ok(Value::bool(cx.class_variable_owner(class, name(values[0]))?.is_some()))
 }
 

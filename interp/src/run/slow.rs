@@ -94,6 +94,9 @@ pub(super) unsafe fn call(cx: &mut Cx, frame: Frame, op: Op, site: &Site) -> Res
     if op.code == Opcode::Super {
         return site.call_super(cx, frame, values, block);
     }
+    if block.is_some() && (cx.verbose == Value::TRUE || cx.warns_of_every_unused_block) {
+        cx.warn_of_unused_block(site, receiver)?;
+    }
     site.call(cx, frame.this(), receiver, values, block).into_result()
 }
 
@@ -166,7 +169,7 @@ impl ConstantCache {
             return Ok(value);
         }
         let found = cx.find_lexical_constant(code.scope, self.name, true)?;
-        found.filter(|found| !found.is_deprecated).inspect(|found| self.keep(code, Value::NIL, found.value));
+        found.filter(|found| found.may_be_cached()).inspect(|found| self.keep(code, Value::NIL, found.value));
         cx.constant_or_missing(found, code.scope.class, self.name)
     }
 

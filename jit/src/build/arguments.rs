@@ -19,6 +19,8 @@ pub struct Arguments {
     pub has_splat: bool,
     /// The last value is a Hash of keywords.
     pub has_hash: bool,
+    /// The call ended with a `**` that is known to be empty.
+    pub had_empty_hash: bool,
     pub block: BlockSource,
 }
 
@@ -37,7 +39,8 @@ impl Arguments {
 impl Builder<'_> {
     pub(super) fn arguments(&mut self, site: &Site, values: Vec<Id>, block: BlockSource) -> Arguments {
         let (has_splat, has_hash) = (site.has(CallInfo::SPLAT), site.has(CallInfo::KEYWORD_SPLAT));
-        let mut arguments = Arguments { values, keywords: site.keywords.to_vec(), has_splat, has_hash, block };
+        let mut arguments =
+            Arguments { values, keywords: site.keywords.to_vec(), has_splat, has_hash, had_empty_hash: false, block };
         let at = arguments.values.len().wrapping_sub(1 + site.keywords.len() + usize::from(has_hash));
         if let Some(spread) = has_splat.then(|| self.elements_of(arguments.values[at])).flatten()
             && spread.last().is_none_or(|&last| self.require_unflagged(last))
@@ -47,6 +50,7 @@ impl Builder<'_> {
         }
         if let Some(entries) = has_hash.then(|| self.entries_of(*arguments.values.last()?)).flatten() {
             arguments.values.pop();
+            arguments.had_empty_hash = entries.is_empty();
             arguments.values.extend(entries.iter().map(|&(_, value)| value));
             (arguments.keywords, arguments.has_hash) = (entries.iter().map(|&(name, _)| name).collect(), false);
         }
@@ -104,11 +108,12 @@ impl Builder<'_> {
             return None;
         }
         let is_lenient = is_strict == Some(false) && code.body.kind == BodyKind::Block;
+        let spreads = params.spreads && (!arguments.had_empty_hash || params.spreads_before_empty_keywords());
         let given = match *given {
             [ref before @ .., spread] if arguments.has_splat => {
                 [before, &self.spread_exactly(spread, params, before.len())?].concat()
             }
-            [lone] if params.spreads && keywords.is_empty() && is_strict != Some(true) => {
+            [lone] if spreads && keywords.is_empty() && is_strict != Some(true) => {
                 self.spread_leniently(lone, params, is_lenient)?
             }
             _ => given.to_vec(),

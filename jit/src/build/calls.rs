@@ -4,8 +4,8 @@ use std::mem::offset_of;
 
 use lazuli_interp::builtin::{Builtin, Effects, FrameUse};
 use lazuli_interp::bytecode::{BodyKind, CallInfo, Op, Opcode, SELF, seen};
-use lazuli_interp::call::KEYWORDS_FLAG;
 use lazuli_interp::call::site::Site;
+use lazuli_interp::call::{EMPTY_KEYWORDS_FLAG, KEYWORDS_FLAG};
 use lazuli_interp::code::CodeData;
 use lazuli_interp::heap::{ClassKey, NATIVE_DATA_OFFSET};
 use lazuli_interp::model::method::MethodEntry;
@@ -150,7 +150,8 @@ impl Builder<'_> {
             Visibility::Protected if this.code().body.is_symbol_block => false,
             Visibility::Protected => {
                 let caller = this.get(SELF);
-                this.key_of(caller).is_some_and(|key| this.cx.class_at(key.class_index()).inherits(method.owner.real()))
+                this.key_of(caller)
+                    .is_some_and(|key| this.cx.class_at(key.class_index()).inherits(method.protected_from()))
             }
         };
         match self.assume_target(call.site, key, name).filter(|&method| is_allowed(self, method)) {
@@ -253,7 +254,11 @@ impl Builder<'_> {
         self.count_call(call, true, false);
         self.tally(Topic::Builtin, |this| format!("'{}' is called through its general entry", this.label_of(method)));
         let target = self.function_address(builtin.function as _, |this| this.label_of(method));
-        let count = self.word(values.len() | if has_keywords { KEYWORDS_FLAG } else { 0 });
+        let count = self.word(
+            values.len()
+                | if has_keywords { KEYWORDS_FLAG } else { 0 }
+                | if call.arguments.had_empty_hash { EMPTY_KEYWORDS_FLAG } else { 0 },
+        );
         if builtin.effects == Effects::Pure && fits && !has_keywords && call.arguments.block == BlockSource::None {
             let arguments = [self.tagged(call.receiver), self.outgoing(values), count, self.word(0), DEAD];
             let result = self.call_address(target, &arguments);

@@ -234,9 +234,12 @@ impl Builder<'_> {
             }
             Some(None) => None,
         };
-        if let Some(found) = found.filter(|found| found.value != Value::UNSET && !found.is_deprecated) {
+        if let Some(found) = found.filter(|found| found.may_be_cached()) {
             self.assume(Change::Constant(name));
             return self.constant(found.value);
+        }
+        if found.is_some_and(|found| found.is_loading) {
+            self.assume(Change::Constant(name));
         }
         let base = base.map_or(self.constant(Value::UNSET), |base| self.tagged(base));
         let arguments = [self.address(cache), self.constant(code.value()), base];

@@ -50,7 +50,7 @@ fn carry_out() -> Result<Ending, String> {
 
 fn read_program(flags: &mut Flags) -> Result<Program, String> {
     let mut text = Vec::new();
-    let (path, real_path) = match flags.script.take().filter(|path| path != b"-") {
+    let (path, real_path) = match flags.script.take().filter(|path| !path.is_empty() && path != b"-") {
         _ if flags.request == Request::Repl => (repl::PATH.into(), None),
         _ if !flags.lines.is_empty() => {
             text = std::mem::take(&mut flags.lines);

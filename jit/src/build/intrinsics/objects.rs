@@ -80,7 +80,8 @@ impl<'b> Builder<'b> {
             (Intrinsic::StringToS, []) if key == ClassKey::STRING => with([0; 2], move |_| this),
             (Intrinsic::Identical, &[other]) => with([ANYTHING; 2], move |it| it.identical(this, other)),
             (Intrinsic::Not, []) => constant(Value::bool(key == ClassKey::NIL || key == ClassKey::FALSE)),
-            (Intrinsic::IsNil, []) => constant(Value::bool(key == ClassKey::NIL)),
+            (Intrinsic::AlwaysTrue, []) => constant(Value::TRUE),
+            (Intrinsic::AlwaysFalse, []) => constant(Value::FALSE),
             (Intrinsic::HasPlainEach, []) => {
                 let each = self.assume_method(class, sym::EACH);
                 constant(Value::bool(each.is_some_and(|each| self.cx.is_plain_each(each))))
