@@ -8,12 +8,14 @@ p "-\u{323B0}-".gsub(/\b/, "|").codepoints, "\u2028".match?(/[[:print:]]/), "्
 p "Жук".match?(/\A\p{In_Cyrillic}+\z/), "\u{2FE0}".match?(/\p{InNoBlock}/)
 
 samples = { "KOI8-U" => "Їжак ґ", "ISO-8859-7" => "Αλφα ω", "Windows-1250" => "Straße Ž", "ISO-8859-1" => "STRASSE É",
-  "EUC-JP" => "Ｗ漢 Жあ", "Windows-31J" => "Ｗ漢 Жあ" }
+            "EUC-JP" => "Ｗ漢 Жあ", "Windows-31J" => "Ｗ漢 Жあ" }
 samples.each do |name, text|
   subject = text.encode(name)
   counts = %w[upper lower alpha word punct].map { |kind| subject.scan(/[[:#{kind}:]]/).size }
   folded = Regexp.new(text.downcase.sub("strasse", "straße").encode(name), "i")
   p [name, counts, subject.scan(/\b/).size, subject.scan(/(?u)\w/).size, folded.match?(subject)]
 end
-p(%w[Han Latin Cyrillic].map { |script| "Ｗa漢Жあ".encode("EUC-JP").scan(Regexp.new("\\p{#{script}}".encode("EUC-JP"))).size })
+p(%w[Han Latin Cyrillic].map { |script|
+  "Ｗa漢Жあ".encode("EUC-JP").scan(Regexp.new("\\p{#{script}}".encode("EUC-JP"))).size
+})
 p "ab".match(/(?<=\g<one>)b|(?<one>a)x/)&.begin(0), "aba".match?(/\A(?<n>.)(?<x>\g<n>){0}(?<y>\k<n+0>){0}\g<x>\g<y>\z/)
