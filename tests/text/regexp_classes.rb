@@ -19,3 +19,7 @@ p(%w[Han Latin Cyrillic].map { |script|
   "Ｗa漢Жあ".encode("EUC-JP").scan(Regexp.new("\\p{#{script}}".encode("EUC-JP"))).size
 })
 p "ab".match(/(?<=\g<one>)b|(?<one>a)x/)&.begin(0), "aba".match?(/\A(?<n>.)(?<x>\g<n>){0}(?<y>\k<n+0>){0}\g<x>\g<y>\z/)
+
+# One word at a time nests a group for each.
+words = (1..260).map { |number| /w#{number}x/ }.inject { |all, word| Regexp.union(all, word) }
+p "w7x w260x w261x".scan(words), Regexp.new("#{"(?:a" * 3000}#{")" * 3000}").match?("a" * 3000)

@@ -280,6 +280,8 @@ impl Matcher {
                 }
             }
             let Some(code) = program.watched_code(true).filter(|_| !program.needs_origin) else { break };
+            let Some(possible) = program.required().last_start(subject.bytes, start) else { return Ok(Found::Nothing) };
+            start = subject.char_start(possible);
             let limits = Limits { last_start: UNSET, steps: MAX_STEPS };
             match (self.scratch.run_watched(code, subject, start, limits, &watch), subject.previous(start)) {
                 (Outcome::Match, _) => return Ok(Found::InScratch),

@@ -6,6 +6,7 @@
 mod charset;
 mod class;
 mod comments;
+mod deep;
 mod escape;
 mod fold;
 mod group;

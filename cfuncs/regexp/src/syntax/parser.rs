@@ -3,12 +3,13 @@
 use lazuli_text::Encoding;
 
 use super::source::{Source, Unit};
-use super::{Anchor, Charset, Node, Set, Tree, Warning, resolve};
+use super::{Anchor, Charset, Node, Set, Tree, Warning, deep, resolve};
 use crate::Options;
 use crate::error::{Result, fail};
 
 /// Every pass over the tree recurses, and may do so on a fiber's stack.
-const MAX_DEPTH: usize = 200;
+pub(super) const MAX_DEPTH: usize = 200;
+pub(super) const TOO_DEEP: &str = "parse depth limit over";
 const MAX_REPEAT: u32 = 100_000;
 
 /// Which classes reach beyond ASCII.
@@ -40,6 +41,7 @@ pub(super) struct Parser<'a> {
     pub warnings: &'a mut Vec<Warning>,
     /// The number of units in the whole source.
     len: usize,
+    max_depth: usize,
     depth: usize,
     /// The depth of the deepest node in the current atom, which each quantifier pushes down.
     deepest: usize,
@@ -56,14 +58,36 @@ pub(crate) fn parse_with_warnings(
     warnings: &mut Vec<Warning>,
 ) -> Result<Tree> {
     let source = Source::read(bytes, encoding)?;
+    let earlier = warnings.len();
+    let (root, groups) = match read(&source.units, encoding, options, MAX_DEPTH, warnings) {
+        Err(error) if error.to_string() == TOO_DEEP => {
+            warnings.truncate(earlier);
+            deep::read_flattened(|max_depth| read(&source.units, encoding, options, max_depth, warnings))?
+        }
+        outcome => outcome?,
+    };
+    resolve::finish(root, groups)
+}
+
+/// The root, and the name of each group.
+pub(super) type Parsed = (Node, Vec<Option<Box<[u8]>>>);
+
+fn read(
+    units: &[Unit],
+    encoding: Encoding,
+    options: Options,
+    max_depth: usize,
+    warnings: &mut Vec<Warning>,
+) -> Result<Parsed> {
     let mut parser = Parser {
-        rest: &source.units,
+        rest: units,
         encoding,
         charset: Charset::of(encoding),
         scope: Scope { options, reach: Reach::Default, look_behind: false },
         groups: Vec::new(),
         warnings,
-        len: source.units.len(),
+        len: units.len(),
+        max_depth,
         depth: 0,
         deepest: 0,
     };
@@ -71,7 +95,7 @@ pub(crate) fn parse_with_warnings(
     if !parser.rest.is_empty() {
         return fail("unmatched close parenthesis");
     }
-    resolve::finish(root, parser.groups)
+    Ok((root, parser.groups))
 }
 
 impl Unit {
@@ -141,7 +165,7 @@ impl Parser<'_> {
 
     fn reach_depth(&mut self, depth: usize) -> Result<()> {
         self.deepest = self.deepest.max(depth);
-        if depth > MAX_DEPTH { fail("parse depth limit over") } else { Ok(()) }
+        if depth > self.max_depth { fail(TOO_DEEP) } else { Ok(()) }
     }
 
     /// Parses up to a closing parenthesis or the end.

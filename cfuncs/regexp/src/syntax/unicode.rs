@@ -13,6 +13,7 @@ use icu_properties::props::{
 };
 use icu_properties::{CodePointMapData, CodePointSetData, PropertyParser};
 use regex_syntax::hir::{Class, HirKind};
+use unicode_blocks::UnicodeBlock;
 
 use super::Set;
 
@@ -135,14 +136,21 @@ fn age(version: &str) -> Option<Set> {
 }
 
 fn block(name: &str) -> Option<Set> {
-    // Every block starts at a multiple of sixteen.
-    let mut blocks: Vec<_> =
-        (0..=LAST).step_by(16).filter_map(|code| unicode_blocks::find_unicode_block(char::from_u32(code)?)).collect();
-    blocks.dedup();
+    // Every block starts at a multiple of sixteen, and planes 4 to 13 have none.
+    static BLOCKS: LazyLock<Vec<UnicodeBlock>> = LazyLock::new(|| {
+        let starts = (0..0x4_0000).chain(0xE_0000..=LAST).step_by(16).filter_map(char::from_u32);
+        let mut blocks: Vec<UnicodeBlock> = Vec::new();
+        for start in starts {
+            if !blocks.last().is_some_and(|block| block.contains(start)) {
+                blocks.extend(unicode_blocks::find_unicode_block(start));
+            }
+        }
+        blocks
+    });
     if name == "noblock" {
-        return Some(Set::new(blocks.iter().map(|block| (block.start(), block.end()))).complement());
+        return Some(Set::new(BLOCKS.iter().map(|block| (block.start(), block.end()))).complement());
     }
-    match blocks.iter().find(|block| is_named(block.name().as_bytes(), name)) {
+    match BLOCKS.iter().find(|block| is_named(block.name().as_bytes(), name)) {
         Some(block) => Some(Set::range(block.start(), block.end())),
         // No valid string holds a surrogate.
         None => matches!(name, "highsurrogates" | "highprivateusesurrogates" | "lowsurrogates").then(Set::default),

@@ -62,8 +62,10 @@ impl Matches {
     /// The whole result, or `None` if nothing was replaced. It leaves the last match in `$~`.
     fn finish(&self, cx: &mut Cx) -> Result<Option<Str>> {
         set_last_match(cx, self.last);
-        let rest = self.copied..self.text.len();
-        self.replaced.map(|out| append_part(cx, out, self.text, rest).map(|()| out)).transpose()
+        let Some(out) = self.replaced else { return Ok(None) };
+        append_part(cx, out, self.text, self.copied..self.text.len())?;
+        out.shrink_to_fit(cx);
+        Ok(Some(out))
     }
 }
 
