@@ -1,6 +1,6 @@
 //! The builtins that the JIT specializes, and the facts that such a builtin and its specialization must agree on.
 
-use crate::{Array, Class, Core, Cx, Method, sym};
+use crate::{Array, Class, Code, Core, Cx, Method, Value, sym};
 
 /// The builtins that the JIT has its own code for. Each stands for the method that it is declared on.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -16,7 +16,7 @@ pub enum Intrinsic {
     Identical, CaseEqual, NotEqual, Not, AlwaysTrue, AlwaysFalse, IsA, InstanceOf, ClassOf, Itself, IsFrozen, Freeze, BlockGiven, Send, RespondTo,
     Dup, ModuleCaseEqual, New, ProcCall, Nothing, Lambda, NewProc, Allocate,
     // Enumerable
-    HasPlainEach,
+    HasPlainEach, IsGivenLambda, LambdaSpreads, CountsArguments, PlainParameterCount,
     // String
     GetByte, SetByte, ByteSlice, ByteSize, StringAppend, StringIsEmpty, StringEqual, StringAt, StringToS, StringSize,
     // Array
@@ -26,6 +26,26 @@ pub enum Intrinsic {
     HashAt, HashSet, HashHasKey, HashLookup, HashSize, HashIsEmpty,
     // Struct and Data
     MemberValues, MembersByKey, MemberAt,
+}
+
+impl Intrinsic {
+    /// The answer, if it is a question about the block that a call is given: that block's code, and whether it is a lambda.
+    pub fn ask_of_block(self, block: Option<(Code, bool)>) -> Option<Value> {
+        let block = block.filter(|(code, _)| !code.body.is_symbol_block);
+        let params = block.as_ref().map(|(code, _)| &code.body.params);
+        let is_lambda = block.is_some_and(|(_, is_lambda)| is_lambda);
+        Some(match self {
+            Intrinsic::IsGivenLambda => Value::bool(is_lambda),
+            Intrinsic::LambdaSpreads => Value::bool(is_lambda && params.is_some_and(|it| it.positional() > 1)),
+            Intrinsic::CountsArguments => {
+                Value::bool(is_lambda || params.is_some_and(|it| it.has_rest || it.optional > 0))
+            }
+            Intrinsic::PlainParameterCount => params
+                .filter(|it| !is_lambda && it.count() == it.required.into() && it.spreads == (it.required > 1))
+                .map_or(Value::NIL, |it| Value::fixnum(it.required.into())),
+            _ => return None,
+        })
+    }
 }
 
 impl Cx {

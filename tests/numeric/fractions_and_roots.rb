@@ -6,3 +6,11 @@ p 1**-2, (-1)**-3, 2**-1, Complex(-3, 0).abs, Complex(0, 2r).abs, Complex(0.0, 2
 p([[8, 2], [1e15, 10], [10**400, 10], [0, 2], [0.5, 0.25]].map { |number, base| Math.log(number, base) })
 p([27, 0.001, -0.3, 1e300, 0].map { |number| Math.cbrt(number) })
 p 1.step(by: 1i).first(2), Integer(5, 0), Marshal.load("\x04\bo:\rRational\a:\x11@denominatori\a:\x0F@numeratori\x06")
+
+[1000, 2**64].each do |radix|
+  [1, radix - 1, radix**8, (radix**8) - 1, (radix**16) + 1, 7**900].each do |number|
+    digits = number.digits(radix)
+    p [digits.size, digits.last, digits.reverse.inject { |all, digit| (all * radix) + digit } == number]
+  end
+end
+p([7**2000, (7**2000) - 1, 2**4097].map { |number| Integer.sqrt(number) % 1_000_003 })

@@ -98,13 +98,13 @@ class Complex < Numeric
   def -@ = __class.__from_parts(-@__real, -@__imaginary)
 
   def +(other)
-    return __class.__from_parts(@__real + other.__real, @__imaginary + other.__imaginary) if Complex === other
+    return __combine(:+, other) if Complex === other
 
     __scalar?(other) ? __class.__from_parts(@__real + other, @__imaginary) : __coerce_and_apply(:+, other)
   end
 
   def -(other)
-    return __class.__from_parts(@__real - other.__real, @__imaginary - other.__imaginary) if Complex === other
+    return __combine(:-, other) if Complex === other
 
     __scalar?(other) ? __class.__from_parts(@__real - other, @__imaginary) : __coerce_and_apply(:-, other)
   end
@@ -190,6 +190,11 @@ class Complex < Numeric
 
   private def marshal_dump = [@__real, @__imaginary]
 
+  # The parts' own operators count, even where a script has redefined Integer's.
+  primitive def combine(operator, other)
+    __class.__from_parts(@__real.__send__(operator, other.__real), @__imaginary.__send__(operator, other.__imaginary))
+  end
+
   primitive def square_root
     length = __abs.to_f
     imaginary = Math.__sqrt((length - @__real) / 2)
@@ -201,7 +206,7 @@ class Complex < Numeric
 
   # Zero times an infinity is zero here, so that an infinite part does not spoil the other one.
   primitive def product(left, right)
-    product = left * right
+    product = left.__send__(:*, right)
     return product unless Float === product && product.__nan? && (left == 0 || right == 0)
 
     left == 0 ? left * __sign(right) : __sign(left) * right

@@ -120,11 +120,9 @@ impl Integers {
                 bytes.into_iter().rev().for_each(|digit| digits.push(cx, Value::fixnum(digit.into())));
             }
             (_, radix) => {
-                let mut rest = this.big().into_owned();
-                while rest.bits() > 0 {
-                    let (quotient, digit) = cx.paced(|pace| pace.div_rem(&rest, &radix.big()))?;
-                    digits.push(cx, cx.big_integer(digit));
-                    rest = quotient;
+                cx.check_allocation((this.big().bits() / (radix.big().bits() - 1) * 64) as usize)?;
+                for digit in cx.paced(|pace| pace.wide_digits(this.big().magnitude(), radix.big().magnitude()))? {
+                    digits.push(cx, cx.big_integer(digit.into()));
                 }
             }
         }

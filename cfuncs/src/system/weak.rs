@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 
+use lazuli_interp::model::class::ClassData;
 use lazuli_interp::{
     Allocator, Array, Block, CellTable, Class, Core, Cx, Extension, Gc, Interrupter, Native, Result, Survivors, Trace,
     Tracer, Value, methods,
@@ -119,7 +120,13 @@ impl Space {
     fn objects(cx: &mut Cx, _: Value) -> Array {
         cx.collect_garbage(true);
         super::errno::make_classes(cx);
-        cx.all_objects()
+        // Every singleton class has one of its own here. CRuby shows that only once a script has asked for it.
+        let is_unasked = |object: Value| {
+            let attached = object.downcast::<ClassData>().filter(|class| class.is_singleton()).map(|class| class.attached);
+            attached.and_then(Value::downcast::<ClassData>).is_some_and(|class| class.is_singleton())
+                && cx.existing_singleton(object).is_none()
+        };
+        cx.array_from(cx.all_objects().iter().filter(|&object| !is_unasked(object)))
     }
 
     /// The list of an object's finalizers, which is made if it is not there.

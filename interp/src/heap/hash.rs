@@ -171,10 +171,10 @@ impl Hash {
 
     #[inline(always)]
     fn position_of_immediate(self, cx: &Cx, key: Value) -> Option<usize> {
-        self.position_of_identical(cx, key).or_else(|| {
-            let twin = other_zero(key).filter(|_| !self.compares_by_identity())?;
-            self.position_of_twin(cx, twin)
-        })
+        match (self.position_of_identical(cx, key), other_zero(key)) {
+            (None, Some(twin)) if !self.compares_by_identity() => self.position_of_twin(cx, twin),
+            (position, _) => position,
+        }
     }
 
     #[cold]

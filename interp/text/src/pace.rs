@@ -154,7 +154,8 @@ impl Pace<'_> {
 
     /// Newton's method, from just above the root.
     pub fn square_root(self, number: &BigUint) -> BigUint {
-        if self.is_step(number.bits() * 2, number.bits() * 2) {
+        // The library's takes a full division for each doubling of its precision.
+        if number.bits() <= 1024 {
             return number.sqrt();
         }
         let shift = number.bits() / 4;
@@ -194,6 +195,22 @@ impl Pace<'_> {
             digits.extend(std::iter::repeat_n(0, count - low.len()).chain(low));
         }
         digits
+    }
+
+    /// The least significant first, in any radix from 2 up. Zero has none.
+    pub fn wide_digits(self, number: &BigUint, radix: &BigUint) -> Vec<BigUint> {
+        let mut powers = vec![radix.clone()];
+        while let Some(last) = powers.last().filter(|last| 2 * last.bits() <= number.bits() + 1 && !self.is_stopped()) {
+            powers.push(self.product(last, last));
+        }
+        // Each round halves every piece.
+        let mut pieces = vec![number.clone()];
+        for power in powers.iter().rev() {
+            pieces =
+                pieces.iter().map(|piece| self.quotient(piece, power)).flat_map(|(high, low)| [low, high]).collect();
+            while pieces.pop_if(|last| last.is_zero()).is_some() {}
+        }
+        pieces
     }
 
     /// In a radix of at most 36.
@@ -260,6 +277,8 @@ mod tests {
             assert_eq!(pace.to_text(left, 36), left.to_str_radix(36));
             let long = Pow::pow(left.magnitude(), 9_u8);
             assert_eq!(pace.magnitude(&pace.digits(&long, 7), 7), long);
+            let wide = pace.wide_digits(&long, &200_u8.into());
+            assert!(wide.into_iter().eq(long.to_radix_le(200).into_iter().map(BigUint::from)));
             for right in &samples() {
                 assert_eq!(pace.multiply(left, right), left * right);
                 assert_eq!(pace.gcd(left, right), *left.gcd(right).magnitude());

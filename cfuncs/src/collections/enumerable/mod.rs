@@ -4,10 +4,15 @@ mod selection;
 
 use std::cmp::Ordering;
 
+use lazuli_interp::builtin::Intrinsic;
 use lazuli_interp::{Args, Block, Class, Cx, Result, Str, Sym, Value, methods, raise, sym};
 
 use crate::numeric::{order, order_from};
 pub use selection::Selection;
+
+fn ask(question: Intrinsic, block: Option<Block>) -> Option<Value> {
+    question.ask_of_block(block.map(|block| (block.code(), block.callee().is_lambda())))
+}
 
 #[methods("Module")]
 impl Definitions {
@@ -25,36 +30,27 @@ impl Support {
         cx.method_of(this, sym::EACH).is_some_and(|each| cx.is_plain_each(each))
     }
 
-    #[method("given_lambda?", primitive)]
-    fn is_given_lambda(_: &Cx, _: Value, block: Option<Block>) -> bool {
-        block.is_some_and(|block| block.callee().is_lambda())
+    #[method("given_lambda?", primitive, intrinsic = IsGivenLambda)]
+    fn is_given_lambda(_: &Cx, _: Value, block: Option<Block>) -> Option<Value> {
+        ask(Intrinsic::IsGivenLambda, block)
     }
 
     /// Whether the block is a lambda that would take an Array apart if it were a Proc.
-    #[method("lambda_spreads?", primitive)]
-    fn is_spreading_lambda(_: &Cx, _: Value, block: Option<Block>) -> bool {
-        block.filter(|block| block.callee().is_lambda()).is_some_and(|block| {
-            let body = &block.code().get().body;
-            !body.is_symbol_block && body.params.positional() > 1
-        })
+    #[method("lambda_spreads?", primitive, intrinsic = LambdaSpreads)]
+    fn is_spreading_lambda(_: &Cx, _: Value, block: Option<Block>) -> Option<Value> {
+        ask(Intrinsic::LambdaSpreads, block)
     }
 
     /// Whether the block can tell one argument from none, or an Array from its elements.
-    #[method("counts_arguments?", primitive)]
-    fn counts_arguments(_: &Cx, _: Value, block: Option<Block>) -> bool {
-        block.is_some_and(|block| {
-            let body = &block.code().get().body;
-            !body.is_symbol_block && (block.callee().is_lambda() || body.params.has_rest || body.params.optional > 0)
-        })
+    #[method("counts_arguments?", primitive, intrinsic = CountsArguments)]
+    fn counts_arguments(_: &Cx, _: Value, block: Option<Block>) -> Option<Value> {
+        ask(Intrinsic::CountsArguments, block)
     }
 
     /// The number of parameters of a block like `|a|` or `|a, b|`.
-    #[method(primitive)]
-    fn plain_parameter_count(_: &Cx, _: Value, block: Block) -> Option<usize> {
-        let body = &block.code().get().body;
-        let (params, count) = (&body.params, usize::from(body.params.required));
-        let is_plain = params.count() == count && params.spreads == (count > 1) && !body.is_symbol_block;
-        (is_plain && !block.callee().is_lambda()).then_some(count)
+    #[method(primitive, intrinsic = PlainParameterCount)]
+    fn plain_parameter_count(_: &Cx, _: Value, block: Option<Block>) -> Option<Value> {
+        ask(Intrinsic::PlainParameterCount, block)
     }
 
     /// Calls the builtin `name`, whatever scripts have defined.

@@ -46,8 +46,8 @@ module Enumerable
     [-1, 1].__map { |direction| pairs.__extreme_by(nil, direction) { |pair| pair[1] }&.__at(0) }
   end
 
-  primitive def extreme(count, direction, &)
-    return __best_few(count, direction, proc { |item| item }, &) if count
+  primitive def extreme(count, direction, &compare)
+    return __best_few(count, direction, compare) { |item| item } if count
 
     best = nil
     is_empty = true
@@ -60,13 +60,13 @@ module Enumerable
   end
 
   primitive def extreme_by(count, direction, &)
-    return __best_few_by(count, direction, &) if count
+    return __best_few(count, direction, nil, &) if count
 
     best = best_key = nil
     is_empty = true
     __each_item do |item|
       key = yield item
-      if is_empty || direction == (Integer === key && Integer === best_key ? key <=> best_key : __order(key, best_key))
+      if is_empty || direction == __order_keys(key, best_key)
         best = item
         best_key = key
       end
@@ -75,10 +75,10 @@ module Enumerable
     best
   end
 
-  primitive def best_few_by(count, direction, &key_of) = __best_few(count, direction, key_of)
+  primitive def order_keys(left, right) = Integer === left && Integer === right ? left <=> right : __order(left, right)
 
-  # Never holds more than four times as many as are wanted. The block, if any, compares two keys.
-  primitive def best_few(count, direction, key_of, &compare)
+  # Never holds more than four times as many as are wanted. The block gives keys, which `compare` may order.
+  primitive def best_few(count, direction, compare)
     count = Integer.__word(count)
     raise ArgumentError, "negative size (#{count})" if count < 0
     return [] if count == 0
@@ -87,8 +87,11 @@ module Enumerable
     keys = []
     limit = is_full = nil
     __each_item do |item|
-      key = key_of.call(item)
-      next if is_full && direction != (compare ? __order_from(yield(key, limit), key, limit) : __order(key, limit))
+      key = yield item
+      if is_full
+        order = compare ? __order_from(compare.call(key, limit), key, limit) : __order_keys(key, limit)
+        next unless order == direction
+      end
 
       items.__push(item)
       next if keys.__push(key).__size < 4 * count

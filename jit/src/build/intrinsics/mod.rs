@@ -6,11 +6,11 @@ mod hashes;
 mod numbers;
 mod objects;
 
-use lazuli_interp::Method;
 use lazuli_interp::builtin::{Builtin, Intrinsic};
 use lazuli_interp::bytecode::seen;
 use lazuli_interp::call::site::argument;
 use lazuli_interp::heap::ClassKey;
+use lazuli_interp::{Method, Value};
 
 use super::blocks::BlockSource;
 use super::calls::Call;
@@ -47,6 +47,9 @@ impl Builder<'_> {
         builtin: &'static Builtin,
     ) -> Option<Id> {
         let intrinsic = builtin.intrinsic.filter(|_| self.has(Pass::Intrinsics))?;
+        if let Some(answer) = self.ask_of_block(intrinsic, call.arguments.block) {
+            return Some(self.constant(answer));
+        }
         self.forwarding_intrinsic(intrinsic, call, key, method).or_else(|| {
             (call.arguments.is_plain() && call.arguments.block == BlockSource::None).then_some(())?;
             let known = self.record_intrinsic(intrinsic, call.receiver, &call.arguments.values);
@@ -54,6 +57,14 @@ impl Builder<'_> {
                 .inspect(|_| self.count_call(call, true, true))
                 .or_else(|| self.specialize(intrinsic, call, key, method, |_, result| result))
         })
+    }
+
+    fn ask_of_block(&self, intrinsic: Intrinsic, block: BlockSource) -> Option<Value> {
+        match block {
+            BlockSource::None => intrinsic.ask_of_block(None),
+            BlockSource::Literal(frame) => intrinsic.ask_of_block(Some((self.state.frames[frame].passes?.0, false))),
+            BlockSource::Pointer(_) => None,
+        }
     }
 
     /// The code for `intrinsic`, whose result goes through `finish`, with `method` as its slow path.
