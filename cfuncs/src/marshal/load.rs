@@ -171,10 +171,14 @@ impl Reader<'_> {
     /// A blank instance of `base`, or of the subclass that was named.
     fn blank(&mut self, base: Core, wrapping: Wrapping) -> Result<(usize, Value)> {
         let base = self.cx.core(base);
-        let Some(class) = Some(wrapping.class.unwrap_or(base)).filter(|class| class.inherits(base)) else {
+        let class = wrapping.class.unwrap_or(base);
+        let value = self.cx.allocate(class)?;
+        // A clone of String is no subclass of it, but makes the same kind of object.
+        let is_container = matches!(value.kind(), Kind::String | Kind::Array | Kind::Hash);
+        if !class.inherits(base) && !(is_container && self.cx.allocate(base)?.kind() == value.kind()) {
             raise!(self.cx, ArgumentError, "dump format error (user class)");
-        };
-        self.cx.allocate(class).map(|value| (self.begin(value), value))
+        }
+        Ok((self.begin(value), value))
     }
 
     fn string(&mut self, wrapping: Wrapping) -> Result<(usize, Value)> {
