@@ -35,3 +35,10 @@ first = Link.new
 second = Link.new(first)
 first.other = second
 p first.hash == second.hash, { first => :found }[second]
+
+# A String of any class is hashed by its contents.
+class Folded < String
+  def hash = downcase.hash
+  def eql?(other) = casecmp?(other)
+end
+p({ "a" => 1 }[Folded.new("A")], { "a" => 1 }[Folded.new("a")])

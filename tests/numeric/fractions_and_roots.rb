@@ -14,3 +14,11 @@ p 1.step(by: 1i).first(2), Integer(5, 0), Marshal.load("\x04\bo:\rRational\a:\x1
   end
 end
 p([7**2000, (7**2000) - 1, 2**4097].map { |number| Integer.sqrt(number) % 1_000_003 })
+
+# The last digit of a quotient or a power depends on where it is rounded.
+random = Random.new(2)
+[[18, 5], [18, 18], [30, 18], [30, 30], [400, 390]].each do |top, bottom|
+  p(Array.new(4) { random.rand(10**top).fdiv(random.rand(10**bottom) + 1) })
+end
+p(Array.new(4) { Complex(random.rand, random.rand)**random.rand(2..12) })
+p(Array.new(8) { Time.at(0, random.rand(2 * (10**18)), :nsec).to_f }, Time.at(1.1) - Time.at(0), Time.at(3).to_f)

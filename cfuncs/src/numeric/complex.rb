@@ -237,10 +237,12 @@ class Complex < Numeric
   primitive def whole_power(exponent)
     return (1.__to_r / self)**-exponent if exponent < 0
 
-    result = self
-    (exponent.__bit_length - 2).__downto(0) do |bit|
-      result *= result
-      result *= self if exponent[bit] == 1
+    result = square = self
+    exponent -= 1
+    while exponent > 0
+      result *= square if exponent.__odd?
+      exponent >>= 1
+      square *= square if exponent > 0
     end
     result
   end

@@ -3,6 +3,7 @@
 use lazuli_interp::heap::number::{floor_div, floor_mod};
 use lazuli_interp::{Cx, IntoValue, Result, Value, methods, raise, sym};
 use num_bigint::BigInt;
+use num_traits::ToPrimitive;
 
 use super::Number::{self, Float, Small};
 use super::coerce::coerce_and_apply;
@@ -32,6 +33,22 @@ fn float_divmod(cx: &mut Cx, dividend: f64, divisor: f64) -> Result<Value> {
         false => ((dividend - truncated_rest) / divisor).round() - f64::from(rest != truncated_rest),
     };
     Ok((cx.float_to_integer(quotient)?, rest).into_value(cx))
+}
+
+/// The Float for a quotient of Integers. In lowest terms and with a short divisor, CRuby rounds each term first, which
+/// can change the last digit.
+fn wide_quotient(cx: &mut Cx, dividend: Number, divisor: Number) -> Result<f64> {
+    let (dividend, divisor) = (dividend.big(), divisor.big());
+    if divisor.bits() == 0 || dividend.bits().max(divisor.bits()) >= f64::MAX_EXP as u64 {
+        return Ok(quotient_to_float(&dividend, &divisor));
+    }
+    let common = BigInt::from(cx.paced(|pace| pace.gcd(&dividend, &divisor))?);
+    let (dividend, divisor) = (&*dividend / &common, &*divisor / &common);
+    let is_short = divisor.bits() <= if dividend.bits() > 62 { 62 } else { f64::MANTISSA_DIGITS.into() };
+    Ok(match dividend.to_f64().zip(divisor.to_f64()) {
+        Some((dividend, divisor)) if is_short => dividend / divisor,
+        _ => quotient_to_float(&dividend, &divisor),
+    })
 }
 
 #[methods("Integer")]
@@ -79,13 +96,14 @@ impl Division {
 impl Quotients {
     #[method]
     fn fdiv(cx: &mut Cx, this: Value, other: Value) -> Result<Value> {
-        Ok(cx.float(match (Number::receiver(this), Number::of(other)) {
+        let quotient = match (Number::receiver(this), Number::of(other)) {
             (_, None) => return coerce_and_apply(cx, this, "fdiv", other),
             (left, Some(Float(right))) => left.float() / right,
             (Small(left), Some(Small(right))) if left.unsigned_abs().max(right.unsigned_abs()) <= EXACT_IN_FLOAT => {
                 left as f64 / right as f64
             }
-            (left, Some(right)) => quotient_to_float(&left.big(), &right.big()),
-        }))
+            (left, Some(right)) => wide_quotient(cx, left, right)?,
+        };
+        Ok(cx.float(quotient))
     }
 }

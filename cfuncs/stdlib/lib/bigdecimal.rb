@@ -96,7 +96,7 @@ class BigDecimal < Numeric
   alias clone dup
   def inspect = layout("")
   def to_s(format = nil) = layout(format)
-  def _dump(_depth = nil) = "#{stored_digits}:#{layout("")}"
+  def _dump(_depth = nil) = "#{stored_digits}:#{layout("")}".b
   def to_r = refuse_special || (@shift < 0 ? Rational(@units, 10**-@shift) : Rational(@units * 10**@shift))
   def to_i = refuse_special || (exponent <= 0 ? 0 : to_r.truncate)
   alias to_int to_i

@@ -52,12 +52,12 @@ impl Cx {
         }
     }
 
-    /// The hash code of a key that needs no method call: an immediate, a number or a String.
+    /// The hash code of a key that needs no method call: an immediate, a number or a String of any class.
     #[inline]
     pub fn plain_hash_code(&self, key: Value) -> Option<u64> {
         match key.kind() {
             Kind::Immediate => Some(self.immediate_hash_code(key)),
-            Kind::String if key.class_key() == ClassKey::STRING => key.as_str().map(|it| it.hash_code(self)),
+            Kind::String => key.as_str().map(|it| it.hash_code(self)),
             Kind::Float => key.as_float().map(|number| self.hash_word(number.to_bits())),
             Kind::Bignum => key.as_bignum().map(|number| self.hasher.hash_one(number)),
             _ => None,

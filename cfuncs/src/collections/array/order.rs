@@ -81,7 +81,9 @@ fn extreme(cx: &mut Cx, array: Array, wanted: Order) -> Result<Value> {
     }
     for value in array.iter().skip(1) {
         cx.check_halt()?;
-        if order(cx, value, best)? == wanted {
+        // Which side is asked shows in the error. A pair is mostly a literal, which CRuby compares the other way round.
+        let found = if array.len() == 2 { order(cx, value, best)? } else { order(cx, best, value)?.reverse() };
+        if found == wanted {
             best = value;
         }
     }

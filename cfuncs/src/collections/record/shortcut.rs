@@ -78,8 +78,7 @@ pub fn for_data(cx: &mut Cx, class: Class, members: Array) -> Result<()> {
           return __construct({by_name}, &_block) if _no_value0 && !({lacks_a_key})
           _values, _keys = [], {{}}
           {given}
-          __new_instance(*_values, **_keys, &_block)
-        end"
+          __new_instance(*_values, **_keys, &_block)\nend"
     );
     install(cx, cx.lookup_class(class.value()), &format!("def new{rest}\ndef []{rest}"), "new_instance")
 }

@@ -13,7 +13,7 @@ class Time
   alias tv_usec usec
   def subsec = @__nanoseconds == 0 ? 0 : @__nanoseconds.quo(1_000_000_000)
   def to_r = Rational(__total, 1_000_000_000)
-  def to_f = __total.fdiv(1_000_000_000)
+  def to_f = __float_seconds(__total)
 
   def sec = __wall % 60
   def min = __wall / 60 % 60
@@ -59,7 +59,7 @@ class Time
   end
 
   def -(other)
-    return (__total - other.__total).fdiv(1_000_000_000) if Time === other
+    return __float_seconds(__total - other.__total) if Time === other
     __moved_to(__total - __exact(other) * 1_000_000_000)
   end
 
@@ -128,6 +128,14 @@ class Time
   def moved_to(total) = Time.__allocate.__set_total(total).__show_like(self)
   def own_zone = @__kind == :fixed ? @__offset : @__kind == :custom ? @__zone : @__kind
   def simplest(number) = Rational === number && number.denominator == 1 ? number.numerator : number
+
+  # Whole nanoseconds are rounded to a Float before they are divided, as in CRuby, where that decides the last digit.
+  def float_seconds(total)
+    total = __simplest(total)
+    return (total / 1_000_000_000).__to_f if Rational === total || total % 1_000_000_000 == 0
+
+    total.__to_f / 1e9
+  end
 
   def set_total(total)
     @__seconds = Integer === total ? total / 1_000_000_000 : total.div(1_000_000_000)

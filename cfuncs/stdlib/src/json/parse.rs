@@ -130,7 +130,9 @@ impl Parser<'_> {
         if !self.options.allows_nan {
             return Err(self.fail(cx, "unexpected token %s"));
         }
-        self.word(cx, word, cx.float(number))
+        // Each NaN is the constant, so that collections find it.
+        let constant = cx.core_constant_of(cx.core(lazuli_interp::Core::Float), cx.intern("NAN"));
+        self.word(cx, word, constant.filter(|_| number.is_nan()).unwrap_or_else(|| cx.float(number)))
     }
 
     /// Moves past some digits, and says whether there were any. `total` wraps around if there are many.
