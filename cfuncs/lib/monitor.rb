@@ -1,50 +1,6 @@
-# A lock that its owner may take again.
+# A lock that its owner may take again. The locking itself is native.
 class Monitor
-  def initialize
-    @mutex = Thread::Mutex.new
-    @depth = 0
-  end
-
-  def enter
-    @mutex.lock unless @mutex.owned?
-    @depth += 1
-    nil
-  end
-
-  def try_enter = (@mutex.owned? || @mutex.try_lock) && !enter
-
-  def exit
-    mon_check_owner
-    @mutex.unlock if (@depth -= 1) == 0
-    nil
-  end
-
-  def synchronize
-    enter
-    begin
-      yield
-    ensure
-      self.exit
-    end
-  end
-
-  def wait_for_cond(condition, timeout)
-    depth, @depth = @depth, 0
-    !!condition.wait(@mutex, timeout)
-  ensure
-    @depth = depth
-  end
-
-  def mon_locked? = @mutex.locked?
-  def mon_owned? = @mutex.owned?
-  def mon_check_owner = (raise ThreadError, "current thread not owner" unless @mutex.owned?)
   def new_cond = MonitorMixin::ConditionVariable.new(self)
-
-  alias mon_enter enter
-  alias mon_exit exit
-  alias mon_try_enter try_enter
-  alias try_mon_enter try_enter
-  alias mon_synchronize synchronize
 end
 
 # Gives any object a monitor of its own.

@@ -2,29 +2,34 @@
 module Timeout
   VERSION = "0.6.0"
 
-  class Error < RuntimeError; end
-
   # Unwinds the block without being caught by its plain `rescue` clauses.
-  class ExitException < Exception; end
+  class ExitException < Exception
+    def exception(*) = self
+  end
 
-  def timeout(seconds, error_class = nil, message = nil, &)
+  class Error < RuntimeError
+    # Gives the block an exception to unwind with, and turns that one into an Error.
+    def self.handle_timeout(message)
+      exit = ExitException.new(message)
+      yield exit
+    rescue ExitException => caught
+      caught.equal?(exit) ? raise(self, message) : raise
+    end
+  end
+
+  def self.timeout(seconds, error_class = nil, message = nil, &block)
     return yield(seconds) if seconds.nil? || seconds.zero?
-    raise ArgumentError, "Timeout sec must be a non-negative number" if seconds.negative?
+    raise ArgumentError, "Timeout sec must be a non-negative number" if 0 > seconds
+
     message ||= "execution expired"
     scheduler = Fiber.current_scheduler
-    return scheduler.timeout_after(seconds, error_class || Error, message, &) if scheduler.respond_to?(:timeout_after)
-    target, exit = Thread.current, ExitException.new(message)
-    begin
-      watcher = Thread.new do
-        Thread.handle_interrupt(Object => :immediate) { sleep(seconds == Float::INFINITY ? nil : seconds) }
-        error_class ? target.raise(error_class, message) : target.raise(exit)
-      end
-      yield seconds
-    ensure
-      watcher&.kill
+    limited = lambda do |reason|
+      next scheduler.timeout_after(seconds, reason, message, &block) if scheduler.respond_to?(:timeout_after)
+
+      with_alarm(seconds, reason, message) { yield seconds }
     end
-  rescue ExitException => caught
-    caught.equal?(exit) ? raise(Error, message, caught.backtrace) : raise
+    error_class ? limited.call(error_class) : Error.handle_timeout(message, &limited)
   end
-  module_function :timeout
+
+  private def timeout(...) = Timeout.timeout(...)
 end

@@ -27,6 +27,8 @@ class IO::Buffer
     def read(offset, length) = string.byteslice(offset, length).b
 
     def write(offset, bytes)
+      raise AccessError, "Buffer is not writable!" if string.frozen?
+
       encoding = string.encoding
       string.force_encoding(Encoding::BINARY).bytesplice(offset, bytes.bytesize, bytes.b).force_encoding(encoding)
     end
@@ -57,6 +59,7 @@ class IO::Buffer
     def size_of(type) = Array === type ? type.sum { size_of(it) } : [0].pack(directive(type)).bytesize
 
     def for(string)
+      string = __as_string(string)
       source = block_given? ? string : string.dup.freeze
       buffer = over(InString.new(source), source.bytesize, EXTERNAL | (source.frozen? ? READONLY : 0))
       return buffer unless block_given?
@@ -76,6 +79,7 @@ class IO::Buffer
     end
 
     def map(file, size = nil, offset = 0, flags = 0)
+      raise TypeError, "wrong argument type #{file.class} (expected File)" unless file.respond_to?(:to_io)
       raise ArgumentError, "Invalid negative or zero file size!" if file.size == 0
       raise ArgumentError, "Size can't be zero!" if size && natural(size, "Size") == 0
       raise ArgumentError, "Size can't be larger than file size!" if size && size > file.size
@@ -199,13 +203,10 @@ class IO::Buffer
   end
 
   # These four move at least `length` bytes, or up to the end of the input, and give a failure as a negative errno.
-  def read(io, length = nil, offset = 0) = fill(length, offset) { |room| io.sysread(room) }
-  def pread(io, from, length = nil, offset = 0) = fill(length, offset) { |room, done| io.pread(room, from + done) }
-  def write(io, length = nil, offset = 0) = pump(length, offset) { |room, done| io.syswrite(get_string(offset + done, room)) }
-
-  def pwrite(io, from, length = nil, offset = 0)
-    pump(length, offset) { |room, done| io.pwrite(get_string(offset + done, room), from + done) }
-  end
+  def read(io, length = nil, offset = 0) = fill(io, :io_read, nil, length, offset)
+  def pread(io, from, length = nil, offset = 0) = fill(io, :io_pread, from, length, offset)
+  def write(io, length = nil, offset = 0) = drain(io, :io_write, nil, length, offset)
+  def pwrite(io, from, length = nil, offset = 0) = drain(io, :io_pwrite, from, length, offset)
 
   def and!(mask) = combine(mask, :&)
   def or!(mask) = combine(mask, :|)
@@ -227,23 +228,31 @@ class IO::Buffer
 
   private
 
-  def fill(length, offset)
+  def fill(io, hook, from, length, offset)
     raise AccessError, "Buffer is not writable!" if readonly? || frozen?
-    pump(length, offset) do |room, done|
-      set_string(yield(room, done), offset + done)
-    rescue EOFError
-      0
+
+    transfer_with(io, hook, from, length, offset) do |stream, done|
+      bytes = stream.__read_raw(@size - offset - done, from && from + done)
+      Integer === bytes ? bytes : set_string(bytes, offset + done)
     end
   end
 
-  def pump(length, offset)
-    length, done = span(offset, length), 0
-    loop do
-      done += moved = yield(@size - offset - done, done)
-      return done if moved == 0 || done >= length
+  def drain(io, hook, from, length, offset)
+    transfer_with(io, hook, from, length, offset) do |stream, done|
+      stream.__write_raw(get_string(offset + done), from && from + done)
     end
-  rescue SystemCallError => failure
-    -failure.errno
+  end
+
+  def transfer_with(io, hook, from, length, offset)
+    stream, length, done = __as_io(io), span(offset, length), 0
+    scheduler = __scheduler_with(hook)
+    return scheduler.__send__(hook, stream, self, *from, length, offset) if scheduler
+
+    while (moved = yield(stream, done)) > 0
+      done += moved
+      break if done >= length
+    end
+    moved < 0 ? moved : done
   end
 
   def template(types) = types.map { IO::Buffer.__send__(:directive, it) }.join

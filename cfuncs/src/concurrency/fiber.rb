@@ -24,6 +24,9 @@ class Fiber
     def set_scheduler(scheduler)
       missing = %i[block unblock io_wait kernel_sleep].find { !scheduler.respond_to?(it) } if scheduler
       Kernel.__raise ArgumentError, "Scheduler must implement ##{missing}" if missing
+      if scheduler && !scheduler.respond_to?(:fiber_interrupt)
+        warn("Scheduler should implement #fiber_interrupt", uplevel: 0)
+      end
       Thread.__current.__close_scheduler
       Thread.__current.__set_scheduler(scheduler)
     end

@@ -126,6 +126,9 @@ pub fn call_body(cx: &mut Cx, fiber: Gc<Fiber>) -> Result<Value> {
 fn run(cx: &mut Cx) -> Gc<Fiber> {
     let fiber = Scheduler::of(cx).fiber();
     let outcome = cx.fire(EventKind::FiberSwitch, Value::NIL).and_then(|()| call_body(cx, fiber));
+    if fiber == fiber.thread().root {
+        crate::system::finish(cx, outcome).exit();
+    }
     let message = match outcome.map_err(|thrown| cx.take_thrown(thrown)) {
         Ok(result) => Message::Value(result),
         Err(reason) if fiber.is_killed && reason.downcast::<Jump>().is_some() => Message::Value(Value::NIL),
@@ -137,6 +140,12 @@ fn run(cx: &mut Cx) -> Gc<Fiber> {
     let next = fiber.edit().resumer.take().or_else(last_resumed).unwrap_or(fiber.thread().root);
     (next.edit().message, next.edit().resuming) = (message, None);
     next
+}
+
+/// In the child of a `fork`: the fiber that forked is all that is left of its thread, and the process ends with it.
+pub fn become_root(fiber: Gc<Fiber>) {
+    fiber.thread().edit().root = fiber;
+    fiber.edit().resumer = None;
 }
 
 fn packed(cx: &Cx, args: Args) -> Message {

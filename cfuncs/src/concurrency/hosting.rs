@@ -63,7 +63,7 @@ pub fn recover(cx: &mut Cx) {
     }
     main.edit().pending.clear();
     main.edit().masks.clear();
-    scheduler.set_ticking(cx, false);
+    scheduler.cancel_timer();
     scheduler.has_woken_all.set(false);
     cx.end_halt();
 }

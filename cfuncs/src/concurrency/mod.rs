@@ -1,11 +1,15 @@
 //! Fibers, threads and what they synchronize with. `docs/concurrency.md` gives the design.
 
+pub mod alarm;
 mod context;
 mod enumerator;
 mod fiber;
 pub mod hosting;
+pub mod monitor;
 mod mutex;
+mod offload;
 mod queue;
+mod readiness;
 mod scheduler;
 pub mod signal;
 mod stacks;
@@ -13,10 +17,12 @@ mod thread;
 mod timer;
 mod waiting;
 
-use lazuli_interp::{Cx, Value};
-pub use scheduler::{descriptor_closed, has_other_threads};
-pub use thread::{after_fork, end_other_threads};
-pub use waiting::{fiber_scheduler, interval, pause, wait_for_descriptors};
+use lazuli_interp::{Class, Cx, MethodBody, Value, Visibility};
+pub use offload::{offload, offload_call};
+pub use readiness::{Watch, poll_now};
+pub use scheduler::{forget_descriptor, is_reserved_descriptor};
+pub use thread::{Wait, after_fork, end_other_threads};
+pub use waiting::{Turnstile, fiber_scheduler, fiber_scheduler_with, interval, wait_for_descriptors};
 
 /// Every switch looks the scheduler up, and the state that is made first is found fastest.
 pub fn reserve_state(cx: &Cx) {
@@ -29,6 +35,10 @@ pub fn current_fiber(cx: &Cx) -> Value {
 
 pub fn current_thread(cx: &Cx) -> Value {
     scheduler::Scheduler::of(cx).thread().value()
+}
+
+fn forbid_copies(cx: &Cx, class: Class) {
+    cx.install_method(cx.new_method(class, cx.intern("initialize_copy"), MethodBody::Undefined, Visibility::Private));
 }
 
 pub fn define(cx: &mut Cx) {

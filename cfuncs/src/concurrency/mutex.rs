@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use lazuli_interp::{Allocator, Core, Cx, Gc, Native, Result, Trace, Value, methods, raise};
+use lazuli_interp::{Allocator, Class, Core, Cx, Gc, Native, Result, Trace, Value, methods, raise};
 
 use super::fiber::Fiber;
 use super::scheduler::Scheduler;
@@ -16,6 +16,12 @@ pub struct Mutex {
 }
 
 impl Native for Mutex {}
+
+impl Mutex {
+    pub fn allocate(cx: &Cx, class: Class) -> Gc<Mutex> {
+        cx.new_native(class, Mutex { owner: None, waiters: Waiters::new(cx) })
+    }
+}
 
 #[derive(Trace)]
 struct ConditionVariable(Waiters);
@@ -37,7 +43,7 @@ pub fn release(cx: &mut Cx, mutex: Gc<Mutex>) -> Result<()> {
 impl Mutexes {
     #[method]
     #[inline]
-    fn try_lock(cx: &Cx, this: Gc<Mutex>) -> bool {
+    pub fn try_lock(cx: &Cx, this: Gc<Mutex>) -> bool {
         let (fiber, is_free) = (Scheduler::of(cx).fiber(), this.owner.is_none());
         if is_free {
             this.edit().owner = Some(fiber);
@@ -47,7 +53,7 @@ impl Mutexes {
     }
 
     #[method]
-    fn lock(cx: &mut Cx, this: Gc<Mutex>) -> Result<Gc<Mutex>> {
+    pub fn lock(cx: &mut Cx, this: Gc<Mutex>) -> Result<Gc<Mutex>> {
         let scheduler = Scheduler::of(cx);
         if scheduler.is_in_trap.get() && scheduler.thread() == scheduler.main() {
             raise!(cx, ThreadError, "can't be called from trap context");
@@ -75,12 +81,12 @@ impl Mutexes {
     }
 
     #[method("locked?")]
-    fn is_locked(_: &Cx, this: Gc<Mutex>) -> bool {
+    pub fn is_locked(_: &Cx, this: Gc<Mutex>) -> bool {
         this.owner.is_some()
     }
 
     #[method("owned?")]
-    fn is_owned(cx: &Cx, this: Gc<Mutex>) -> bool {
+    pub fn is_owned(cx: &Cx, this: Gc<Mutex>) -> bool {
         this.owner == Some(Scheduler::of(cx).fiber())
     }
 
@@ -90,11 +96,12 @@ impl Mutexes {
         let (start, wait) = (Instant::now(), Wait::at_most(time, Wait::ForThreads));
         Mutexes::unlock(cx, this)?;
         let sleep = |cx: &mut Cx| match waiting::fiber_scheduler(cx) {
-            Some(scheduler) => cx.call(scheduler, "block", &[this.value(), timeout.unwrap_or_default()]).map(drop),
+            Some(scheduler) => cx.call(scheduler, "kernel_sleep", &[timeout.unwrap_or_default()]).map(drop),
             None => waiting::sleep(cx, wait),
         };
         cx.ensure(sleep, |cx| relock(cx, this))?;
-        Ok((!wait.is_over()).then(|| start.elapsed().as_secs_f64().round() as i64))
+        let is_woken = !wait.is_over() || waiting::fiber_scheduler(cx).is_some();
+        Ok(is_woken.then(|| start.elapsed().as_secs_f64().round() as i64))
     }
 }
 
@@ -137,9 +144,7 @@ impl Conditions {
 }
 
 pub fn define(cx: &Cx) {
-    let mutex = Allocator::Custom(|cx, class| {
-        Ok(cx.new_native(class, Mutex { owner: None, waiters: Waiters::new(cx) }).value())
-    });
+    let mutex = Allocator::Custom(|cx, class| Ok(Mutex::allocate(cx, class).value()));
     let condition =
         Allocator::Custom(|cx, class| Ok(cx.new_native(class, ConditionVariable(Waiters::new(cx))).value()));
     for (name, allocator) in [("Mutex", mutex), ("ConditionVariable", condition)] {
@@ -147,6 +152,7 @@ pub fn define(cx: &Cx) {
         cx.set_allocator(class, allocator);
         cx.name_builtin(name, class.value());
     }
+    super::forbid_copies(cx, cx.builtin_class("Thread::ConditionVariable"));
     cx.define_builtins(Mutexes::METHODS);
     cx.define_builtins(Conditions::METHODS);
 }

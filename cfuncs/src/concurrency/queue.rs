@@ -9,6 +9,7 @@ use super::waiting::{self, Waiters};
 #[derive(Trace)]
 struct Queue {
     items: Array,
+    /// Zero until it is initialized.
     capacity: usize,
     is_closed: bool,
     takers: Waiters,
@@ -21,7 +22,14 @@ type This = Gc<Queue>;
 
 fn allocate(cx: &mut Cx, class: Class) -> Result<Value> {
     let (items, takers, givers) = (cx.array(&[]), Waiters::new(cx), Waiters::new(cx));
-    Ok(cx.new_native(class, Queue { items, capacity: usize::MAX, is_closed: false, takers, givers }).value())
+    Ok(cx.new_native(class, Queue { items, capacity: 0, is_closed: false, takers, givers }).value())
+}
+
+fn check_initialized(cx: &mut Cx, queue: This) -> Result<()> {
+    if queue.capacity == 0 {
+        raise!(cx, TypeError, "{} not initialized", cx.default_to_s(queue.value()));
+    }
+    Ok(())
 }
 
 /// How long to wait, or none if waiting is an error.
@@ -39,12 +47,14 @@ impl Queues {
     #[method(private)]
     fn initialize(cx: &mut Cx, this: This, items: Option<Value>) -> Result<This> {
         let items = items.map(|items| cx.convert(items, "Array", "to_a", Value::as_array)).transpose()?;
+        this.edit().capacity = usize::MAX;
         items.into_iter().flat_map(Array::iter).for_each(|item| this.items.push(cx, item));
         Ok(this)
     }
 
     #[method("push", "<<", "enq")]
     fn push(cx: &mut Cx, this: This, item: Value) -> Result<This> {
+        check_initialized(cx, this)?;
         if this.is_closed {
             raise!(cx, ClosedQueueError, "queue closed");
         }
@@ -54,6 +64,7 @@ impl Queues {
 
     #[method("pop", "shift", "deq")]
     fn pop(cx: &mut Cx, this: This, refuses_to_block: Option<bool>, options: Keywords) -> Result<Value> {
+        check_initialized(cx, this)?;
         let patience = patience(cx, refuses_to_block, options)?;
         loop {
             match (this.items.shift(), patience) {
@@ -95,7 +106,7 @@ impl Queues {
 
     #[method]
     fn num_waiting(_: &Cx, this: This) -> usize {
-        this.takers.count() + this.givers.count()
+        this.takers.count_living() + this.givers.count_living()
     }
 }
 
@@ -124,6 +135,7 @@ impl SizedQueues {
         refuses_to_block: Option<bool>,
         options: Keywords,
     ) -> Result<Option<This>> {
+        check_initialized(cx, this)?;
         let patience = patience(cx, refuses_to_block, options)?;
         while this.items.len() >= this.capacity && !this.is_closed {
             match patience {
@@ -141,6 +153,7 @@ pub fn define(cx: &Cx) {
     cx.set_allocator(queue, Allocator::Custom(allocate));
     cx.name_builtin("Queue", queue.value());
     cx.name_builtin("SizedQueue", cx.define_class("Thread::SizedQueue", queue).value());
+    super::forbid_copies(cx, queue);
     cx.define_builtins(Queues::METHODS);
     cx.define_builtins(SizedQueues::METHODS);
 }

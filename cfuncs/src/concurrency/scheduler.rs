@@ -4,22 +4,27 @@ use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, VecDeque};
 use std::time::{Duration, Instant};
 
-use lazuli_interp::backtrace::Activation;
 use lazuli_interp::error::Destination;
 use lazuli_interp::{Args, Class, Cx, Extension, Gc, Result, Thrown, Trace, Value};
 
+use super::alarm::Alarms;
 use super::fiber::Fiber;
+use super::offload::Jobs;
+use super::readiness::{self, Readiness};
 use super::stacks::Pool;
 use super::thread::{Thread, Wait};
 use super::timer::Timer;
 use super::{context, signal};
 use crate::object::exception_to_raise;
 
-/// How many polls an interrupt waits for a builtin that is written in Ruby to reach the program's own code.
-const MOST_DEFERRALS: u32 = 200;
+/// The turn of a thread with the default priority. Each step of priority doubles or halves it.
+const TURN: Duration = Duration::from_millis(25);
 
-/// How long a VM that waits for descriptors may overlook a request to halt.
-const HALT_LATENCY: Duration = Duration::from_millis(4);
+/// How long threads that keep handing over to each other may leave events uncollected.
+const EVENT_LATENCY: Duration = Duration::from_millis(1);
+
+/// How often the VM looks for what cannot wake it, such as a request to halt while it waits for descriptors.
+pub const LOOK_INTERVAL: Duration = Duration::from_millis(4);
 
 #[derive(Default, Trace)]
 pub struct Scheduler {
@@ -38,9 +43,15 @@ pub struct Scheduler {
     /// By deadline, and then by address.
     #[trace(skip)]
     sleepers: RefCell<BTreeMap<(Instant, u64), Gc<Thread>>>,
-    /// Those that wait for descriptors.
-    pollers: RefCell<Vec<Gc<Thread>>>,
-    deferrals: Cell<u32>,
+    pub alarms: Alarms,
+    #[trace(skip)]
+    pub readiness: Readiness,
+    #[trace(skip)]
+    pub jobs: Jobs,
+    #[trace(skip)]
+    events_gathered_at: Cell<Option<Instant>>,
+    /// Whether the timer is set for the end of the current turn, if not for sooner.
+    is_turn_timed: Cell<bool>,
     #[trace(skip)]
     timer: RefCell<Option<Timer>>,
     #[trace(skip)]
@@ -75,53 +86,103 @@ impl Scheduler {
         if let Wait::Until(deadline) = wait {
             self.sleepers.borrow_mut().remove(&(deadline, thread.value().bits()));
         }
-        if !thread.descriptors.is_empty() {
-            self.pollers.borrow_mut().retain(|&it| it != thread);
-        }
         self.runnable.borrow_mut().push_back(thread);
-        if thread != self.thread() {
-            self.set_ticking(cx, true);
+        if thread != self.thread() && !self.is_turn_timed.get() {
+            self.time_turn(cx, self.thread(), Instant::now());
         }
+    }
+
+    /// Sends an exception or a kill to a thread.
+    pub fn post(&self, cx: &Cx, thread: Gc<Thread>, reason: Value) {
+        thread.edit().pending.push_back(reason);
+        self.wake(cx, thread);
     }
 
     pub(super) fn stand_in_line(&self) {
         self.runnable.borrow_mut().push_back(self.thread());
     }
 
-    pub(super) fn set_ticking(&self, cx: &Cx, ticks: bool) {
+    /// Sets the timer for a turn that starts `now`: for its end if another thread may want to run by then, and
+    /// otherwise for the next deadline.
+    fn time_turn(&self, cx: &Cx, thread: Gc<Thread>, now: Instant) {
+        self.cancel_timer();
+        let is_wanted = !self.runnable.borrow().is_empty() || self.readiness.is_awaited() || self.jobs.is_awaited();
+        let end = now + TURN * (1 << (thread.priority + 3)) / 8;
+        let sleeper = self.first_sleeper().map(|(deadline, _)| deadline.max(end));
+        let deadlines = [is_wanted.then_some(end), sleeper, self.alarms.first_deadline()];
+        if let Some(deadline) = deadlines.into_iter().flatten().min() {
+            self.look_again_at(cx, deadline);
+        }
+        self.is_turn_timed.set(is_wanted);
+    }
+
+    /// Has the running thread interrupted no later than `deadline`.
+    pub fn look_again_at(&self, cx: &Cx, deadline: Instant) {
         let mut timer = self.timer.borrow_mut();
-        if ticks && timer.is_none() {
+        if timer.is_none() {
             *timer = Timer::start(cx.interrupter.clone());
         }
-        timer.iter_mut().for_each(|timer| timer.set_ticking(ticks));
+        if let Some(timer) = &*timer {
+            timer.ring_by(deadline);
+        }
+    }
+
+    pub(super) fn cancel_timer(&self) {
+        self.is_turn_timed.set(false);
+        if let Some(timer) = &*self.timer.borrow() {
+            timer.cancel();
+        }
+    }
+
+    fn first_deadline(&self) -> Option<Instant> {
+        self.first_sleeper().map(|(deadline, _)| deadline).into_iter().chain(self.alarms.first_deadline()).min()
     }
 
     fn awaits_events(&self) -> bool {
-        !self.sleepers.borrow().is_empty() || !self.pollers.borrow().is_empty()
+        self.first_deadline().is_some() || self.readiness.is_awaited() || self.jobs.is_awaited()
     }
 
-    /// Wakes the threads whose time or descriptor has come. If `idles`, it first waits for that, or for a signal.
-    fn gather_events(&self, cx: &Cx, idles: bool) {
-        let earliest = || self.sleepers.borrow().first_key_value().map(|(&(deadline, _), &thread)| (deadline, thread));
-        let pollers = self.pollers.borrow().clone();
-        if idles || !pollers.is_empty() {
-            let mut wanted: Vec<_> =
-                pollers.iter().flat_map(|thread| thread.get().descriptors.iter().copied()).collect();
-            let left = earliest().map(|(deadline, _)| deadline.saturating_duration_since(Instant::now()));
-            idle(cx, &mut wanted, if idles { left } else { Some(Duration::ZERO) });
-            let mut results = wanted.into_iter();
-            for thread in pollers {
-                thread.edit().descriptors.iter_mut().zip(&mut results).for_each(|(asked, result)| *asked = result);
-                if thread.descriptors.iter().any(|it| it.revents != 0) {
-                    self.wake(cx, thread);
-                }
-            }
+    fn first_sleeper(&self) -> Option<(Instant, Gc<Thread>)> {
+        self.sleepers.borrow().first_key_value().map(|(&(deadline, _), &thread)| (deadline, thread))
+    }
+
+    /// Wakes the threads whose descriptor, job, time or signal has come. It gives the time.
+    fn gather_events(&self, cx: &Cx) -> Instant {
+        if self.readiness.is_awaited() {
+            self.readiness.collect(|thread| self.wake(cx, thread));
         }
-        while let Some((_, thread)) = earliest().filter(|&(deadline, _)| deadline <= Instant::now()) {
+        if self.jobs.is_awaited() {
+            self.jobs.collect(|thread| self.wake(cx, thread));
+        }
+        let now = Instant::now();
+        while let Some((_, thread)) = self.first_sleeper().filter(|&(deadline, _)| deadline <= now) {
             self.wake(cx, thread);
+        }
+        while let Some((thread, arguments)) = self.alarms.take_due(now) {
+            self.post(cx, thread, arguments);
         }
         if signal::is_pending(cx) && !self.is_in_trap.get() {
             self.wake(cx, self.main());
+        }
+        self.events_gathered_at.set(Some(now));
+        now
+    }
+
+    /// Blocks the native thread until there may be an event, or a halt.
+    fn idle(&self, cx: &Cx) {
+        let mut time = self.first_deadline().map(|deadline| deadline.saturating_duration_since(Instant::now()));
+        let is_guest = cx.halting.is_possible;
+        if is_guest && !self.readiness.is_awaited() && !self.jobs.is_awaited() && !signal::is_receiver(cx) {
+            return cx.interrupter.sleep(time);
+        }
+        let bell = if is_guest { None } else { signal::bell() };
+        let queue = self.readiness.descriptor().filter(|_| self.readiness.is_awaited());
+        let mailbox = self.jobs.descriptor().filter(|_| self.jobs.is_awaited());
+        if bell.is_none() || mailbox.is_none() && self.jobs.is_awaited() {
+            time = Some(time.map_or(LOOK_INTERVAL, |time| time.min(LOOK_INTERVAL)));
+        }
+        if let [true, ..] = readiness::block_until_readable([bell, queue, mailbox], time) {
+            signal::silence_bell();
         }
     }
 
@@ -130,8 +191,7 @@ impl Scheduler {
         if let Some(fatal) =
             self.fatal.get().filter(|_| !self.ignores_deadlock.get() && self.threads.borrow().iter().all(is_stuck))
         {
-            self.main().edit().pending.push_back(cx.new_exception(fatal, "No live threads left. Deadlock?").value());
-            self.wake(cx, self.main());
+            self.post(cx, self.main(), cx.new_exception(fatal, "No live threads left. Deadlock?").value());
         }
     }
 
@@ -144,61 +204,50 @@ impl Scheduler {
             if self.runnable.borrow().is_empty() && !self.awaits_events() {
                 self.report_deadlock(cx);
             }
-            let idles = self.runnable.borrow().is_empty();
-            if idles {
-                self.set_ticking(cx, false);
-                self.gather_events(cx, true);
+            let mut now = Instant::now();
+            if self.runnable.borrow().is_empty() {
+                self.cancel_timer();
+                self.idle(cx);
+                now = self.gather_events(cx);
+            } else if self.events_gathered_at.get().is_none_or(|then| now > then + EVENT_LATENCY) {
+                self.gather_events(cx);
             }
             let Some(thread) = self.runnable.borrow_mut().pop_front() else { continue };
-            if self.awaits_events() || !self.runnable.borrow().is_empty() {
-                self.set_ticking(cx, true);
-            }
+            self.time_turn(cx, thread, now);
             return thread.fiber;
         }
     }
 
-    /// In the child of a `fork`, where the timer's thread is gone too.
+    /// In the child of a `fork`, where the other native threads are gone too.
     pub fn forget_others(&self) {
         std::mem::forget(self.timer.take());
         self.runnable.take();
         self.sleepers.take();
-        self.pollers.take();
+        self.is_turn_timed.set(false);
+        self.alarms.forget_all();
+        self.readiness.forget_all();
+        self.jobs.forget_all();
     }
 }
 
-/// Waits for descriptors, a signal, a halt or the end of `time`. It may return early.
-fn idle(cx: &Cx, wanted: &mut [libc::pollfd], time: Option<Duration>) {
-    if !cx.halting.is_possible {
-        signal::poll(wanted, time);
-    } else if wanted.is_empty() && !signal::is_receiver(cx) {
-        cx.interrupter.sleep(time);
-    } else {
-        signal::poll_without_bell(wanted, Some(time.map_or(HALT_LATENCY, |time| time.min(HALT_LATENCY))));
-    }
-}
-
-/// Whether a system call must not block, since something else may need the VM meanwhile: a thread, or the host.
-pub fn has_other_threads(cx: &Cx) -> bool {
-    cx.halting.is_possible || Scheduler::of(cx).threads.borrow().len() > 1 || super::fiber_scheduler(cx).is_some()
-}
-
-pub fn descriptor_closed(cx: &Cx, fd: i32) {
+/// To be called before a descriptor is closed or replaced. The threads that wait for it wake up.
+pub fn forget_descriptor(cx: &Cx, fd: i32) {
     let scheduler = Scheduler::of(cx);
-    let pollers = scheduler.pollers.borrow().clone();
-    for thread in pollers {
-        if let Some(asked) = thread.edit().descriptors.iter_mut().find(|it| it.fd == fd) {
-            asked.revents = libc::POLLNVAL;
-            scheduler.wake(cx, thread);
-        }
-    }
+    scheduler.readiness.remove(fd, |thread| scheduler.wake(cx, thread));
+}
+
+/// Whether the VM itself waits on this descriptor, which a script therefore must not get.
+pub fn is_reserved_descriptor(cx: &Cx, fd: i32) -> bool {
+    let scheduler = Scheduler::of(cx);
+    [scheduler.readiness.descriptor(), scheduler.jobs.descriptor()].contains(&Some(fd)) || signal::is_bell(fd)
 }
 
 /// Lets the other threads that can run have a turn.
 pub fn pass(cx: &mut Cx) -> Result<()> {
     let scheduler = Scheduler::of(cx);
-    scheduler.gather_events(cx, false);
+    let now = scheduler.gather_events(cx);
     if scheduler.runnable.borrow().is_empty() {
-        scheduler.set_ticking(cx, scheduler.awaits_events());
+        scheduler.time_turn(cx, scheduler.thread(), now);
     } else {
         scheduler.stand_in_line();
         context::switch(cx, scheduler.next(cx));
@@ -206,8 +255,8 @@ pub fn pass(cx: &mut Cx) -> Result<()> {
     deliver(cx, false)
 }
 
-/// Suspends the current thread until it is woken, for whatever reason. It tells whether that was only a signal.
-pub fn suspend(cx: &mut Cx, wait: Wait) -> Result<bool> {
+/// Lets other threads run until this one is woken, for whatever reason. `deliver` has to follow.
+pub fn park(cx: &mut Cx, wait: Wait) -> Result<()> {
     let scheduler = Scheduler::of(cx);
     let thread = scheduler.thread();
     deliver_pending(cx, true)?;
@@ -218,17 +267,18 @@ pub fn suspend(cx: &mut Cx, wait: Wait) -> Result<bool> {
     if let Wait::Until(deadline) = wait {
         scheduler.sleepers.borrow_mut().insert((deadline, thread.value().bits()), thread);
     }
-    if !thread.descriptors.is_empty() {
-        scheduler.pollers.borrow_mut().push(thread);
-    }
     if signal::is_pending(cx) && !scheduler.is_in_trap.get() {
         scheduler.wake(cx, scheduler.main());
     }
     context::switch(cx, scheduler.next(cx));
-    let (is_signal, descriptors) = (signal::is_pending(cx), std::mem::take(&mut thread.edit().descriptors));
-    let outcome = deliver(cx, true);
-    thread.edit().descriptors = descriptors;
-    outcome.map(|()| is_signal)
+    Ok(())
+}
+
+/// Parks the current thread, and then runs its traps and interrupts. It tells whether there was a signal.
+pub fn suspend(cx: &mut Cx, wait: Wait) -> Result<bool> {
+    park(cx, wait)?;
+    let is_signal = signal::is_pending(cx);
+    deliver(cx, true).map(|()| is_signal)
 }
 
 /// `$!` and the backtrace are those of the current fiber.
@@ -239,9 +289,15 @@ pub fn unwind_with(cx: &mut Cx, reason: Value) -> Thrown {
     }
 }
 
+/// The class of what a thread has pending: an exception, a kill, or an Array with the arguments for `raise`.
+pub fn class_of_interrupt(cx: &Cx, reason: Value) -> Class {
+    let first = reason.as_array().map_or(reason, |arguments| arguments.at(0));
+    first.downcast().unwrap_or_else(|| cx.class_of(first))
+}
+
 /// Whether `Thread.handle_interrupt` lets `reason` through now.
 fn is_unmasked(cx: &Cx, thread: Gc<Thread>, reason: Value, is_blocking: bool) -> bool {
-    let ancestors = &cx.class_of(reason).get().ancestors;
+    let ancestors = &class_of_interrupt(cx, reason).get().ancestors;
     let timing = thread.masks.iter().rev().find_map(|mask| {
         ancestors.iter().find_map(|class| mask.iter().find(|(key, _)| *key == class.value())?.1.as_symbol())
     });
@@ -257,13 +313,16 @@ pub fn deliver_pending(cx: &mut Cx, is_blocking: bool) -> Result<()> {
     let thread = Scheduler::of(cx).thread();
     let position = thread.pending.iter().position(|&reason| is_unmasked(cx, thread, reason, is_blocking));
     let Some(reason) = position.and_then(|at| thread.edit().pending.remove(at)) else { return Ok(()) };
-    thread.edit().is_aborting |= reason.as_object().is_none();
-    let reason =
-        if reason.as_object().is_some() { exception_to_raise(cx, Args::new(&[reason]))?.value() } else { reason };
+    thread.edit().is_aborting |= reason.is_fixnum();
+    let reason = match reason.as_array() {
+        Some(arguments) => exception_to_raise(cx, Args::new(&[arguments.at(0), arguments.at(1)]))?.value(),
+        None if reason.is_fixnum() => reason,
+        None => exception_to_raise(cx, Args::new(&[reason]))?.value(),
+    };
     Err(unwind_with(cx, reason))
 }
 
-fn deliver(cx: &mut Cx, is_blocking: bool) -> Result<()> {
+pub fn deliver(cx: &mut Cx, is_blocking: bool) -> Result<()> {
     let scheduler = Scheduler::of(cx);
     if scheduler.thread() == scheduler.main() {
         signal::run_traps(cx)?;
@@ -273,13 +332,6 @@ fn deliver(cx: &mut Cx, is_blocking: bool) -> Result<()> {
 
 /// The hook that runs at a poll once the timer, a signal or the collector has rung.
 pub fn interrupt(cx: &mut Cx) -> Result<()> {
-    let scheduler = Scheduler::of(cx);
-    let is_in_builtin = cx.walk(|it| Some(matches!(it, Activation::Ruby { code, .. } if code.body.is_hidden())));
-    if is_in_builtin == Some(true) && scheduler.deferrals.replace(scheduler.deferrals.get() + 1) < MOST_DEFERRALS {
-        cx.interrupter.ring();
-        return Ok(());
-    }
-    scheduler.deferrals.set(0);
     crate::system::weak::finalize_dead(cx);
     pass(cx)
 }

@@ -4,8 +4,9 @@
 
 use std::cell::RefCell;
 use std::os::fd::IntoRawFd;
+use std::os::unix::thread::JoinHandleExt;
 use std::sync::atomic::{AtomicI32, AtomicPtr, AtomicU32, Ordering::SeqCst};
-use std::time::Duration;
+use std::thread::JoinHandle;
 
 use lazuli_interp::{Cx, Extension, Hash, Interrupter, Result, Trace, Value, methods, raise};
 
@@ -20,12 +21,15 @@ macro_rules! signals {
 const SIGNALS: &[(&str, i32)] = signals! {
     SIGHUP SIGINT SIGQUIT SIGILL SIGTRAP SIGABRT SIGIOT SIGFPE SIGKILL SIGBUS SIGSEGV SIGSYS SIGPIPE SIGALRM SIGTERM
     SIGURG SIGSTOP SIGTSTP SIGCONT SIGCHLD SIGTTIN SIGTTOU SIGIO SIGXCPU SIGXFSZ SIGVTALRM SIGPROF SIGWINCH
-    SIGUSR1 SIGUSR2
+    SIGUSR1 SIGUSR2 SIGPWR SIGPOLL
 };
 
 /// Those that raise an exception unless they are trapped.
 const RAISING: [i32; 7] =
     [libc::SIGINT, libc::SIGHUP, libc::SIGTERM, libc::SIGQUIT, libc::SIGALRM, libc::SIGUSR1, libc::SIGUSR2];
+
+/// Interrupts a native thread of the VM. Ruby reserves it, so no script can trap it.
+const NUDGE: i32 = libc::SIGVTALRM;
 
 /// Never freed, since a handler may be using it.
 static RECEIVER: AtomicPtr<Interrupter> = AtomicPtr::new(std::ptr::null_mut());
@@ -61,13 +65,17 @@ impl Extension for Displaced {}
 impl Displaced {
     fn remember(&self, signal: i32) {
         let mut actions = self.0.borrow_mut();
-        // SAFETY: all zeros is an action, and the call only writes one.
-        unsafe {
-            let mut action = std::mem::zeroed();
-            if actions.iter().all(|it| it.0 != signal) && libc::sigaction(signal, std::ptr::null(), &mut action) == 0 {
-                actions.push((signal, action));
-            }
+        if actions.iter().all(|it| it.0 != signal) {
+            actions.extend(action_of(signal).map(|action| (signal, action)));
         }
+    }
+}
+
+fn action_of(signal: i32) -> Option<libc::sigaction> {
+    // SAFETY: all zeros is an action, and the call only writes one.
+    unsafe {
+        let mut action = std::mem::zeroed();
+        (libc::sigaction(signal, std::ptr::null(), &mut action) == 0).then_some(action)
     }
 }
 
@@ -94,6 +102,9 @@ extern "C" fn note(signal: i32) {
     }
 }
 
+/// Unlike ignoring a signal, this is not inherited by the programs that the process starts.
+extern "C" fn discard(_: i32) {}
+
 fn set_handler(signal: i32, handler: libc::sighandler_t) -> (i64, libc::sighandler_t) {
     // SAFETY: all zeros is an action with no flags, so that a blocking call is interrupted rather than restarted.
     unsafe {
@@ -106,6 +117,7 @@ fn set_handler(signal: i32, handler: libc::sighandler_t) -> (i64, libc::sighandl
 /// Makes Ctrl-C and the like raise in this VM, unless the parent process has them ignored.
 pub fn take_over(cx: &Cx) {
     become_receiver(cx);
+    set_handler(libc::SIGPIPE, discard as *const () as _);
     for signal in RAISING {
         if set_handler(signal, note as *const () as _).1 == libc::SIG_IGN {
             set_handler(signal, libc::SIG_IGN);
@@ -144,10 +156,9 @@ pub(super) fn after_fork() {
     }
 }
 
-/// The end of the bell to wait on, or -1 if there is none.
-fn bell() -> i32 {
+/// The end of the bell to wait on.
+pub(super) fn bell() -> Option<i32> {
     if BELL[0].load(SeqCst) < 0
-        && receiver().is_some()
         && let Ok((reader, writer)) = std::io::pipe()
     {
         BELL[0].store(reader.into_raw_fd(), SeqCst);
@@ -157,29 +168,38 @@ fn bell() -> i32 {
             unsafe { libc::write(BELL[1].load(SeqCst), b"!".as_ptr().cast(), 1) };
         }
     }
-    BELL[0].load(SeqCst)
+    Some(BELL[0].load(SeqCst)).filter(|&fd| fd >= 0)
 }
 
-/// `poll(2)`, which a signal ends early.
-pub(super) fn poll(wanted: &mut [libc::pollfd], timeout: Option<Duration>) {
-    let bell = libc::pollfd {
-        fd: if timeout == Some(Duration::ZERO) { -1 } else { bell() },
-        events: libc::POLLIN,
-        revents: 0,
-    };
-    let mut all = [&*wanted, &[bell]].concat();
-    poll_without_bell(&mut all, timeout);
-    if all.pop().is_some_and(|bell| bell.revents != 0) {
-        // SAFETY: the buffer is as long as is claimed.
-        unsafe { libc::read(bell.fd, [0u8; 256].as_mut_ptr().cast(), 256) };
-    }
-    wanted.copy_from_slice(&all);
-}
-
-pub(super) fn poll_without_bell(wanted: &mut [libc::pollfd], timeout: Option<Duration>) {
-    let milliseconds = timeout.map_or(-1, |time| time.as_micros().div_ceil(1000).min(i32::MAX as u128) as i32);
+/// To be called when the bell is readable.
+pub(super) fn silence_bell() {
     // SAFETY: the buffer is as long as is claimed.
-    unsafe { libc::poll(wanted.as_mut_ptr(), wanted.len() as _, milliseconds) };
+    unsafe { libc::read(BELL[0].load(SeqCst), [0u8; 256].as_mut_ptr().cast(), 256) };
+}
+
+pub(super) fn is_bell(fd: i32) -> bool {
+    fd >= 0 && BELL.iter().any(|end| end.load(SeqCst) == fd)
+}
+
+/// Lets `nudge` reach the native thread that calls this.
+pub(super) fn accept_nudges() {
+    // SAFETY: all zeros is an empty set, and the calls change only that and this thread's mask.
+    unsafe {
+        let mut set = std::mem::zeroed();
+        libc::sigaddset(&mut set, NUDGE);
+        libc::pthread_sigmask(libc::SIG_UNBLOCK, &set, std::ptr::null_mut());
+    }
+}
+
+/// Ends the system call that a native thread is in. It is false if the host has its own use for the signal.
+pub(super) fn nudge(thread: &JoinHandle<()>) -> bool {
+    let harmless = discard as *const () as libc::sighandler_t;
+    if !action_of(NUDGE).is_some_and(|it| [libc::SIG_DFL, libc::SIG_IGN, harmless].contains(&it.sa_sigaction)) {
+        return false;
+    }
+    set_handler(NUDGE, harmless);
+    // SAFETY: the handle keeps the thread's identity valid.
+    unsafe { libc::pthread_kill(thread.as_pthread_t(), NUDGE) == 0 }
 }
 
 #[methods("Signal")]
@@ -204,7 +224,7 @@ impl Signals {
         let (signal, mut old) = (signal.0, 0);
         let handler = match cx.symbol_bytes(action) {
             b"ignore" => libc::SIG_IGN,
-            b"default" if signal == libc::SIGPIPE => libc::SIG_IGN,
+            b"default" if signal == libc::SIGPIPE => discard as *const () as _,
             b"default" if !RAISING.contains(&signal) => libc::SIG_DFL,
             b"system" => libc::SIG_DFL,
             _ => note as *const () as _,
@@ -216,7 +236,7 @@ impl Signals {
             outcome
         })?;
         Ok(match old {
-            libc::SIG_IGN if signal == libc::SIGPIPE => None,
+            _ if old == discard as *const () as _ => None,
             libc::SIG_DFL => Some("SYSTEM_DEFAULT"),
             libc::SIG_IGN => Some("IGNORE"),
             _ => Some("DEFAULT"),

@@ -6,11 +6,12 @@ use std::rc::Rc;
 
 use corosensei::stack::{Stack, StackPointer};
 
-pub const FIBER_BYTES: usize = 1 << 20;
-pub const THREAD_BYTES: usize = 8 << 20;
+pub const FIBER_BYTES: usize = 4 << 20;
+pub const THREAD_BYTES: usize = 16 << 20;
 const GUARD_BYTES: usize = 64 << 10;
-/// Of address space. Only the pages that were used are memory.
-const MOST_POOLED_BYTES: usize = 256 << 20;
+const MOST_POOLED: usize = 256;
+/// A stack that has been used down to here is not pooled, so that its memory goes back to the system.
+const DEEP_BYTES: usize = 256 << 10;
 /// Since Linux 6.13. Unlike `mprotect` it splits no mapping, so `vm.max_map_count` does not limit the fibers.
 const MADV_GUARD_INSTALL: i32 = 102;
 
@@ -31,10 +32,19 @@ impl Mapping {
                 return Err(io::Error::last_os_error());
             }
             let mapping = Mapping { start: start as usize, len };
+            // Before Linux 6.7, the first touch of a stack could otherwise take a huge page.
+            libc::madvise(start, len, libc::MADV_NOHUGEPAGE);
             let is_guarded = cfg!(target_os = "linux") && libc::madvise(start, GUARD_BYTES, MADV_GUARD_INSTALL) == 0
                 || libc::mprotect(start, GUARD_BYTES, libc::PROT_NONE) == 0;
             if is_guarded { Ok(mapping) } else { Err(io::Error::last_os_error()) }
         }
+    }
+
+    /// A guess, from whether a stretch at that depth has ever been written.
+    fn has_been_deep(&self) -> bool {
+        // SAFETY: the stretch is aligned and inside the mapping, above its guard, and nothing runs on the stack.
+        let stretch = unsafe { &*((self.start + self.len - DEEP_BYTES) as *const [u64; 128]) };
+        *stretch != [0; 128]
     }
 }
 
@@ -71,7 +81,7 @@ impl Drop for PooledStack {
     fn drop(&mut self) {
         let mut free = self.pool.0.borrow_mut();
         let count = free.len();
-        free.extend(self.mapping.take().filter(|it| count * it.len < MOST_POOLED_BYTES));
+        free.extend(self.mapping.take().filter(|it| count < MOST_POOLED && !it.has_been_deep()));
     }
 }
 

@@ -62,10 +62,9 @@ class Thread
 
   def name = @__name
   def group = @__group || ThreadGroup::Default
-  def priority = @__priority || 0
   def abort_on_exception = !!@__aborts
   def report_on_exception = !@__is_quiet
-  def pending_interrupt?(kind = Object) = __pending.any?(kind)
+  def pending_interrupt?(kind = Object) = __pending_classes.any? { it <= kind }
   # Every thread runs on the process's first native one.
   def native_thread_id = (Process.pid if __alive?)
 
@@ -78,10 +77,6 @@ class Thread
       Kernel.__raise ArgumentError, "string contains null byte" if name.include?("\0")
     end
     @__name = name && -name
-  end
-
-  def priority=(priority)
-    @__priority = __as_int(priority).clamp(-3, 3)
   end
 
   def abort_on_exception=(aborts)
@@ -105,7 +100,7 @@ class Thread
 
   def inherit(parent)
     Kernel.__raise ThreadError, "can't start a new thread (frozen thread group)" if parent.__group.frozen?
-    @__group, @__priority, @__is_quiet = parent.__group, parent.__priority, !Thread.__report_on_exception
+    @__group, @__is_quiet = parent.__group, !Thread.__report_on_exception
   end
 
   # Tells whether the exception is to be raised in the main thread too.

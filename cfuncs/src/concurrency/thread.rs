@@ -15,6 +15,7 @@ use super::stacks::THREAD_BYTES;
 use super::waiting::{self, Waiters};
 use super::{context, signal};
 use crate::object::location;
+use crate::system::calls::Int;
 
 /// What `pending` holds for a kill. It is an Integer to `handle_interrupt`, as in CRuby.
 const KILL: Value = Value::fixnum(0);
@@ -48,8 +49,8 @@ pub struct Thread {
     pub fiber: Gc<Fiber>,
     #[trace(skip)]
     pub wait: Option<Wait>,
-    #[trace(skip)]
-    pub descriptors: Vec<libc::pollfd>,
+    /// From -3 to 3.
+    pub priority: i32,
     /// Exceptions and kills from other threads.
     pub pending: VecDeque<Value>,
     /// The arguments of the running `handle_interrupt` calls.
@@ -71,7 +72,7 @@ impl Thread {
             root,
             fiber: root,
             wait: None,
-            descriptors: Vec::new(),
+            priority: Scheduler::of(cx).fiber.get().map_or(0, |it| it.thread().priority),
             pending: VecDeque::new(),
             masks: Scheduler::of(cx).fiber.get().map_or(Vec::new(), |it| it.thread().masks.clone()),
             is_aborting: false,
@@ -131,13 +132,13 @@ fn run(cx: &mut Cx) -> Gc<Fiber> {
         Ok(result) => thread.edit().result = result,
         Err(reason) if cx.is_a(reason, Core::SystemExit) => {
             thread.edit().exception = reason;
-            post(cx, scheduler.main(), reason);
+            Scheduler::of(cx).post(cx, scheduler.main(), reason);
         }
         Err(reason) if !cx.is_a(reason, Core::Exception) || cx.halted().is_some() => {}
         Err(exception) => {
             thread.edit().exception = exception;
             match cx.call_original(thread.value(), "failed", &[exception]).map_err(|thrown| cx.take_thrown(thrown)) {
-                Ok(aborts) if aborts.is_truthy() => post(cx, scheduler.main(), exception),
+                Ok(aborts) if aborts.is_truthy() => Scheduler::of(cx).post(cx, scheduler.main(), exception),
                 _ => {}
             }
         }
@@ -150,12 +151,11 @@ fn bury(cx: &mut Cx, thread: Gc<Thread>) {
     thread.root.edit().stage = Stage::Dead;
     let released = thread.mutexes.clone().into_iter().try_for_each(|it| mutex::release(cx, it));
     _ = released.and_then(|()| thread.joiners.wake_all(cx)).map_err(|thrown| cx.take_thrown(thrown));
-    Scheduler::of(cx).threads.borrow_mut().retain(|&it| it != thread);
-}
-
-fn post(cx: &Cx, thread: Gc<Thread>, reason: Value) {
-    thread.edit().pending.push_back(reason);
-    Scheduler::of(cx).wake(cx, thread);
+    let mut threads = Scheduler::of(cx).threads.borrow_mut();
+    // The youngest tend to end first.
+    if let Some(at) = threads.iter().rposition(|&it| it == thread) {
+        threads.remove(at);
+    }
 }
 
 fn others(cx: &Cx) -> Array {
@@ -167,7 +167,7 @@ fn others(cx: &Cx) -> Array {
 pub fn end_other_threads(cx: &mut Cx) {
     _ = close_fiber_scheduler(cx, Scheduler::of(cx).thread()).map_err(|thrown| cx.take_thrown(thrown));
     let threads = || others(cx).iter().filter_map(Value::downcast::<Thread>);
-    threads().for_each(|thread| post(cx, thread, KILL));
+    threads().for_each(|thread| Scheduler::of(cx).post(cx, thread, KILL));
     for thread in threads() {
         while thread.is_alive() {
             if let Err(thrown) = thread.joiners.wait(cx, thread.value(), Wait::ForThreads) {
@@ -184,6 +184,8 @@ pub fn after_fork(cx: &mut Cx) {
     scheduler.forget_others();
     signal::after_fork();
     scheduler.main.set(Some(scheduler.thread()));
+    scheduler.thread().edit().fiber_scheduler = Value::NIL;
+    fiber::become_root(scheduler.fiber());
     let gone = others(cx);
     for thread in gone.iter().filter_map(Value::downcast::<Thread>) {
         (thread.edit().wait, thread.root.edit().stage) = (None, Stage::Dead);
@@ -284,8 +286,8 @@ impl Threads {
     }
 
     #[method(primitive)]
-    fn pending(_: &Cx, this: This) -> Vec<Value> {
-        this.pending.iter().copied().collect()
+    fn pending_classes(cx: &Cx, this: This) -> Vec<Class> {
+        this.pending.iter().map(|&reason| scheduler::class_of_interrupt(cx, reason)).collect()
     }
 
     #[method]
@@ -307,9 +309,9 @@ impl Threads {
         if this == Scheduler::of(cx).main() {
             let exit = cx.new_exception(Core::SystemExit, "exit").value();
             cx.init_ivar(exit, cx.intern("status"), Value::fixnum(0));
-            post(cx, this, exit);
+            Scheduler::of(cx).post(cx, this, exit);
         } else if this.is_alive() && !this.is_aborting && !this.pending.contains(&KILL) {
-            post(cx, this, KILL);
+            Scheduler::of(cx).post(cx, this, KILL);
         }
         scheduler::deliver_pending(cx, false).map(|()| this)
     }
@@ -322,7 +324,7 @@ impl Threads {
         let is_current = this == Scheduler::of(cx).thread();
         let fresh = |cx: &Cx| cx.new_exception(Core::RuntimeError, "").value();
         let exception = if args.is_empty() { fresh(cx) } else { fiber::exception_to_send(cx, args)? };
-        post(cx, this, exception);
+        Scheduler::of(cx).post(cx, this, exception);
         if is_current { scheduler::deliver_pending(cx, false) } else { scheduler::pass(cx) }
     }
 
@@ -333,6 +335,17 @@ impl Threads {
         }
         Scheduler::of(cx).wake(cx, this);
         Ok(this)
+    }
+
+    #[method]
+    fn priority(_: &Cx, this: This) -> i32 {
+        this.priority
+    }
+
+    #[method("priority=")]
+    fn set_priority(_: &Cx, this: This, priority: Int) -> i32 {
+        this.edit().priority = priority.0.clamp(-3, 3);
+        this.priority
     }
 
     #[method("alive?")]

@@ -2,10 +2,11 @@
 
 use std::time::{Duration, Instant};
 
-use lazuli_interp::{Array, Core, Cx, Gc, Result, Trace, Value, methods, raise};
+use lazuli_interp::{Array, Core, Cx, Gc, Result, Sym, Trace, Value, methods, raise};
 
 use super::fiber::Fiber;
-use super::scheduler::{self, Scheduler};
+use super::readiness::Watch;
+use super::scheduler::{self, LOOK_INTERVAL, Scheduler};
 use super::thread::Wait;
 
 /// Longer waits are cut to this, which an `Instant` can hold.
@@ -41,6 +42,13 @@ pub fn fiber_scheduler(cx: &Cx) -> Option<Value> {
     fiber.thread().fiber_scheduler.non_nil().filter(|_| !fiber.is_blocking)
 }
 
+/// The fiber scheduler, if it has this optional hook.
+#[inline]
+pub fn fiber_scheduler_with(cx: &mut Cx, hook: &str) -> Result<Option<Value>> {
+    let Some(scheduler) = fiber_scheduler(cx) else { return Ok(None) };
+    Ok(cx.responds_to(scheduler, hook, false)?.then_some(scheduler))
+}
+
 /// Sleeps until the thread is woken, or the wait is over.
 pub fn sleep(cx: &mut Cx, wait: Wait) -> Result<()> {
     while scheduler::suspend(cx, wait)? && !wait.is_over() {}
@@ -52,25 +60,20 @@ pub fn pause(cx: &mut Cx, time: Duration) -> Result<()> {
     scheduler::suspend(cx, Wait::Until(Instant::now() + time)).map(drop)
 }
 
-/// Like `poll`, but other threads run meanwhile. It is false if the time ran out.
-pub fn wait_for_descriptors(cx: &mut Cx, wanted: &mut [libc::pollfd], timeout: Option<Duration>) -> Result<bool> {
-    let (thread, wait) = (Scheduler::of(cx).thread(), Wait::at_most(timeout, Wait::Forever));
-    super::signal::poll(wanted, Some(Duration::ZERO));
-    // The streams that a host supplies are always ready.
-    wanted.iter_mut().filter(|it| it.fd < -1).for_each(|it| it.revents = it.events);
-    while wanted.iter().all(|it| it.revents == 0) {
-        if wait.is_over() {
-            return Ok(false);
+/// Lets other threads run until one of the descriptors may be ready. The caller has found that none is, and looks again
+/// afterwards.
+pub fn wait_for_descriptors(cx: &mut Cx, watches: &[Watch], mut wait: Wait) -> Result<()> {
+    let scheduler = Scheduler::of(cx);
+    let thread = scheduler.thread();
+    for &watch in watches {
+        if !scheduler.readiness.watch(thread, watch) && wait.time_left().is_none_or(|left| left > LOOK_INTERVAL) {
+            wait = Wait::Until(Instant::now() + LOOK_INTERVAL);
         }
-        thread.edit().descriptors = wanted.to_vec();
-        let outcome = scheduler::suspend(cx, wait);
-        wanted
-            .iter_mut()
-            .zip(std::mem::take(&mut thread.edit().descriptors))
-            .for_each(|(asked, result)| *asked = result);
-        outcome?;
     }
-    Ok(true)
+    let parked = scheduler::park(cx, wait);
+    watches.iter().for_each(|watch| scheduler.readiness.unwatch(thread, watch.fd));
+    parked?;
+    scheduler::deliver(cx, true)
 }
 
 /// The fibers that wait for something, in order.
@@ -84,6 +87,11 @@ impl Waiters {
 
     pub fn count(self) -> usize {
         self.0.len()
+    }
+
+    /// Like `count`, without the fibers of threads that a `fork` has left behind.
+    pub fn count_living(self) -> usize {
+        self.0.iter().filter_map(Value::downcast::<Fiber>).filter(|it| it.thread().is_alive()).count()
     }
 
     /// Stays in the list while `work` runs.
@@ -129,6 +137,44 @@ impl Waiters {
     }
 }
 
+/// Lets one fiber at a time through a builtin that may wait. Unlike a Mutex it works in a trap, and costs two stores
+/// while nobody else wants it.
+#[derive(Default, Trace)]
+pub struct Turnstile {
+    owner: Option<Gc<Fiber>>,
+    waiters: Option<Waiters>,
+}
+
+impl Turnstile {
+    /// Whether waiting for the owner can end. It cannot if this is a trap that has interrupted it, or after a `fork`.
+    fn is_worth_waiting_for(&self, cx: &Cx) -> bool {
+        let current = Scheduler::of(cx).fiber();
+        self.owner.is_some_and(|owner| {
+            let can_run = owner.thread() != current.thread() || fiber_scheduler(cx).is_some();
+            owner != current && owner.thread().is_alive() && can_run
+        })
+    }
+
+    /// Runs `work` once it is the turn of the current fiber. `field` finds the turnstile in `holder`.
+    pub fn pass<H, T>(
+        cx: &mut Cx,
+        holder: Gc<H>,
+        field: fn(&mut H) -> &mut Turnstile,
+        work: impl FnOnce(&mut Cx) -> Result<T>,
+    ) -> Result<T> {
+        while field(holder.edit()).is_worth_waiting_for(cx) {
+            let waiters = *field(holder.edit()).waiters.get_or_insert_with(|| Waiters::new(cx));
+            waiters.wait(cx, holder.value(), Wait::Forever)?;
+        }
+        let interrupted = field(holder.edit()).owner.replace(Scheduler::of(cx).fiber());
+        cx.ensure(work, |cx| {
+            let turnstile = field(holder.edit());
+            turnstile.owner = interrupted;
+            turnstile.waiters.map_or(Ok(()), |waiters| waiters.wake_one(cx))
+        })
+    }
+}
+
 #[methods("Kernel")]
 impl Sleeping {
     #[method(module_function)]
@@ -148,9 +194,10 @@ impl Sleeping {
         interval(cx, seconds).map(|time| time.as_secs_f64())
     }
 
-    #[method("other_threads?", primitive)]
-    fn has_other_threads(cx: &Cx, _: Value) -> bool {
-        scheduler::has_other_threads(cx)
+    #[method(primitive)]
+    fn scheduler_with(cx: &mut Cx, _: Value, hook: Sym) -> Result<Option<Value>> {
+        let hook = cx.text(hook).to_string();
+        fiber_scheduler_with(cx, &hook)
     }
 }
 

@@ -2,8 +2,9 @@
 
 use std::ffi::{CStr, OsStr, c_char};
 use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
 
-use lazuli_interp::{Array, Cx, FromValue, IntoValue, Result, Str, Value, methods, raise};
+use lazuli_interp::{Array, Cx, FromValue, IntoValue, Result, Str, Thrown, Value, methods, raise};
 
 use super::errno;
 use super::host::{self, FilePath, Grant};
@@ -21,6 +22,23 @@ impl FromValue for Int {
             number => Ok(Int(number as i32)),
         }
     }
+}
+
+/// An `Int` from anything with `to_int`, or none.
+pub fn try_to_int(cx: &mut Cx, value: Value) -> Result<Option<i32>> {
+    if value.as_str().is_some() {
+        return Ok(None);
+    }
+    let number = cx.try_convert(value, "Integer", "to_int", |it| it.is_integer().then_some(it))?;
+    number.map(|it| Ok(Int::from_value(cx, it)?.0)).transpose()
+}
+
+/// An option that has to be true or false.
+pub fn flag(cx: &mut Cx, flag: Value, name: &str) -> Result<bool> {
+    if !matches!(flag, Value::TRUE | Value::FALSE) {
+        raise!(cx, ArgumentError, "expected true or false as {name}: {}", cx.inspect(flag)?.lossy());
+    }
+    Ok(flag.is_truthy())
 }
 
 trait Argument<Raw> {
@@ -46,12 +64,15 @@ arguments! {
     i64 as i64 => |number| *number,
 }
 
-/// What an error says after its description: CRuby's name for the step, and the paths.
-fn detail(label: &str, arguments: &[&dyn std::any::Any]) -> String {
+/// Raises the `Errno` for `code`, with CRuby's name for the step and the paths among the arguments.
+fn failure(cx: &mut Cx, code: i32, step: &str, arguments: &[&dyn std::any::Any]) -> Thrown {
     match arguments.iter().filter_map(|it| it.downcast_ref::<FilePath>()).collect::<Vec<_>>()[..] {
-        [path] => format!(" @ {label} - {path}"),
-        [from, to] => format!(" @ {label} - ({from}, {to})"),
-        _ => String::new(),
+        [path] => path.error(cx, code, step),
+        [from, to] => {
+            let both = [b"(", from.bytes(), b", ", to.bytes(), b")"].concat();
+            errno::error_on(cx, code, step, &both, from.encoding)
+        }
+        _ => errno::error(cx, code, ""),
     }
 }
 
@@ -64,7 +85,8 @@ macro_rules! system_calls {
             fn $name(cx: &mut Cx, _: Value, $($argument: $type),*) -> Result<i64> {
                 // SAFETY: each of these calls takes only numbers and null-terminated paths, and keeps none.
                 let call = || unsafe { libc::$function($($argument.raw()),*) } as i64;
-                host::call(cx, Grant::$grant, || detail(concat!($($label)?), &[$(&$argument),*]), call)
+                let outcome = host::attempt(cx, Grant::$grant, call)?;
+                outcome.map_err(|code| failure(cx, code, concat!($($label)?), &[$(&$argument),*]))
             }
         )*}
     };
@@ -91,7 +113,6 @@ system_calls! {
     Streams sys_fchown = fchown(fd: Int, owner: Int, group: Int);
     Streams sys_ftruncate = ftruncate(fd: Int, size: i64);
     Streams sys_fsync = fsync(fd: Int);
-    Streams sys_flock = flock(fd: Int, operation: Int);
     Streams sys_isatty = isatty(fd: Int);
     Processes sys_kill = kill(pid: Int, signal: Int);
     Processes sys_getppid = getppid();
@@ -115,30 +136,51 @@ system_calls! {
     Processes sys_setsid = setsid();
 }
 
-/// The status of a path or an open stream, or the errno.
-fn status(cx: &mut Cx, target: Value, follows_links: bool) -> Result<Result<libc::stat, (i32, String)>> {
+/// The status of a path, or the errno.
+pub fn status_at(cx: &mut Cx, path: &FilePath, follows_links: bool) -> Result<Result<libc::stat, i32>> {
     // SAFETY: all zeros is a valid `stat`.
     let mut status: libc::stat = unsafe { std::mem::zeroed() };
+    let call = if follows_links { libc::stat } else { libc::lstat };
+    // SAFETY: the path ends in a null, and the call writes one `stat`.
+    let outcome = host::attempt(cx, Grant::Files, || unsafe { call(path.raw(), &raw mut status) }.into())?;
+    Ok(outcome.map(|_| status))
+}
+
+/// The status of a path or an open stream. A failure is raised if there is a `step` to name.
+fn status(cx: &mut Cx, target: Value, follows_links: bool, step: Option<&str>) -> Result<Option<libc::stat>> {
     let is_io = |it: Value| it.downcast::<Stream>();
     let io = if target.as_str().is_some() { None } else { cx.try_convert(target, "IO", "to_io", is_io)? };
     if let Some(io) = io {
         let fd = stream::descriptor(cx, io)?;
+        // SAFETY: all zeros is a valid `stat`.
+        let mut status: libc::stat = unsafe { std::mem::zeroed() };
         // SAFETY: the call writes one `stat`.
-        let outcome = host::attempt(cx, Grant::Streams, || unsafe { libc::fstat(fd, &mut status) }.into())?;
-        return Ok(outcome.map(|_| status).map_err(|code| (code, String::new())));
+        return match (host::attempt(cx, Grant::Streams, || unsafe { libc::fstat(fd, &mut status) }.into())?, step) {
+            (Err(code), Some(step)) => Err(stream::failure(cx, io, code, step)),
+            (outcome, _) => Ok(outcome.ok().map(|_| status)),
+        };
     }
     let path = FilePath::from_value(cx, target)?;
-    let (call, label): (unsafe extern "C" fn(_, _) -> _, _) =
-        if follows_links { (libc::stat, "rb_file_s_stat") } else { (libc::lstat, "rb_file_s_lstat") };
-    // SAFETY: the path ends in a null, and the call writes one `stat`.
-    let outcome = host::attempt(cx, Grant::Files, || unsafe { call(path.raw(), &raw mut status) }.into())?;
-    Ok(outcome.map(|_| status).map_err(|code| (code, detail(label, &[&path]))))
+    match (status_at(cx, &path, follows_links)?, step) {
+        (Err(code), Some(step)) => Err(path.error(cx, code, step)),
+        (outcome, _) => Ok(outcome.ok()),
+    }
 }
 
 /// Uses the standard library on a path.
-fn on_path<T>(cx: &mut Cx, path: &FilePath, label: &str, work: impl FnOnce(&OsStr) -> std::io::Result<T>) -> Result<T> {
+fn on_path<T>(cx: &mut Cx, path: &FilePath, step: &str, work: impl FnOnce(&OsStr) -> std::io::Result<T>) -> Result<T> {
     host::require(cx, Grant::Files)?;
-    work(OsStr::from_bytes(path.bytes())).map_err(|failure| errno::io_error(cx, &failure, &detail(label, &[path])))
+    work(OsStr::from_bytes(path.bytes())).map_err(|it| path.error(cx, it.raw_os_error().unwrap_or(libc::EINVAL), step))
+}
+
+/// What CRuby resolves and the system does not: `..` after a file, and a link in /proc to something with no path.
+fn resolve_leniently(path: &Path) -> Option<PathBuf> {
+    let path = std::path::absolute(path).ok()?;
+    let folder = path.parent()?.canonicalize().ok()?;
+    match path.file_name() {
+        Some(name) => path.exists().then(|| folder.join(name)),
+        None => folder.parent().map(Path::to_path_buf),
+    }
 }
 
 /// `fcntl` or `ioctl`. A String is passed as a buffer, and gets what the call writes to it.
@@ -164,6 +206,12 @@ fn control(cx: &mut Cx, fd: Int, command: Int, argument: Value, is_ioctl: bool) 
     };
     let is_plain = takes_number || [libc::F_GETFD, libc::F_SETFD, libc::F_GETFL].contains(&command.0);
     let grant = if is_plain && !is_ioctl { Grant::Streams } else { Grant::WholeProcess };
+    if !is_ioctl && text.is_some() && [libc::F_SETLKW, libc::F_OFD_SETLKW].contains(&command.0) {
+        host::require(cx, grant)?;
+        // SAFETY: the call only reads a `flock`, for which the buffer has room.
+        let lock = move || (unsafe { libc::fcntl(fd.0, command.0, buffer.as_ptr()) } == 0).then_some(0);
+        return crate::concurrency::offload_call(cx, lock)?.map_err(|code| errno::error(cx, code, ""));
+    }
     let result = host::call(cx, grant, String::new, || call().into())?;
     if !is_ioctl && [libc::F_DUPFD, libc::F_DUPFD_CLOEXEC].contains(&command.0) {
         host::opened(cx, result);
@@ -178,10 +226,11 @@ fn control(cx: &mut Cx, fd: Int, command: Int, argument: Value, is_ioctl: bool) 
 #[methods("Kernel")]
 impl FileCalls {
     #[method(primitive)]
-    fn sys_open(cx: &mut Cx, _: Value, path: FilePath, flags: Int, permissions: Int) -> Result<i64> {
+    fn sys_open_folder(cx: &mut Cx, _: Value, path: FilePath) -> Result<i64> {
         // SAFETY: the path ends in a null.
-        let call = || unsafe { libc::open(path.raw(), flags.0 | libc::O_CLOEXEC, permissions.0) }.into();
-        host::call(cx, Grant::Files, || detail("rb_sysopen", &[&path]), call).map(|fd| host::opened(cx, fd))
+        let call = || unsafe { libc::open(path.raw(), libc::O_DIRECTORY | libc::O_CLOEXEC) }.into();
+        let fd = host::attempt(cx, Grant::Files, call)?.map_err(|code| path.error(cx, code, "dir_initialize"))?;
+        Ok(host::opened(cx, fd))
     }
 
     #[method(primitive)]
@@ -209,23 +258,20 @@ impl FileCalls {
 
     #[method(primitive)]
     fn sys_pipe(cx: &mut Cx, _: Value) -> Result<(i64, i64)> {
-        use std::os::fd::IntoRawFd;
-        let mut ends = (0, 0);
-        let open = || std::io::pipe().map_or(-1, |it| (ends = (it.0.into_raw_fd(), it.1.into_raw_fd()), 0).1);
+        let mut ends = [0; 2];
+        // SAFETY: the call writes two descriptors.
+        let open = || unsafe { libc::pipe2(ends.as_mut_ptr(), libc::O_CLOEXEC | libc::O_NONBLOCK) }.into();
         let grant = if host::is_granted(cx, Grant::Processes) { Grant::Processes } else { Grant::Files };
         host::call(cx, grant, String::new, open)?;
-        Ok((host::opened(cx, ends.0.into()), host::opened(cx, ends.1.into())))
+        Ok((host::opened(cx, ends[0].into()), host::opened(cx, ends[1].into())))
     }
 
-    /// The fields of File::Stat, in its order.
+    /// The fields of File::Stat, in its order. A failure gives nil, unless there is a `step` to name in the error.
     #[method(primitive)]
     #[allow(clippy::unnecessary_cast)]
-    fn sys_stat(cx: &mut Cx, _: Value, target: Value, follows_links: bool, raises: bool) -> Result<Option<Vec<i64>>> {
-        let it = match status(cx, target, follows_links)? {
-            Err((code, detail)) if raises => return Err(errno::error(cx, code, &detail)),
-            Err(_) => return Ok(None),
-            Ok(status) => status,
-        };
+    fn sys_stat(cx: &mut Cx, _: Value, target: Value, follows_links: bool, step: Value) -> Result<Option<Vec<i64>>> {
+        let step = step.as_str().map(|it| it.lossy().into_owned());
+        let Some(it) = status(cx, target, follows_links, step.as_deref())? else { return Ok(None) };
         let identity = [it.st_dev as i64, it.st_ino as i64, it.st_mode as i64, it.st_nlink as i64];
         let owner = [it.st_uid as i64, it.st_gid as i64, it.st_rdev as i64];
         let size = [it.st_size, it.st_blksize as i64, it.st_blocks];
@@ -236,7 +282,7 @@ impl FileCalls {
     /// The file's type and permissions, or 0 if it is not there.
     #[method(primitive)]
     fn sys_mode(cx: &mut Cx, _: Value, target: Value, follows_links: bool) -> Result<i64> {
-        Ok(status(cx, target, follows_links)?.map_or(0, |it| it.st_mode.into()))
+        Ok(status(cx, target, follows_links, None)?.map_or(0, |it| it.st_mode.into()))
     }
 
     #[method(primitive)]
@@ -255,7 +301,7 @@ impl FileCalls {
         let (times, flags) = ([time(0)?, time(2)?], if follows_links { 0 } else { libc::AT_SYMLINK_NOFOLLOW });
         // SAFETY: the path ends in a null, and there are two times.
         let call = || unsafe { libc::utimensat(libc::AT_FDCWD, path.raw(), times.as_ptr(), flags) }.into();
-        host::call(cx, Grant::Files, || detail("apply2files", &[&path]), call)
+        host::attempt(cx, Grant::Files, call)?.map_err(|code| path.error(cx, code, "apply2files"))
     }
 
     #[method(primitive)]
@@ -275,7 +321,10 @@ impl FileCalls {
 
     #[method(primitive)]
     fn sys_realpath(cx: &mut Cx, _: Value, path: FilePath) -> Result<Str> {
-        let real = on_path(cx, &path, "rb_realpath_internal", |it| std::fs::canonicalize(it))?;
+        let resolve = |path: &OsStr| {
+            std::fs::canonicalize(path).or_else(|failure| resolve_leniently(path.as_ref()).ok_or(failure))
+        };
+        let real = on_path(cx, &path, "rb_realpath_internal", resolve)?;
         Ok(cx.string_in(real.as_os_str().as_bytes(), path.encoding))
     }
 
@@ -333,11 +382,9 @@ impl FileCalls {
     }
 
     #[method(primitive)]
-    fn as_flag(cx: &mut Cx, _: Value, flag: Value, name: Str) -> Result<bool> {
-        if !matches!(flag, Value::TRUE | Value::FALSE) {
-            raise!(cx, ArgumentError, "expected true or false as {}: {}", name.lossy(), cx.inspect(flag)?.lossy());
-        }
-        Ok(flag.is_truthy())
+    fn as_flag(cx: &mut Cx, _: Value, given: Value, name: Str) -> Result<bool> {
+        let name = name.lossy().into_owned();
+        flag(cx, given, &name)
     }
 
     #[method(primitive)]

@@ -45,8 +45,7 @@ class << ENV
   def dup = raise(TypeError, "Cannot dup ENV, use ENV.to_h to get a copy of ENV as a hash")
 
   def clone(freeze: nil)
-    raise TypeError, "Cannot clone ENV, use ENV.to_h to get a copy of ENV as a hash" unless freeze
-    raise TypeError, "Cannot freeze ENV" if freeze == true
+    raise TypeError, "Cannot clone ENV, use ENV.to_h to get a copy of ENV as a hash" if !freeze || freeze == true
     raise ArgumentError, "unexpected value for freeze: #{freeze.class}"
   end
 

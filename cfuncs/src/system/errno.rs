@@ -3,7 +3,8 @@
 use std::cell::{Cell, RefCell};
 use std::ffi::CStr;
 
-use lazuli_interp::{Class, Core, Cx, Extension, Thrown, Trace, Value, methods};
+use lazuli_interp::error::field;
+use lazuli_interp::{Class, Core, Cx, Encoding, Extension, Thrown, Trace, Value, methods};
 use rustc_hash::FxHashMap;
 
 macro_rules! codes {
@@ -82,6 +83,17 @@ pub fn class_for(cx: &Cx, code: i32) -> Option<Class> {
 pub fn error(cx: &mut Cx, code: i32, detail: &str) -> Thrown {
     let class = class_for(cx, code).unwrap_or(cx.core(Core::SystemCallError));
     cx.error_with(class, description(code) + detail, &[("errno", Value::fixnum(code.into()))])
+}
+
+/// Like `error`, about a path, whose encoding the message takes. `step` is CRuby's name for what failed.
+pub fn error_on(cx: &mut Cx, code: i32, step: &str, path: &[u8], encoding: Encoding) -> Thrown {
+    let class = class_for(cx, code).unwrap_or(cx.core(Core::SystemCallError));
+    let message = cx.string_in(format!("{} @ {step} - ", description(code)).as_bytes(), encoding);
+    message.append(cx, path);
+    let exception = cx.new_exception(class, "");
+    exception.set_field(field::MESSAGE, message.value());
+    cx.init_ivar(exception.value(), cx.intern("errno"), Value::fixnum(code.into()));
+    cx.raise(exception)
 }
 
 /// Raises the `Errno` for a failure of the standard library.

@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::ffi::CString;
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 
-use lazuli_interp::{Cx, Encoding, Extension, FromValue, Result, Str, Trace, Value, raise};
+use lazuli_interp::{Cx, Encoding, Extension, FromValue, Result, Str, Thrown, Trace, Value, raise};
 
 use super::errno;
 
@@ -64,13 +64,17 @@ pub fn opened(cx: &Cx, fd: i64) -> i64 {
     fd
 }
 
-/// To be called when a descriptor gets a stream, or is about to be closed.
-pub fn disown(cx: &Cx, fd: i32) {
-    cx.state::<Access>().loose.borrow_mut().extract_if(.., |it| it.as_raw_fd() == fd).for_each(std::mem::forget);
+/// To be called when a descriptor gets a stream, or is about to be closed. It tells whether a guest had it loose.
+pub fn disown(cx: &Cx, fd: i32) -> bool {
+    let mut loose = cx.state::<Access>().loose.borrow_mut();
+    loose.extract_if(.., |it| it.as_raw_fd() == fd).map(std::mem::forget).count() > 0
 }
 
 /// To be called with a descriptor whose number a script chose.
 pub fn check_descriptor(cx: &mut Cx, fd: i32) -> Result<()> {
+    if is_granted(cx, Grant::WholeProcess) && crate::concurrency::is_reserved_descriptor(cx, fd) {
+        raise!(cx, ArgumentError, "The given fd is not accessible because RubyVM reserves it");
+    }
     let is_own = cx.state::<Access>().loose.borrow().iter().any(|it| it.as_raw_fd() == fd);
     if is_own { Ok(()) } else { require(cx, Grant::WholeProcess) }
 }
@@ -97,6 +101,16 @@ pub fn call(cx: &mut Cx, grant: Grant, detail: impl FnOnce() -> String, call: im
     attempt(cx, grant, call)?.map_err(|code| errno::error(cx, code, &detail()))
 }
 
+/// Runs a call that blocks and cannot be polled, while the VM's other threads and its timeouts go on.
+pub fn in_background<T: Send + 'static>(
+    cx: &mut Cx,
+    grant: Grant,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<T> {
+    require(cx, grant)?;
+    crate::concurrency::offload(cx, work)
+}
+
 /// An argument that names a file: a String, or anything with `to_path`.
 pub struct FilePath {
     pub text: CString,
@@ -114,6 +128,11 @@ impl FilePath {
             raise!(cx, ArgumentError, "path name contains null byte");
         }
         Ok(path)
+    }
+
+    /// Raises the `Errno` for `code`. `step` is CRuby's name for what failed.
+    pub fn error(&self, cx: &mut Cx, code: i32, step: &str) -> Thrown {
+        errno::error_on(cx, code, step, self.bytes(), self.encoding)
     }
 
     pub fn bytes(&self) -> &[u8] {

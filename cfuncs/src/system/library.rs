@@ -5,18 +5,32 @@ use std::path::Path;
 
 use lazuli_interp::{Cx, Extension, Result, Trace, Value};
 
+use crate::concurrency;
+
 /// Where they seem to be.
 pub const FOLDER: &str = "<internal:lib>";
 
-macro_rules! sources {
-    ($($name:literal)*) => { &[$(($name, include_str!(concat!("../../lib/", $name)))),*] };
+macro_rules! library {
+    ($name:literal) => {
+        Library { name: $name, source: include_str!(concat!("../../lib/", $name)), define: None, is_builtin: false }
+    };
 }
 
-const SOURCES: &[(&str, &str)] = sources! {
-    "fcntl.rb" "io/buffer.rb"
-    "io/nonblock.rb" "monitor.rb" "pathname.rb" "pathname/core.rb" "pp.rb" "process/tms.rb" "rbconfig.rb" "rbconfig/sizeof.rb"
-    "stringio.rb" "timeout.rb" "tmpdir.rb"
-};
+const OWN: &[Library] = &[
+    library!("fcntl.rb"),
+    Library { is_builtin: true, ..library!("io/buffer.rb") },
+    library!("io/nonblock.rb"),
+    Library { define: Some(concurrency::monitor::define), ..library!("monitor.rb") },
+    library!("pathname.rb"),
+    library!("pathname/core.rb"),
+    library!("pp.rb"),
+    library!("process/tms.rb"),
+    library!("rbconfig.rb"),
+    library!("rbconfig/sizeof.rb"),
+    Library { is_builtin: true, ..library!("stringio.rb") },
+    Library { define: Some(concurrency::alarm::define), ..library!("timeout.rb") },
+    library!("tmpdir.rb"),
+];
 
 /// The names of former libraries that are part of the core now.
 const PROVIDED: [&str; 9] = [
@@ -58,9 +72,7 @@ pub fn offer(cx: &Cx, libraries: &'static [Library]) {
 
 pub fn find(cx: &Cx, path: &Path) -> Option<Library> {
     let wanted = path.strip_prefix(FOLDER).ok()?;
-    let own =
-        SOURCES.iter().map(|&(name, source)| Library { name, source, define: None, is_builtin: name == "stringio.rb" });
-    own.chain(cx.state::<Offered>().libraries.get().iter().copied()).find(|it| wanted == Path::new(it.name))
+    OWN.iter().chain(cx.state::<Offered>().libraries.get()).find(|it| wanted == Path::new(it.name)).copied()
 }
 
 pub(super) fn define(cx: &Cx) {

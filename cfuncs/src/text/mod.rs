@@ -10,8 +10,8 @@ mod symbol;
 
 pub use checks::{OrRaise, check_writable, warn_if_chilled};
 pub use encoding::{
-    End, conversion_error, conversion_options, default_external, default_internal, encoding_value, no_converter,
-    to_encoding,
+    End, conversion_error, conversion_options, default_external, default_internal, encoding_value, find_encoding,
+    no_converter, to_encoding,
 };
 pub use format::format;
 use lazuli_interp::{Array, Core, Cx, MethodBody, Value, Visibility};

@@ -29,6 +29,20 @@ class Socket < BasicSocket
     def checked(outcome, step) = outcome < 0 ? raise(SystemCallError.new(step, -outcome)) : outcome
     def would_block?(outcome) = outcome == -Errno::EAGAIN::Errno
 
+    # A fiber scheduler may look the name up itself. Its answers then need only be packed.
+    def resolve(name, port, hints)
+      scheduler = name && __scheduler_with(:address_resolve)
+      return __net_resolve(name, port, hints) unless scheduler
+
+      numeric = [*hints[0, 3], hints[3] | AI_NUMERICHOST]
+      found = __net_resolve(name, port, numeric)
+      return found unless found == EAI_NONAME && hints != numeric
+
+      addresses = scheduler.address_resolve(name) || []
+      found = addresses.map { __net_resolve(__as_string(it), port, numeric) }.grep(Array).flatten(1)
+      found.empty? ? EAI_NONAME : found
+    end
+
     def resolved(outcome, step)
       return outcome unless Integer === outcome
       raise ResolutionError.new("#{step}: #{__net_failure(outcome)}").tap { it.instance_variable_set(:@error_code, outcome) }

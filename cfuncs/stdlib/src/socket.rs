@@ -5,7 +5,7 @@ use std::ffi::{CStr, CString};
 use std::ptr::{null, null_mut};
 
 use lazuli_cfuncs::system::host::{self, Grant};
-use lazuli_interp::{Array, Core, Cx, Encoding, IntoValue, Result, Str, Value, methods};
+use lazuli_interp::{Array, Cx, Encoding, IntoValue, Result, Str, Value, methods};
 
 use crate::etc::c_string;
 
@@ -59,15 +59,6 @@ fn address(cx: &mut Cx, packed: Str) -> Result<Vec<u8>> {
         host::require(cx, Grant::Files)?;
     }
     Ok(packed.bytes().to_vec())
-}
-
-/// The resolver cannot be polled, so it gets a thread while the VM's other threads and its timeouts go on.
-fn in_background<T: Send + 'static>(cx: &mut Cx, work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
-    let worker = std::thread::Builder::new().spawn(work).map_err(|it| cx.error(Core::IOError, it.to_string()))?;
-    while !worker.is_finished() {
-        cx.call_original(cx.main, "sleep", &[cx.float(0.0005)])?;
-    }
-    worker.join().map_err(|_| cx.error(Core::IOError, "the resolver failed"))
 }
 
 /// The type, protocol and address of each answer. `hints` has the family, type, protocol and flags.
@@ -157,6 +148,14 @@ impl Sockets {
 
     #[method(primitive)]
     fn net_accept(cx: &mut Cx, _: Value, fd: i64) -> Result<(i64, Str)> {
+        // An inherited socket may block, and no flag of this call says not to.
+        let mut wanted = libc::pollfd { fd: fd as i32, events: libc::POLLIN, revents: 0 };
+        // SAFETY: the list has one entry, and the rest are numbers.
+        if unsafe {
+            libc::fcntl(wanted.fd, libc::F_GETFL) & libc::O_NONBLOCK == 0 && libc::poll(&mut wanted, 1, 0) <= 0
+        } {
+            return Ok((-i64::from(libc::EAGAIN), cx.string("")));
+        }
         // SAFETY: the room is as long as is claimed.
         let call = |room: *mut u8, length| unsafe { libc::accept4(fd as i32, room.cast(), length, FLAGS) }.into();
         filling(cx, call).map(|(fd, peer)| (opened(cx, fd), peer))
@@ -219,7 +218,8 @@ impl Sockets {
         host::require(cx, Grant::Network)?;
         let mut found = resolve(host.as_deref(), service.as_deref(), numeric);
         if found == Err(libc::EAI_NONAME) && numeric != numbers {
-            found = in_background(cx, move || resolve(host.as_deref(), service.as_deref(), numbers))?;
+            found =
+                host::in_background(cx, Grant::Network, move || resolve(host.as_deref(), service.as_deref(), numbers))?;
         }
         let entry = |(kind, protocol, packed): (i32, i32, Vec<u8>)| {
             let packed = cx.string_in(&packed, Encoding::BINARY).value();
@@ -235,7 +235,7 @@ impl Sockets {
         let (packed, flags) = (packed.bytes().to_vec(), flags as i32);
         host::require(cx, Grant::Network)?;
         let names = match flags & libc::NI_NUMERICHOST {
-            0 => in_background(cx, move || describe(&packed, flags))?,
+            0 => host::in_background(cx, Grant::Network, move || describe(&packed, flags))?,
             _ => describe(&packed, flags),
         };
         let string = |name: CString| cx.string_in(name.as_bytes(), Encoding::US_ASCII).value();

@@ -343,13 +343,21 @@ impl Cx {
         let mut data = ClassData::new(Role::Singleton, Some(superclass));
         data.attached = value;
         let singleton = self.register_class(shared, data);
-        let (header, old) = (value.header().expect("an immediate has no singleton class"), self.lookup_class(value));
-        header.set_class_index(singleton.index);
         singleton.header().set(Header::FROZEN, value.is_frozen());
+        self.change_class(value, singleton);
+        singleton
+    }
+
+    /// Makes a cell an instance of `class`, whose instances must be laid out alike. A singleton class is left behind.
+    pub fn change_class(&self, value: Value, class: Class) {
+        let (header, old) = (value.header().expect("an immediate keeps its class"), self.lookup_class(value));
+        if old == class {
+            return;
+        }
+        header.set_class_index(class.index);
         if !std::mem::replace(&mut old.edit().has_instance_with_singleton, true) {
             self.announce(Change::Singleton(old));
         }
-        singleton
     }
 
     /// Freezes an object and its singleton class.

@@ -43,12 +43,22 @@ class Dir
       block ? found.each(&block) && nil : found
     end
 
-    def chdir(path = ENV["HOME"] || ENV["LOGDIR"])
+    def chdir(path = (missing = true))
+      path = ENV["HOME"] || ENV["LOGDIR"] || raise(ArgumentError, "HOME/LOGDIR not set") if missing
       path = File.path(path)
-      defined?(yield) ? __returning { __sys_chdir(path) && yield(path) } : __sys_chdir(path)
+      Dir.__check_visits(defined?(yield))
+      return __sys_chdir(path) unless defined?(yield)
+
+      previous = __pwd
+      Dir.__visit(-> { __sys_chdir(previous) }) { __sys_chdir(path) && yield(path) }
     end
 
-    def fchdir(fd) = defined?(yield) ? __returning { __change_to(fd) && yield } : __change_to(fd)
+    def fchdir(fd)
+      Dir.__check_visits(defined?(yield))
+      return __change_to(fd) unless defined?(yield)
+
+      Dir.open(".") { |previous| Dir.__visit(-> { __change_to(previous.fileno) }) { __change_to(fd) && yield } }
+    end
 
     primitive
 
@@ -58,24 +68,32 @@ class Dir
       raise error.class, "fchdir", cause: nil
     end
 
-    def returning
-      previous = __pwd
+    # All threads share the working folder, so one of them must not change it while another is in a block of `chdir`.
+    def check_visits(has_block)
+      return unless @__visitor&.alive?
+
+      complaint = "conflicting chdir during another chdir block"
+      raise complaint unless @__visitor.equal?(Thread.current)
+
+      warn(complaint, uplevel: 0) unless has_block
+    end
+
+    def visit(way_back)
+      outer = @__visitor
       begin
+        @__visitor = Thread.current
         yield
       ensure
-        __sys_chdir(previous)
+        @__visitor = outer
+        way_back.call
       end
     end
   end
 
   def initialize(path, encoding: nil)
     path = File.path(path)
-    begin
-      fd = __sys_open("#{path}#{"/" unless path.empty?}", File::RDONLY, 0)
-    rescue SystemCallError => error
-      raise error.class.new(path, "dir_initialize"), cause: nil
-    end
-    __hold(fd, path, encoding && Encoding.find(encoding))
+    encoding &&= Encoding.find(encoding)
+    __hold(__sys_open_folder(path), path, encoding)
   end
 
   def path = @__path&.dup
@@ -128,7 +146,7 @@ class Dir
 
   def hold(fd, path, encoding)
     @__names = __sys_entries(fd) unless path
-    @__io, @__path, @__encoding, @__position = IO.__allocate.__attach(fd, true, false), path, encoding, 0
+    @__io, @__path, @__encoding, @__position = IO.__for_fd(fd), path, encoding, 0
     self
   end
 

@@ -1,12 +1,12 @@
 # Opening and changing files.
 class File < IO
   class << self
-    def stat(path) = Stat.__of(File.path(path), true, true)
-    def lstat(path) = Stat.__of(File.path(path), false, true)
-    def ftype(path) = __lstat(path).ftype
-    def atime(path) = Stat.__of(path, true, true).atime
-    def mtime(path) = Stat.__of(path, true, true).mtime
-    def ctime(path) = Stat.__of(path, true, true).ctime
+    def stat(path) = Stat.__of(File.path(path), true, "rb_file_s_stat")
+    def lstat(path) = Stat.__of(File.path(path), false, "rb_file_s_lstat")
+    def ftype(path) = Stat.__of(File.path(path), false, "rb_file_s_ftype").ftype
+    def atime(path) = Stat.__of(path, true, "rb_file_s_atime").atime
+    def mtime(path) = Stat.__of(path, true, "rb_file_s_mtime").mtime
+    def ctime(path) = Stat.__of(path, true, "rb_file_s_ctime").ctime
     def birthtime(path) = Time.at(*__sys_birthtime(path), :nanosecond)
 
     def delete(*paths) = paths.each { __sys_unlink(it) }.size
@@ -22,7 +22,11 @@ class File < IO
     def utime(accessed, modified, *paths) = __set_times(accessed, modified, paths, true)
     def lutime(accessed, modified, *paths) = __set_times(accessed, modified, paths, false)
     def umask(mask = (missing = true)) = missing ? __sys_umask(0).tap { __sys_umask(it) } : __sys_umask(mask)
-    def realpath(path, base = nil) = __sys_realpath(__beneath(base, File.path(path)))
+
+    def realpath(path, base = nil)
+      path = File.path(path)
+      __sys_realpath(__beneath(base, path)).force_encoding(path.encoding)
+    end
 
     def chmod(mode, *paths)
       mode = __as_int(mode)
@@ -48,13 +52,6 @@ class File < IO
     end
   end
 
-  def initialize(path, mode = nil, permissions = nil, **options)
-    __refuse_block if defined?(yield)
-    raise "reinitializing File" if __initialized?
-    fd = Integer.try_convert(path) if permissions.nil? && !(String === path)
-    fd ? __adopt(fd, mode, **options) : __open_path(File.path(path), mode, permissions, options)
-  end
-
   def size = __flush.__stat.size
   def atime = __stat.atime
   def mtime = __stat.mtime
@@ -67,37 +64,5 @@ class File < IO
   def truncate(size)
     size = __as_long(size)
     __sys_ftruncate(__for_writing.__flush.__fileno, size)
-  end
-
-  # There is no way to wait for a lock and let other threads run, so it is tried again and again.
-  def flock(operation)
-    operation = __as_int(operation)
-    __sys_flock(__flush.__fileno, operation | LOCK_NB)
-  rescue Errno::EAGAIN
-    return false if operation & LOCK_NB != 0
-    Kernel.sleep(0.01)
-    retry
-  end
-
-  primitive def open_path(path, mode, permissions, options)
-    raise ArgumentError, "perm specified twice" if permissions && options[:perm]
-    flags = __parse_mode(mode, options) || RDONLY
-    fd = __open_descriptor(path, flags, permissions || options[:perm] || 0o666)
-    __set_path(path)
-    __start(fd, flags, options)
-    __sys_mode(self, true) >> 12 == 8 && __move_to(0, SEEK_END) if flags & APPEND != 0 && flags & 3 == WRONLY
-    self
-  end
-
-  # Opening a named pipe blocks until its other end is opened, which another thread may be about to do.
-  primitive def open_descriptor(path, flags, permissions)
-    return __sys_open(path, flags, permissions) unless __other_threads? && flags & NONBLOCK == 0 && File.pipe?(path)
-    begin
-      fd = __sys_open(path, flags | NONBLOCK, permissions)
-    rescue Errno::ENXIO
-      Kernel.sleep(0.01)
-      retry
-    end
-    fd
   end
 end

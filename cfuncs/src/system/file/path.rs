@@ -114,7 +114,7 @@ fn absolute(cx: &mut Cx, path: &[u8], base: Option<Value>, expands_home: bool) -
             let base = base.and_then(Value::non_nil).map(|base| FilePath::string(cx, base)).transpose()?;
             let base =
                 if let Some(it) = base { absolute(cx, it.bytes(), None, expands_home) } else { current_folder(cx) }?;
-            [trim_slashes(&base), b"/", path].concat()
+            [&base[..], if base.ends_with(b"/") { &b""[..] } else { b"/" }, path].concat()
         }
     };
     let mut parts = Vec::new();
@@ -170,6 +170,10 @@ impl Paths {
 
     #[method(singleton)]
     fn expand_path(cx: &mut Cx, _: Value, path: FilePath, base: Option<Value>) -> Result<Str> {
+        let external = crate::text::default_external(cx);
+        if !external.is_ascii_compatible() && !path.bytes().starts_with(b"/") {
+            return Err(cx.incompatible_encodings(external, path.encoding));
+        }
         absolute(cx, path.bytes(), base, true).map(|it| cx.string_in(&it, path.encoding))
     }
 

@@ -1,6 +1,6 @@
 //! Shell patterns: `*`, `?`, `[…]`, `**/` and `{…}`.
 
-use lazuli_interp::{Cx, Result, Str, Value, methods};
+use lazuli_interp::{Cx, Result, Str, Value, methods, raise};
 use lazuli_text::Pace;
 
 use crate::system::calls::Int;
@@ -119,6 +119,9 @@ fn path_matches(pattern: &[u8], path: &[u8], flags: i32, pace: Pace) -> bool {
 impl Matching {
     #[method("fnmatch", "fnmatch?", singleton)]
     fn fnmatch(cx: &mut Cx, _: Value, pattern: Str, path: FilePath, flags: Option<Int>) -> Result<bool> {
+        if pattern.bytes().contains(&0) && pattern.encoding().is_ascii_compatible() {
+            raise!(cx, ArgumentError, "string contains null byte");
+        }
         let flags = flags.map_or(0, |it| it.0);
         let patterns =
             if flags & BRACES != 0 { expand_braces(cx, pattern.bytes(), flags)? } else { vec![pattern.bytes().into()] };

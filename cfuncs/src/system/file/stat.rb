@@ -3,26 +3,26 @@ class File < IO
   class Stat
     include Comparable
 
-    primitive def self.of(target, follows_links = true, raises = false)
-      fields = __sys_stat(target, follows_links, raises)
+    primitive def self.of(target, follows_links = true, step = nil)
+      fields = __sys_stat(target, follows_links, step)
       __allocate.__hold(fields) if fields
     end
 
-    def initialize(path) = __hold(__sys_stat(File.path(path), true, true))
+    def initialize(path) = __hold(__sys_stat(File.path(path), true, "rb_stat_init"))
 
-    def dev = @__fields[0]
-    def ino = @__fields[1]
-    def mode = @__fields[2]
-    def nlink = @__fields[3]
-    def uid = @__fields[4]
-    def gid = @__fields[5]
-    def rdev = @__fields[6]
-    def size = @__fields[7]
-    def blksize = @__fields[8]
-    def blocks = @__fields[9]
-    def atime = Time.at(@__fields[10], @__fields[11], :nanosecond)
-    def mtime = Time.at(@__fields[12], @__fields[13], :nanosecond)
-    def ctime = Time.at(@__fields[14], @__fields[15], :nanosecond)
+    def dev = __fields[0]
+    def ino = __fields[1]
+    def mode = __fields[2]
+    def nlink = __fields[3]
+    def uid = __fields[4]
+    def gid = __fields[5]
+    def rdev = __fields[6]
+    def size = __fields[7]
+    def blksize = __fields[8]
+    def blocks = __fields[9]
+    def atime = Time.at(__fields[10], __fields[11], :nanosecond)
+    def mtime = Time.at(__fields[12], __fields[13], :nanosecond)
+    def ctime = Time.at(__fields[14], __fields[15], :nanosecond)
     def birthtime = raise(NotImplementedError, "birthtime() function is unimplemented for File::Stat")
     def dev_major = dev >> 8 & 0xfff
     def dev_minor = dev & 0xff | dev >> 12 & 0xfff00
@@ -59,6 +59,8 @@ class File < IO
     end
 
     def inspect
+      return "#<#{self.class}: uninitialized>" unless @__fields
+
       "#<#{self.class} dev=0x#{dev.to_s(16)}, ino=#{ino}, mode=0#{mode.to_s(8)}, nlink=#{nlink}, " \
         "uid=#{uid}, gid=#{gid}, rdev=0x#{rdev.to_s(16)}, size=#{size}, blksize=#{blksize}, blocks=#{blocks}, " \
         "atime=#{atime.inspect}, mtime=#{mtime.inspect}, ctime=#{ctime.inspect}>"
@@ -66,13 +68,15 @@ class File < IO
 
     primitive
 
+    def fields = @__fields || raise(TypeError, "uninitialized File::Stat")
+
     def hold(fields)
       @__fields = fields
       self
     end
 
     def allows?(right, user)
-      return right != 1 || mode & 0o111 != 0 if user == 0
+      return mode & 0o111 != 0 || right != 1 if user == 0
       mode >> (uid == user ? 6 : grpowned? ? 3 : 0) & right != 0
     end
   end

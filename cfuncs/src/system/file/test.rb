@@ -23,7 +23,7 @@ module FileTest
   def world_writable?(path) = File::Stat.__of(path)&.world_writable?
   def owned?(path) = !!File::Stat.__of(path)&.owned?
   def grpowned?(path) = !!File::Stat.__of(path)&.grpowned?
-  def size(path) = File::Stat.__of(path, true, true).size
+  def size(path) = File::Stat.__of(path, true, "rb_file_s_size").size
   def size?(path) = File::Stat.__of(path)&.size?
   def zero?(path) = !!File::Stat.__of(path)&.zero?
   alias empty? zero?

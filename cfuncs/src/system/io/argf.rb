@@ -3,6 +3,7 @@ class << ARGF
   include Enumerable
 
   def initialize(*paths) = @__paths = paths
+  def initialize_copy(source) = @__paths = source.__argv.dup
   def argv = @__paths ||= ARGV
   def to_s = "ARGF"
   alias inspect to_s
@@ -16,10 +17,12 @@ class << ARGF
   def closed? = __file.closed?
 
   def external_encoding
-    @__is_binary ? Encoding::BINARY : @__encodings ? __file.external_encoding : Encoding.default_external
+    return Encoding::BINARY if @__is_binary
+
+    @__file && !@__file.closed? || @__encodings ? __file.external_encoding : Encoding.default_external
   end
 
-  def internal_encoding = @__encodings ? __file.internal_encoding : Encoding.default_internal
+  def internal_encoding = @__file ? @__file.internal_encoding : Encoding.default_external
   def fileno = __current("no stream").fileno
   alias to_i fileno
   def pos = __current("no stream to tell").pos
@@ -38,7 +41,8 @@ class << ARGF
   def <<(text) = __output << text && self
 
   def lineno=(number)
-    $. = @__lineno = __as_long(number)
+    @__lineno = __as_long(number)
+    $. = @__lineno if equal?($<)
   end
 
   def pos=(position)
@@ -46,11 +50,12 @@ class << ARGF
   end
 
   def inplace_mode=(suffix)
-    @__suffix = suffix && -suffix
+    @__suffix = suffix ? -__as_suffix(suffix) : nil
   end
 
   def binmode
     @__is_binary = true
+    @__file.binmode if @__is_open
     self
   end
 
@@ -61,7 +66,7 @@ class << ARGF
 
   def rewind
     file = __current("no stream to rewind")
-    self.lineno = __lineno - file.lineno
+    @__lineno = __lineno - file.lineno
     file.rewind
   end
 
@@ -83,20 +88,24 @@ class << ARGF
     self
   end
 
-  specials def gets(*, **)
-    line = __first_of { it.gets(*, **) }
-    self.lineno = __lineno + 1 if line
-    $_ = line
-  end
+  def gets(*, **) = $_ = __next_line(*, **)
+  def readline(*, **) = __gets(*, **) || __at_end
 
-  specials def readline(*, **) = __gets(*, **) || __at_end
-  def readlines(*, **) = __each_line(*, **).to_a
+  def readlines(*args, **)
+    __refuse_empty_lines(args, "readlines")
+    lines = []
+    while (line = __next_line(*args, **))
+      lines << line
+    end
+    lines
+  end
   alias to_a readlines
 
-  def each_line(*, **)
-    return __enumerator(:each_line, *, **) unless defined?(yield)
-    while (line = __first_of { it.gets(*, **) })
-      self.lineno = __lineno + 1
+  def each_line(*args, **)
+    return __enumerator(:each_line, *args, **) unless defined?(yield)
+
+    __refuse_empty_lines(args, "each_line")
+    while (line = __next_line(*args, **))
       yield line
     end
     self
@@ -131,6 +140,27 @@ class << ARGF
   def current(complaint) = __open_next ? @__file : raise(ArgumentError, complaint)
   def output = @__output || raise(IOError, "not opened for writing")
 
+  def as_suffix(given)
+    suffix = __as_string(given)
+    suffix = suffix.encode(Encoding::UTF_8) unless suffix.encoding.ascii_compatible?
+    suffix.b.include?("\0") ? raise(ArgumentError, "string contains null byte") : suffix
+  end
+
+  def refuse_empty_lines(args, name)
+    raise ArgumentError, "invalid limit: 0 for #{name}" if 0.equal?(args.last)
+  end
+
+  def next_line(*args, **options)
+    while __open_next
+      if (line = @__file.gets(*args, **options))
+        @__lineno = __lineno + 1
+        $. = @__lineno if equal?($<)
+        return line
+      end
+      __finish_file
+    end
+  end
+
   def each_of(reader)
     while (item = __first_of(&reader))
       yield item
@@ -160,35 +190,65 @@ class << ARGF
 
   # Tells whether there is a file to read.
   def open_next
-    return true if @__is_open
-    return false if __argv.empty? && @__file
-    @__path = __argv.empty? ? "-" : File.path(__argv.shift)
-    @__file = @__path == "-" ? $stdin : File.new(@__path)
-    __edit_in_place if @__suffix && @__path != "-"
-    @__file.binmode if @__is_binary
-    @__file.set_encoding(*@__encodings) if @__encodings
-    @__is_open = true
+    until @__is_open
+      return false if __argv.empty? && @__path
+
+      is_named = !__argv.empty?
+      @__path = is_named ? File.path(__argv.shift) : "-"
+      @__is_open = @__path == "-" ? __open_standard_input(is_named) : __open_file
+    end
+    true
   end
 
-  def edit_in_place
-    @__suffix.empty? ? File.unlink(@__path) : File.rename(@__path, @__path + @__suffix)
-    $stdout = @__output = File.new(@__path, "w", @__file.stat.mode)
+  def open_standard_input(is_named)
+    warn("Can't do inplace edit for stdio#{"; skipping" if is_named}", uplevel: 0) if @__suffix
+    __read_from($stdin) unless @__suffix && is_named
+  end
+
+  def open_file
+    file = File.new(@__path)
+    return __read_from(file) if !@__suffix || __edit_in_place(file)
+
+    file.close
+  end
+
+  def read_from(file)
+    file.binmode if @__is_binary
+    file.set_encoding(*@__encodings) if @__encodings
+    @__file = file
+  end
+
+  # Sends standard output to a new file at the same path. It is false if the old one cannot be moved away.
+  def edit_in_place(file)
+    backup = @__path + @__suffix
+    begin
+      @__suffix.empty? ? File.unlink(@__path) : File.rename(@__path, backup)
+    rescue SystemCallError => error
+      action = @__suffix.empty? ? "remove #{@__path}" : "rename #{@__path} to #{backup}"
+      warn("Can't #{action}: #{SystemCallError.new(error.errno).message}, skipping file", uplevel: 0)
+      return false
+    end
+    @__output&.close
+    $stdout = @__output = File.new(@__path, "w")
+    @__output.chmod(file.stat.mode)
   end
 
   def finish_file
     @__is_open = false
     @__file.close unless @__path == "-"
-    return unless @__output
+    return unless @__output && __argv.empty?
+
     @__output.close
-    $stdout, @__output = STDOUT, nil
+    $stdout = STDOUT if $stdout.equal?(@__output)
+    @__output = nil
   end
 end
 
 module Kernel
   module_function
 
-  specials def gets(*, **) = ARGF.gets(*, **)
-  specials def readline(*, **) = ARGF.readline(*, **)
+  def gets(*, **) = ARGF.gets(*, **)
+  def readline(*, **) = ARGF.readline(*, **)
   def readlines(*, **) = ARGF.readlines(*, **)
 
   # What the flags -a, -l, -n, -p and -s ask for, apart from the loop.

@@ -1,101 +1,109 @@
-//! Attaching, positioning, waiting on and closing descriptors.
+//! A stream's settings and position, locking it, and closing it.
 
-use lazuli_interp::{Array, Cx, Encoding, Result, Str, Value, methods, raise};
+use lazuli_interp::{Cx, Result, Str, Value, methods, raise};
 
 use super::stream::{self, Io};
+use super::{sink, wait};
 use crate::concurrency;
 use crate::system::calls::Int;
 use crate::system::host::{self, Grant};
-use crate::system::hosted;
 
-fn seek(cx: &mut Cx, io: Io, offset: i64, whence: i32) -> Result<i64> {
-    let fd = stream::descriptor(cx, io)?;
-    stream::flush(cx, io)?;
-    // SAFETY: the call takes only numbers.
-    let outcome = host::attempt(cx, Grant::Streams, || unsafe { libc::lseek(fd, offset, whence) })?;
-    outcome.map_err(|code| stream::failure(cx, io, code, "rb_io_seek"))
+fn seek(cx: &mut Cx, io: Io, offset: i64, whence: i32, step: &str) -> Result<i64> {
+    sink::flush(cx, io)?;
+    stream::device(cx, io)?.seek(offset, whence).map_err(|code| stream::failure(cx, io, code, step))
+}
+
+fn move_to(cx: &mut Cx, io: Io, offset: i64, whence: i32, step: &str) -> Result<i64> {
+    let ahead = if whence == libc::SEEK_CUR { io.input.len() as i64 } else { 0 };
+    let position = seek(cx, io, offset.saturating_sub(ahead), whence, step)?;
+    io.edit().input.clear();
+    io.edit().decoded.clear();
+    Ok(position)
+}
+
+fn whence(cx: &mut Cx, given: Option<Value>) -> Result<i32> {
+    let Some(given) = given else { return Ok(libc::SEEK_SET) };
+    Ok(match given.as_symbol().map(|name| cx.symbol_bytes(name)) {
+        Some(b"SET") => libc::SEEK_SET,
+        Some(b"CUR") => libc::SEEK_CUR,
+        Some(b"END") => libc::SEEK_END,
+        Some(b"DATA") => libc::SEEK_DATA,
+        Some(b"HOLE") => libc::SEEK_HOLE,
+        _ => cx.to_i64(given)? as i32,
+    })
+}
+
+fn close_descriptor(cx: &mut Cx, io: Io) -> Result<()> {
+    let stream = io.edit();
+    (stream.input, stream.decoded, stream.output, stream.decoder) = Default::default();
+    let Some(fd) = stream.device.take().map(|device| device.fd) else { return Ok(()) };
+    concurrency::forget_descriptor(cx, fd);
+    let close = |cx: &mut Cx| {
+        if !io.owns(fd) {
+            return Ok(());
+        }
+        if let Some(scheduler) = concurrency::fiber_scheduler_with(cx, "io_close")? {
+            host::opened(cx, fd.into());
+            if cx.call(scheduler, "io_close", &[Value::fixnum(fd.into())])?.is_truthy() {
+                return Ok(());
+            }
+            if !host::disown(cx, fd) && io.is_sole_owner {
+                return Ok(());
+            }
+        }
+        // SAFETY: the stream owned the descriptor.
+        let outcome = host::attempt(cx, Grant::Streams, || unsafe { libc::close(fd) }.into())?;
+        outcome.map(drop).map_err(|code| stream::failure(cx, io, code, "fptr_finalize_flush"))
+    };
+    cx.ensure(|cx| wait::interrupt_fibers(cx, io), close)
 }
 
 #[methods("IO")]
 impl Control {
-    #[method(primitive)]
-    fn attach(cx: &mut Cx, this: Io, fd: Int, is_readable: bool, is_writable: bool) -> Result<Io> {
-        host::disown(cx, fd.0);
-        let stream = this.edit();
-        (stream.fd, stream.is_initialized, stream.closes_when_dead) = (Some(fd.0), true, true);
-        (stream.is_readable, stream.is_writable, stream.line_number) = (is_readable, is_writable, 0);
-        // SAFETY: the call takes only a number.
-        stream.is_line_buffered = is_writable && unsafe { libc::isatty(fd.0) } == 1;
-        stream.consumed = stream.input.len();
-        Ok(this)
-    }
-
     /// For a socket that is closed in one direction.
     #[method(primitive)]
-    fn set_access(_: &mut Cx, this: Io, is_readable: bool, is_writable: bool) {
-        let stream = this.edit();
-        (stream.is_readable, stream.is_writable) = (is_readable, is_writable);
+    fn set_access(_: &Cx, this: Io, is_readable: bool, is_writable: bool) {
+        let settings = &mut this.edit().settings;
+        (settings.is_readable, settings.is_writable) = (is_readable, is_writable);
     }
 
     #[method("buffered?", primitive)]
-    fn is_buffered(_: &mut Cx, this: Io) -> bool {
-        !this.unread().is_empty()
-    }
-
-    #[method(primitive)]
-    fn set_conversions(_: &mut Cx, this: Io, encoding: Value, decodes: bool, encodes: bool) {
-        let stream = this.edit();
-        stream.encoding = encoding.as_str().and_then(|name| Encoding::find(name.bytes()));
-        (stream.decodes, stream.encodes) = (decodes, encodes);
-    }
-
-    #[method(primitive)]
-    fn set_path(_: &mut Cx, this: Io, path: Value) {
-        this.edit().path = path;
+    fn is_buffered(_: &Cx, this: Io) -> bool {
+        this.has_input()
     }
 
     #[method("path", "to_path")]
-    fn path(cx: &mut Cx, this: Io) -> Option<Str> {
-        this.path.as_str().map(|path| path.copy(cx))
+    fn path(cx: &Cx, this: Io) -> Option<Str> {
+        this.settings.path.as_str().map(|path| path.copy(cx))
     }
 
     #[method(primitive)]
-    fn set_writer(_: &mut Cx, this: Io, writer: Value) {
-        this.edit().writer = writer.downcast();
-    }
-
-    #[method(primitive)]
-    fn writer(_: &mut Cx, this: Io) -> Option<Io> {
+    fn writer(_: &Cx, this: Io) -> Option<Io> {
         this.writer
     }
 
     #[method("reads?", primitive)]
-    fn reads(_: &mut Cx, this: Io) -> bool {
-        this.is_readable
+    fn reads(_: &Cx, this: Io) -> bool {
+        this.settings.is_readable
     }
 
     #[method("writes?", primitive)]
-    fn writes(_: &mut Cx, this: Io) -> bool {
-        this.is_writable
+    fn writes(_: &Cx, this: Io) -> bool {
+        this.settings.is_writable
     }
 
     #[method("initialized?", primitive)]
-    fn is_initialized(_: &mut Cx, this: Io) -> bool {
+    fn is_initialized(_: &Cx, this: Io) -> bool {
         this.is_initialized
-    }
-
-    #[method("reads_by_line?", primitive)]
-    fn reads_by_line(_: &mut Cx, this: Io) -> bool {
-        !this.unread().is_empty() && !this.was_read_by_count
-    }
-
-    #[method("unwritten?", primitive)]
-    fn has_unwritten(_: &mut Cx, this: Io) -> bool {
-        !this.unwritten.is_empty()
     }
 
     #[method(primitive)]
     fn for_reading(cx: &mut Cx, this: Io) -> Result<i32> {
+        stream::for_reading_bytes(cx, this)
+    }
+
+    #[method(primitive)]
+    fn check_readable(cx: &mut Cx, this: Io) -> Result<i32> {
         stream::for_reading(cx, this)
     }
 
@@ -107,6 +115,33 @@ impl Control {
     #[method("fileno", "to_i")]
     fn fileno(cx: &mut Cx, this: Io) -> Result<i32> {
         stream::descriptor(cx, this)
+    }
+
+    #[method]
+    fn pid(cx: &mut Cx, this: Io) -> Result<Value> {
+        stream::descriptor(cx, this).map(|_| this.settings.pid)
+    }
+
+    /// Gives the one from before.
+    #[method(primitive)]
+    fn swap_pid(_: &Cx, this: Io, pid: Value) -> Value {
+        std::mem::replace(&mut this.edit().settings.pid, pid)
+    }
+
+    #[method]
+    fn timeout(_: &Cx, this: Io) -> Value {
+        this.settings.timeout
+    }
+
+    #[method("timeout=")]
+    fn set_timeout(cx: &mut Cx, this: Io, seconds: Value) -> Result<Io> {
+        if !seconds.is_nil() {
+            concurrency::interval(cx, seconds)?;
+        }
+        for io in [Some(this), this.writer].into_iter().flatten() {
+            io.edit().settings.timeout = seconds;
+        }
+        Ok(this)
     }
 
     #[method("autoclose?")]
@@ -126,107 +161,72 @@ impl Control {
         if !this.is_initialized {
             raise!(cx, IOError, "uninitialized stream");
         }
-        Ok(this.fd.is_none() && this.writer.is_none_or(|writer| writer.fd.is_none()))
+        Ok(this.device.is_none() && this.writer.is_none_or(|writer| writer.device.is_none()))
     }
 
-    /// Flushes and closes this stream alone. The standard descriptors stay open underneath.
+    /// Flushes and closes this stream alone.
     #[method(primitive)]
     fn release(cx: &mut Cx, this: Io) -> Result<()> {
-        let close = |cx: &mut Cx| {
-            let stream = this.edit();
-            (stream.input, stream.consumed, stream.unwritten, stream.flushed) = Default::default();
-            let Some(fd) = stream.fd.take() else { return Ok(()) };
-            concurrency::descriptor_closed(cx, fd);
-            if fd > 2 && (this.closes_when_dead || this.is_sole_owner) {
-                // SAFETY: the stream owned the descriptor.
-                host::call(cx, Grant::Streams, String::new, || unsafe { libc::close(fd) }.into())?;
-            }
-            Ok(())
-        };
-        cx.ensure(|cx| stream::flush(cx, this), close)
+        this.edit().end_encoding();
+        cx.ensure(|cx| sink::flush_for(cx, this, "fptr_finalize_flush"), |cx| close_descriptor(cx, this))
     }
 
     #[method("pos", "tell")]
     fn position(cx: &mut Cx, this: Io) -> Result<i64> {
-        Ok(seek(cx, this, 0, libc::SEEK_CUR)? - this.unread().len() as i64)
+        Ok(seek(cx, this, 0, libc::SEEK_CUR, "rb_io_tell")? - this.input.len() as i64)
     }
 
-    #[method(primitive)]
-    fn move_to(cx: &mut Cx, this: Io, offset: i64, whence: Int) -> Result<i64> {
-        stream::give_back_input(this);
-        let position = seek(cx, this, offset, whence.0)?;
-        this.edit().consumed = this.input.len();
-        Ok(position)
+    #[method("pos=")]
+    fn set_position(cx: &mut Cx, this: Io, offset: i64) -> Result<i64> {
+        move_to(cx, this, offset, libc::SEEK_SET, "rb_io_set_pos")
+    }
+
+    #[method]
+    fn seek(cx: &mut Cx, this: Io, offset: i64, from: Option<Value>) -> Result<i64> {
+        let whence = whence(cx, from)?;
+        move_to(cx, this, offset, whence, "rb_io_seek").map(|_| 0)
+    }
+
+    #[method]
+    fn sysseek(cx: &mut Cx, this: Io, offset: i64, from: Option<Value>) -> Result<i64> {
+        let whence = whence(cx, from)?;
+        stream::descriptor(cx, this)?;
+        if this.has_input() {
+            raise!(cx, IOError, "sysseek for buffered IO");
+        }
+        if !this.output.is_empty() {
+            cx.warn("sysseek for buffered IO")?;
+        }
+        seek(cx, this, offset, whence, "rb_io_sysseek")
     }
 
     #[method]
     fn rewind(cx: &mut Cx, this: Io) -> Result<i64> {
-        Control::move_to(cx, this, 0, Int(libc::SEEK_SET))?;
-        this.edit().line_number = 0;
+        move_to(cx, this, 0, libc::SEEK_SET, "rb_io_rewind")?;
+        this.edit().drop_input();
+        this.edit().settings.line_number = 0;
         Ok(0)
     }
+}
 
-    /// One unbuffered write, at `offset` if there is one. It gives nil if it would have to wait.
-    #[method(primitive)]
-    fn write_at_once(cx: &mut Cx, this: Io, text: Str, offset: Option<i64>) -> Result<Option<i64>> {
-        let fd = stream::descriptor(cx, this)?;
-        if fd < 0 && offset.is_none() {
-            return hosted::write(cx, fd, text.bytes()).map(|()| Some(text.len() as i64));
-        }
-        // SAFETY: the string is as long as is claimed.
-        let write = || unsafe {
-            let (bytes, len) = (text.bytes().as_ptr().cast(), text.len());
-            offset.map_or_else(|| libc::write(fd, bytes, len), |offset| libc::pwrite(fd, bytes, len, offset)) as i64
-        };
-        match host::attempt(cx, Grant::Streams, write)? {
-            Err(libc::EAGAIN) => Ok(None),
-            outcome => outcome.map(Some).map_err(|code| stream::failure(cx, this, code, "io_write")),
-        }
-    }
-
-    #[method(primitive)]
-    fn read_at(cx: &mut Cx, this: Io, count: i64, offset: i64) -> Result<Str> {
-        let (fd, count, mut bytes) = (stream::for_reading(cx, this)?, count.max(0) as usize, Vec::new());
-        // The count may be far more than there is, so room is made only as it is filled.
-        while bytes.len() < count {
-            let start = bytes.len();
-            let wanted = (count - start).min(start.max(4 * stream::BUFFER_SIZE));
-            cx.check_halt()?;
-            cx.check_allocation(start + wanted)?;
-            bytes.resize(start + wanted, 0u8);
-            let (room, offset) = (bytes[start..].as_mut_ptr().cast(), offset.saturating_add(start as i64));
-            // SAFETY: the room is as long as is claimed.
-            let read = || unsafe { libc::pread(fd, room, wanted, offset) as i64 };
-            let got =
-                host::attempt(cx, Grant::Streams, read)?.map_err(|it| stream::failure(cx, this, it, "rb_io_pread"))?;
-            if (got as usize) < wanted {
-                bytes.truncate(start + got as usize);
-                break;
+#[methods("File")]
+impl Locking {
+    /// Gives 0, or false if `LOCK_NB` says not to wait.
+    #[method]
+    fn flock(cx: &mut Cx, this: Io, operation: Int) -> Result<Value> {
+        stream::descriptor(cx, this)?;
+        sink::flush(cx, this)?;
+        let (fd, operation) = (stream::descriptor(cx, this)?, operation.0);
+        // SAFETY: the call takes only numbers.
+        let lock = move |operation| unsafe { libc::flock(fd, operation) };
+        let mut outcome = host::attempt(cx, Grant::Streams, || lock(operation | libc::LOCK_NB).into())?.map(drop);
+        if outcome == Err(libc::EAGAIN) {
+            if operation & libc::LOCK_NB != 0 {
+                return Ok(Value::FALSE);
             }
+            outcome = concurrency::offload_call(cx, move || (lock(operation) == 0).then_some(()))?;
+            stream::descriptor(cx, this)?;
         }
-        Ok(cx.string_in(&bytes, Encoding::BINARY))
-    }
-
-    /// Waits for any of `events` on the stream at the same index, and gives what has happened to each.
-    #[method(primitive, singleton)]
-    fn poll(cx: &mut Cx, _: Value, streams: Array, events: Array, timeout: Value) -> Result<Vec<i64>> {
-        let mut timeout = timeout.non_nil().map(|it| concurrency::interval(cx, it)).transpose()?;
-        let mut wanted = Vec::new();
-        for (io, events) in streams.iter().filter_map(Value::downcast).zip(events.iter()) {
-            let (fd, events) = (stream::descriptor(cx, io)?, cx.to_i64(events)? as i16);
-            let is_buffered = events & libc::POLLIN != 0 && !io.unread().is_empty();
-            timeout = if is_buffered { Some(Default::default()) } else { timeout };
-            wanted.push((libc::pollfd { fd, events, revents: 0 }, if is_buffered { libc::POLLIN } else { 0 }));
-        }
-        let (mut wanted, buffered): (Vec<_>, Vec<_>) = wanted.into_iter().unzip();
-        concurrency::wait_for_descriptors(cx, &mut wanted, timeout)?;
-        if streams.iter().filter_map(Value::downcast).any(|io: Io| io.fd.is_none()) {
-            raise!(cx, IOError, "stream closed in another thread");
-        }
-        let happened = |it: &libc::pollfd| {
-            let has_ended = it.revents & (libc::POLLHUP | libc::POLLERR) != 0;
-            it.events & (it.revents | if has_ended { libc::POLLIN | libc::POLLOUT } else { 0 })
-        };
-        Ok(wanted.iter().zip(buffered).map(|(it, buffered)| (happened(it) | buffered).into()).collect())
+        outcome.map(|()| Value::fixnum(0)).map_err(|code| stream::failure(cx, this, code, "rb_file_flock"))
     }
 }

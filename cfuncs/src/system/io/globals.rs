@@ -3,7 +3,7 @@
 use lazuli_interp::model::global::{Getter, Setter, read_only};
 use lazuli_interp::{Core, Cx, Encoding, Kind, Result, Sym, Value, raise};
 
-use super::stream;
+use super::stream::{self, Settings};
 use crate::system::hosted;
 
 fn set_output(cx: &mut Cx, name: Sym, value: Value) -> Result<Value> {
@@ -34,6 +34,14 @@ fn set_input_separator(cx: &mut Cx, name: Sym, value: Value) -> Result<Value> {
     })
 }
 
+/// ARGF counts on from it.
+fn set_line_number(cx: &mut Cx, _: Sym, number: Value) -> Result<Value> {
+    let number = cx.to_i64(number).map(|it| cx.integer(it))?;
+    let argf = cx.global("$<")?;
+    cx.init_ivar(argf, cx.intern("lineno"), number);
+    Ok(number)
+}
+
 fn last_line(cx: &mut Cx) -> Result<Value> {
     Ok(cx.existing_caller_specials().map_or(Value::NIL, |it| it.last_line))
 }
@@ -46,12 +54,10 @@ pub fn define(cx: &Cx) {
     let first = if cx.halting.is_possible { hosted::STDIN } else { 0 };
     for (fd, name) in (0..).zip(["STDIN", "STDOUT", "STDERR"]) {
         let io = stream::allocate(cx, cx.core(Core::IO));
-        let stream = io.edit();
-        (stream.fd, stream.is_initialized, stream.closes_when_dead) = (Some(first + fd), true, true);
-        (stream.is_readable, stream.is_writable, stream.is_sync) = (fd == 0, fd > 0, fd == 2 || first < 0);
-        // SAFETY: the call takes only a number.
-        stream.is_line_buffered = first + fd == 1 && unsafe { libc::isatty(fd) } == 1;
-        stream.path = cx.string(format!("<{name}>")).value();
+        let (path, is_sync) = (cx.string(format!("<{name}>")).value(), fd == 2 || first < 0);
+        let settings = Settings { is_readable: fd == 0, is_writable: fd > 0, is_sync, path, ..Settings::default() };
+        stream::attach(cx, io, first + fd, None, settings);
+        io.edit().is_standard = true;
         cx.name_builtin(name, io.value());
         cx.define_global(&format!("${}", name.to_lowercase()), io.value(), None, (fd > 0).then_some(set_output));
     }
@@ -60,7 +66,7 @@ pub fn define(cx: &Cx) {
         ("$/", newline, None, set_input_separator),
         ("$,", Value::NIL, None, set_separator),
         ("$\\", Value::NIL, None, set_separator),
-        ("$.", Value::fixnum(0), None, |cx, _, line| cx.to_i64(line).map(|it| cx.integer(it))),
+        ("$.", Value::fixnum(0), None, set_line_number),
         ("$_", Value::NIL, Some(last_line), |cx, _, line| Ok((set_last_line(cx, line), Value::NIL).1)),
     ];
     for (name, value, getter, setter) in variables {

@@ -1,18 +1,42 @@
-//! IO. Buffering, and whatever runs once per line or byte, is in Rust; modes, encodings and options are in Ruby.
+//! IO.
+//!
+//! Reading is a pipeline of three stages: bytes come from the descriptor (`source`), are converted (`conversion`), and
+//! are cut into lines and characters (`lines`). Reads by count take from the first stage, and never read ahead. Writing
+//! runs the other way, into `sink`. No stage blocks: `device` only tries, and `wait` lets other threads run.
 
+mod buffer;
 mod control;
+mod conversion;
+mod device;
 mod globals;
 mod input;
+mod lines;
+mod modes;
+mod open;
 mod output;
+mod sink;
+mod source;
 pub mod stream;
+mod unbuffered;
+mod wait;
 
 use lazuli_interp::{Allocator, Core, Cx, Value};
 
 pub fn define(cx: &Cx) {
     cx.set_allocator(Core::IO, Allocator::Custom(|cx, class| Ok(stream::allocate(cx, class).value())));
-    for methods in
-        [output::Writing::METHODS, output::Printing::METHODS, input::Reading::METHODS, control::Control::METHODS]
-    {
+    for methods in [
+        control::Control::METHODS,
+        control::Locking::METHODS,
+        input::Reading::METHODS,
+        lines::Lines::METHODS,
+        modes::Modes::METHODS,
+        open::Opening::METHODS,
+        open::OpeningFiles::METHODS,
+        output::Printing::METHODS,
+        output::Writing::METHODS,
+        unbuffered::Unbuffered::METHODS,
+        wait::Waiting::METHODS,
+    ] {
         cx.define_builtins(methods);
     }
     super::define_numbers(

@@ -1,31 +1,31 @@
 //! Writing text: `write`, `puts`, `print` and `p`.
 
-use lazuli_interp::{Cx, Kind, Result, Value, methods, sym};
+use lazuli_interp::{Cx, Kind, Result, Str, Value, methods, sym};
+use smallvec::SmallVec;
 
 use super::stream::{self, Io, Stream};
+use super::{conversion, sink};
 use crate::object::guard_recursion;
 
 /// Writes all the parts at once, and gives their size.
 fn write(cx: &mut Cx, io: Io, parts: &[Value]) -> Result<usize> {
-    let mut total = 0;
-    for (index, &part) in parts.iter().enumerate() {
-        let mut text = cx.to_s(part)?;
+    let mut texts = SmallVec::<[Str; 2]>::new();
+    // The collector does not see a list that has left the stack.
+    let kept = (parts.len() > texts.inline_size()).then(|| cx.array(&[]));
+    for &part in parts {
+        let text = cx.to_s(part)?;
         if text.is_empty() && parts.len() == 1 {
-            break;
+            return Ok(0);
         }
-        let io = stream::for_writing(cx, io)?;
-        if io.encodes {
-            let encoded = cx.call_original(io.value(), "encode", &[text.value()])?;
-            text = cx.to_str(encoded)?;
-        }
-        total += text.len();
-        if index + 1 < parts.len() && io.unwritten.len() < 64 * stream::BUFFER_SIZE {
-            io.edit().unwritten.extend_from_slice(text.bytes());
-        } else {
-            stream::write(cx, io, text.bytes())?;
-        }
+        let target = stream::for_writing(cx, io)?;
+        let text = conversion::encode(cx, target, text)?;
+        texts.push(text);
+        kept.inspect(|kept| kept.push(cx, text.value()));
     }
-    Ok(total)
+    let (target, size) = (stream::for_writing(cx, io)?, texts.iter().map(|text| text.len()).sum());
+    sink::write(cx, target, &texts)?;
+    std::hint::black_box(kept);
+    Ok(size)
 }
 
 /// Gives the parts to the `write` of any object.
@@ -55,10 +55,14 @@ fn put_line(cx: &mut Cx, target: Value, value: Value) -> Result<()> {
     }
     let line = cx.to_s(value)?;
     let parts = [line.value(), cx.string("\n").value()];
-    let parts = match line.bytes().last() {
-        None => &parts[1..],
-        Some(b'\n') => &parts[..1],
-        Some(_) => &parts,
+    let ends_line = match line.encoding().min_char_len() {
+        1 => line.bytes().ends_with(b"\n"),
+        unit => line.encoding().decode(&line.bytes()[line.len().saturating_sub(unit)..]) == Some((10, unit)),
+    };
+    let parts = match line.len() {
+        0 => &parts[1..],
+        _ if ends_line => &parts[..1],
+        _ => &parts,
     };
     send_write(cx, target, parts)
 }
@@ -97,7 +101,7 @@ impl Writing {
         puts(cx, this, values)
     }
 
-    #[method(specials)]
+    #[method]
     fn print(cx: &mut Cx, this: Value, values: &[Value]) -> Result<()> {
         print(cx, this, values)
     }
@@ -114,21 +118,21 @@ impl Writing {
     fn flush(cx: &mut Cx, this: Io) -> Result<Io> {
         let io = this.writer.unwrap_or(this);
         stream::descriptor(cx, io)?;
-        stream::give_back_input(io);
-        stream::flush(cx, io).map(|()| this)
+        io.edit().give_back_input();
+        sink::flush(cx, io).map(|()| this)
     }
 
     #[method]
     fn sync(cx: &mut Cx, this: Io) -> Result<bool> {
         let io = this.writer.unwrap_or(this);
-        stream::descriptor(cx, io).map(|_| io.is_sync)
+        stream::descriptor(cx, io).map(|_| io.settings.is_sync)
     }
 
     #[method("sync=")]
     fn set_sync(cx: &mut Cx, this: Io, is_sync: Value) -> Result<Value> {
         let io = this.writer.unwrap_or(this);
         stream::descriptor(cx, io)?;
-        io.edit().is_sync = is_sync.is_truthy();
+        io.edit().settings.is_sync = is_sync.is_truthy();
         Ok(is_sync)
     }
 }
@@ -147,7 +151,7 @@ impl Printing {
         puts(cx, this, values)
     }
 
-    #[method(module_function, specials)]
+    #[method(module_function)]
     fn print(cx: &mut Cx, _: Value, values: &[Value]) -> Result<()> {
         let target = cx.global(sym::STDOUT)?;
         print(cx, target, values)
@@ -169,7 +173,7 @@ impl Printing {
             send_write(cx, target, &[shown.value(), cx.string("\n").value()])?;
         }
         if let Some(io) = cx.global(sym::STDOUT)?.downcast().filter(|_| !values.is_empty()) {
-            stream::flush(cx, io)?;
+            sink::flush(cx, io)?;
         }
         Ok(if values.len() > 1 { cx.array(values).value() } else { values.first().copied().unwrap_or_default() })
     }

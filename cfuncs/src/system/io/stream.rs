@@ -1,90 +1,132 @@
-//! A file descriptor with its buffers: what every IO object holds.
+//! What every IO object holds: a descriptor, its settings and its buffers.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
-use lazuli_interp::{
-    Class, Cx, Encoding, Extension, Gc, Native, Result, Survivors, Thrown, Trace, Tracer, Value, raise,
-};
+use lazuli_interp::{Class, Cx, Extension, Gc, Native, Result, Survivors, Thrown, Trace, Tracer, Value, raise};
 
-use crate::concurrency;
+use super::buffer::Buffer;
+use super::conversion::{Decoder, Encoder, TextMode};
+use super::device::Device;
+use super::sink;
+use crate::concurrency::Turnstile;
+use crate::system::errno;
 use crate::system::host::{self, Grant};
-use crate::system::{errno, hosted};
 
-pub const BUFFER_SIZE: usize = 16 * 1024;
+/// What `dup` and `reopen` copy from one stream to another.
+#[derive(Clone, Copy, Default, Trace)]
+pub struct Settings {
+    pub is_readable: bool,
+    pub is_writable: bool,
+    pub appends: bool,
+    pub is_sync: bool,
+    pub text: TextMode,
+    pub line_number: i64,
+    pub path: Value,
+    pub timeout: Value,
+    /// The child that `popen` started.
+    pub pid: Value,
+}
 
 #[derive(Default, Trace)]
 pub struct Stream {
     /// Missing until it is opened, and once it is closed.
-    pub fd: Option<i32>,
+    #[trace(skip)]
+    pub device: Option<Device>,
+    pub settings: Settings,
     pub is_initialized: bool,
-    pub is_readable: bool,
-    pub is_writable: bool,
-    pub is_sync: bool,
-    /// A terminal shows each line as it is written.
-    pub is_line_buffered: bool,
+    /// It is STDIN, STDOUT or STDERR.
+    pub is_standard: bool,
+    /// A terminal shows each write at once.
+    pub is_terminal: bool,
     pub closes_when_dead: bool,
     /// A guest cannot share a descriptor, so it is closed whatever `autoclose` says.
     pub is_sole_owner: bool,
-    pub line_number: i64,
-    /// What it reads is in this encoding, or else in the default external one.
-    pub encoding: Option<Encoding>,
-    /// Whether text goes through `__decode` after reading, and `__encode` before writing.
-    pub decodes: bool,
-    pub encodes: bool,
-    pub path: Value,
     /// The IO that takes the writes of a duplex pipe.
     pub writer: Option<Io>,
-    /// Written out up to `flushed`.
+    /// Bytes that were read ahead.
     #[trace(skip)]
-    pub unwritten: Vec<u8>,
-    pub flushed: usize,
-    /// Read ahead, and handed out up to `consumed`.
+    pub input: Buffer,
+    /// Text that was converted from those.
     #[trace(skip)]
-    pub input: Vec<u8>,
-    pub consumed: usize,
-    /// CRuby reads no further ahead for `read(count)`, so `sysread` may follow that.
-    pub was_read_by_count: bool,
+    pub decoded: Buffer,
+    /// The bytes of writes that have returned, but are not written out yet.
+    #[trace(skip)]
+    pub output: Buffer,
+    /// Both are made on first use.
+    #[trace(skip)]
+    pub decoder: Option<Box<Decoder>>,
+    #[trace(skip)]
+    pub encoder: Option<Box<Encoder>>,
+    pub writers: Turnstile,
+    /// Pairs of a fiber scheduler and a fiber that waits for the stream through it.
+    pub scheduled: Vec<(Value, Value)>,
 }
 
 pub type Io = Gc<Stream>;
 
 impl Native for Stream {
     fn external_bytes(&self) -> usize {
-        self.unwritten.capacity() + self.input.capacity()
+        self.input.capacity() + self.decoded.capacity() + self.output.capacity()
     }
 }
 
 impl Drop for Stream {
     fn drop(&mut self) {
-        self.flush_quietly();
-        if let Some(fd) = self.fd.filter(|&fd| fd > 2 && (self.closes_when_dead || self.is_sole_owner)) {
+        let Some(mut device) = self.device else { return };
+        self.end_encoding();
+        while !self.output.is_empty()
+            && let Ok(count @ 1..) = device.write(&self.output)
+        {
+            self.output.consume(count);
+        }
+        if self.owns(device.fd) {
             // SAFETY: the stream owns the descriptor.
-            unsafe { libc::close(fd) };
+            unsafe { libc::close(device.fd) };
         }
     }
-}
-
-fn write_some(fd: i32, bytes: &[u8]) -> i64 {
-    // SAFETY: the slice is readable.
-    unsafe { libc::write(fd, bytes.as_ptr().cast(), bytes.len()) as i64 }
 }
 
 impl Stream {
-    pub fn unread(&self) -> &[u8] {
-        &self.input[self.consumed..]
+    /// The standard descriptors stay open underneath.
+    pub fn owns(&self, fd: i32) -> bool {
+        fd > 2 && (self.closes_when_dead || self.is_sole_owner)
     }
 
-    fn flush_quietly(&mut self) {
-        while let Some(fd) = self.fd.filter(|_| self.flushed < self.unwritten.len()) {
-            let Ok(count) = usize::try_from(write_some(fd, &self.unwritten[self.flushed..])) else { break };
-            self.flushed += count;
+    pub fn has_input(&self) -> bool {
+        !self.input.is_empty() || !self.decoded.is_empty()
+    }
+
+    /// Adds to the output whatever ends a stateful conversion.
+    pub fn end_encoding(&mut self) {
+        if let Some(encoder) = self.encoder.take() {
+            encoder.finish(self.output.tail());
+        }
+    }
+
+    /// Forgets what was read ahead, and the state of its conversion.
+    pub fn drop_input(&mut self) {
+        self.input.clear();
+        self.decoded.clear();
+        self.decoder = None;
+    }
+
+    /// Puts a file's position back before what was read ahead.
+    #[inline]
+    pub fn give_back_input(&mut self) {
+        if !self.input.is_empty()
+            && self.device.is_some_and(|it| it.seek(-(self.input.len() as i64), libc::SEEK_CUR).is_ok())
+        {
+            self.input.clear();
         }
     }
 }
 
-/// Every stream that is alive, to be flushed at exit.
 #[derive(Default)]
-struct Streams(RefCell<Vec<Io>>);
+struct Streams {
+    /// Every one that is alive, to be flushed at exit.
+    all: RefCell<Vec<Io>>,
+    attachments: Cell<u64>,
+}
 
 impl Trace for Streams {
     fn trace(&self, _: &mut Tracer) {}
@@ -92,190 +134,124 @@ impl Trace for Streams {
 
 impl Extension for Streams {
     fn forget_dead(&self, survivors: &Survivors) {
-        self.0.borrow_mut().retain(|io| survivors.contains(io.value().bits() as *const u8));
+        self.all.borrow_mut().retain(|io| survivors.contains(io.value().bits() as *const u8));
     }
 }
 
 pub fn allocate(cx: &Cx, class: Class) -> Io {
     let io = cx.new_native(class, Stream::default());
     io.edit().is_sole_owner = !host::is_granted(cx, Grant::WholeProcess);
-    cx.state::<Streams>().0.borrow_mut().push(io);
+    cx.state::<Streams>().all.borrow_mut().push(io);
     io
+}
+
+/// Makes the stream the owner of a descriptor. `file_type` is its `st_mode`, if that is known.
+pub fn attach(cx: &Cx, io: Io, fd: i32, file_type: Option<libc::mode_t>, settings: Settings) {
+    host::disown(cx, fd);
+    let attachments = &cx.state::<Streams>().attachments;
+    attachments.update(|count| count + 1);
+    let mut device = Device::new(fd, attachments.get());
+    if let Some(mode) = file_type {
+        device.note_type(mode);
+    }
+    let stream = io.edit();
+    stream.drop_input();
+    stream.is_terminal = settings.is_writable && device.is_terminal();
+    (stream.device, stream.settings) = (Some(device), settings);
+    (stream.is_initialized, stream.closes_when_dead) = (true, true);
 }
 
 /// Writes out what any stream has buffered, as far as that works.
 pub fn flush_all(cx: &mut Cx) {
-    let is_pending = |io: &&Io| !io.unwritten.is_empty() && io.fd.is_some();
-    let pending = cx.array_from(cx.state::<Streams>().0.borrow().iter().filter(is_pending).copied());
+    let is_pending = |io: &&Io| !io.output.is_empty() && io.device.is_some();
+    let pending = cx.array_from(cx.state::<Streams>().all.borrow().iter().filter(is_pending).copied());
     for io in pending.iter().filter_map(Value::downcast) {
-        _ = flush(cx, io).map_err(|thrown| cx.take_thrown(thrown));
+        _ = sink::flush(cx, io).map_err(|thrown| cx.take_thrown(thrown));
     }
 }
 
-pub fn descriptor(cx: &mut Cx, io: Io) -> Result<i32> {
-    match io.fd {
-        Some(fd) => Ok(fd),
-        None => raise!(cx, IOError, "{} stream", if io.is_initialized { "closed" } else { "uninitialized" }),
+/// At exit: ends the conversions too.
+pub fn finish_all(cx: &mut Cx) {
+    for io in cx.state::<Streams>().all.borrow().iter().filter(|io| io.encoder.is_some()) {
+        io.edit().end_encoding();
     }
+    flush_all(cx);
 }
 
-pub fn failure(cx: &mut Cx, io: Io, code: i32, function: &str) -> Thrown {
-    let detail = io.path.as_str().map(|path| format!(" @ {function} - {}", path.lossy()));
-    errno::error(cx, code, &detail.unwrap_or_default())
-}
-
-/// Checks that it can be read, and writes out what is pending.
-pub fn for_reading(cx: &mut Cx, io: Io) -> Result<i32> {
-    let fd = descriptor(cx, io)?;
-    if !io.is_readable {
-        raise!(cx, IOError, "not opened for reading");
-    }
-    io.edit().was_read_by_count = false;
-    flush(cx, io)?;
-    io.writer.map_or(Ok(()), |writer| flush(cx, writer))?;
-    Ok(fd)
-}
-
-/// The stream that takes its writes, with the file's position put back before what was read ahead.
-pub fn for_writing(cx: &mut Cx, io: Io) -> Result<Io> {
-    let io = io.writer.unwrap_or(io);
-    descriptor(cx, io)?;
-    if !io.is_writable {
-        raise!(cx, IOError, "not opened for writing");
-    }
-    give_back_input(io);
-    Ok(io)
-}
-
-pub fn give_back_input(io: Io) {
-    let Some(fd) = io.fd.filter(|_| !io.unread().is_empty()) else { return };
-    // SAFETY: the call takes only numbers.
-    if unsafe { libc::lseek(fd, -(io.unread().len() as i64), libc::SEEK_CUR) } >= 0 {
-        io.edit().consumed = io.input.len();
-    }
-}
-
-/// Lets other threads run until the stream is ready.
-pub fn wait(cx: &mut Cx, io: Io, events: i16) -> Result<()> {
-    let fd = descriptor(cx, io)?;
-    let timeout = cx.ivar(io.value(), cx.intern("timeout")).and_then(Value::non_nil);
-    if let Some(scheduler) = concurrency::fiber_scheduler(cx) {
-        let args = [io.value(), Value::fixnum(events.into()), timeout.unwrap_or_default()];
-        let is_ready = cx.call(scheduler, "io_wait", &args)?.is_truthy();
-        return if is_ready { Ok(()) } else { cx.call_original(io.value(), "time_out", &[]).map(drop) };
-    }
-    let timeout = timeout.map(|seconds| concurrency::interval(cx, seconds)).transpose()?;
-    let is_ready = concurrency::wait_for_descriptors(cx, &mut [libc::pollfd { fd, events, revents: 0 }], timeout)?;
-    if io.fd.is_none() {
-        raise!(cx, IOError, "stream closed in another thread");
-    }
-    if is_ready { Ok(()) } else { cx.call_original(io.value(), "time_out", &[]).map(drop) }
-}
-
-/// Tells the collector if the buffers have grown from `before` bytes.
-pub fn note_growth(cx: &Cx, io: Io, before: usize) {
-    if io.external_bytes() > before {
-        cx.heap.note_external(io.external_bytes() - before);
-    }
-}
-
-pub fn write(cx: &mut Cx, io: Io, bytes: &[u8]) -> Result<()> {
-    let before = io.external_bytes();
-    io.edit().unwritten.extend_from_slice(bytes);
-    note_growth(cx, io, before);
-    let is_due = io.is_sync
-        || io.fd < Some(0)
-        || io.unwritten.len() >= BUFFER_SIZE
-        || io.is_line_buffered && bytes.contains(&b'\n');
-    if is_due { flush(cx, io) } else { Ok(()) }
-}
-
-/// The bytes stay in the stream while it waits, so that those of another thread come after them.
-fn write_out(cx: &mut Cx, io: Io) -> Result<()> {
-    while io.flushed < io.unwritten.len() {
-        let fd = descriptor(cx, io)?;
-        if fd < 0 {
-            return hosted::write(cx, fd, &io.unwritten);
-        }
-        match host::attempt(cx, Grant::Streams, || write_some(fd, &io.unwritten[io.flushed..]))? {
-            Ok(count) => io.edit().flushed += count as usize,
-            Err(libc::EAGAIN) => wait(cx, io, libc::POLLOUT)?,
-            // If nothing rescues it, the process ends as if by the signal.
-            Err(libc::EPIPE) if fd <= 2 => {
-                let thrown = errno::error(cx, libc::EPIPE, "");
-                let exception = cx.take_thrown(thrown);
-                cx.init_ivar(exception, cx.intern("signo"), Value::fixnum(libc::SIGPIPE.into()));
-                return Err(cx.rethrow(exception));
-            }
-            Err(libc::EPIPE) => return Err(errno::error(cx, libc::EPIPE, "")),
-            Err(code) => return Err(failure(cx, io, code, "io_write")),
+/// Before another process gets the standard descriptors.
+pub fn flush_standard_outputs(cx: &mut Cx) -> Result<()> {
+    let standard =
+        cx.array_from(cx.state::<Streams>().all.borrow().iter().take(3).filter(|io| io.is_standard).copied());
+    for target in standard.iter().chain([cx.global("$stdout")?, cx.global("$stderr")?]) {
+        if let Some(io) = target.downcast::<Stream>().filter(|io| io.device.is_some()) {
+            sink::flush(cx, io)?;
         }
     }
     Ok(())
 }
 
-pub fn flush(cx: &mut Cx, io: Io) -> Result<()> {
-    if io.unwritten.is_empty() {
-        return Ok(());
+#[inline]
+pub fn device(cx: &mut Cx, io: Io) -> Result<Device> {
+    match io.device {
+        Some(device) => Ok(device),
+        None => raise!(cx, IOError, "{} stream", if io.is_initialized { "closed" } else { "uninitialized" }),
     }
-    let (outcome, stream) = (write_out(cx, io), io.edit());
-    // What fits the buffer is kept for another try.
-    if outcome.is_ok() || stream.is_sync || stream.unwritten.len() >= BUFFER_SIZE {
-        stream.unwritten.clear();
-        stream.unwritten.shrink_to(2 * BUFFER_SIZE);
-        stream.flushed = 0;
-    }
-    outcome
 }
 
-/// Reads at most `most` more bytes into the buffer, and tells how many. It gives none if it would have to wait.
-pub fn try_fill(cx: &mut Cx, io: Io, most: usize) -> Result<Option<usize>> {
-    cx.check_halt()?;
+#[inline]
+pub fn descriptor(cx: &mut Cx, io: Io) -> Result<i32> {
+    device(cx, io).map(|device| device.fd)
+}
+
+/// Raises the `Errno` for `code`. `step` is CRuby's name for what failed.
+pub fn failure(cx: &mut Cx, io: Io, code: i32, step: &str) -> Thrown {
+    match io.settings.path.as_str() {
+        Some(path) => errno::error_on(cx, code, step, path.bytes(), path.encoding()),
+        None => errno::error(cx, code, ""),
+    }
+}
+
+/// Checks that it can be read, and writes out what is pending.
+#[inline]
+pub fn for_reading(cx: &mut Cx, io: Io) -> Result<i32> {
     let fd = descriptor(cx, io)?;
-    let most = most.min(io.unread().len().max(1 << 20));
-    if io.unread().len() + most > io.input.capacity() {
-        cx.check_allocation(io.unread().len() + most)?;
+    if !io.settings.is_readable {
+        raise!(cx, IOError, "not opened for reading");
     }
-    let before = io.external_bytes();
-    if fd < 0 {
-        let mut buffer = vec![0; most.min(BUFFER_SIZE)];
-        let (count, stream) = (hosted::read(cx, &mut buffer)?, io.edit());
-        stream.input.drain(..std::mem::take(&mut stream.consumed));
-        stream.input.extend_from_slice(&buffer[..count]);
-        note_growth(cx, io, before);
-        return Ok(Some(count));
-    }
-    let read = || {
-        let stream = io.edit();
-        stream.input.drain(..std::mem::take(&mut stream.consumed));
-        stream.input.reserve(most);
-        // SAFETY: the call fills no more than what was reserved, and only what it filled is counted.
-        unsafe {
-            let count = libc::read(fd, stream.input.spare_capacity_mut().as_mut_ptr().cast(), most);
-            stream.input.set_len(stream.input.len() + count.max(0) as usize);
-            count as i64
-        }
-    };
-    let outcome = host::attempt(cx, Grant::Streams, read)?;
-    note_growth(cx, io, before);
-    match outcome {
-        Ok(count) => Ok(Some(count as usize)),
-        Err(libc::EAGAIN) => Ok(None),
-        Err(code) => Err(failure(cx, io, code, "io_fread")),
-    }
+    sink::flush(cx, io)?;
+    io.writer.map_or(Ok(()), |writer| sink::flush(cx, writer))?;
+    Ok(fd)
 }
 
-/// Like `try_fill`, but waits. It is false at the end of the file.
-pub fn fill(cx: &mut Cx, io: Io, most: usize) -> Result<bool> {
-    // A descriptor that blocks would stop every thread.
-    let mut waits = concurrency::has_other_threads(cx);
-    loop {
-        if waits {
-            wait(cx, io, libc::POLLIN)?;
-        }
-        if let Some(count) = try_fill(cx, io, most)? {
-            return Ok(count > 0);
-        }
-        waits = true;
+/// Like `for_reading`, for a read that bypasses the conversion.
+#[inline]
+pub fn for_reading_bytes(cx: &mut Cx, io: Io) -> Result<i32> {
+    let fd = for_reading(cx, io)?;
+    if !io.decoded.is_empty() {
+        raise!(cx, IOError, "byte oriented read for character buffered IO");
     }
+    Ok(fd)
+}
+
+/// The stream that takes its writes, with the file's position put back before what was read ahead.
+#[inline]
+pub fn for_writing(cx: &mut Cx, io: Io) -> Result<Io> {
+    let io = io.writer.unwrap_or(io);
+    descriptor(cx, io)?;
+    if !io.settings.is_writable {
+        raise!(cx, IOError, "not opened for writing");
+    }
+    io.edit().give_back_input();
+    Ok(io)
+}
+
+/// Changes the stream's buffers, and tells the collector if they have grown.
+#[inline]
+pub fn grow<T>(cx: &Cx, io: Io, change: impl FnOnce(&mut Stream) -> T) -> T {
+    let before = io.external_bytes();
+    let result = change(io.edit());
+    if io.external_bytes() > before {
+        cx.heap.note_external(io.external_bytes() - before);
+    }
+    result
 }

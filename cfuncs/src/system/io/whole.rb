@@ -1,4 +1,4 @@
-# Reading, writing and copying whole files, and Kernel's shortcuts to IO.
+# Reading and writing whole files, and Kernel's shortcuts to IO.
 class IO
   class << self
     def read(path, length = nil, offset = nil, **options)
@@ -22,7 +22,7 @@ class IO
       __with_file(path, RDONLY, options) { it.__readlines(*args, chomp:) }
     end
 
-    specials def foreach(path, *args, chomp: false, **options, &block)
+    def foreach(path, *args, chomp: false, **options, &block)
       return __enumerator(:foreach, path, *args, chomp:, **options) unless block
       path, args = File.path(path), __line_arguments(*args)
       raise ArgumentError, "invalid limit: 0 for foreach" if args[1] == 0
@@ -33,16 +33,6 @@ class IO
     def write(path, text, offset = nil, **options) = __write_file(path, text, offset, options, false)
     def binwrite(path, text, offset = nil, **options) = __write_file(path, text, offset, options, true)
 
-    def copy_stream(source, target, length = nil, offset = nil)
-      source, target = [source, target].map { IO.try_convert(it) || it }
-      return File.open(source, "rb") { copy_stream(it, target, length, offset) } if __path?(source, :readpartial, :read)
-      return File.open(target, "wb") { copy_stream(source, it, length, offset) } if __path?(target, :write)
-      raise ArgumentError, "cannot specify src_offset for non-IO" if offset && !(IO === source)
-      source.__for_reading if IO === source
-      target.__for_writing if IO === target
-      __copy(source, target, length && __as_long(length), offset && __as_long(offset))
-    end
-
     primitive
 
     def with_file(path, mode, options, &)
@@ -50,7 +40,7 @@ class IO
       if (args = options[:open_args])
         return Hash === args.last ? File.open(path, *args[0...-1], **args.last, &) : File.open(path, *args, &)
       end
-      File.__allocate.__open_path(path, (mode unless options[:mode]), nil, options).__closing(&)
+      File.__allocate.__open_path(path, (mode unless options[:mode]), options).__closing(&)
     end
 
     def write_file(path, text, offset, options, is_binary)
@@ -59,27 +49,6 @@ class IO
         file.__seek(offset) if offset
         file.__write(text)
       end
-    end
-
-    def path?(given, *stream_methods)
-      !(IO === given) && (given.respond_to?(:to_path) || stream_methods.none? { given.respond_to?(it) })
-    end
-
-    def copy(source, target, length, offset)
-      copied, buffer = 0, "".b
-      reader = source.respond_to?(:readpartial) ? :readpartial : :read
-      while !length || copied < length
-        size = length ? [length - copied, 16_384].min : 16_384
-        begin
-          break unless offset ? source.pread(size, offset + copied, buffer) : source.__send__(reader, size, buffer)
-        rescue EOFError
-          break
-        end
-        target.write(buffer)
-        target.flush if IO === target
-        copied += buffer.bytesize
-      end
-      copied
     end
   end
 
@@ -99,7 +68,7 @@ module Kernel
   module_function
 
   def putc(character) = $stdout.putc(character)
-  def select(*) = IO.select(*)
+  def select(*) = IO.__select(*)
 
   def pp(*objects)
     Kernel.require "pp" unless defined?(PP)

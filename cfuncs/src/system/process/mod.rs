@@ -1,15 +1,11 @@
-//! Starting processes and waiting for them. Options and redirections are worked out in Ruby.
+//! Forking, waiting for children, and this process's resources.
 
 pub mod identity;
-
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::process::CommandExt;
-use std::process::Command;
-use std::time::Duration;
+mod spawn;
 
 use lazuli_interp::model::global::read_only;
-use lazuli_interp::{Array, Block, Cx, Result, Value, methods, raise};
+use lazuli_interp::{Block, Cx, Result, Value, methods, raise};
+use num_traits::ToPrimitive;
 
 use super::calls::Int;
 use super::errno;
@@ -33,66 +29,46 @@ const CONSTANTS: &[(&str, i32)] = &[
     #[cfg(target_os = "linux")] ("RLIMIT_SIGPENDING", libc::RLIMIT_SIGPENDING as _),
 ];
 
-fn texts(cx: &mut Cx, list: Value) -> Result<Vec<std::ffi::OsString>> {
-    cx.to_ary(list)?.iter().map(|item| Ok(OsStr::from_bytes(cx.to_str(item)?.bytes()).into())).collect()
+fn rlimit(cx: &mut Cx, soft: Value, hard: Value) -> Result<libc::rlimit> {
+    let number = |it: Value| it.as_fixnum().map(|it| it as u64).or_else(|| it.as_bignum()?.to_u64());
+    let Some((rlim_cur, rlim_max)) = number(soft).zip(number(hard)) else {
+        raise!(cx, RangeError, "limit out of range")
+    };
+    Ok(libc::rlimit { rlim_cur, rlim_max })
 }
 
-/// Runs in the child, between `fork` and `exec`, so it must not allocate.
-fn prepare_child(redirections: &[i64], mask: i64) -> std::io::Result<()> {
-    // SAFETY: these calls take only numbers, and are safe after a `fork`.
-    unsafe {
-        for &[target, source] in redirections.as_chunks().0 {
-            let (target, source) = (target as i32, source as i32);
-            if source < 0 {
-                libc::close(target);
-            } else if libc::dup2(source, target) < 0 {
-                return Err(std::io::Error::last_os_error());
-            } else if target <= 2 {
-                // Few programs expect a standard stream that does not block.
-                libc::fcntl(target, libc::F_SETFL, libc::fcntl(target, libc::F_GETFL) & !libc::O_NONBLOCK);
-            }
-        }
-        if mask >= 0 {
-            libc::umask(mask as _);
-        }
+/// Lets other threads run until `waitpid` with these arguments has something to report. It reaps nothing.
+fn await_child(cx: &mut Cx, pid: i32, flags: i32) -> Result<()> {
+    let (kind, id) = match pid {
+        -1 => (libc::P_ALL, 0),
+        // SAFETY: the call takes nothing.
+        0 => (libc::P_PGID, unsafe { libc::getpgrp() }.unsigned_abs()),
+        ..-1 => (libc::P_PGID, pid.unsigned_abs()),
+        1.. => (libc::P_PID, pid.unsigned_abs()),
+    };
+    let wait = move || {
+        let mut report = std::mem::MaybeUninit::uninit();
+        // SAFETY: the call writes one `siginfo_t`.
+        (unsafe { libc::waitid(kind, id, report.as_mut_ptr(), flags | libc::WEXITED | libc::WNOWAIT) } == 0)
+            .then_some(())
+    };
+    match concurrency::offload_call(cx, wait)? {
+        Ok(()) | Err(libc::ECHILD) => Ok(()),
+        Err(code) => Err(errno::error(cx, code, "")),
     }
-    Ok(())
-}
-
-/// `plan` holds the program, its arguments from the zeroth, the environment's names and values in turn, pairs of a
-/// descriptor and its source, and then the folder, process group and umask, or nil for each.
-fn command(cx: &mut Cx, plan: Array) -> Result<Command> {
-    let (words, environment) = (texts(cx, plan.at(1))?, texts(cx, plan.at(2))?);
-    let mut command = Command::new(OsStr::from_bytes(cx.to_str(plan.at(0))?.bytes()));
-    words.split_first().map(|(name, arguments)| command.arg0(name).args(arguments));
-    command.env_clear().envs(environment.as_chunks().0.iter().map(|[name, value]| (name, value)));
-    plan.at(4).as_str().map(|folder| command.current_dir(OsStr::from_bytes(folder.bytes())));
-    plan.at(5).as_fixnum().map(|group| command.process_group(group as i32));
-    let redirections: Vec<_> = cx.to_ary(plan.at(3))?.iter().filter_map(Value::as_fixnum).collect();
-    let mask = plan.at(6).as_fixnum().unwrap_or(-1);
-    // SAFETY: the closure neither allocates nor locks.
-    unsafe { command.pre_exec(move || prepare_child(&redirections, mask)) };
-    Ok(command)
 }
 
 #[methods("Process")]
 impl Processes {
-    #[method(singleton, primitive)]
-    fn start(cx: &mut Cx, _: Value, plan: Array, replaces_this_one: bool) -> Result<u32> {
-        host::require(cx, if replaces_this_one { Grant::WholeProcess } else { Grant::Processes })?;
-        let mut command = command(cx, plan)?;
-        stream::flush_all(cx);
-        let started = if replaces_this_one { Err(command.exec()) } else { command.spawn().map(|child| child.id()) };
-        started.map_err(|failure| errno::io_error(cx, &failure, &format!(" - {}", command.get_program().display())))
-    }
-
     #[method("_fork", singleton)]
     fn split(cx: &mut Cx, _: Value) -> Result<i64> {
-        stream::flush_all(cx);
+        host::require(cx, Grant::WholeProcess)?;
+        stream::flush_standard_outputs(cx)?;
         // SAFETY: the helper threads are quieted by their own handlers, and the child forgets the timer's.
         let pid = host::call(cx, Grant::WholeProcess, || " - fork(2)".into(), || unsafe { libc::fork() }.into())?;
         if pid == 0 {
             concurrency::after_fork(cx);
+            crate::numeric::forget_random_seed(cx);
         }
         Ok(pid)
     }
@@ -108,17 +84,15 @@ impl Processes {
     /// Gives the pid and the raw status, or nil if `flags` say not to wait.
     #[method(singleton, primitive)]
     fn wait_for(cx: &mut Cx, _: Value, pid: Int, flags: Int) -> Result<Option<(i64, i32)>> {
-        let (mut status, mut delay) = (0, Duration::from_millis(1));
+        let mut status = 0;
         loop {
-            let asks_only = if concurrency::has_other_threads(cx) { libc::WNOHANG } else { 0 };
             // SAFETY: the call writes one number.
-            let wait = || unsafe { libc::waitpid(pid.0, &mut status, flags.0 | asks_only) }.into();
-            match host::call(cx, Grant::Processes, String::new, wait)? {
+            let ask = || unsafe { libc::waitpid(pid.0, &mut status, flags.0 | libc::WNOHANG) }.into();
+            match host::call(cx, Grant::Processes, String::new, ask)? {
                 0 if flags.0 & libc::WNOHANG != 0 => return Ok(None),
-                0 => concurrency::pause(cx, delay)?,
+                0 => await_child(cx, pid.0, flags.0)?,
                 pid => return Ok(Some((pid, status))),
             }
-            delay = (delay * 2).min(Duration::from_millis(10));
         }
     }
 
@@ -160,15 +134,11 @@ impl Processes {
     /// Gives the soft and the hard limit, after setting them if they are given.
     #[method(singleton, primitive)]
     fn limits(cx: &mut Cx, _: Value, resource: Int, new: &[Value]) -> Result<(u64, u64)> {
-        use num_traits::ToPrimitive;
-        let number = |it: &Value| it.as_fixnum().map(|it| it as u64).or_else(|| it.as_bignum()?.to_u64());
         let mut limits = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
-        if let [soft, hard] = new {
-            let Some((rlim_cur, rlim_max)) = number(soft).zip(number(hard)) else {
-                raise!(cx, RangeError, "limit out of range")
-            };
+        if let &[soft, hard] = new {
+            let wanted = rlimit(cx, soft, hard)?;
             // SAFETY: the call reads one `rlimit`.
-            let set = || unsafe { libc::setrlimit(resource.0 as _, &libc::rlimit { rlim_cur, rlim_max }) }.into();
+            let set = || unsafe { libc::setrlimit(resource.0 as _, &wanted) }.into();
             host::call(cx, Grant::Processes, || " - setrlimit".into(), set)?;
         }
         // SAFETY: the call writes one `rlimit`.
@@ -180,6 +150,7 @@ impl Processes {
 
 pub fn define(cx: &Cx) {
     cx.define_builtins(Processes::METHODS);
+    cx.define_builtins(spawn::Spawning::METHODS);
     cx.define_builtins(identity::Identity::METHODS);
     super::define_numbers(cx, "Process", CONSTANTS);
     for name in ["RLIM_INFINITY", "RLIM_SAVED_MAX", "RLIM_SAVED_CUR"] {

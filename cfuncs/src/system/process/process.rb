@@ -15,15 +15,11 @@ module Process
 
     primitive
 
-    def note_status(pid, raw)
-      Thread.__current.__set_child_status(pid && Status.__allocate.__hold(pid, raw))
-      pid
-    end
+    def set_last_status(status) = Thread.__current.__set_child_status(status)
 
     def reap(pid)
-      __wait(pid)
-    rescue Errno::ECHILD
-      __note_status(nil, nil)
+      status = Status.__wait(pid)
+      __set_last_status(status.pid == -1 ? nil : status)
     end
 
     def resource(name)
@@ -51,8 +47,10 @@ module Process
   end
 
   def wait(pid = -1, flags = 0)
-    pid, raw = Process.__wait_for(pid, flags || 0)
-    Process.__note_status(pid, raw)
+    status = Status.__wait(pid, flags)
+    raise Errno::ECHILD if status&.pid == -1
+
+    Process.__set_last_status(status)&.pid
   end
   alias waitpid wait
 
@@ -68,13 +66,13 @@ module Process
 
   def detach(pid)
     pid = __as_int(pid)
-    Waiter.start { Process.__reap(pid) ? $? : Status.__allocate.__hold(pid, 0) }.tap { it[:pid] = pid }
+    Waiter.start { Process.__reap(pid) || Status.__allocate.__hold(pid, 0) }.tap { it[:pid] = pid }
   end
 
   def kill(signal, pid, *pids)
     name = signal.to_s if Symbol === signal || String === signal
     number = name&.start_with?("-") ? -Signal.__number(name[1..]) : Signal.__number(signal)
-    [pid, *pids].each { number < 0 ? __sys_kill(-__as_int(it), -number) : __sys_kill(it, number) }
+    [pid, *pids].map { number < 0 ? __sys_kill(-__as_int(it), -number) : __sys_kill(it, number) }
     Thread.__pass
     pids.size + 1
   end
@@ -96,7 +94,12 @@ module Process
 
   class Status
     def self.wait(pid = -1, flags = 0)
-      (found = Process.__wait_for(pid, flags || 0)) && __allocate.__hold(*found)
+      pid = __as_int(pid)
+      flags = __as_int(flags || 0)
+      scheduler = __scheduler_with(:process_wait) if flags & WNOHANG == 0
+      return scheduler.process_wait(pid, flags) if scheduler
+
+      (found = Process.__wait_for(pid, flags)) && __allocate.__hold(*found)
     rescue Errno::ECHILD
       __allocate.__hold(-1, 0)
     end
@@ -114,10 +117,12 @@ module Process
     def success? = (exitstatus == 0 if exited?)
     def inspect = "#<#{self.class}: #{self}>"
 
-    def to_s
-      signal = stopsig || termsig or return "pid #{pid} exit #{exitstatus}"
-      cause = "SIG#{Signal.signame(signal)} (signal #{signal})"
-      "pid #{pid} #{"stopped " if stopped?}#{cause}#{" (core dumped)" if coredump?}"
+    def to_s = "pid #{pid} #{__outcome}"
+
+    primitive def outcome
+      signal = stopsig || termsig or return "exit #{exitstatus}"
+      name = Signal.signame(signal)
+      "#{"stopped " if stopped?}#{name ? "SIG#{name} (signal #{signal})" : "signal #{signal}"}#{" (core dumped)" if coredump?}"
     end
 
     primitive def hold(pid, raw)

@@ -1,4 +1,4 @@
-# Running other programs: command lines, environments and redirections.
+# Running other programs: command lines, environments and options.
 module Process
   class << self
     def spawn(*args) = __launch(args, false)
@@ -7,23 +7,51 @@ module Process
     primitive
 
     def launch(args, replaces)
-      options = Hash.try_convert(args.last)&.tap { args.pop } || {}
+      options = (Hash.try_convert(args.last) unless Array === args.last)&.tap { args.pop } || {}
       variables = Hash.try_convert(args.first)&.tap { args.shift } || {}
       raise ArgumentError, "wrong number of arguments (given 0, expected 1+)" if args.empty?
-      settings = options.except(:in, :out, :err).select { |key, _| Symbol === key }
-      redirections = options.except(*settings.keys)
-      unknown = settings.keys - %i[chdir pgroup umask unsetenv_others close_others]
-      raise ArgumentError, "wrong exec option symbol: #{unknown[0]}" if unknown.any?
-      folder = settings[:chdir] && File.path(settings[:chdir])
-      raise Errno::ENOENT, folder if folder && !File.exist?(folder)
-      opened = []
-      plan = [*__program(args), __environment(variables, settings), __redirect(redirections, settings, opened)]
-      __start(plan.push(folder, __group(settings[:pgroup]), settings[:umask]), replaces)
-    rescue SystemCallError
-      __note_status(0, 127 << 8)
-      raise
+
+      settings = options.select { |key, _| Symbol === key }.except(:in, :out, :err)
+      plan = __plan(settings)
+      program, arguments = __program(args)
+      variables = __variables(variables)
+      environment = (__flag(settings, :unsetenv_others) ? {} : __sys_environment.to_h).merge(variables).compact
+      environment = environment.map { |name, value| "#{name.b}=#{value.b}" }
+      redirections = __redirections(options.except(*settings.keys), opened = [])
+      folders = variables["PATH"] || __sys_getenv("PATH") || "/usr/local/bin:/usr/bin:/bin:."
+      __start(program, folders, replaces, arguments:, environment:, redirections:, **plan)
     ensure
       opened&.each { __sys_close(it) }
+    end
+
+    def note_failed_start(pid) = __set_last_status(Status.__allocate.__hold(pid, 127 << 8))
+
+    def plan(settings)
+      plan = { limits: [] }
+      settings.each do |name, value|
+        case name
+        when :chdir then plan[name] = File.path(value)
+        when :pgroup then plan[name] = __group(value)
+        when :umask then plan[name] = __as_int(value)
+        when :uid then plan[name] = __user_id(value)
+        when :gid then plan[name] = __group_id(value)
+        when :close_others, :unsetenv_others then plan[name] = __flag(settings, name)
+        when :exception then raise ArgumentError, "exception option is not allowed"
+        else plan[:limits] << __limit(name, value)
+        end
+      end
+      plan
+    end
+
+    def limit(name, value)
+      unless name.match?(/\Arlimit_[a-z]+\z/) && const_defined?(name.upcase)
+        raise ArgumentError, "wrong exec option symbol: #{name}"
+      end
+
+      limits = Array.try_convert(value) || [value]
+      raise ArgumentError, "wrong exec rlimit option" unless limits.size.between?(1, 2)
+
+      [const_get(name.upcase), __as_integer(limits.first), __as_integer(limits.last)]
     end
 
     def word(given) = __as_string(given).tap { raise ArgumentError, "string contains null byte" if it.b.include?("\0") }
@@ -47,95 +75,19 @@ module Process
       return line, [line, *rest] unless rest.empty?
       words = line.b.split
       needs_shell = line.b.match?(/[*?{}\[\]<>()~&|\\$;'`"\n#]|\A\s*\w+=/) ||
-                    %w[! . : alias break case cd continue eval exec exit export for if read readonly return set
-                       shift times trap type ulimit umask unset until wait while].include?(words[0])
+                    %w[! . : alias bg break case cd command continue do done elif else esac eval exec exit export fc
+                       fg fi for getopts hash if in jobs read readonly return set shift then times trap type ulimit
+                       umask unalias unset until wait while].include?(words[0])
       needs_shell ? ["/bin/sh", ["sh", "-c", line]] : [words[0] || "", words]
     end
 
-    def environment(variables, settings)
-      all = __flag(settings, :unsetenv_others) ? {} : __sys_environment.to_h
-      variables.each do |name, value|
+    def variables(given)
+      given.to_h do |name, value|
         raise ArgumentError, "environment name contains a equal : #{name}" if (name = __word(name)).b.include?("=")
-        value.nil? ? all.delete(name) : all[name] = __word(value)
+
+        [name, (__word(value) unless value.nil?)]
       end
-      all.flatten
     end
-
-    def descriptor(given)
-      fd = Integer === given ? given : { in: 0, out: 1, err: 2 }[given] || IO.try_convert(given)&.fileno
-      fd or raise ArgumentError, String === given ? "wrong exec option" : "wrong exec redirect"
-    end
-
-    # Gives targets and sources in turn. Each source is first copied above all targets, so that none is overwritten.
-    def redirect(redirections, settings, opened)
-      redirections = redirections.map { |key, source| [(Array === key ? key : [key]).map { __descriptor(it) }, source] }
-      lowest = (redirections.flat_map(&:first) << 2).max + 1
-      later, first = redirections.partition { |_, source| Array === source && source[0] == :child }
-      steps = first.flat_map do |targets, source|
-        next targets.map { [it, -1] } if source == :close
-        opened << __sys_fcntl(__source(source, targets, opened), 0, lowest)
-        __sys_fcntl(opened.last, 2, 1)
-        targets.map { [it, opened.last] }
-      end
-      steps += later.flat_map { |targets, source| targets.map { [it, __descriptor(source[1])] } }
-      steps += (__inheritable - steps.map(&:first)).map { [it, -1] } if __flag(settings, :close_others)
-      steps.flatten
-    end
-
-    def inheritable = (3..255).select { |fd| (__sys_fcntl(fd, 1, 0) == 0 rescue false) }
-
-    def source(given, targets, opened)
-      is_file = String === given || Array === given || !given.respond_to?(:to_io) && given.respond_to?(:to_path)
-      return __descriptor(given) unless is_file
-      path, mode, permissions = Array === given ? given : [given, (targets - [1, 2]).empty? ? "w" : "r"]
-      opened.push(IO.sysopen(path, mode, permissions || 0o644)).last
-    end
-  end
-end
-
-class IO
-  class << self
-    def popen(*args, **options)
-      variables = Hash === args.first ? args.shift : {}
-      options = args.pop.merge(options) if Hash === args.last
-      command, mode = args
-      own = options.slice(:mode, :external_encoding, :internal_encoding, :encoding, :binmode, :textmode)
-      io = __allocate
-      flags = io.__parse_mode(mode, own) || RDONLY
-      from_child, output = IO.pipe if flags & 3 != WRONLY
-      input, to_child = IO.pipe if flags & 3 != RDONLY
-      begin
-        pid = __start_child(command, variables, { in: input, out: output }.compact, options.except(*own.keys))
-        io.__connect(pid, from_child, to_child, own) if pid
-      ensure
-        [input, output, from_child, to_child].each { it&.close }
-      end
-      return pid && io unless defined?(yield)
-      return io.__closing { yield io } if pid
-      yield nil
-      [$stdout, $stderr].each(&:flush)
-      Kernel.exit!(0)
-    end
-
-    primitive def start_child(command, variables, pipes, options)
-      words = Array.try_convert(command)&.dup
-      if !words && command == "-"
-        pid = Process.fork
-        pipes.each { |name, pipe| (name == :in ? STDIN : STDOUT).reopen(pipe) } unless pid
-        return pid
-      end
-      options = options.merge(words.pop) if Hash === words&.last
-      variables = variables.merge(words.shift) if Hash === words&.first
-      words[0] = [words[0], words[0]] if words&.any? && !(Array === words[0])
-      Process.spawn(variables, *words || [command], pipes.merge(options))
-    end
-  end
-
-  primitive def connect(pid, reader, writer, options)
-    __start(__duplicate((reader || writer).fileno), reader ? RDONLY : WRONLY, options)
-    __set_writer(writer.dup) if reader && writer
-    self.sync = true
-    @__pid = pid
   end
 end
 
@@ -145,17 +97,27 @@ module Kernel
   def spawn(*) = Process.__spawn(*)
   def exec(*) = Process.__exec(*)
   def fork(&) = Process.__fork(&)
-  def `(command) = IO.__popen(__as_string(command), &:read)
+
+  def `(command)
+    Process.__set_last_status(nil)
+    IO.__start_piped([__as_string(command)], {}).__closing { it.__read }
+  end
 
   def system(*args)
     options = Hash === args.last ? args.pop.dup : {}
     raises = Process.__flag({ exception: options.delete(:exception) }, :exception)
+    Process.__set_last_status(nil)
     begin
-      Process.__wait(Process.__spawn(*args, options))
+      pid = Process.__spawn(*args, options)
     rescue SystemCallError
       return raises ? raise : nil
     end
-    return true if $?.success?
-    raises ? raise("Command failed with #{$?.to_s.sub(/\Apid \d+ /, "")}: #{args.find { String === it }}") : false
+    # While SIGCHLD is ignored there is no status, and that counts as success.
+    status = Process.__set_last_status(Process::Status.__wait(pid))
+    return true if status.to_i == 0
+    return false unless raises
+
+    command = args.find { !(Hash === it) }
+    raise "Command failed with #{status.__outcome}: #{Array === command ? command[0] : command}"
   end
 end

@@ -9,7 +9,7 @@ class Addrinfo
       name = { "" => "0.0.0.0", "<any>" => "0.0.0.0", "<broadcast>" => "255.255.255.255" }.fetch(name, name)
       port = Integer === service ? service.to_s : service && __as_string(service)
       hints = [Support.family(family), Support.type(type), protocol || 0, flags || 0]
-      Support.resolved(__net_resolve(name, port, hints), "getaddrinfo").map do |kind, number, packed|
+      Support.resolved(Support.resolve(name, port, hints), "getaddrinfo").map do |kind, number, packed|
         new(packed, nil, kind, number).__send__(:named, name)
       end
     end

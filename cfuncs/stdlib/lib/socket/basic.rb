@@ -128,8 +128,7 @@ class BasicSocket
   private def received(most, flags, buffer, mode)
     most, flags = __as_int(most), __as_int(flags || 0)
     raise ArgumentError, "negative string size (or size too big)" if most < 0
-    raise IOError, "recv for buffered IO" if __reads_by_line?
-    return yield(filled(buffer, readpartial(most)), "") if flags == 0 && __buffered?
+    raise IOError, "recv for buffered IO" if __buffered?
     data = "".b
     while true
       outcome, part, sender = __net_receive(__for_reading, most - data.bytesize, flags)

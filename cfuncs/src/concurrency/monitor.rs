@@ -1,0 +1,92 @@
+//! The native half of `monitor`: a Mutex that its owner may take again.
+
+use lazuli_interp::{Allocator, Block, Core, Cx, Gc, Native, Result, Trace, Value, methods, raise};
+
+use super::mutex::{self, Mutex, Mutexes};
+
+#[derive(Trace)]
+struct Monitor {
+    mutex: Gc<Mutex>,
+    /// How often the owner has entered. Each new owner starts it anew, since the last may have died inside.
+    depth: usize,
+}
+
+impl Native for Monitor {}
+
+type This = Gc<Monitor>;
+
+#[methods("Monitor")]
+impl Monitors {
+    #[method("enter", "mon_enter")]
+    fn enter(cx: &mut Cx, this: This) -> Result<()> {
+        if !Mutexes::is_owned(cx, this.mutex) {
+            Mutexes::lock(cx, this.mutex)?;
+            this.edit().depth = 0;
+        }
+        this.edit().depth += 1;
+        Ok(())
+    }
+
+    #[method("try_enter", "try_mon_enter", "mon_try_enter")]
+    fn try_enter(cx: &Cx, this: This) -> bool {
+        if Mutexes::try_lock(cx, this.mutex) {
+            this.edit().depth = 0;
+        } else if !Mutexes::is_owned(cx, this.mutex) {
+            return false;
+        }
+        this.edit().depth += 1;
+        true
+    }
+
+    #[method("exit", "mon_exit")]
+    fn exit(cx: &mut Cx, this: This) -> Result<()> {
+        Monitors::mon_check_owner(cx, this)?;
+        this.edit().depth = this.depth.saturating_sub(1);
+        if this.depth == 0 { mutex::release(cx, this.mutex) } else { Ok(()) }
+    }
+
+    /// Unlike Ruby code, this cannot be interrupted between entering and being ready to leave.
+    #[method("synchronize", "mon_synchronize")]
+    fn synchronize(cx: &mut Cx, this: This, block: Block) -> Result<Value> {
+        Monitors::enter(cx, this)?;
+        cx.ensure(|cx| cx.yield_to(block, &[]), |cx| Monitors::exit(cx, this))
+    }
+
+    #[method]
+    fn mon_check_owner(cx: &mut Cx, this: This) -> Result<()> {
+        if !Mutexes::is_owned(cx, this.mutex) {
+            raise!(cx, ThreadError, "current thread not owner");
+        }
+        Ok(())
+    }
+
+    #[method("mon_locked?")]
+    fn is_locked(cx: &Cx, this: This) -> bool {
+        Mutexes::is_locked(cx, this.mutex)
+    }
+
+    #[method("mon_owned?")]
+    fn is_owned(cx: &Cx, this: This) -> bool {
+        Mutexes::is_owned(cx, this.mutex)
+    }
+
+    #[method]
+    fn wait_for_cond(cx: &mut Cx, this: This, condition: Value, timeout: Value) -> Result<bool> {
+        let depth = this.depth;
+        let outcome = cx.call(condition, "wait", &[this.mutex.value(), timeout]);
+        if Mutexes::is_owned(cx, this.mutex) {
+            this.edit().depth = depth;
+        }
+        outcome.map(Value::is_truthy)
+    }
+}
+
+pub fn define(cx: &mut Cx) -> Result<()> {
+    let allocator = Allocator::Custom(|cx, class| {
+        let mutex = Mutex::allocate(cx, cx.builtin_class("Thread::Mutex"));
+        Ok(cx.new_native(class, Monitor { mutex, depth: 0 }).value())
+    });
+    cx.set_allocator(cx.define_class("Monitor", Core::Object), allocator);
+    cx.define_builtins(Monitors::METHODS);
+    Ok(())
+}
