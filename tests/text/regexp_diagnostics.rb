@@ -24,3 +24,4 @@ attempt { /a#{latin}/.encoding }
 ['\u{', "\\", "\xFF"].each { |part| attempt { /a#{part}/ } }
 p Regexp.new('a(?#\u3042)').fixed_encoding?, Regexp.new("a # \\u3042\n", "x").fixed_encoding?
 p Regexp.union(%r{/}, "a").source
+attempt { "a".gsub("\xA0", " ") }

@@ -13,7 +13,9 @@ use std::fmt::Display;
 use std::rc::Rc;
 use std::time::Duration;
 
-use lazuli_interp::{Allocator, Class, Core, Cx, Encoding, Extension, Gc, Native, Result, Str, Thrown, Trace, Value};
+use lazuli_interp::{
+    Allocator, Class, Core, Cx, Encoding, Extension, Gc, Native, Result, Str, Thrown, Trace, Validity, Value,
+};
 use lazuli_regexp::{Matcher, Options, Regexp as Compiled, Warning};
 pub use match_data::{MatchData, set_last_match};
 use rustc_hash::FxHashMap;
@@ -55,6 +57,7 @@ fn weight(compiled: &Compiled) -> usize {
 }
 
 type PatternKey = (Box<[u8]>, Encoding, Options);
+type KnownPattern = (Rc<Compiled>, Vec<Warning>);
 
 #[derive(Default, Trace)]
 struct Regexps {
@@ -64,7 +67,7 @@ struct Regexps {
     #[trace(skip)]
     timeout: Cell<Option<Duration>>,
     #[trace(skip)]
-    recent: RefCell<FxHashMap<PatternKey, (Rc<Compiled>, Vec<Warning>)>>,
+    recent: RefCell<FxHashMap<PatternKey, KnownPattern>>,
     timeout_error: Cell<Option<Class>>,
 }
 
@@ -214,6 +217,10 @@ impl Pattern {
         match self {
             Pattern::Regexp(regexp) => find(cx, regexp, text, lazuli_regexp::Search::Forward(from)),
             Pattern::Text(needle) => {
+                if needle.validity() == Validity::Broken {
+                    // The error is that of a regexp with this source.
+                    new_regexp(cx, needle.bytes(), needle.encoding(), Options::NONE)?;
+                }
                 let start = super::string::search::find_text(cx, text, needle, from)?;
                 Ok(start.map(|start| MatchData::plain(needle.value(), text, start..start + needle.len())))
             }

@@ -23,6 +23,9 @@ fn select_some(cx: &mut Cx, text: Str, selectors: &[Value]) -> Result<(CharSet, 
 }
 
 fn translated(cx: &mut Cx, text: Str, from: Str, to: Str, squeezes: bool) -> Result<Str> {
+    if text.is_empty() {
+        return Ok(text.copy(cx));
+    }
     let encoding = match (common_encoding(cx, text, from)?, common_encoding(cx, text, to)?) {
         (first, second) if first == second => first,
         _ => common_encoding(cx, from, to)?,

@@ -99,8 +99,10 @@ fn chopped(text: Str) -> Range<usize> {
 
 fn after_prefix(cx: &mut Cx, text: Str, prefix: Value) -> Result<Range<usize>> {
     let prefix = cx.to_str(prefix)?;
-    let is_comparable = prefix.validity() != Validity::Broken || text.common_encoding(prefix).is_some();
-    Ok(if is_comparable && has_prefix(cx, text, prefix)? { prefix.len() } else { 0 }..text.len())
+    let is_candidate = prefix.validity() != Validity::Broken
+        || !prefix.encoding().is_ascii_compatible()
+        || text.common_encoding(prefix).is_some();
+    Ok(if is_candidate && has_prefix(cx, text, prefix)? { prefix.len() } else { 0 }..text.len())
 }
 
 fn before_suffix(cx: &mut Cx, text: Str, suffix: Value) -> Result<Range<usize>> {
