@@ -4,6 +4,8 @@
 //! every poll unwinds again until the host ends the state. The core library's own `ensure` clauses do run, with a
 //! few polls of grace, so that its locks and counts are left in order.
 
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed, Ordering::SeqCst};
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::Duration;
@@ -11,6 +13,7 @@ use std::time::Duration;
 use lazuli_text::Pace;
 
 use crate::backtrace::{Activation, Backtrace};
+use crate::builtin::Effects;
 use crate::error::Destination;
 use crate::{Code, Core, Cx, Gc, Interrupter, Result, Thrown, Value};
 
@@ -27,6 +30,8 @@ pub enum Halt {
     Exit(i32),
     /// A function of the host has panicked.
     Panic,
+    /// Lazuli's own code has panicked. [`Cx::fault`] has the message.
+    Fault,
     /// Threads have to end for the host to go on.
     Threads,
 }
@@ -56,6 +61,7 @@ pub struct Halting {
     reason: Option<Halt>,
     pub(crate) backtrace: Option<Gc<Backtrace>>,
     grace: u32,
+    fault: String,
 }
 
 impl Interrupter {
@@ -95,13 +101,48 @@ impl Cx {
     #[cold]
     pub fn halt(&mut self, reason: Halt) -> Thrown {
         if self.halting.reason.is_none() {
-            self.halting.reason = Some(reason);
             self.halting.backtrace = Some(self.capture_backtrace());
+        }
+        self.halt_unseen(reason)
+    }
+
+    /// `halt`, with no look at the stack.
+    fn halt_unseen(&mut self, reason: Halt) -> Thrown {
+        if self.halting.reason.is_none() {
+            self.halting.reason = Some(reason);
             self.interrupter.requests.bits.fetch_or(UNDER_WAY, SeqCst);
             self.interrupter.alarm.store(usize::MAX, SeqCst);
         }
         self.halting.grace = 0;
         self.jump(Destination::Kill, Value::NIL)
+    }
+
+    /// Runs a builtin's Rust. A panic cannot unwind through compiled code, so it ends here, as a halt.
+    #[inline(always)]
+    pub fn run_contained(&mut self, effects: Effects, builtin: impl FnOnce(&mut Cx) -> Result<Value>) -> Value {
+        match catch_unwind(AssertUnwindSafe(|| builtin(self))) {
+            Ok(outcome) => Value::from_result(outcome),
+            Err(panic) => self.halt_after(panic, effects),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn halt_after(&mut self, panic: Box<dyn Any + Send>, effects: Effects) -> Value {
+        let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        self.halting.fault = format!("internal error in Lazuli: {}", message.unwrap_or("a panic"));
+        if effects != Effects::Pure {
+            return Value::from_result(Err(self.halt(Halt::Fault)));
+        }
+        // Compiled code has saved no PC for this call, and does not test its result. The next poll unwinds.
+        let thrown = self.halt_unseen(Halt::Fault);
+        self.take_thrown(thrown);
+        Value::NIL
+    }
+
+    /// What the last [`Halt::Fault`] was about.
+    pub fn fault(&self) -> &str {
+        &self.halting.fault
     }
 
     /// The part of a poll that neither collects nor runs Ruby. For any loop in Rust that a script can make long.

@@ -116,7 +116,8 @@ impl Cx {
         }
         let text = self.symbol_bytes(name);
         let is_sealed = if is_among(ARITHMETIC, text) {
-            [Core::Integer, Core::String, Core::Array, Core::Hash].iter().any(|&it| self.core(it) == class)
+            use Core::{Array, Complex, Float, Hash, Integer, Rational, String};
+            [Integer, Float, Rational, Complex, String, Array, Hash].iter().any(|&it| self.core(it) == class)
         } else {
             self.is_core(class) || is_among(BASICS, text)
         };

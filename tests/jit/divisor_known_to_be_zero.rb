@@ -1,7 +1,7 @@
 # The compiler's range analysis must survive a divisor that can only be zero.
 def outcomes
-  Array.new(8) do |number|
-    yield number
+  Array.new(400) do |number|
+    yield number % 8
   rescue ZeroDivisionError => error
     error.message
   end.uniq

@@ -30,12 +30,14 @@ watch(Array, :size, :empty?, :map, :last, :[], :+, :<<, :any?, :join, :include?)
 watch(Hash, :empty?, :key?, :[], :[]=, :fetch, :delete, :merge)
 watch(String, :+, :[], :match, :match?, :split, :start_with?, :empty?, :b)
 watch(Integer, :abs, :div, :zero?, :clamp, :floor, :divmod)
-watch(Symbol, :==, :===)
+watch(Symbol, :==, :===, :to_proc)
+watch(Float, :+, :-, :<)
 watch(File.singleton_class, :open, :new, :exist?, :stat)
 
 check(:ranges) { [(1..3).to_a, (1..3).include?(2), (1..3).size, 1.step(3).to_a, (1..4).each_slice(2).to_a] }
 check(:arrays) { [[1, 2].sum, [3, 1].minmax, [1, 2].zip([3, 4]), [1, 2].fetch(-1), [1, 2].cycle(2).to_a] }
 check(:enumerators) { [%w[a b].each_with_index.to_a, [1, 2].each.with_index(1).to_a, (1..3).lazy.take(2).to_a] }
+check(:sums) { [[1, 2].product([3]), [0.1, 0.2].sum] }
 check(:external) { [1, 2].each.then { [_1.next, _1.peek] } }
 check(:errors) { [1].first(-1) }
 check(:own_errors) { (1..3).each_slice(0) }

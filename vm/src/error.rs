@@ -41,6 +41,8 @@ pub enum ErrorKind {
     Foreign,
     /// Ruby is leaving through this host function, as by `break`, `throw` or `return`. Return the error to let it.
     Unwinding,
+    /// Lazuli has a bug: one of its builtins panicked. The script ended as under a limit.
+    Internal,
 }
 
 /// A failure, on its way from Ruby to the host or from the host to Ruby.

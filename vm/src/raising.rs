@@ -45,6 +45,7 @@ pub(crate) fn halt_error(cx: &Cx, halt: Halt) -> Error {
         Halt::Interrupt => Error::of_kind(ErrorKind::Interrupted, "interrupted by the host"),
         Halt::Exit(status) => Error::of_kind(ErrorKind::Exit(status), "exit"),
         Halt::Panic => Error::of_kind(ErrorKind::Unwinding, "a host function has panicked"),
+        Halt::Fault => Error::of_kind(ErrorKind::Internal, cx.fault()),
         Halt::Threads => Error::new("ThreadError", "a thread that could not leave a host function was killed"),
     };
     let backtrace = cx.halt_backtrace().map_or(Vec::new(), |it| lines(cx, it));

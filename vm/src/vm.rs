@@ -262,3 +262,45 @@ impl std::fmt::Debug for Vm {
         out.debug_struct("Vm").finish_non_exhaustive()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use lazuli_interp::{Block, Cx, Result, Value, methods};
+
+    use crate::{ErrorKind, JitOptions, Vm};
+
+    #[methods("Kernel")]
+    impl Faulty {
+        #[method]
+        fn fail_at(cx: &mut Cx, _: Value, round: i64, block: Block) -> Result<Value> {
+            assert!(round != 500, "round {round}");
+            cx.yield_to(block, &[])
+        }
+
+        #[method(pure)]
+        fn fail_purely(_: &Cx, this: Value) -> Value {
+            assert!(this != Value::fixnum(500), "purely");
+            this
+        }
+    }
+
+    #[test]
+    fn a_panic_in_a_builtin_ends_the_script_and_not_the_host() {
+        for builder in [Vm::builder().no_jit(), Vm::builder().jit(JitOptions { threads: 0, ..JitOptions::default() })] {
+            let vm = builder.build().unwrap();
+            vm.cx().define_builtins(Faulty::METHODS);
+            for (source, message) in [
+                ("def work(n) = fail_at(0) { fail_at(n) {} }; 1000.times { work(it) rescue nil }", "round 500"),
+                ("Thread.new { Enumerator.new { fail_at(500) {} }.next }.join", "round 500"),
+                ("def work(n) = n.fail_purely; 1000.times { work(it) }", "purely"),
+            ] {
+                let error = vm.eval::<()>(source).unwrap_err();
+                assert_eq!(
+                    (error.kind(), error.message()),
+                    (ErrorKind::Internal, &*format!("internal error in Lazuli: {message}"))
+                );
+                assert_eq!(vm.eval::<i64>("[1, 2].sum { fail_at(0) { 3 } }").unwrap(), 6);
+            }
+        }
+    }
+}

@@ -11,6 +11,15 @@ use support::{MODES, run, vm};
 
 const MOST_LINES_SHOWN: usize = 8;
 
+/// A program in one of these folders tests nothing unless it is compiled at the default thresholds, which `COUNTED` shows.
+const ABOUT_THE_JIT: [&str; 2] = ["tests/jit", "tests/lazy_frames"];
+const COUNTED: &[&str] = &["--jit-threads=0", "--jit-stats=json"];
+
+fn has_compiled(report: &str) -> bool {
+    let count = report.rsplit_once("\"compiled_iseq_count\":").map(|(_, rest)| rest.trim_start());
+    count.is_some_and(|count| !count.starts_with('0'))
+}
+
 fn find_programs(folder: &Path, found: &mut Vec<PathBuf>) {
     for path in folder.read_dir().expect("the folder is readable").flatten().map(|entry| entry.path()) {
         if path.is_dir() {
@@ -39,11 +48,14 @@ fn difference(expected: &[u8], actual: &[u8]) -> String {
 /// What is wrong in the first mode that fails.
 fn fault(root: &Path, program: &Path) -> Option<String> {
     let expected = std::fs::read(program.with_extension("out")).expect("the expected output is readable");
-    MODES.iter().find_map(|mode| {
+    let is_about_jit = ABOUT_THE_JIT.iter().any(|folder| program.starts_with(root.join(folder)));
+    MODES.into_iter().chain(is_about_jit.then_some(COUNTED)).find_map(|mode| {
         let ran = run(vm(mode).arg(program.file_name()?).current_dir(program.parent()?), b"");
         let problem = if !ran.status.success() {
             let lines = ran.stderr.lines().take(MOST_LINES_SHOWN);
             lines.fold(format!("{}\n", ran.status), |shown, line| shown + "  " + line + "\n")
+        } else if mode == COUNTED && !has_compiled(&ran.stderr) {
+            "nothing got hot enough to be compiled\n".into()
         } else {
             (ran.stdout != expected).then(|| difference(&expected, &ran.stdout))?
         };

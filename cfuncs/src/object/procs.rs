@@ -85,7 +85,7 @@ impl Procs {
         Ok(made)
     }
 
-    #[method("call", "()", "yield", "[]", "===", hidden, intrinsic = ProcCall)]
+    #[method("call", "yield", "[]", "===", hidden, intrinsic = ProcCall)]
     fn call(cx: &mut Cx, this: Proc, args: Args, block: Option<Block>) -> Result<Value> {
         cx.call_block(this.into(), args, block)
     }

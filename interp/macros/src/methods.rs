@@ -176,14 +176,14 @@ fn declare(class: &LitStr, holder: &TokenStream, options: &Options, signature: &
         unsafe extern "C" fn #function(
             cx: &mut Cx, this: Value, values: *const Value, count: usize, block: Option<Block>, _: Value,
         ) -> Value {
-            let mut run = || -> ::lazuli_interp::Result<Value> {
+            let run = |cx: &mut Cx| -> ::lazuli_interp::Result<Value> {
                 let incoming = unsafe { Incoming::new(cx, values, count, #required, #most, #takes_keywords)? };
                 let this = FromValue::from_value(cx, this)?;
                 #(let #locals = #values;)*
                 let result = #holder::#function(cx, this, #(#locals),*) #unwrap;
                 Ok(IntoValue::into_value(result, cx))
             };
-            Value::from_result(run())
+            cx.run_contained(Effects::#effects, run)
         }
         Builtin {
             class: #class,

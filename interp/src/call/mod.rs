@@ -201,11 +201,20 @@ impl Cx {
 
     #[inline]
     pub(crate) fn with_native_record<T>(&mut self, callee: Option<Method>, work: impl FnOnce(&mut Cx) -> T) -> T {
+        /// Unlinks the record even if a panic passes, since the VM goes on after that.
+        struct Linked<'a>(&'a mut Cx, *mut Record);
+
+        impl Drop for Linked<'_> {
+            #[inline]
+            fn drop(&mut self) {
+                self.0.stack.top = self.1;
+            }
+        }
+
         let mut record = Record { callee, ..Record::native(self.stack.top) };
-        self.stack.top = &raw mut record;
-        let result = work(self);
-        self.stack.top = record.caller;
-        result
+        let linked = Linked(self, record.caller);
+        linked.0.stack.top = &raw mut record;
+        work(linked.0)
     }
 
     /// Calls from the newest record, in which a builtin is noted if it `is_shown`.

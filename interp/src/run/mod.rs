@@ -12,6 +12,7 @@ use std::mem::MaybeUninit;
 
 pub use resume::{BlockImage, FrameImage, Link, resume, resume_loop};
 
+use crate::builtin::Effects;
 use crate::bytecode::{FIRST_LOCAL, Helper};
 use crate::call::Entry;
 use crate::frame::{Callee, Frame, FrameData, Record};
@@ -36,7 +37,12 @@ pub(crate) type HelperFn = fn(&mut Cx, &Origin, &[Value]) -> Result<Value>;
 
 #[inline]
 pub fn call_helper(cx: &mut Cx, helper: usize, origin: &Origin, values: &[Value]) -> Value {
-    Value::from_result(Helper::FUNCTIONS[helper](cx, origin, values))
+    let run = |cx: &mut Cx| Helper::FUNCTIONS[helper](cx, origin, values);
+    if Helper::ALL[helper].effects() == Effects::Any {
+        cx.run_contained(Effects::Any, run)
+    } else {
+        Value::from_result(run(cx))
+    }
 }
 
 #[repr(C)]

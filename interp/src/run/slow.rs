@@ -78,7 +78,7 @@ pub(super) unsafe fn call(cx: &mut Cx, frame: Frame, op: Op, site: &Site) -> Res
         BlockArg::None => None,
         BlockArg::Literal(child) => {
             literal = StackBlock::new(frame.code().block(cx, child), frame, frame.this());
-            cx.literal_block(&mut literal)?
+            if site.code.body.source.is_builtin { Some(literal.as_block()) } else { cx.literal_block(&mut literal)? }
         }
         // SAFETY: as above.
         BlockArg::Register(index) => cx.block_from(unsafe { *register(index) })?,

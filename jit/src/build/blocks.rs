@@ -42,7 +42,8 @@ impl Builder<'_> {
             BlockArg::Inherited => Ok(self.home_block()),
             BlockArg::Literal(child) => {
                 let code = self.code().block(self.cx, child);
-                if code.body.is_symbol_block && !self.assume_builtin(self.cx.core(Core::Symbol), sym::TO_PROC) {
+                let may_convert = code.body.is_symbol_block && !self.code().body.source.is_builtin;
+                if may_convert && !self.assume_builtin(self.cx.core(Core::Symbol), sym::TO_PROC) {
                     return Err((self.constant(code.body.name.intern(self.cx).value()), BlockSource::None));
                 }
                 self.frame_mut().passes = Some((code, self.reserve(Purpose::Block)));

@@ -50,7 +50,7 @@ impl From<Error> for Failure {
             ErrorKind::StackLimit => Status(6),
             ErrorKind::Interrupted => Status(7),
             ErrorKind::Unwinding => Status(8),
-            ErrorKind::Host => Status::FAILED,
+            ErrorKind::Host | ErrorKind::Internal => Status::FAILED,
             _ => Status(1),
         };
         Failure { status, error, texts: None }

@@ -12,7 +12,9 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use corosensei::stack::DefaultStack;
 use flags::{Flags, Request};
 use lazuli_cfuncs::system::{self, Ending, Program};
-use lazuli_interp::Cx;
+use lazuli_interp::error::field;
+use lazuli_interp::halt::Halt;
+use lazuli_interp::{Core, Cx, Thrown, Value};
 
 const STACK_BYTES: usize = 64 << 20;
 
@@ -90,6 +92,7 @@ fn run(flags: &Flags, program: &Program) -> Ending {
             program.run(cx)?;
             if flags.request == Request::Repl { repl::run(cx) } else { Ok(()) }
         });
+        let outcome = if cx.halted() == Some(Halt::Fault) { Err(fault_as_exception(cx)) } else { outcome };
         let failure = outcome.err().map(|thrown| cx.take_thrown(thrown));
         let outcome = failure.map_or(Ok(()), |reason| Err(cx.rethrow(reason)));
         let ending = system::finish(cx, outcome);
@@ -100,4 +103,12 @@ fn run(flags: &Flags, program: &Program) -> Ending {
         }
         ending
     })
+}
+
+/// Ends the halt after a builtin's panic, so that the program's output is flushed and the fault reported.
+fn fault_as_exception(cx: &mut Cx) -> Thrown {
+    let (exception, backtrace) = (cx.new_exception(Core::Exception, cx.fault()), cx.halt_backtrace());
+    exception.set_field(field::LOCATIONS, backtrace.map_or(Value::NIL, |it| it.value()));
+    lazuli_cfuncs::hosting::recover(cx);
+    cx.rethrow(exception.value())
 }

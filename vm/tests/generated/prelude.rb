@@ -275,6 +275,19 @@ class Driver
   define_method(:scaled) { |number, more = 0| number * factor + more }
 end
 
+# Texts
+class Texts
+  include Enumerable
+
+  def initialize(*texts) = @texts = texts
+
+  def each
+    "mine" =~ /mine/
+    @texts.each { yield it }
+    $line << $&
+  end
+end
+
 # matched
 class Driver
   def matched(text) = text =~ /(\d)/ ? $1.to_i : 0

@@ -127,9 +127,10 @@ impl Child {
         let pid = unsafe { libc::fork() };
         assert!(pid >= 0, "a child can be started");
         if pid == 0 {
-            // The test harness would keep the message in this process's memory.
+            // The test harness would keep the message in this process's memory, and the VM would survive the panic.
             std::panic::set_hook(Box::new(|panic| {
-                _ = std::io::Write::write_all(&mut std::io::stderr(), format!("{panic}\n").as_bytes())
+                _ = std::io::Write::write_all(&mut std::io::stderr(), format!("{panic}\n").as_bytes());
+                std::process::abort();
             }));
             let run = || {
                 let _kept_open = confine(vm, &folder).expect("the child can be confined");

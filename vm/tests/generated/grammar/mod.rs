@@ -100,5 +100,6 @@ pub const THEMES: &[&[&str]] = &[
     &["`closure`", "g`#`", "`call`", "`control`", "adder"],
     &["measure", "advance", "record(", "`call`", "Box.new", "`table`", "plus"],
     &["`text`", "`pattern`", "s.", "s <<", "$~", "$1"],
+    &["`search`", "`hazard`", "`effect`"],
     &["`int`", "`divisor`", "`distance`", "`ranged`"],
 ];

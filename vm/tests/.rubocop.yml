@@ -1,0 +1,1 @@
+inherit_from: ../../tests/.rubocop.yml
