@@ -123,9 +123,7 @@ impl<'pr> Compiler<'pr> {
     /// In the core library, `__name` calls the primitive `name`.
     pub(super) fn method_name(&self, name: &[u8]) -> (Text, u16) {
         let primitive = name.strip_prefix(b"__").filter(|rest| self.source.is_builtin && !rest.ends_with(b"__"));
-        let name = Text::new(primitive.unwrap_or(name), self.encoding);
-        let flags = if primitive.is_some() { CallInfo::PRIMITIVE } else { self.seal(&name, 0, false) };
-        (name, flags)
+        (Text::new(primitive.unwrap_or(name), self.encoding), if primitive.is_some() { CallInfo::PRIMITIVE } else { 0 })
     }
 
     /// The flag for a call that has `flags` so far, if it is to be sealed.

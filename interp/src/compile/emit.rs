@@ -300,7 +300,11 @@ impl Compiler<'_> {
         result
     }
 
-    pub(super) fn site(&mut self, call: CallInfo) -> u32 {
+    pub(super) fn site(&mut self, mut call: CallInfo) -> u32 {
+        // `yield` and `super` have no name.
+        if !call.name.bytes.is_empty() {
+            call.flags |= self.seal(&call.name, call.flags, false);
+        }
         self.unit.body.calls.push(call);
         self.unit.body.calls.len() as u32 - 1
     }
