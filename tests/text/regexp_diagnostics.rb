@@ -25,3 +25,6 @@ attempt { /a#{latin}/.encoding }
 p Regexp.new('a(?#\u3042)').fixed_encoding?, Regexp.new("a # \\u3042\n", "x").fixed_encoding?
 p Regexp.union(%r{/}, "a").source
 attempt { "a".gsub("\xA0", " ") }
+attempt { "a".partition(1) }
+attempt { "a".upcase("ascii") }
+attempt { "ab".sub("b", "c") && $~ }

@@ -337,6 +337,10 @@ impl Matches {
     #[method]
     fn inspect(cx: &Cx, this: Gc<MatchData>) -> Str {
         let shown = cx.string(format!("#<{}", cx.type_name(this.value())));
+        if as_regexp(this.pattern).is_none() {
+            shown.append(cx, &[b": ", &this.text.bytes()[this.range()], b">"].concat());
+            return shown;
+        }
         for number in 0..this.size() {
             shown.append(cx, b" ");
             match this.names().iter().find(|entry| entry.groups.contains(&number)) {

@@ -2,17 +2,16 @@
 
 use std::cmp::Ordering;
 
-use lazuli_interp::{Cx, Result, Str, Validity, Value, methods, raise};
+use lazuli_interp::{Cx, Result, Str, Validity, Value, methods};
 use lazuli_text::case::{self, Mapping, Rules};
 
 use super::update;
 use crate::text::OrRaise;
 
 fn mapped(cx: &mut Cx, text: Str, mapping: Mapping, options: &[Value]) -> Result<Str> {
-    if let Some(&odd) = options.iter().find(|option| option.as_symbol().is_none()) {
-        raise!(cx, TypeError, "wrong argument type {} (expected Symbol)", cx.describe_type(odd));
-    }
-    let names: Vec<_> = options.iter().filter_map(|option| Some(cx.symbol_bytes(option.as_symbol()?))).collect();
+    // What is not a Symbol is an invalid option like any other.
+    let name_of = |option: &Value| option.as_symbol().map_or(&[][..], |name| cx.symbol_bytes(name));
+    let names: Vec<_> = options.iter().map(name_of).collect();
     let (mapping, rules) = case::parse_options(mapping, &names).or_raise(cx)?;
     if text.is_ascii() && rules != Rules::Turkic {
         let result = cx.string_in(text.bytes(), text.encoding());

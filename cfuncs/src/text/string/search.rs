@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use lazuli_interp::position::{Unit, check_boundary, is_boundary, is_narrow};
-use lazuli_interp::{Array, Cx, Result, Str, Validity, Value, methods, raise};
+use lazuli_interp::{Array, Cx, Result, Str, Validity, Value, methods};
 use lazuli_regexp::Search;
 use memchr::memmem;
 
@@ -101,7 +101,7 @@ pub fn has_suffix(cx: &mut Cx, text: Str, suffix: Str) -> Result<bool> {
 fn partition(cx: &mut Cx, text: Str, pattern: Value, is_backward: bool) -> Result<Array> {
     let needle = if as_regexp(pattern).is_some() { None } else { cx.try_to_str(pattern)? };
     if needle.is_none() && as_regexp(pattern).is_none() {
-        raise!(cx, TypeError, "type mismatch: {} given", cx.type_name(pattern));
+        return Err(cx.wrong_type(pattern, "Regexp"));
     }
     let (direction, miss) =
         if is_backward { (Search::Backward(text.len()), 0) } else { (Search::Forward(0), text.len()) };
