@@ -1,5 +1,15 @@
 # A lock that its owner may take again. The locking itself is native.
 class Monitor
+  def synchronize
+    __enter
+    begin
+      yield
+    ensure
+      __exit
+    end
+  end
+  alias mon_synchronize synchronize
+
   def new_cond = MonitorMixin::ConditionVariable.new(self)
 end
 
@@ -25,9 +35,11 @@ module MonitorMixin
   def mon_locked? = @mon_data.mon_locked?
   def mon_owned? = @mon_data.mon_owned?
   def mon_synchronize(&) = @mon_data.synchronize(&)
-  def new_cond = @mon_data.new_cond
   alias try_mon_enter mon_try_enter
   alias synchronize mon_synchronize
+
+  # A subclass may ask for one before it has called `super`.
+  def new_cond = (@mon_data ||= Monitor.new).new_cond
 
   private
 
@@ -36,6 +48,13 @@ module MonitorMixin
     mon_initialize
   end
 
-  def mon_initialize = @mon_data = Monitor.new
+  # A copy of an object gets a monitor of its own, and one that `new_cond` has made is kept.
+  def mon_initialize
+    raise ThreadError, "already initialized" if @mon_data_owner_object_id == __id__
+
+    @mon_data = Monitor.new if @mon_data.nil? || @mon_data_owner_object_id
+    @mon_data_owner_object_id = __id__
+  end
+
   def mon_check_owner = @mon_data.mon_check_owner
 end

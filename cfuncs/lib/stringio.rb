@@ -183,10 +183,7 @@ class StringIO
     nil
   end
 
-  def puts(*objects)
-    objects.empty? ? write("\n") : write_lines(objects)
-    nil
-  end
+  def puts(*objects) = __put_lines(*objects)
 
   def putc(character)
     write(String === character ? character[0] : [integer_from(character)].pack("C"))
@@ -327,19 +324,6 @@ class StringIO
   private def peek(count) = (string.byteslice(pos, count) || +"").force_encoding(external_encoding)
 
   private def take(count) = peek(count).tap { @state.position += it.bytesize }
-
-  private def write_lines(objects, enclosing = nil)
-    objects.each do |object|
-      list = Array.try_convert(object) unless String === object
-      if list && !(enclosing ||= {}.compare_by_identity).key?(list)
-        enclosing[list] = true
-        write_lines(list, enclosing)
-        next enclosing.delete(list)
-      end
-      write(line = list ? "[...]" : "#{object}")
-      write("\n") unless line.getbyte(-1) == 10
-    end
-  end
 
   private def line_arguments(args)
     raise ArgumentError, "wrong number of arguments (given #{args.size}, expected 0..2)" if args.size > 2

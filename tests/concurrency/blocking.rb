@@ -43,6 +43,13 @@ IO.popen("cat", "w") do |child|
   interrupted(:any_child) { Process.wait }
 end
 p Process.last_status.success?
+IO.pipe do |reader, _writer|
+  reader.close_on_exec = false
+  interrupted(:backquotes) { `exec cat /dev/fd/#{reader.fileno}` }
+end
+File.open("/dev/zero") do |zeros|
+  Thread.handle_interrupt(Object => :on_blocking) { interrupted(:always_ready) { loop { zeros.read(1) } } }
+end
 interrupted(:busy) { nil while true }
 
 # Long writes to one stream are not mixed.

@@ -32,7 +32,7 @@ class Fiber
     end
   end
 
-  def initialize(blocking: false, storage: true, &body)
+  def initialize(blocking: false, storage: true, pool: nil, &body)
     __set_up(blocking, &body)
     __replace_storage(storage) unless true.equal?(storage)
   end

@@ -17,7 +17,7 @@ mod thread;
 mod timer;
 mod waiting;
 
-use lazuli_interp::{Class, Cx, MethodBody, Value, Visibility};
+use lazuli_interp::{Class, Cx, MethodBody, Result, Value, Visibility};
 pub use offload::{offload, offload_call};
 pub use readiness::{Watch, poll_now};
 pub use scheduler::{forget_descriptor, is_reserved_descriptor};
@@ -35,6 +35,11 @@ pub fn current_fiber(cx: &Cx) -> Value {
 
 pub fn current_thread(cx: &Cx) -> Value {
     scheduler::Scheduler::of(cx).thread().value()
+}
+
+/// Lets through the interrupts that `Thread.handle_interrupt` holds until a call that may block.
+pub fn before_blocking(cx: &mut Cx) -> Result<()> {
+    scheduler::deliver_pending(cx, true)
 }
 
 fn forbid_copies(cx: &Cx, class: Class) {

@@ -1,6 +1,6 @@
 //! The native half of `monitor`: a Mutex that its owner may take again.
 
-use lazuli_interp::{Allocator, Block, Core, Cx, Gc, Native, Result, Trace, Value, methods, raise};
+use lazuli_interp::{Allocator, Core, Cx, Gc, Native, Result, Trace, Value, methods, raise};
 
 use super::mutex::{self, Mutex, Mutexes};
 
@@ -18,6 +18,7 @@ type This = Gc<Monitor>;
 #[methods("Monitor")]
 impl Monitors {
     #[method("enter", "mon_enter")]
+    #[method(primitive)]
     fn enter(cx: &mut Cx, this: This) -> Result<()> {
         if !Mutexes::is_owned(cx, this.mutex) {
             Mutexes::lock(cx, this.mutex)?;
@@ -39,23 +40,17 @@ impl Monitors {
     }
 
     #[method("exit", "mon_exit")]
+    #[method(primitive)]
     fn exit(cx: &mut Cx, this: This) -> Result<()> {
         Monitors::mon_check_owner(cx, this)?;
         this.edit().depth = this.depth.saturating_sub(1);
         if this.depth == 0 { mutex::release(cx, this.mutex) } else { Ok(()) }
     }
 
-    /// Unlike Ruby code, this cannot be interrupted between entering and being ready to leave.
-    #[method("synchronize", "mon_synchronize")]
-    fn synchronize(cx: &mut Cx, this: This, block: Block) -> Result<Value> {
-        Monitors::enter(cx, this)?;
-        cx.ensure(|cx| cx.yield_to(block, &[]), |cx| Monitors::exit(cx, this))
-    }
-
     #[method]
     fn mon_check_owner(cx: &mut Cx, this: This) -> Result<()> {
         if !Mutexes::is_owned(cx, this.mutex) {
-            raise!(cx, ThreadError, "current thread not owner");
+            raise!(cx, ThreadError, "current fiber not owner");
         }
         Ok(())
     }

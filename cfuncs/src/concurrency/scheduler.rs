@@ -206,9 +206,15 @@ impl Scheduler {
             }
             let mut now = Instant::now();
             if self.runnable.borrow().is_empty() {
-                self.cancel_timer();
-                self.idle(cx);
-                now = self.gather_events(cx);
+                // A server that is kept busy finds its next event without the call that blocks.
+                if self.readiness.is_awaited() {
+                    self.gather_events(cx);
+                }
+                if self.runnable.borrow().is_empty() {
+                    self.cancel_timer();
+                    self.idle(cx);
+                    now = self.gather_events(cx);
+                }
             } else if self.events_gathered_at.get().is_none_or(|then| now > then + EVENT_LATENCY) {
                 self.gather_events(cx);
             }

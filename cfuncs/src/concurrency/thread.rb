@@ -2,7 +2,6 @@
 class Thread
   class << self
     def exit = __current.__kill
-    def kill(thread) = thread.__kill
     def abort_on_exception = !!Thread.__settings[:aborts]
     def report_on_exception = !Thread.__settings[:is_quiet]
     def pending_interrupt?(...) = __current.__pending_interrupt?(...)

@@ -292,9 +292,13 @@ impl Threads {
 
     #[method]
     fn join(cx: &mut Cx, this: This, limit: Option<Value>) -> Result<Option<This>> {
-        if let Some(limit) = limit.filter(|&it| !it.is_nil() && !cx.is_a(it, Core::Numeric)) {
-            raise!(cx, TypeError, "timeout must be non-negative Float or Integer, not {}", cx.type_name(limit));
-        }
+        let is_convertible = |it: Value| it.is_cell() && it.as_str().is_none() && !cx.is_a(it, Core::Numeric);
+        let limit = match limit {
+            Some(given) if is_convertible(given) => {
+                Some(cx.convert(given, "Float", "to_f", |it| it.as_float().map(|_| it))?)
+            }
+            _ => limit,
+        };
         let wait = waiting::limit(cx, limit)?;
         Ok(join(cx, this, wait)?.then_some(this))
     }
@@ -302,6 +306,11 @@ impl Threads {
     #[method]
     fn value(cx: &mut Cx, this: This) -> Result<Value> {
         join(cx, this, Wait::ForThreads).map(|_| this.result)
+    }
+
+    #[method("kill", singleton)]
+    fn kill_given(cx: &mut Cx, _: Value, thread: This) -> Result<This> {
+        Threads::kill(cx, thread)
     }
 
     #[method("kill", "terminate", "exit")]

@@ -200,6 +200,8 @@ fn control(cx: &mut Cx, fd: Int, command: Int, argument: Value, is_ioctl: bool) 
     if text.is_none() && word >= FIRST_ADDRESS && (is_ioctl || !takes_number) {
         raise!(cx, ArgumentError, "{word} may be taken for an address; pass a String as the buffer");
     }
+    // As with every other new descriptor, a program that this one starts does not inherit it.
+    let command = if !is_ioctl && command.0 == libc::F_DUPFD { Int(libc::F_DUPFD_CLOEXEC) } else { command };
     // SAFETY: the word is a number, an address that is not mapped, or that of a buffer with room for any command.
     let call = || unsafe {
         if is_ioctl { libc::ioctl(fd.0, command.0 as u32 as _, word) } else { libc::fcntl(fd.0, command.0, word) }
@@ -213,7 +215,7 @@ fn control(cx: &mut Cx, fd: Int, command: Int, argument: Value, is_ioctl: bool) 
         return crate::concurrency::offload_call(cx, lock)?.map_err(|code| errno::error(cx, code, ""));
     }
     let result = host::call(cx, grant, String::new, || call().into())?;
-    if !is_ioctl && [libc::F_DUPFD, libc::F_DUPFD_CLOEXEC].contains(&command.0) {
+    if !is_ioctl && command.0 == libc::F_DUPFD_CLOEXEC {
         host::opened(cx, result);
     }
     if let Some(text) = text {

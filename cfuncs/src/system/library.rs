@@ -20,7 +20,7 @@ const OWN: &[Library] = &[
     library!("fcntl.rb"),
     Library { is_builtin: true, ..library!("io/buffer.rb") },
     library!("io/nonblock.rb"),
-    Library { define: Some(concurrency::monitor::define), ..library!("monitor.rb") },
+    Library { define: Some(concurrency::monitor::define), is_builtin: true, ..library!("monitor.rb") },
     library!("pathname.rb"),
     library!("pathname/core.rb"),
     library!("pp.rb"),

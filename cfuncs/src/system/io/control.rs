@@ -171,6 +171,16 @@ impl Control {
         cx.ensure(|cx| sink::flush_for(cx, this, "fptr_finalize_flush"), |cx| close_descriptor(cx, this))
     }
 
+    #[method(primitive)]
+    fn give_advice(cx: &mut Cx, this: Io, offset: i64, length: i64, advice: Int) -> Result<()> {
+        let fd = stream::descriptor(cx, this)?;
+        // SAFETY: the call takes only numbers.
+        match unsafe { libc::posix_fadvise(fd, offset, length, advice.0) } {
+            0 | libc::ENOSYS => Ok(()),
+            code => Err(stream::failure(cx, this, code, "do_io_advise")),
+        }
+    }
+
     #[method("pos", "tell")]
     fn position(cx: &mut Cx, this: Io) -> Result<i64> {
         Ok(seek(cx, this, 0, libc::SEEK_CUR, "rb_io_tell")? - this.input.len() as i64)

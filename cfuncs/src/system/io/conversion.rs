@@ -33,6 +33,11 @@ impl TextMode {
     }
 
     #[inline]
+    pub fn encodes(&self) -> bool {
+        self.decorates || self.target().is_some()
+    }
+
+    #[inline]
     fn target(&self) -> Option<Encoding> {
         self.external.filter(|&encoding| encoding != Encoding::BINARY)
     }

@@ -1,7 +1,9 @@
 //! The global variables of input and output.
 
+use std::cell::Cell;
+
 use lazuli_interp::model::global::{Getter, Setter, read_only};
-use lazuli_interp::{Core, Cx, Encoding, Kind, Result, Sym, Value, raise};
+use lazuli_interp::{Core, Cx, Encoding, Extension, Kind, Result, Sym, Trace, Value, raise};
 
 use super::stream::{self, Settings};
 use crate::system::hosted;
@@ -34,10 +36,22 @@ fn set_input_separator(cx: &mut Cx, name: Sym, value: Value) -> Result<Value> {
     })
 }
 
+/// `$.`, which every line that is read sets.
+#[derive(Default, Trace)]
+struct LineCount(Cell<i64>);
+
+impl Extension for LineCount {}
+
+#[inline]
+pub fn set_line_count(cx: &Cx, count: i64) {
+    cx.state::<LineCount>().0.set(count);
+}
+
 /// ARGF counts on from it.
 fn set_line_number(cx: &mut Cx, _: Sym, number: Value) -> Result<Value> {
-    let number = cx.to_i64(number).map(|it| cx.integer(it))?;
-    let argf = cx.global("$<")?;
+    let (count, argf) = (cx.to_i64(number)?, cx.global("$<")?);
+    let number = cx.integer(count);
+    set_line_count(cx, count);
     cx.init_ivar(argf, cx.intern("lineno"), number);
     Ok(number)
 }
@@ -66,7 +80,7 @@ pub fn define(cx: &Cx) {
         ("$/", newline, None, set_input_separator),
         ("$,", Value::NIL, None, set_separator),
         ("$\\", Value::NIL, None, set_separator),
-        ("$.", Value::fixnum(0), None, set_line_number),
+        ("$.", Value::NIL, Some(|cx| Ok(cx.integer(cx.state::<LineCount>().0.get()))), set_line_number),
         ("$_", Value::NIL, Some(last_line), |cx, _, line| Ok((set_last_line(cx, line), Value::NIL).1)),
     ];
     for (name, value, getter, setter) in variables {

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::buffer::Buffer;
 use super::conversion::{self, Demand};
-use super::globals::set_last_line;
+use super::globals::{self, set_last_line};
 use super::source;
 use super::stream::{self, Io, Stream};
 use crate::system::calls::Int;
@@ -176,14 +176,43 @@ fn line_end(cx: &mut Cx, io: Io, separator: &Separator, limit: usize, encoding: 
     }
 }
 
-/// How many bytes `chomp` takes off a line that ends in the separator.
-fn chomped_len(line: &[u8], separator: &[u8]) -> usize {
-    if separator == b"\n" && line.ends_with(b"\r\n") { 2 } else { separator.len() }
+/// Takes the line that ends at `end`. `separator` is what to chomp off it.
+#[inline]
+fn take_line(cx: &Cx, io: Io, end: usize, separator: &[u8], encoding: Encoding) -> Value {
+    let cut = if separator == b"\n" && io.text()[..end].ends_with(b"\r\n") { 2 } else { separator.len() };
+    take(cx, io, end - cut, cut, encoding).value()
 }
 
+#[inline]
+fn count_line(cx: &Cx, io: Io) {
+    io.edit().settings.line_number += 1;
+    globals::set_line_count(cx, io.settings.line_number);
+}
+
+#[inline]
 fn next_line(cx: &mut Cx, io: Io, separator: Option<Str>, limit: i64, chomps: bool) -> Result<Value> {
     stream::for_reading(cx, io)?;
-    let (encoding, limit) = (io.settings.text.read_encoding(cx), usize::try_from(limit).unwrap_or(usize::MAX));
+    let encoding = io.settings.text.read_encoding(cx);
+    // The common line: it ends in a newline, which is part of no other character, and is buffered already.
+    if limit < 0
+        && encoding.is_ascii_compatible()
+        && separator.is_some_and(|it| it.bytes() == b"\n" && it.encoding().is_ascii_compatible())
+        && let Some(at) = memchr::memchr(b'\n', io.text())
+    {
+        count_line(cx, io);
+        return Ok(take_line(cx, io, at + 1, if chomps { b"\n" } else { b"" }, encoding));
+    }
+    search_line(cx, io, separator, usize::try_from(limit).unwrap_or(usize::MAX), chomps, encoding)
+}
+
+fn search_line(
+    cx: &mut Cx,
+    io: Io,
+    separator: Option<Str>,
+    limit: usize,
+    chomps: bool,
+    encoding: Encoding,
+) -> Result<Value> {
     if limit == 0 {
         return Ok(cx.string_in(b"", encoding).value());
     }
@@ -193,14 +222,12 @@ fn next_line(cx: &mut Cx, io: Io, separator: Option<Str>, limit: i64, chomps: bo
     if end == 0 {
         return Ok(Value::NIL);
     }
-    let cut = if chomps && is_complete { chomped_len(&io.text()[..end], &separator.bytes) } else { 0 };
-    let line = take(cx, io, end - cut, cut, encoding);
+    let line = take_line(cx, io, end, if chomps && is_complete { &separator.bytes } else { b"" }, encoding);
     separator.skip_blank_lines(cx, io)?;
     if is_complete || end < limit {
-        io.edit().settings.line_number += 1;
-        cx.global_entry("$.").edit().value = Value::fixnum(io.settings.line_number);
+        count_line(cx, io);
     }
-    Ok(line.value())
+    Ok(line)
 }
 
 /// The separator and the limit, from the arguments of `gets` and its kin.

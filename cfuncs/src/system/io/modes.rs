@@ -234,6 +234,10 @@ impl Mode {
             && let Some(found) = take_mark(cx, io)?
         {
             Request { external: Some(found), ..request }.apply(cx, &mut io.edit().settings.text);
+            let text = io.settings.text;
+            if let Err(thrown) = check_readable(cx, &text) {
+                return cx.ensure(|_| Err(thrown), |cx| cx.call_original(io.value(), "release", &[]).map(drop));
+            }
         }
         Ok(())
     }
@@ -342,7 +346,7 @@ impl Modes {
     /// Undoes what the default internal encoding does to a pipe's writing end.
     #[method(primitive)]
     fn forget_encodings(cx: &Cx, this: Io) {
-        set_text_mode(cx, this, TextMode::default());
+        set_text_mode(cx, this, TextMode { external: None, internal: None, ..this.settings.text });
     }
 
     #[method]

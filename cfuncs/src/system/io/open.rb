@@ -35,8 +35,8 @@ class IO
         io
       end
       writer.sync = true
-      writer.__forget_encodings
       [reader, writer].each(&:binmode) if options[:binmode]
+      writer.__forget_encodings if external || !options[:binmode]
       options = { universal_newline: true, **options } if options[:textmode]
       reader.__set_encoding(external, internal, **options) if external || !options[:binmode]
       [reader, writer]

@@ -8,13 +8,21 @@ use super::{conversion, sink};
 use crate::object::guard_recursion;
 
 /// Writes all the parts at once, and gives their size.
+#[inline]
 fn write(cx: &mut Cx, io: Io, parts: &[Value]) -> Result<usize> {
+    match sink::buffer_plainly(io, parts) {
+        Some(size) => Ok(size),
+        None => convert_and_write(cx, io, parts),
+    }
+}
+
+fn convert_and_write(cx: &mut Cx, io: Io, parts: &[Value]) -> Result<usize> {
     let mut texts = SmallVec::<[Str; 2]>::new();
     // The collector does not see a list that has left the stack.
     let kept = (parts.len() > texts.inline_size()).then(|| cx.array(&[]));
     for &part in parts {
         let text = cx.to_s(part)?;
-        if text.is_empty() && parts.len() == 1 {
+        if text.is_empty() && parts.len() == 1 && io.is_initialized {
             return Ok(0);
         }
         let target = stream::for_writing(cx, io)?;

@@ -102,12 +102,32 @@ pub fn flush_for(cx: &mut Cx, io: Io, step: &str) -> Result<()> {
     in_turn(cx, io, |cx| write_buffer(cx, io, step))
 }
 
+#[inline]
+fn is_buffered(io: Io) -> bool {
+    !io.settings.is_sync && !io.is_terminal && io.device.is_some_and(|device| device.fd >= 0)
+}
+
+/// The common write: Strings that need no conversion, and fit the room that the buffer has. It gives their size.
+#[inline]
+pub fn buffer_plainly(io: Io, parts: &[Value]) -> Option<usize> {
+    let is_plain = io.settings.is_writable && io.writer.is_none() && io.input.is_empty() && !io.settings.text.encodes();
+    if !is_plain || !is_buffered(io) {
+        return None;
+    }
+    let size = parts.iter().try_fold(0, |size, part| Some(size + part.as_str()?.len()))?;
+    let output = io.edit().output.tail();
+    if output.len() + size >= output.capacity().min(BUFFER_SIZE) {
+        return None;
+    }
+    parts.iter().filter_map(|part| part.as_str()).for_each(|text| output.extend_from_slice(text.bytes()));
+    Some(size)
+}
+
 /// Adds the texts to the buffer, if it is in use and they fit.
 #[inline]
 fn try_buffering(cx: &Cx, io: Io, texts: &[Str]) -> bool {
     let size: usize = texts.iter().map(|text| text.len()).sum();
-    let is_buffered = !io.settings.is_sync && !io.is_terminal && io.device.is_some_and(|device| device.fd >= 0);
-    if !is_buffered || io.output.len() + size >= BUFFER_SIZE {
+    if !is_buffered(io) || io.output.len() + size >= BUFFER_SIZE {
         return false;
     }
     stream::grow(cx, io, |stream| {

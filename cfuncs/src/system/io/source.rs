@@ -66,6 +66,7 @@ pub fn try_fill(cx: &mut Cx, io: Io, most: usize, step: &str) -> Result<Option<u
 
 /// Like `try_fill`, but waits. It is false at the end of the file.
 pub fn fill(cx: &mut Cx, io: Io, most: usize, step: &str) -> Result<bool> {
+    concurrency::before_blocking(cx)?;
     loop {
         if let Some(count) = try_fill(cx, io, most, step)? {
             return Ok(count > 0);

@@ -106,13 +106,15 @@ class IO
     nil
   end
 
-  # Advice changes no behaviour, so it is only checked.
   def advise(advice, offset = 0, length = 0)
     raise TypeError, "wrong argument type #{advice.class} (expected Symbol)" unless Symbol === advice
-    [offset, length].each { __as_long(it) unless it.nil? }
-    __fileno
-    return if %i[normal sequential random willneed dontneed noreuse].include?(advice)
-    raise NotImplementedError, "Unsupported advice: #{advice.inspect}"
+
+    offset, length = [offset, length].map { it.nil? ? 0 : __as_long(it) }
+    io = __writer || self
+    io.__fileno
+    # In the order of their numbers.
+    number = %i[normal random sequential willneed dontneed noreuse].index(advice)
+    number ? io.__give_advice(offset, length, number) : raise(NotImplementedError, "Unsupported advice: #{advice.inspect}")
   end
 
   def inspect

@@ -97,7 +97,12 @@ module Process
       pid = __as_int(pid)
       flags = __as_int(flags || 0)
       scheduler = __scheduler_with(:process_wait) if flags & WNOHANG == 0
-      return scheduler.process_wait(pid, flags) if scheduler
+      if scheduler
+        status = scheduler.process_wait(pid, flags)
+        return status if Status === status
+
+        raise TypeError, "wrong argument type #{status.class} (expected Process::Status)"
+      end
 
       (found = Process.__wait_for(pid, flags)) && __allocate.__hold(*found)
     rescue Errno::ECHILD

@@ -100,7 +100,13 @@ module Kernel
 
   def `(command)
     Process.__set_last_status(nil)
-    IO.__start_piped([__as_string(command)], {}).__closing { it.__read }
+    io = IO.__start_piped([__as_string(command)], {})
+    output = io.__read
+    io.__close
+    output
+  ensure
+    # An interrupt, as from a Timeout, does not wait for the child.
+    io&.__release
   end
 
   def system(*args)
