@@ -31,6 +31,7 @@ p [nan] - [nan], ([nan] & [0.0 / 0]), Struct.new(:a).then { |type| type.new(nan)
 p(Array.new(300) { [nan**0, 1.0**nan, Math.hypot(Float::INFINITY, nan)] }.uniq)
 p [nan, nan + 1, 0.0 / 0].pack("G*").unpack("Q>*").uniq.map { |bits| bits.to_s(16) }
 p ["7ff8000000000123"].pack("H*").unpack("G").pack("G").unpack1("H*")
+p nan.hash == (0.0 / 0).hash, [nan].hash == [0.0 / 0].hash
 require "json"
 p JSON.parse("[NaN]", allow_nan: true).include?(nan)
 p Marshal.load(Marshal.dump([nan, nan, 0.0 / 0])).uniq.size

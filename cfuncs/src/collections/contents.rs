@@ -72,7 +72,7 @@ fn unless_cyclic(
 /// `None` if it reaches a cycle. A script's own `hash` may come back to its object through new Arrays each time.
 fn code_of_element(cx: &mut Cx, value: Value) -> Result<Option<u64>> {
     if let Some(code) = cx.plain_hash_code(value) {
-        return Ok(Some(code));
+        return Ok(Some(if value.as_float().is_some_and(f64::is_nan) { 0 } else { code }));
     }
     if cx.method_of(value, sym::HASH).is_some_and(|method| method.is_builtin()) {
         return cx.hash_code(value).map(Some);

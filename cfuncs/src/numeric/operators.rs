@@ -157,8 +157,10 @@ impl Operators {
     }
 
     #[method(pure)]
-    fn hash(cx: &Cx, this: Value) -> i64 {
-        cx.plain_hash_code(this).unwrap_or_default() as i64 >> 1
+    fn hash(cx: &Cx, this: Value) -> Value {
+        // A Hash tells NaNs apart by their serial numbers, so that many of them do not collide. Scripts see none.
+        let is_nan = this.as_float().is_some_and(f64::is_nan);
+        cx.hash_from_code(cx.plain_hash_code(this).filter(|_| !is_nan).unwrap_or_default())
     }
 
     #[method("eql?", pure)]

@@ -81,7 +81,7 @@ impl Objects {
 
     #[method(pure)]
     fn hash(cx: &Cx, this: Value) -> Value {
-        Value::fixnum(cx.plain_hash_code(this).unwrap_or_else(|| cx.hash_word(this.bits())) as i64 >> 1)
+        cx.hash_from_code(cx.plain_hash_code(this).unwrap_or_else(|| cx.hash_word(this.bits())))
     }
 
     #[method]

@@ -41,13 +41,6 @@ pub const BY_IDENTITY: u32 = Header::FIRST_OWN_FLAG;
 const DEFAULT_IS_PROC: u32 = Header::FIRST_OWN_FLAG << 1;
 const RUBY2_KEYWORDS: u32 = Header::FIRST_OWN_FLAG << 2;
 
-/// Where the probes for a code start, before masking. A script's own `hash` may vary in a few bits only.
-#[inline]
-fn first_slot(code: u64) -> usize {
-    let spread = u128::from(code) * 0x9E37_79B9_7F4A_7C15;
-    (spread >> 64) as usize ^ spread as usize
-}
-
 handle!(
     /// A Hash.
     Hash, HashCell, Hash, as_hash
@@ -119,7 +112,7 @@ impl Hash {
             let position = if index.is_empty() {
                 *step
             } else {
-                (index[first_slot(code).wrapping_add(*step) & (index.len() - 1)] as usize).checked_sub(1)?
+                (index[((code >> 1) as usize).wrapping_add(*step) & (index.len() - 1)] as usize).checked_sub(1)?
             };
             *step += 1;
             if entries.get(position)?.code == code {
@@ -164,22 +157,23 @@ impl Hash {
     }
 
     /// `get` for an immediate key, such as a Symbol, which cannot run Ruby.
-    #[inline]
+    #[inline(always)]
     pub fn get_immediate(self, cx: &Cx, key: Value) -> Option<Value> {
         self.position_of_immediate(cx, key).map(|position| self.entries()[position].value)
     }
 
     #[inline(always)]
     fn position_of_immediate(self, cx: &Cx, key: Value) -> Option<usize> {
-        match (self.position_of_identical(cx, key), other_zero(key)) {
-            (None, Some(twin)) if !self.compares_by_identity() => self.position_of_twin(cx, twin),
-            (position, _) => position,
+        if let Some(position) = self.position_of_identical(cx, key) {
+            return Some(position);
         }
+        self.position_of_twin(cx, other_zero(key)?)
     }
 
     #[cold]
+    #[inline(never)]
     fn position_of_twin(self, cx: &Cx, twin: Value) -> Option<usize> {
-        self.position_of_identical(cx, twin)
+        self.position_of_identical(cx, twin).filter(|_| !self.compares_by_identity())
     }
 
     /// A few keys are quicker to compare than one is to hash.
@@ -246,7 +240,7 @@ impl Hash {
         cell.len.set(cell.len.get() + 1);
         self.entries()[position as usize] = entry;
         if let Some(mask) = index.len().checked_sub(1) {
-            let mut slot = first_slot(entry.code) & mask;
+            let mut slot = (entry.code >> 1) as usize & mask;
             // Passing over the slots of gaps would make deleting and adding one key again and again quadratic.
             let has_gaps = cell.len.get() <= position;
             while index[slot] != 0 && !(has_gaps && self.entries()[index[slot] as usize - 1].key == Value::UNSET) {

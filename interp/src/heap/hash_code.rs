@@ -1,13 +1,26 @@
 //! What makes two keys of a Hash the same: their codes, and `eql?`.
 //!
-//! A key's code is what its `hash` returns, shifted left by one, whether or not that is called. So an object that answers
-//! `hash` and `eql?` as a String or a Symbol does finds the entry of one. The lowest bit of a code means nothing.
+//! A key's code is a scrambling of what its `hash` returns, since a script's own `hash` may vary in a few bits only. Plain
+//! keys get their codes without a call, and their `hash` undoes the scrambling. So an object that answers `hash` and
+//! `eql?` as a String or a Symbol does finds the entry of one. The lowest bit of a code means nothing.
 
 use std::cell::Cell;
 use std::hash::BuildHasher;
 
 use super::{ClassKey, Kind};
 use crate::{Cx, Extension, Result, Str, Trace, Value, sym};
+
+/// An odd factor, and its inverse modulo 2^64.
+const SCRAMBLE: u64 = 0x9E37_79B9_7F4A_7C15;
+const UNSCRAMBLE: u64 = 0xF1DE_83E1_9937_733D;
+const _: () = assert!(SCRAMBLE.wrapping_mul(UNSCRAMBLE) == 1);
+
+/// Permutes the upper 63 bits of a word, and clears the lowest. The inverse factor gives the inverse permutation.
+#[inline]
+fn permute(word: u64, factor: u64) -> u64 {
+    let fold = |word: u64| (word ^ word >> 32) & !1;
+    fold(fold(word).wrapping_mul(factor))
+}
 
 const RECENT_KEY_SETS: usize = 256;
 const LONGEST_RECENT_KEY: usize = 64;
@@ -43,7 +56,7 @@ impl Cx {
     }
 
     /// A Symbol's code comes from its text, since one that dies comes back with another number.
-    #[inline]
+    #[inline(always)]
     pub(super) fn immediate_hash_code(&self, key: Value) -> u64 {
         match key.as_symbol() {
             Some(name) => self.symbols.entry(name).hash_code,
@@ -69,6 +82,11 @@ impl Cx {
         let mut hasher = self.hasher.build_hasher();
         std::hash::Hasher::write(&mut hasher, bytes);
         std::hash::Hasher::finish(&hasher)
+    }
+
+    /// What `hash` returns for a key with this code.
+    pub fn hash_from_code(&self, code: u64) -> Value {
+        Value::fixnum((permute(code, UNSCRAMBLE) ^ self.hash_word(0)) as i64 >> 1)
     }
 
     /// The frozen String that a Hash stores for a key that is not frozen.
@@ -101,7 +119,11 @@ impl Cx {
     fn call_hash(&mut self, key: Value) -> Result<u64> {
         let code = self.call(key, sym::HASH, &[])?;
         let code = self.to_integer(code)?;
-        Ok(if code.is_fixnum() { code.bits() } else { self.plain_hash_code(code).unwrap_or_default() })
+        Ok(if code.is_fixnum() {
+            permute(code.bits() ^ self.hash_word(0), SCRAMBLE)
+        } else {
+            self.plain_hash_code(code).unwrap_or_default()
+        })
     }
 
     /// Ruby's `eql?`, with identity first.

@@ -43,7 +43,7 @@ impl Compare {
 
     #[method(pure)]
     fn hash(cx: &Cx, this: Str) -> Value {
-        Value::fixnum(this.hash_code(cx) as i64 >> 1)
+        cx.hash_from_code(this.hash_code(cx))
     }
 
     #[method("<=>")]
