@@ -19,11 +19,21 @@ end
 
 def alike(top, bottom) = [ratio(top, bottom), ratio(top, bottom), top / bottom].uniq.size
 
+def parted(top, bottom, round)
+  value = top / bottom
+  chosen = round.odd? ? value : top + 1
+  picked = [top + 1, value][round & 1]
+  flipped = value
+  2.times { flipped = -flipped }
+  [value, chosen, picked, flipped, value.abs].uniq.size
+end
+
 results = Array.new(400) do |round|
   top = round % 50 == 49 ? 0.0 : 0.5
   [top, stored_twice(top, top), alike(top, top), [ratio_or_nan(top, top)].count(Float::NAN), carried(ratio(top, top))]
 end
 results.uniq.each { |result| p result }
+p(Array.new(400) { |round| parted(round % 7 < 2 ? 0.0 : 1.0, 0.0, round) }.tally)
 
 nan = Float::NAN
 p [nan] == [nan], [nan].eql?([0.0 / 0]), [nan, nan, -nan, nan + 0].tally.values, Set[nan, nan, 0.0 / 0].size

@@ -13,7 +13,7 @@ class Complex < Numeric
     def polar(length, angle = 0)
       length = __real_part(length)
       angle = __real_part(angle)
-      return __from_parts(length, 0.0) if __exact_zero?(length) || __exact_zero?(angle)
+      return __from_parts(length, 0.0) if __exact_zero?(length) || angle == 0
       return __from_parts(-length, 0.0) if Float === angle && angle == Math::PI
       return __from_parts(0.0, length) if Float === angle && angle == Math::PI / 2
 

@@ -129,7 +129,7 @@ impl Builder<'_> {
             self.allocate_hinted(open.name, name_of((index, at)), value, &mut FxHashSet::default());
         }
         self.is_joining = false;
-        self.adopt_identified_floats();
+        self.identify_shared_floats(DEAD, |_| true);
         if assumes_nothing || self.hint(open.name).pays_debts || self.hint(open.name).peels != Some(true) {
             self.settle(|_| true);
         }
@@ -259,6 +259,7 @@ impl Builder<'_> {
     }
 
     fn close_back_edge(&mut self, open: &OpenLoop) {
+        self.identify_shared_floats(DEAD, |_| true);
         self.is_joining = true;
         // Passing one object may allocate another that was matched earlier, so the match is repeated until none is.
         let allocated =

@@ -61,6 +61,7 @@ impl Builder<'_> {
         }
         let (mut paths, results): (Vec<_>, Inputs) = paths.into_iter().unzip();
         let was_joining = std::mem::replace(&mut self.is_joining, true);
+        self.identify_parting_floats(&mut paths, &results);
         // Making a closure moves its frame to memory, and that may make other objects.
         let (places, slots) = loop {
             while self.agree_on_frames(&mut paths) {}
@@ -92,6 +93,19 @@ impl Builder<'_> {
         self.state.objects.extend(merge.objects);
         (self.state.block, self.state.is_cold) = (Some(block), is_cold);
         result
+    }
+
+    /// A Float that becomes a block's parameter must stay the same object as where else it is held.
+    fn identify_parting_floats(&mut self, paths: &mut [State], results: &Inputs) {
+        let (_, mut slots) = self.register_inputs(paths);
+        slots.push(results.clone());
+        slots.retain(|inputs| inputs.iter().any(|&id| id != inputs[0]));
+        for (index, path) in paths.iter_mut().enumerate() {
+            if slots.iter().any(|inputs| self.may_lack_identity(inputs[index])) {
+                let may_part = |id| slots.iter().any(|inputs| inputs[index] == id);
+                self.on(path, |this| this.identify_shared_floats(results[index], may_part));
+            }
+        }
     }
 
     /// A frame that is in memory on one path is so on all. Says whether any had to be moved.
@@ -225,7 +239,7 @@ impl Builder<'_> {
         match rep {
             Rep::Float => {
                 let float = self.unboxed(id);
-                self.known_identified(float)
+                self.float_for_block(float)
             }
             Rep::Bool => self.is_truthy(id),
             _ => self.tagged(id),

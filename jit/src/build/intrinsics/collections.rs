@@ -141,6 +141,8 @@ impl<'b> Builder<'b> {
     fn select_element(&mut self, elements: &[Id], index: Id) -> Id {
         let known = elements.iter().map(|&it| self.type_of(it)).reduce(Type::union).unwrap_or(Type::ANY);
         let rep = Self::rep_for(known);
+        // The chosen Float must be the same object as the element.
+        let elements: Vec<_> = elements.iter().map(|&element| self.identified(element)).collect();
         let first = self.in_rep(elements[0], rep);
         (1..).zip(&elements[1..]).fold(first, |earlier, (at, &element)| {
             let (at, element) = (self.fixnum(at), self.in_rep(element, rep));

@@ -203,7 +203,7 @@ impl<'b> Builder<'b> {
 
     fn float_function(&mut self, intrinsic: Intrinsic, x: Id) -> Id {
         let (x, zero) = (self.unboxed(x), self.float(0.0));
-        let apply = |this: &mut Self, function| this.pure(Op::FloatFunction(function), Rep::Float, &[x]);
+        let apply = |this: &mut Self, function| this.new_float(Op::FloatFunction(function), &[x]);
         let whole = match intrinsic {
             Intrinsic::Negate => return apply(self, FloatFunction::Negate),
             Intrinsic::Abs => return apply(self, FloatFunction::Abs),
