@@ -98,7 +98,8 @@ pub struct Linked {
     children: Box<[Cell<Option<Code>>]>,
 }
 
-impl Trace for Linked {
+// SAFETY: it reports every cell that it keeps.
+unsafe impl Trace for Linked {
     fn trace(&self, tracer: &mut Tracer) {
         self.literals.trace(tracer);
         self.sites.trace(tracer);
@@ -148,7 +149,8 @@ fn weight(body: &Body) -> usize {
     1024 + body.ops.len() * 64 + body.calls.len() * (size_of::<Site>() + 2 * size_of::<CallInfo>())
 }
 
-impl Trace for CodeData {
+// SAFETY: it reports every cell that it keeps.
+unsafe impl Trace for CodeData {
     fn trace(&self, tracer: &mut Tracer) {
         (self.scope, (self.parent, self.owner)).trace(tracer);
         self.keywords.trace(tracer);
@@ -260,7 +262,8 @@ struct InternedStrings {
     young: RefCell<Vec<Str>>,
 }
 
-impl Trace for InternedStrings {
+// SAFETY: it refers to cells only weakly, and forgets those that die.
+unsafe impl Trace for InternedStrings {
     fn trace(&self, _: &mut Tracer) {}
 }
 

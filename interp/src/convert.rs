@@ -77,7 +77,7 @@ impl<T: Native> FromValue for Gc<T> {
             let expected = match T::KIND {
                 Kind::Class => "Module",
                 Kind::Proc => "Proc",
-                _ => std::any::type_name::<T>().rsplit("::").next().unwrap_or_default(),
+                _ => std::any::type_name::<T>().trim_end_matches('>').rsplit("::").next().unwrap_or_default(),
             };
             cx.wrong_type(value, expected)
         })

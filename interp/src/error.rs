@@ -68,7 +68,8 @@ pub struct Jump {
 
 impl Native for Jump {}
 
-impl Trace for Destination {
+// SAFETY: a jump's frame and code are on the stack, and its tag is reported.
+unsafe impl Trace for Destination {
     fn trace(&self, tracer: &mut Tracer) {
         // A frame and its code are on the stack for as long as a jump to them is on its way.
         if let Destination::Catch(tag) = self {

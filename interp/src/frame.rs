@@ -276,7 +276,8 @@ impl Frame {
 }
 
 /// Only a frame on the heap may be stored in a cell.
-impl Trace for Frame {
+// SAFETY: it reports every cell that it keeps.
+unsafe impl Trace for Frame {
     fn trace(&self, tracer: &mut Tracer) {
         tracer.word(self.address() as u64);
     }

@@ -35,7 +35,7 @@ pub use code::Code;
 pub use context::{Cx, Extension, Hooks, Interrupter, Stack};
 pub use convert::{FromValue, IntoValue};
 pub use error::{Result, Thrown};
-pub use heap::{Array, CellTable, Gc, Hash, Kind, Native, Object, Range, Str, Trace};
+pub use heap::{Array, CellTable, Gc, Hash, Kind, Mut, Mutable, Native, Object, Range, Str, Trace};
 pub use lazuli_gc::{Config as GcConfig, Survivors, Tracer, with_spilled_registers};
 pub use lazuli_macros::{Trace, methods};
 pub use lazuli_text::{Encoding, Validity};

@@ -26,7 +26,7 @@ pub struct Specials {
     /// A Hash of the flip-flops that are on, or nil.
     pub flip_flops: Value,
     /// What `private` and its kin set when given no names.
-    #[trace(skip)]
+    #[trace(unsafe_skip)]
     pub visibility: Option<Visibility>,
     pub is_module_function: bool,
 }

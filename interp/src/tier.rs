@@ -56,13 +56,13 @@ pub struct CompiledSite {
     /// The tier's cell for the machine code, which keeps all the rest alive.
     pub owner: Value,
     /// The inlined calls, outermost first.
-    #[trace(skip)]
+    #[trace(unsafe_skip)]
     pub frames: Box<[InlinedFrame]>,
     pub builtin: Option<Method>,
     /// Whether the site may reach several builtins, so that the record names the one.
     pub stores_callee: bool,
     /// How often a walk of the stack has started here, where that is counted.
-    #[trace(skip)]
+    #[trace(unsafe_skip)]
     pub lookups: Option<Rc<Cell<u64>>>,
 }
 

@@ -57,7 +57,7 @@ pub struct Event {
     pub code: Option<Code>,
     pub line: i32,
     /// Valid until the listener returns.
-    #[trace(skip)]
+    #[trace(unsafe_skip)]
     pub frame: Option<Frame>,
     pub method: Option<Method>,
     pub this: Value,
@@ -80,7 +80,8 @@ struct LinkedCode {
     old: Cell<usize>,
 }
 
-impl Trace for LinkedCode {
+// SAFETY: it refers to cells only weakly, and forgets those that die.
+unsafe impl Trace for LinkedCode {
     fn trace(&self, _: &mut Tracer) {}
 }
 

@@ -36,7 +36,8 @@ pub struct Dossier {
 
 impl Native for Dossier {}
 
-impl Trace for Dossier {
+// SAFETY: it reports every cell that it keeps.
+unsafe impl Trace for Dossier {
     fn trace(&self, tracer: &mut Tracer) {
         self.histories.iter().for_each(|(target, history)| (*target, (history.installed, history.next)).trace(tracer));
     }

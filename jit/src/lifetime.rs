@@ -25,7 +25,8 @@ pub struct Units {
     dependents: FxHashMap<Change, Vec<Dependent>>,
 }
 
-impl Trace for Units {
+// SAFETY: it forgets the units that it has left to die.
+unsafe impl Trace for Units {
     fn trace(&self, tracer: &mut Tracer) {
         self.all[self.old..].iter().chain(self.pending.values()).for_each(|unit| unit.trace(tracer));
     }

@@ -60,7 +60,8 @@ pub struct Unit {
 
 impl Native for Unit {}
 
-impl Trace for Unit {
+// SAFETY: it reports every cell that it keeps.
+unsafe impl Trace for Unit {
     fn trace(&self, tracer: &mut Tracer) {
         (self.target, self.borrows_from).trace(tracer);
         self.clones.trace(tracer);

@@ -122,7 +122,8 @@ impl State {
     }
 }
 
-impl Trace for State {
+// SAFETY: it forgets the handles and objects that it has left to die.
+unsafe impl Trace for State {
     fn trace(&self, tracer: &mut Tracer) {
         self.objects.trace(tracer, self);
         self.handles.trace(tracer);

@@ -17,7 +17,8 @@ pub struct Alarms {
     count: Cell<u64>,
 }
 
-impl Trace for Alarms {
+// SAFETY: it reports every cell that it keeps.
+unsafe impl Trace for Alarms {
     fn trace(&self, tracer: &mut Tracer) {
         self.all.borrow().values().for_each(|alarm| alarm.trace(tracer));
     }

@@ -69,7 +69,8 @@ impl Native for Context {
     }
 }
 
-impl Trace for Context {
+// SAFETY: it reports every cell that it keeps.
+unsafe impl Trace for Context {
     fn trace(&self, tracer: &mut Tracer) {
         if let Some((stack, lowest)) = self.0.resting.get() {
             // SAFETY: a suspended stack stays mapped and unchanged.

@@ -93,7 +93,7 @@ impl Jobs {
 #[derive(Clone, Trace)]
 struct Operation {
     number: u64,
-    #[trace(skip)]
+    #[trace(unsafe_skip)]
     is_done: Arc<AtomicBool>,
 }
 

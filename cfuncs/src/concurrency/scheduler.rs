@@ -41,22 +41,22 @@ pub struct Scheduler {
     pub has_woken_all: Cell<bool>,
     runnable: RefCell<VecDeque<Gc<Thread>>>,
     /// By deadline, and then by address.
-    #[trace(skip)]
+    #[trace(unsafe_skip)]
     sleepers: RefCell<BTreeMap<(Instant, u64), Gc<Thread>>>,
     pub alarms: Alarms,
-    #[trace(skip)]
+    #[trace(unsafe_skip)]
     pub readiness: Readiness,
-    #[trace(skip)]
+    #[trace(unsafe_skip)]
     pub jobs: Jobs,
-    #[trace(skip)]
+    #[trace(unsafe_skip)]
     events_gathered_at: Cell<Option<Instant>>,
     /// Whether the timer is set for the end of the current turn, if not for sooner.
     is_turn_timed: Cell<bool>,
-    #[trace(skip)]
+    #[trace(unsafe_skip)]
     timer: RefCell<Option<Timer>>,
-    #[trace(skip)]
+    #[trace(unsafe_skip)]
     pub stacks: Pool,
-    #[trace(skip)]
+    #[trace(unsafe_skip)]
     pub abandoned: context::Abandoned,
 }
 

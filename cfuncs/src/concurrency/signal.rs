@@ -58,7 +58,7 @@ fn become_receiver(cx: &Cx) -> bool {
 
 /// What each signal did before a script changed it, oldest first. Only the receiver has this.
 #[derive(Default, Trace)]
-struct Displaced(#[trace(skip)] RefCell<Vec<(i32, libc::sigaction)>>);
+struct Displaced(#[trace(unsafe_skip)] RefCell<Vec<(i32, libc::sigaction)>>);
 
 impl Extension for Displaced {}
 

@@ -47,7 +47,7 @@ pub struct Thread {
     pub root: Gc<Fiber>,
     /// The one that runs when the thread has its turn.
     pub fiber: Gc<Fiber>,
-    #[trace(skip)]
+    #[trace(unsafe_skip)]
     pub wait: Option<Wait>,
     /// From -3 to 3.
     pub priority: i32,

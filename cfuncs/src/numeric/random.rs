@@ -15,7 +15,7 @@ use super::twister::{Twister, WORDS};
 #[derive(Trace)]
 pub struct Random {
     seed: Value,
-    #[trace(skip)]
+    #[trace(unsafe_skip)]
     twister: Twister,
 }
 

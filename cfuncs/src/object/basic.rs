@@ -84,7 +84,8 @@ struct ObjectIds {
     count: Cell<i64>,
 }
 
-impl Trace for ObjectIds {
+// SAFETY: it refers to cells only weakly, and forgets those that die.
+unsafe impl Trace for ObjectIds {
     fn trace(&self, _: &mut Tracer) {}
 }
 

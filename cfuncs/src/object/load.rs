@@ -26,7 +26,7 @@ struct Features {
     /// For each resolved path, the name that it has in `$LOADED_FEATURES`.
     by_real_path: RefCell<FxHashMap<String, String>>,
     /// Where each name that is neither on the load path nor built in was found.
-    #[trace(skip)]
+    #[trace(unsafe_skip)]
     located: RefCell<FxHashMap<PathBuf, PathBuf>>,
 }
 

@@ -9,7 +9,8 @@ use rustc_hash::FxHashSet;
 #[derive(Default)]
 struct InProgress(RefCell<FxHashSet<(usize, Sym, Value, Value)>>);
 
-impl Trace for InProgress {
+// SAFETY: it refers to cells only weakly, and forgets those that die.
+unsafe impl Trace for InProgress {
     fn trace(&self, _: &mut Tracer) {}
 }
 

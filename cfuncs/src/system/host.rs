@@ -31,7 +31,7 @@ pub enum Grant {
 struct Access {
     withheld: Cell<u32>,
     /// The descriptors that a guest has opened and that no stream owns yet.
-    #[trace(skip)]
+    #[trace(unsafe_skip)]
     loose: RefCell<Vec<OwnedFd>>,
 }
 

@@ -28,7 +28,8 @@ pub struct Surroundings {
 #[derive(Default)]
 struct Hosted(RefCell<Surroundings>);
 
-impl Trace for Hosted {
+// SAFETY: it holds no cells.
+unsafe impl Trace for Hosted {
     fn trace(&self, _: &mut Tracer) {}
 }
 

@@ -59,7 +59,7 @@ pub struct Library {
 
 #[derive(Default, Trace)]
 struct Offered {
-    #[trace(skip)]
+    #[trace(unsafe_skip)]
     libraries: Cell<&'static [Library]>,
 }
 

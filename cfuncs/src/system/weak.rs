@@ -19,7 +19,7 @@ pub struct WeakTable {
 
 #[derive(Clone, Copy, Trace)]
 struct Entry {
-    #[trace(skip)]
+    #[trace(unsafe_skip)]
     key: Value,
     value: Value,
     order: u64,
@@ -34,7 +34,8 @@ impl Native for WeakTable {
     }
 }
 
-impl Trace for WeakTable {
+// SAFETY: it forgets the entries that it has left to die.
+unsafe impl Trace for WeakTable {
     fn trace(&self, tracer: &mut Tracer) {
         if self.keeps_values {
             self.buckets.trace(tracer);
@@ -44,17 +45,17 @@ impl Trace for WeakTable {
 
 #[derive(Default, Trace)]
 struct Weak {
-    #[trace(skip)]
+    #[trace(unsafe_skip)]
     tables: RefCell<Vec<Gc<WeakTable>>>,
     /// How many of `tables` have survived a collection.
     old_tables: Cell<usize>,
     /// The buckets written since the last collection: all that a minor one has to look at.
-    #[trace(skip)]
+    #[trace(unsafe_skip)]
     recent: RefCell<Vec<(Gc<WeakTable>, u64)>>,
     /// An object's id, and then its finalizers.
     finalizers: CellTable<Array>,
     due: RefCell<Vec<Array>>,
-    #[trace(skip)]
+    #[trace(unsafe_skip)]
     interrupter: RefCell<Interrupter>,
 }
 

@@ -32,7 +32,7 @@ impl<T: Digest + BlockSizeUser + Clone + 'static> Algorithm for T {
 
 #[derive(Trace)]
 struct Base {
-    #[trace(skip)]
+    #[trace(unsafe_skip)]
     algorithm: Box<dyn Algorithm>,
 }
 

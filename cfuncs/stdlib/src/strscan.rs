@@ -14,7 +14,7 @@ struct StringScanner {
     text: Value,
     /// What matched last, if that was a Regexp.
     regexp: Value,
-    #[trace(skip)]
+    #[trace(unsafe_skip)]
     place: Place,
 }
 

@@ -34,7 +34,7 @@ pub fn methods(class: TokenStream, item: TokenStream) -> TokenStream {
     methods::expand(&class, item).unwrap_or_else(syn::Error::into_compile_error).into()
 }
 
-/// Traces every field of a struct or enum, except those marked `#[trace(skip)]`.
+/// Traces every field of a struct or enum, except those marked `#[trace(unsafe_skip)]`.
 #[proc_macro_derive(Trace, attributes(trace))]
 pub fn derive_trace(item: TokenStream) -> TokenStream {
     trace::expand(&syn::parse_macro_input!(item as syn::DeriveInput)).into()

@@ -2,7 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
-use syn::{Data, DeriveInput, Fields};
+use syn::{Attribute, Data, DeriveInput, Fields, Ident};
 
 pub fn expand(item: &DeriveInput) -> TokenStream {
     let arms: Vec<_> = match &item.data {
@@ -14,7 +14,8 @@ pub fn expand(item: &DeriveInput) -> TokenStream {
     };
     let (name, (generics, arguments, bounds)) = (&item.ident, item.generics.split_for_impl());
     quote! {
-        impl #generics ::lazuli_interp::Trace for #name #arguments #bounds {
+        // SAFETY: it reports every field, but for those that the type answers for.
+        unsafe impl #generics ::lazuli_interp::Trace for #name #arguments #bounds {
             #[allow(unused_variables)]
             fn trace(&self, tracer: &mut ::lazuli_interp::Tracer) {
                 match self { #(#arms)* }
@@ -24,8 +25,9 @@ pub fn expand(item: &DeriveInput) -> TokenStream {
 }
 
 fn arm(path: TokenStream, fields: &Fields) -> TokenStream {
-    let traced =
-        fields.members().zip(fields).filter(|(_, field)| !field.attrs.iter().any(|it| it.path().is_ident("trace")));
+    let is_skip =
+        |it: &Attribute| it.path().is_ident("trace") && it.parse_args::<Ident>().is_ok_and(|it| it == "unsafe_skip");
+    let traced = fields.members().zip(fields).filter(|(_, field)| !field.attrs.iter().any(is_skip));
     let members: Vec<_> = traced.map(|(member, _)| member).collect();
     let names: Vec<_> = (0..members.len()).map(|index| format_ident!("field{index}")).collect();
     quote!(#path { #(#members: #names,)* .. } => { #(::lazuli_interp::Trace::trace(#names, tracer);)* })

@@ -104,7 +104,8 @@ impl Block {
 #[derive(Default)]
 struct SymbolProcs(RefCell<FxHashMap<Sym, Proc>>);
 
-impl Trace for SymbolProcs {
+// SAFETY: it forgets the entries that it has left to die.
+unsafe impl Trace for SymbolProcs {
     fn trace(&self, tracer: &mut crate::Tracer) {
         /// Beyond this, a program is making names up as it goes, and the table keeps none of them alive.
         const MOST_KEPT: usize = 128;

@@ -16,7 +16,8 @@ pub struct IvarCache {
     pub layouts: Seen<Layout>,
 }
 
-impl Trace for IvarCache {
+// SAFETY: it reports all that it holds.
+unsafe impl Trace for IvarCache {
     fn trace(&self, tracer: &mut Tracer) {
         self.name.trace(tracer);
         [self.layout.get(), self.next.get()].trace(tracer);

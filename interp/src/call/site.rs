@@ -71,7 +71,8 @@ pub struct Site {
     pub ivar: IvarCache,
 }
 
-impl Trace for Site {
+// SAFETY: it reports all that it holds; only a full collection frees names and classes.
+unsafe impl Trace for Site {
     fn trace(&self, tracer: &mut Tracer) {
         self.method.trace(tracer);
         self.callees.items.trace(tracer);

@@ -10,8 +10,13 @@ use lazuli_gc::Tracer;
 use super::{ClassKey, Header, Kind};
 use crate::{Class, Cx, Sym, Value};
 
-/// Reports every cell that a value refers to. Derive it. It may run on a marking thread, while the VM is stopped.
-pub trait Trace {
+/// Reports every cell that a value refers to. Derive it.
+///
+/// # Safety
+/// A cell or a Symbol that `trace` leaves out is freed under the value, unless something else keeps it or the value
+/// forgets it first. `trace` runs on a marking thread while the VM is stopped, perhaps on two at once, so what it writes
+/// must be its own to write. A field with `#[trace(unsafe_skip)]` is under the same promise.
+pub unsafe trait Trace {
     fn trace(&self, tracer: &mut Tracer);
 }
 
@@ -188,14 +193,16 @@ impl<T> From<Gc<T>> for Value {
     }
 }
 
-impl Trace for Value {
+// SAFETY: it reports every cell that it keeps.
+unsafe impl Trace for Value {
     #[inline]
     fn trace(&self, tracer: &mut Tracer) {
         tracer.word(self.bits());
     }
 }
 
-impl Trace for Sym {
+// SAFETY: it reports every cell that it keeps.
+unsafe impl Trace for Sym {
     #[inline]
     fn trace(&self, tracer: &mut Tracer) {
         tracer.token(self.value().bits());
@@ -203,7 +210,8 @@ impl Trace for Sym {
 }
 
 /// Keeps the class alive.
-impl Trace for ClassKey {
+// SAFETY: it reports every cell that it keeps.
+unsafe impl Trace for ClassKey {
     #[inline]
     fn trace(&self, tracer: &mut Tracer) {
         if self.class_index() != 0 {
@@ -212,7 +220,8 @@ impl Trace for ClassKey {
     }
 }
 
-impl<T> Trace for Gc<T> {
+// SAFETY: it reports every cell that it keeps.
+unsafe impl<T> Trace for Gc<T> {
     #[inline]
     fn trace(&self, tracer: &mut Tracer) {
         self.value().trace(tracer);
@@ -221,7 +230,8 @@ impl<T> Trace for Gc<T> {
 
 macro_rules! trace_nothing {
     ($($plain:ty),*) => {$(
-        impl Trace for $plain {
+        // SAFETY: these hold no cells.
+        unsafe impl Trace for $plain {
             fn trace(&self, _: &mut Tracer) {}
         }
     )*};
@@ -230,7 +240,8 @@ trace_nothing!((), bool, u8, u16, u32, u64, usize, i32, i64, f64, String, &'stat
 
 macro_rules! trace_items {
     ($($collection:ty),*) => {$(
-        impl<T: Trace> Trace for $collection {
+        // SAFETY: it reports every cell that it keeps.
+        unsafe impl<T: Trace> Trace for $collection {
             fn trace(&self, tracer: &mut Tracer) {
                 self.iter().for_each(|item| item.trace(tracer));
             }
@@ -241,7 +252,8 @@ trace_items!(Option<T>, [T], Vec<T>, VecDeque<T>, smallvec::SmallVec<[T; 2]>);
 
 macro_rules! trace_pairs {
     ($($map:ident)::+) => {
-        impl<K: Trace, V: Trace, S> Trace for $($map)::+<K, V, S> {
+        // SAFETY: it reports every cell that it keeps.
+        unsafe impl<K: Trace, V: Trace, S> Trace for $($map)::+<K, V, S> {
             fn trace(&self, tracer: &mut Tracer) {
                 for (key, value) in self {
                     key.trace(tracer);
@@ -254,26 +266,30 @@ macro_rules! trace_pairs {
 trace_pairs!(HashMap);
 trace_pairs!(indexmap::IndexMap);
 
-impl<T: Trace + ?Sized> Trace for Box<T> {
+// SAFETY: it reports every cell that it keeps.
+unsafe impl<T: Trace + ?Sized> Trace for Box<T> {
     fn trace(&self, tracer: &mut Tracer) {
         (**self).trace(tracer);
     }
 }
 
-impl<A: Trace, B: Trace> Trace for (A, B) {
+// SAFETY: it reports every cell that it keeps.
+unsafe impl<A: Trace, B: Trace> Trace for (A, B) {
     fn trace(&self, tracer: &mut Tracer) {
         self.0.trace(tracer);
         self.1.trace(tracer);
     }
 }
 
-impl<T: Trace + Copy> Trace for Cell<T> {
+// SAFETY: it reports every cell that it keeps.
+unsafe impl<T: Trace + Copy> Trace for Cell<T> {
     fn trace(&self, tracer: &mut Tracer) {
         self.get().trace(tracer);
     }
 }
 
-impl<T: Trace> Trace for RefCell<T> {
+// SAFETY: it reports every cell that it keeps.
+unsafe impl<T: Trace> Trace for RefCell<T> {
     fn trace(&self, tracer: &mut Tracer) {
         // SAFETY: the VM is stopped, so a borrow that is open is not in use. Its flag is not touched,
         // since two marking threads may be here at once.

@@ -15,7 +15,7 @@ use crate::{Cx, Extension, Trace, Value};
 
 /// An Integer outside the 63-bit range; never one inside it.
 #[derive(Trace)]
-pub struct Bignum(#[trace(skip)] pub BigInt);
+pub struct Bignum(#[trace(unsafe_skip)] pub BigInt);
 
 impl Native for Bignum {
     const KIND: Kind = Kind::Bignum;

@@ -62,7 +62,8 @@ impl<V: Copy> CellTable<V> {
 }
 
 /// As a root, it keeps the entries alive.
-impl<V: Trace + Copy> Trace for CellTable<V> {
+// SAFETY: it reports every cell that it keeps.
+unsafe impl<V: Trace + Copy> Trace for CellTable<V> {
     fn trace(&self, tracer: &mut Tracer) {
         if tracer.is_full() {
             self.entries.borrow().values().for_each(|entry| entry.trace(tracer));

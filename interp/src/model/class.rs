@@ -58,7 +58,7 @@ pub struct Refining {
 #[derive(Trace)]
 pub struct ClassData {
     pub index: u32,
-    #[trace(skip)]
+    #[trace(unsafe_skip)]
     pub role: Role,
     pub name: Option<String>,
     /// Whether `name` is a path from Object, which never changes again.
@@ -72,11 +72,11 @@ pub struct ClassData {
     /// From BasicObject down to itself, which makes a test against a class one comparison.
     lineage: Vec<Class>,
     /// Its subclasses, and whatever has it in its chain. It does not keep them alive.
-    #[trace(skip)]
+    #[trace(unsafe_skip)]
     pub dependents: RefCell<SmallVec<[Class; 2]>>,
     /// Read it through `Cx::methods_of`, which adds the builtins that are `promised`.
     pub(super) methods: Table<Method>,
-    #[trace(skip)]
+    #[trace(unsafe_skip)]
     pub(super) promised: Vec<(Group, Side)>,
     /// The methods as they were before a script first changed them.
     pub(crate) originals: Option<Box<Table<Method>>>,
@@ -84,11 +84,11 @@ pub struct ClassData {
     pub primitives: Table<Method>,
     /// Read it through `Cx::constants_of`, which runs `promised_constants`.
     pub(super) constants: Table<Constant>,
-    #[trace(skip)]
+    #[trace(unsafe_skip)]
     pub(super) promised_constants: Option<fn(&Cx, Class)>,
     pub class_variables: Table<Value>,
     pub refining: Option<Box<Refining>>,
-    #[trace(skip)]
+    #[trace(unsafe_skip)]
     pub allocator: Allocator,
     /// The hidden variables that every instance starts with.
     pub fields: Vec<Sym>,

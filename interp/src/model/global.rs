@@ -12,9 +12,9 @@ pub type Setter = fn(&mut Cx, Sym, Value) -> Result<Value>;
 pub struct Global {
     pub value: Value,
     pub is_assigned: bool,
-    #[trace(skip)]
+    #[trace(unsafe_skip)]
     pub getter: Option<Getter>,
-    #[trace(skip)]
+    #[trace(unsafe_skip)]
     pub setter: Option<Setter>,
     /// The Procs and Strings from `trace_var`, newest first.
     pub watchers: Option<Array>,

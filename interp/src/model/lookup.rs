@@ -36,7 +36,8 @@ impl MethodCache {
 }
 
 /// A full collection clears it instead, since it may free classes and names.
-impl Trace for MethodCache {
+// SAFETY: a full collection clears it, and a minor one frees no class or name.
+unsafe impl Trace for MethodCache {
     fn trace(&self, tracer: &mut Tracer) {
         if !tracer.is_full() {
             self.0.iter().for_each(|slot| slot.get().method.trace(tracer));

@@ -32,7 +32,8 @@ pub enum MethodBody {
     Undefined,
 }
 
-impl Trace for MethodBody {
+// SAFETY: it reports every cell that it keeps.
+unsafe impl Trace for MethodBody {
     fn trace(&self, tracer: &mut Tracer) {
         match self {
             MethodBody::Code(code) => code.trace(tracer),
@@ -59,13 +60,13 @@ pub struct MethodEntry {
     pub occurrence: u8,
     /// Its body has had another entry, so replacing this one discards nothing.
     pub is_aliased: bool,
-    #[trace(skip)]
+    #[trace(unsafe_skip)]
     pub visibility: Visibility,
     /// The `class_eval` or `instance_eval` that the `def` was inside, or false.
     pub definee: Value,
     /// The function of the host that a builtin stands for, or false.
     pub host_function: Value,
-    #[trace(skip)]
+    #[trace(unsafe_skip)]
     pub frame_use: Cell<FrameUse>,
 }
 

@@ -74,7 +74,8 @@ impl Registry {
     }
 }
 
-impl Trace for Registry {
+// SAFETY: it forgets the classes that it has left to die.
+unsafe impl Trace for Registry {
     fn trace(&self, tracer: &mut Tracer) {
         if tracer.is_full() {
             self.all.borrow()[..self.permanent.get()].trace(tracer)

@@ -67,7 +67,8 @@ const fn token(shape: u32) -> u64 {
     (2 * shape as u64 + 1) << lazuli_gc::TOKEN_SHIFT | lazuli_gc::TOKEN_TAG
 }
 
-impl Trace for Layout {
+// SAFETY: it reports every cell that it keeps.
+unsafe impl Trace for Layout {
     #[inline]
     fn trace(&self, tracer: &mut Tracer) {
         tracer.token(token(self.shape()));

@@ -52,9 +52,9 @@ impl Pointer {
 
 #[derive(Trace)]
 pub(crate) struct HostObject {
-    #[trace(skip)]
+    #[trace(unsafe_skip)]
     data: Cell<Option<Pointer>>,
-    #[trace(skip)]
+    #[trace(unsafe_skip)]
     tenure: Cell<Tenure>,
     /// How many shared borrows are open, or -1 for a unique one.
     borrows: Cell<i32>,

@@ -30,7 +30,7 @@ pub struct Settings {
 #[derive(Default, Trace)]
 pub struct Stream {
     /// Missing until it is opened, and once it is closed.
-    #[trace(skip)]
+    #[trace(unsafe_skip)]
     pub device: Option<Device>,
     pub settings: Settings,
     pub is_initialized: bool,
@@ -44,18 +44,18 @@ pub struct Stream {
     /// The IO that takes the writes of a duplex pipe.
     pub writer: Option<Io>,
     /// Bytes that were read ahead.
-    #[trace(skip)]
+    #[trace(unsafe_skip)]
     pub input: Buffer,
     /// Text that was converted from those.
-    #[trace(skip)]
+    #[trace(unsafe_skip)]
     pub decoded: Buffer,
     /// The bytes of writes that have returned, but are not written out yet.
-    #[trace(skip)]
+    #[trace(unsafe_skip)]
     pub output: Buffer,
     /// Both are made on first use.
-    #[trace(skip)]
+    #[trace(unsafe_skip)]
     pub decoder: Option<Box<Decoder>>,
-    #[trace(skip)]
+    #[trace(unsafe_skip)]
     pub encoder: Option<Box<Encoder>>,
     pub writers: Turnstile,
     /// Pairs of a fiber scheduler and a fiber that waits for the stream through it.
@@ -128,7 +128,8 @@ struct Streams {
     attachments: Cell<u64>,
 }
 
-impl Trace for Streams {
+// SAFETY: it refers to cells only weakly, and forgets those that die.
+unsafe impl Trace for Streams {
     fn trace(&self, _: &mut Tracer) {}
 }
 

@@ -15,7 +15,7 @@ unsafe extern "C" {
 
 /// The value of `TZ` when the zone was last loaded, which is slow.
 #[derive(Default, Trace)]
-struct LoadedZone(#[trace(skip)] RefCell<Option<Option<OsString>>>);
+struct LoadedZone(#[trace(unsafe_skip)] RefCell<Option<Option<OsString>>>);
 
 impl Extension for LoadedZone {}
 

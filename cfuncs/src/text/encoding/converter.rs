@@ -23,7 +23,7 @@ pub fn define(cx: &Cx) {
 }
 
 #[derive(Trace)]
-pub struct Converter(#[trace(skip)] Option<Box<State>>);
+pub struct Converter(#[trace(unsafe_skip)] Option<Box<State>>);
 
 impl Native for Converter {}
 

@@ -31,10 +31,10 @@ const MAX_SHOWN_SOURCE: usize = 1024;
 #[derive(Clone, Default, Trace)]
 pub struct Regexp {
     /// `None` until `initialize` has run.
-    #[trace(skip)]
+    #[trace(unsafe_skip)]
     compiled: Option<Rc<Compiled>>,
     source: Value,
-    #[trace(skip)]
+    #[trace(unsafe_skip)]
     timeout: Option<Duration>,
 }
 
@@ -62,11 +62,11 @@ type KnownPattern = (Rc<Compiled>, Vec<Warning>);
 #[derive(Default, Trace)]
 struct Regexps {
     /// Taken for the length of a search, during which an interrupt may start another.
-    #[trace(skip)]
+    #[trace(unsafe_skip)]
     matcher: Cell<Option<Box<Matcher>>>,
-    #[trace(skip)]
+    #[trace(unsafe_skip)]
     timeout: Cell<Option<Duration>>,
-    #[trace(skip)]
+    #[trace(unsafe_skip)]
     recent: RefCell<FxHashMap<PatternKey, KnownPattern>>,
     timeout_error: Cell<Option<Class>>,
 }

@@ -12,7 +12,7 @@ pub struct State {
     pub object_newline: Option<Str>,
     pub array_newline: Option<Str>,
     pub as_json: Option<Value>,
-    #[trace(skip)]
+    #[trace(unsafe_skip)]
     pub rules: Rules,
 }
 

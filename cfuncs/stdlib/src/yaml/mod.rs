@@ -15,7 +15,7 @@ const MOST_LEVELS: usize = 10_000;
 #[derive(Default, Trace)]
 struct Emitter {
     io: Value,
-    #[trace(skip)]
+    #[trace(unsafe_skip)]
     stream: Option<libyaml::Emitter>,
 }
 

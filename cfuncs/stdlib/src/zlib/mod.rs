@@ -12,7 +12,7 @@ const CHUNK: usize = 16 << 10;
 
 #[derive(Trace)]
 struct Engine {
-    #[trace(skip)]
+    #[trace(unsafe_skip)]
     stream: Stream,
 }
 

@@ -120,9 +120,21 @@ impl Str {
         unsafe { std::slice::from_raw_parts(self.cell().start.get(), self.len()) }
     }
 
+    /// The contents, until something may run Ruby, collect or overwrite a String.
+    #[inline]
+    pub fn as_bytes(self, _: &Cx) -> &[u8] {
+        self.bytes()
+    }
+
+    /// Write access to the contents, whose validity becomes unknown.
+    #[inline]
+    pub fn as_bytes_mut(self, cx: &mut Cx) -> &mut [u8] {
+        self.bytes_mut(cx)
+    }
+
     /// The contents for a message, with what is not UTF-8 replaced.
-    pub fn lossy<'a>(self) -> std::borrow::Cow<'a, str> {
-        String::from_utf8_lossy(self.bytes())
+    pub fn lossy(self) -> std::borrow::Cow<'static, str> {
+        String::from_utf8_lossy(self.bytes()).into_owned().into()
     }
 
     /// The length in bytes.
