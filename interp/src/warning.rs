@@ -62,9 +62,9 @@ impl Cx {
     pub(crate) fn warn_of_lost_identity(&mut self, method: Method) -> Result<()> {
         let (class, name) = (method.owner, method.name);
         let is_vital = matches!(self.symbol_bytes(name), b"object_id" | b"__id__" | b"__send__");
-        let is_replacement =
-            !matches!(method.body, MethodBody::Inherited) && !(method.is_builtin() && method.original_name == name);
-        if is_vital && is_replacement && self.find_method(class, name).is_some() {
+        let is_same =
+            matches!(method.body, MethodBody::Inherited) || method.is_builtin() && method.original_name == name;
+        if is_vital && !is_same && self.find_method(class, name).is_some() {
             self.warn(&format!("redefining '{}' may cause serious problems", self.text(name)))?;
         }
         Ok(())

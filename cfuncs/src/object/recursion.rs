@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 #[derive(Default)]
 struct InProgress(RefCell<FxHashSet<(usize, Sym, Value, Value)>>);
 
-// SAFETY: it refers to cells only weakly, and forgets those that die.
+// SAFETY: each entry is of a call in progress, whose stack holds its values.
 unsafe impl Trace for InProgress {
     fn trace(&self, _: &mut Tracer) {}
 }

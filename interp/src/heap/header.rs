@@ -251,7 +251,8 @@ macro_rules! handle {
             }
         }
 
-        impl $crate::Trace for $name {
+        // SAFETY: it reports its one cell.
+        unsafe impl $crate::Trace for $name {
             fn trace(&self, tracer: &mut $crate::Tracer) {
                 tracer.word(self.0.bits());
             }
