@@ -8,6 +8,7 @@ use lazuli_interp::run::{self, BlockImage, FrameImage, Link};
 use lazuli_interp::{Block, Cx, Gc, Proc, Value};
 
 use crate::ir::Rep;
+use crate::passes::Slots;
 use crate::unit::{
     BLOCK_OFFSET, CALLEE_OFFSET, Form, SPECIALS_OFFSET, Saved, SavedFrame, SavedObject, Snapshot, Source, Tables, Unit,
 };
@@ -16,6 +17,7 @@ use crate::{Jit, runtime};
 /// A compiled activation that has stopped at an exit.
 struct Stopped<'a> {
     tables: &'a Tables,
+    slots: &'a Slots,
     area: *mut u8,
     saved: *const u64,
     objects: Vec<Value>,
@@ -27,8 +29,9 @@ struct Stopped<'a> {
 /// # Safety
 /// Only the code of `unit` calls it, with its area, the values that the exit saved, and its record unlinked.
 pub unsafe extern "C" fn leave(cx: &mut Cx, unit: Gc<Unit>, exit: usize, area: *mut u8, saved: *const u64) -> Value {
-    let (tables, is_loop) = (&unit.tables, unit.target.entry.is_some());
-    let (exit, mut stopped) = (&tables.exits[exit], Stopped { tables, area, saved, objects: Vec::new(), is_loop });
+    let (tables, is_loop) = (unit.tables(), unit.target.entry.is_some());
+    let (exit, mut stopped) =
+        (&tables.exits[exit], Stopped { tables, slots: unit.slots(), area, saved, objects: Vec::new(), is_loop });
     Jit::of(cx).inspect(|jit| jit.note_exit(cx, unit, exit));
     let snapshot = &tables.snapshots[exit.snapshot as usize];
     // SAFETY: the snapshot describes exactly what the exit saved, and nothing collects until the frames are built.
@@ -80,7 +83,7 @@ impl Stopped<'_> {
             Source::Constant(bits) => bits,
             Source::Object(index) => self.objects[index as usize].bits(),
             Source::Saved(id, rep) => {
-                let slot = self.tables.slots.of(id).expect("a value of an exit has a slot");
+                let slot = self.slots.of(id).expect("a value of an exit has a slot");
                 // SAFETY: the code has written this word.
                 let bits = unsafe { *self.saved.add(slot.index as usize) };
                 match rep {

@@ -1,5 +1,7 @@
 //! What the JIT remembers of a body. It hangs off the body's `Code`, and dies with it.
 
+use std::cell::{Cell, RefCell};
+
 use lazuli_interp::{Code, Cx, Gc, Native, Trace, Tracer};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -7,7 +9,7 @@ use smallvec::SmallVec;
 use crate::backend::Ticket;
 use crate::unit::{Target, Unit};
 
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub struct History {
     pub installed: Option<Gc<Unit>>,
     /// The one that is being compiled.
@@ -22,16 +24,16 @@ pub struct History {
 
 #[derive(Default)]
 pub struct Dossier {
-    histories: SmallVec<[(Target, History); 1]>,
+    histories: RefCell<SmallVec<[(Target, History); 1]>>,
     /// How badly guesses have gone at each instruction.
-    pub blame: FxHashMap<u32, u8>,
+    pub blame: RefCell<FxHashMap<u32, u8>>,
     /// The compilation that last inlined it, until its effect on the calls is known.
-    pub inlined_by: Option<Ticket>,
+    pub inlined_by: Cell<Option<Ticket>>,
     /// A bit for each register in which lending it an object is known not to pay, `self` being the first.
-    pub keeps: u64,
+    pub keeps: Cell<u64>,
     /// For a long body: how many of its loops have been compiled, and its count of interpreted rounds at the last.
-    pub loops_compiled: u32,
-    pub rounds_at_last_loop: u32,
+    pub loops_compiled: Cell<u32>,
+    pub rounds_at_last_loop: Cell<u32>,
 }
 
 impl Native for Dossier {}
@@ -39,7 +41,9 @@ impl Native for Dossier {}
 // SAFETY: it reports every cell that it keeps.
 unsafe impl Trace for Dossier {
     fn trace(&self, tracer: &mut Tracer) {
-        self.histories.iter().for_each(|(target, history)| (*target, (history.installed, history.next)).trace(tracer));
+        // SAFETY: no borrow lasts across a collection. A guard would write its flag from several marking threads.
+        let histories = unsafe { &*self.histories.as_ptr() };
+        histories.iter().for_each(|(target, history)| (*target, (history.installed, history.next)).trace(tracer));
     }
 }
 
@@ -59,14 +63,20 @@ impl Dossier {
 }
 
 impl History {
-    /// Keep the borrow short. An iterator outlives its blocks, so the loop that it runs for one is filed with that one.
-    pub fn of<'a>(cx: &Cx, target: Target) -> &'a mut History {
+    pub fn of(cx: &Cx, target: Target) -> History {
+        History::update(cx, target, |history| *history)
+    }
+
+    /// An iterator outlives its blocks, so the loop that it runs for one is filed with that one.
+    pub fn update<T>(cx: &Cx, target: Target, change: impl FnOnce(&mut History) -> T) -> T {
         let holder = target.entry.and_then(|head| head.last_block).unwrap_or(target.code);
-        let histories = &mut Dossier::of(cx, holder).edit().histories;
+        let dossier = Dossier::of(cx, holder);
+        dossier.touch();
+        let mut histories = dossier.histories.borrow_mut();
         let index = histories.iter().position(|(own, _)| *own == target).unwrap_or_else(|| {
             histories.push((target, History::default()));
             histories.len() - 1
         });
-        &mut histories[index].1
+        change(&mut histories[index].1)
     }
 }

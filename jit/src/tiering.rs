@@ -43,11 +43,13 @@ fn is_affordable(cx: &Cx, Target { code, entry }: Target, is_first_try: bool) ->
     if entry.is_none() || size < LONG_BODY || !is_first_try {
         return true;
     }
-    let dossier = Dossier::of(cx, code).edit();
-    let price = dossier.loops_compiled.checked_sub(FREE_LOOPS).map_or(0, |earlier| size << earlier.min(MOST_DOUBLINGS));
-    let is_earned = rounds.wrapping_sub(dossier.rounds_at_last_loop) as usize >= price;
+    let dossier = Dossier::of(cx, code);
+    let price =
+        dossier.loops_compiled.get().checked_sub(FREE_LOOPS).map_or(0, |earlier| size << earlier.min(MOST_DOUBLINGS));
+    let is_earned = rounds.wrapping_sub(dossier.rounds_at_last_loop.get()) as usize >= price;
     if is_earned {
-        (dossier.loops_compiled, dossier.rounds_at_last_loop) = (dossier.loops_compiled + 1, rounds);
+        dossier.loops_compiled.update(|count| count + 1);
+        dossier.rounds_at_last_loop.set(rounds);
     }
     is_earned
 }
@@ -67,10 +69,10 @@ impl Jit {
         ask_again_after(PATIENCE);
         self.install_finished(cx);
         // Once a caller that inlines it is installed, it may never be called again.
-        let inlined_by = Dossier::existing(code).and_then(|dossier| dossier.inlined_by);
+        let inlined_by = Dossier::existing(code).and_then(|dossier| dossier.inlined_by.get());
         match inlined_by.filter(|_| self.config.mode == Mode::Tiered) {
             Some(ticket) if self.backend.borrow_mut().urge(ticket) => {}
-            Some(_) => Dossier::of(cx, code).edit().inlined_by = None,
+            Some(_) => Dossier::of(cx, code).inlined_by.set(None),
             None => _ = self.code_for(cx, Target { code, entry: None }, &[]),
         }
     }
@@ -106,8 +108,9 @@ impl Jit {
         if let Some(ticket) = history.next.and_then(|unit| unit.ticket.get()) {
             self.backend.borrow_mut().urge(ticket);
         } else if history.installed.is_none_or(|unit| unit.is_stale.get()) {
-            history.heat = history.heat.saturating_add(1);
-            let has_turn = self.backend.borrow().queue_length() < SHORT_QUEUE + history.heat as usize;
+            let heat = history.heat.saturating_add(1);
+            History::update(cx, target, |history| history.heat = heat);
+            let has_turn = self.backend.borrow().queue_length() < SHORT_QUEUE + heat as usize;
             let is_possible = history.failures < 2 * GUESS_NOTHING && cx.stack.remaining() > build::STACK_NEEDED;
             if has_turn && is_possible && is_affordable(cx, target, history.failures == 0) {
                 self.start_compiling(cx, target, blocks);
@@ -129,28 +132,27 @@ impl Jit {
 
     fn start_compiling(&self, cx: &mut Cx, target: Target, blocks: &[Code]) {
         let (started, unit, history) = (Instant::now(), Unit::new(cx, target, None), History::of(cx, target));
-        let heat = std::mem::take(&mut history.heat);
         let caution = match history.failures {
             GUESS_NOTHING.. => Caution::GuessNothing,
             COMPILE_EVERY_PATH.. => Caution::EveryPath,
             _ if self.config.mode == Mode::All => Caution::EveryPath,
             _ => Caution::Normal,
         };
-        history.next = Some(unit);
+        History::update(cx, target, |history| (history.next, history.heat) = (Some(unit), 0));
         let request = build::Request { jit: self, unit, caution, blocks, loans: &[] };
         let Some(mut built) = contain_faults(self.config.verifies, || build::build(cx, &request)) else {
             return self.retire(cx, unit, |history| history.failures = u32::MAX);
         };
         let is_dumped = dump::concerns(cx, &self.config.dump, unit, &built);
         let (clones, inlined) = (std::mem::take(&mut built.clones), built.inlined.clone());
-        unit.edit().clones = clones.iter().map(|&(clone, _)| clone).collect();
+        Unit::set_clones(unit, clones.iter().map(|&(clone, _)| clone).collect());
         let parts = std::iter::once((unit, built)).chain(clones);
         let graphs = parts.map(|(part, built)| self.adopt(cx, part, built, is_dumped)).collect();
-        let ticket = self.backend.borrow_mut().submit(graphs, heat, is_dumped && self.config.dump.clif);
+        let ticket = self.backend.borrow_mut().submit(graphs, history.heat, is_dumped && self.config.dump.clif);
         unit.ticket.set(Some(ticket));
         self.units.borrow_mut().add(ticket, unit);
         for code in inlined.into_iter().filter(|&code| code != target.code) {
-            Dossier::of(cx, code).edit().inlined_by = Some(ticket);
+            Dossier::of(cx, code).inlined_by.set(Some(ticket));
         }
         self.stats.counters.add(Counter::CompileTime, started.elapsed().as_nanos() as u64);
     }
@@ -163,7 +165,7 @@ impl Jit {
         let lazy_frames = built.tables.sites.iter().filter(|site| site.builtin.is_some());
         self.stats.counters.add(Counter::LazyFrameSites, lazy_frames.count() as u64);
         self.units.borrow_mut().register(Unit::root(unit), built.assumptions);
-        unit.edit().tables = built.tables;
+        Unit::set_tables(unit, built.tables);
         built.graph
     }
 
@@ -182,7 +184,7 @@ impl Jit {
     }
 
     fn install_unit(&self, cx: &mut Cx, unit: Gc<Unit>, compiled: Vec<Compiled>) {
-        let parts = std::iter::once(unit).chain(unit.get().clones.iter().copied());
+        let parts = std::iter::once(unit).chain(unit.clones().iter().copied());
         for (part, Compiled { bytes, slots, listing }) in parts.zip(compiled) {
             listing.inspect(|listing| dump::print_clif(cx, part, listing));
             let Some(region) = self.find_room(cx, &bytes) else {
@@ -191,17 +193,17 @@ impl Jit {
             if self.config.writes_perf_map {
                 dump::add_to_perf_map(cx, part, region.address(), bytes.len());
             }
-            part.address.set(region.address());
-            (part.edit().region, part.edit().tables.slots) = (Some(region), slots);
+            part.place(region, slots);
         }
         self.stats.counters.add(Counter::Compiled, 1);
         self.stats.code_range.set(self.backend.borrow().code_range());
         if unit.is_retired.get() {
             return;
         }
-        let history = History::of(cx, unit.target);
-        history.next = None;
-        history.installed.replace(unit).inspect(|old| old.is_retired.set(true));
+        History::update(cx, unit.target, |history| {
+            history.next = None;
+            history.installed.replace(unit).inspect(|old| old.is_retired.set(true));
+        });
         if unit.target.entry.is_none() {
             // SAFETY: the code has the native convention, and its history keeps it for as long as it is the entry.
             unit.target.code.entry.set(unsafe { std::mem::transmute::<usize, Entry>(unit.address.get()) });
@@ -217,12 +219,13 @@ impl Jit {
             self.backend.borrow_mut().cancel(ticket);
             self.units.borrow_mut().take_pending(ticket);
         }
-        let history = History::of(cx, unit.target);
-        history.next.take_if(|next| *next == unit);
-        // If its successor has failed, a stale unit goes too.
-        history.installed.take().inspect(|installed| installed.is_retired.set(true));
-        record(history);
-        let tries = history.failures.saturating_add(history.losses);
+        let tries = History::update(cx, unit.target, |history| {
+            history.next.take_if(|next| *next == unit);
+            // If its successor has failed, a stale unit goes too.
+            history.installed.take().inspect(|installed| installed.is_retired.set(true));
+            record(history);
+            history.failures.saturating_add(history.losses)
+        });
         let wait = if self.config.mode == Mode::Tiered { 32 << tries.min(14) } else { (1 << (tries / 2).min(14)) - 1 };
         let profile = &unit.target.code.profile;
         if unit.target.entry.is_none() {
@@ -246,7 +249,9 @@ impl Jit {
             return;
         }
         if !exit.is_taken.replace(true) {
-            let blame = Dossier::of(cx, code).edit().blame.entry(pc).or_default();
+            let dossier = Dossier::of(cx, code);
+            let mut blames = dossier.blame.borrow_mut();
+            let blame = blames.entry(pc).or_default();
             *blame = blame.saturating_add(exit.reason.blame());
         }
         unit.exit_count.update(|count| count + 1);
@@ -254,7 +259,7 @@ impl Jit {
         if unit.exit_count.get() > MOST_EXITS {
             self.retire(cx, unit, |_| {});
         } else if unit.exit_count.get() > if is_tiered { 8 << history.failures.min(6) } else { 1 } {
-            history.failures += u32::from(!unit.is_stale.replace(true));
+            History::update(cx, unit.target, |history| history.failures += u32::from(!unit.is_stale.replace(true)));
         }
     }
 }

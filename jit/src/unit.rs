@@ -1,6 +1,6 @@
 //! One compilation: what its machine code refers to, what it assumed, and how to leave it.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 
 use lazuli_interp::bytecode::Register;
 use lazuli_interp::heap::ClassKey;
@@ -49,11 +49,12 @@ pub struct Unit {
     pub ticket: Cell<Option<Ticket>>,
     /// Zero until it is installed.
     pub address: Cell<usize>,
-    pub region: Option<Region>,
+    /// Its machine code, and where that keeps the values of its exits.
+    placed: OnceCell<(Region, Slots)>,
     pub exit_count: Cell<u32>,
-    pub tables: Tables,
+    tables: OnceCell<Tables>,
     /// The copies of its callees that take its objects as their fields. They are installed and retired with it.
-    pub clones: Vec<Gc<Unit>>,
+    clones: OnceCell<Vec<Gc<Unit>>>,
     /// For such a copy, its only caller.
     pub borrows_from: Option<Gc<Unit>>,
 }
@@ -64,16 +65,18 @@ impl Native for Unit {}
 unsafe impl Trace for Unit {
     fn trace(&self, tracer: &mut Tracer) {
         (self.target, self.borrows_from).trace(tracer);
-        self.clones.trace(tracer);
-        self.tables.sites.trace(tracer);
-        self.tables.referenced.trace(tracer);
-        self.tables.ivar_caches.trace(tracer);
+        self.clones().iter().for_each(|clone| clone.trace(tracer));
+        if let Some(tables) = self.tables.get() {
+            tables.sites.trace(tracer);
+            tables.referenced.trace(tracer);
+            tables.ivar_caches.trace(tracer);
+        }
     }
 }
 
 impl Unit {
     pub fn new(cx: &Cx, target: Target, borrows_from: Option<Gc<Unit>>) -> Gc<Unit> {
-        let (is_invalid, is_stale, is_retired, ticket, address, region, exit_count, tables, clones) =
+        let (is_invalid, is_stale, is_retired, ticket, address, placed, exit_count, tables, clones) =
             Default::default();
         cx.new_internal(Unit {
             target,
@@ -82,7 +85,7 @@ impl Unit {
             is_retired,
             ticket,
             address,
-            region,
+            placed,
             exit_count,
             tables,
             clones,
@@ -94,6 +97,33 @@ impl Unit {
     pub fn root(unit: Gc<Unit>) -> Gc<Unit> {
         unit.borrows_from.unwrap_or(unit)
     }
+
+    pub fn clones(&self) -> &[Gc<Unit>] {
+        self.clones.get().map_or(&[], Vec::as_slice)
+    }
+
+    pub fn set_clones(unit: Gc<Unit>, clones: Vec<Gc<Unit>>) {
+        unit.touch();
+        assert!(unit.clones.set(clones).is_ok(), "a unit is built once");
+    }
+
+    pub fn tables(&self) -> &Tables {
+        self.tables.get().expect("the unit has been built")
+    }
+
+    pub fn set_tables(unit: Gc<Unit>, tables: Tables) {
+        unit.touch();
+        assert!(unit.tables.set(tables).is_ok(), "a unit is built once");
+    }
+
+    pub fn place(&self, region: Region, slots: Slots) {
+        self.address.set(region.address());
+        assert!(self.placed.set((region, slots)).is_ok(), "a unit is installed once");
+    }
+
+    pub fn slots(&self) -> &Slots {
+        &self.placed.get().expect("the unit has been installed").1
+    }
 }
 
 #[derive(Default)]
@@ -101,7 +131,6 @@ pub struct Tables {
     /// Every cell, class and symbol that its code, tables and assumptions name.
     pub referenced: Vec<Value>,
     pub sites: Vec<Gc<CompiledSite>>,
-    pub slots: Slots,
     /// Compiled code has their addresses built in.
     #[allow(clippy::vec_box)]
     pub ivar_caches: Vec<Box<lazuli_interp::call::ivar_cache::IvarCache>>,

@@ -184,13 +184,7 @@ impl<'pr> Compiler<'pr> {
         self.jump(done);
         self.place(initializes);
         let ignored = self.temporary();
-        self.emit_call(
-            ignored,
-            object,
-            ascii("initialize"),
-            CallInfo::FUNCTIONAL | flags & CallInfo::SEALED,
-            &arguments,
-        );
+        self.emit_call(ignored, object, ascii("initialize"), CallInfo::FUNCTIONAL, &arguments);
         self.copy(Some(target), object);
         self.place(done);
     }

@@ -49,7 +49,7 @@ impl Builder<'_> {
     /// Whether guesses here have a slow path instead of an exit.
     pub(super) fn is_careful(&self) -> bool {
         let (code, pc) = self.place();
-        let blame = Dossier::existing(code).and_then(|dossier| dossier.blame.get(&pc).copied());
+        let blame = Dossier::existing(code).and_then(|dossier| dossier.blame.borrow().get(&pc).copied());
         self.request.caution == Caution::GuessNothing || blame >= Some(BLAME_FOR_SLOW_PATH)
     }
 

@@ -111,13 +111,13 @@ impl Builder<'_> {
             let built = super::build(self.cx, &Request { unit, loans: &loans, blocks: &[], ..*self.request });
             match if built.graph.nodes.len() > MAX_CLONE_SIZE { u64::MAX } else { built.kept_loans } {
                 0 => self.memory.clones.push(Cloned { loans, unit, built }),
-                kept => Dossier::of(self.cx, code).edit().keeps |= kept,
+                kept => Dossier::of(self.cx, code).keeps.update(|keeps| keeps | kept),
             }
         }
     }
 
     fn choose_loans(&mut self, code: Code, operands: &[(Register, Id)]) -> Vec<(Loan, Id)> {
-        let keeps = Dossier::existing(code).map_or(0, |dossier| dossier.keeps);
+        let keeps = Dossier::existing(code).map_or(0, |dossier| dossier.keeps.get());
         for &(register, id) in operands {
             let Some((form, fields)) = self.form_of(id).map(|(form, fields)| (form, fields.to_vec())) else { continue };
             let may_lend = !matches!(form, Form::Proc { .. } | Form::Literal { .. })
