@@ -80,7 +80,7 @@ fn restore_state(cx: &mut Cx, target: Value, state: Hash) -> Result<()> {
         if table.compares_by_identity() {
             cx.call_original(target, "compare_by_identity", &[])?;
         }
-        cx.call_original(target, "merge", &[cx.array_from(table.iter().map(|(element, _)| element)).value()])?;
+        cx.call_original(target, "restore", &[cx.array_from(table.iter().map(|(element, _)| element)).value()])?;
     }
     Ok(())
 }
@@ -175,7 +175,8 @@ impl Reader<'_> {
         let value = self.cx.allocate(class)?;
         // A clone of String is no subclass of it, but makes the same kind of object.
         let is_container = matches!(value.kind(), Kind::String | Kind::Array | Kind::Hash);
-        if !class.inherits(base) && !(is_container && self.cx.allocate(base)?.kind() == value.kind()) {
+        let fits = class.inherits(base) || is_container && self.cx.allocate(base)?.kind() == value.kind();
+        if !fits {
             raise!(self.cx, ArgumentError, "dump format error (user class)");
         }
         Ok((self.begin(value), value))

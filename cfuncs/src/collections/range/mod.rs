@@ -17,10 +17,23 @@ impl Span {
     /// `None` if the value is not like a Range.
     #[inline]
     pub fn of(cx: &mut Cx, value: Value) -> Result<Option<Span>> {
-        let Some(Range { begin, end, excludes_end }) = cx.try_to_range(value)? else { return Ok(None) };
+        match cx.as_range(value) {
+            Some(range) => Span::between(cx, range).map(Some),
+            None if value.is_cell() => Span::of_other(cx, value),
+            None => Ok(None),
+        }
+    }
+
+    #[cold]
+    fn of_other(cx: &mut Cx, value: Value) -> Result<Option<Span>> {
+        cx.try_to_range(value)?.map(|range| Span::between(cx, range)).transpose()
+    }
+
+    #[inline(always)]
+    fn between(cx: &mut Cx, Range { begin, end, excludes_end }: Range) -> Result<Span> {
         let first = if begin.is_nil() { 0 } else { cx.to_i64(begin)? };
         let last = if end.is_nil() { -1 } else { cx.to_i64(end)? };
-        Ok(Some(Span { first, last, excludes_last: excludes_end && !end.is_nil() }))
+        Ok(Span { first, last, excludes_last: excludes_end && !end.is_nil() })
     }
 
     /// Its start and its length among `len` elements. Either may reach past them.

@@ -2,11 +2,12 @@
 class Set
   include Enumerable
 
-  def self.[](*members) = allocate.__merge(members)
+  def self.[](*members) = self <= SubclassCompatible ? new(members) : allocate.__merge(members)
 
   def initialize(items = nil)
     __check_unfrozen
     return self if nil.equal?(items)
+    return merge(items) if SubclassCompatible === self && !defined?(yield)
 
     __each_of(items) { |item| add(defined?(yield) ? yield(item) : item) }
     self
@@ -45,7 +46,8 @@ class Set
   end
 
   def delete(member)
-    __delete?(member)
+    __check_unfrozen
+    @__table.__remove(member, false)
     self
   end
 
@@ -136,6 +138,9 @@ class Set
 
   def flatten = __class.allocate.__add_flattened(self, [])
   def flatten! = (__initialize_copy(__flatten) if __to_a.__any?(Set))
+
+  # Calls nothing that a subclass has defined.
+  primitive def restore(members) = members.__each { |member| __add(member) }
 
   primitive def table = @__table
 

@@ -1,5 +1,6 @@
 //! Set, a plain object whose one field is a Hash with the members as its keys.
 
+use lazuli_interp::model::constant::Constant;
 use lazuli_interp::{Allocator, Class, Core, Cx, Hash, Object, Result, Str, Value, methods, raise, sym};
 
 use super::contents::{Listing, hash_contents};
@@ -10,6 +11,9 @@ pub fn define(cx: &Cx) {
     cx.declare_fields(class, &["table"]);
     cx.set_allocator(class, Allocator::Custom(allocate));
     cx.define_builtins(Sets::METHODS);
+    let for_subclasses =
+        Constant { is_private: true, ..Constant::new(cx.define_module("Set::SubclassCompatible").value()) };
+    cx.edit_constants(class).insert(cx.intern("SubclassCompatible"), for_subclasses);
 }
 
 fn allocate(cx: &mut Cx, class: Class) -> Result<Value> {

@@ -187,7 +187,9 @@ module Psych
       def plain_object(node, type)
         object = register(node, type.allocate)
         values = fields(node)
-        object.merge(values.delete("hash").keys) if ::Set === object && values.key?("hash")
+        if ::Set === object && values.key?("hash")
+          ::Set.instance_method(:merge).bind_call(object, values.delete("hash").keys)
+        end
         restore(object, values, node)
       end
 
