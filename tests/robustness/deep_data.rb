@@ -8,7 +8,7 @@ rescue SystemStackError, Psych::SyntaxError => error
   error.message
 end
 
-one, other = Array.new(2) { (1..20_000).inject([]) { |inner, _| [inner] } }
+one, other = Array.new(2) { (1..100_000).inject([]) { |inner, _| [inner] } }
 puts outcome { one.inspect }, outcome { one.hash }, outcome { one == other }, outcome { Marshal.dump(one) }
 puts outcome { StringIO.new.puts(one) }
 p outcome { one.flatten }

@@ -10,10 +10,13 @@ use super::scheduler::Scheduler;
 use super::thread::Thread;
 use super::waiting;
 
+/// The thread to interrupt, and the arguments for `raise`.
+type Alarm = (Gc<Thread>, Value);
+
 /// By deadline, and then in the order of setting.
 #[derive(Default)]
 pub struct Alarms {
-    all: RefCell<BTreeMap<(Instant, u64), (Gc<Thread>, Value)>>,
+    all: RefCell<BTreeMap<(Instant, u64), Alarm>>,
     count: Cell<u64>,
 }
 
@@ -29,8 +32,8 @@ impl Alarms {
         self.all.borrow().first_key_value().map(|(&(deadline, _), _)| deadline)
     }
 
-    /// Takes the first one that is due: its thread, and the arguments for `raise`.
-    pub fn take_due(&self, now: Instant) -> Option<(Gc<Thread>, Value)> {
+    /// Takes the first one that is due.
+    pub fn take_due(&self, now: Instant) -> Option<Alarm> {
         self.all.borrow_mut().first_entry().filter(|entry| entry.key().0 <= now).map(|entry| entry.remove())
     }
 

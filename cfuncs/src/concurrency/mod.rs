@@ -14,6 +14,7 @@ mod scheduler;
 pub mod signal;
 mod stacks;
 mod thread;
+mod thread_methods;
 mod timer;
 mod waiting;
 

@@ -6,8 +6,10 @@ use std::rc::Rc;
 
 use corosensei::stack::{Stack, StackPointer};
 
-pub const FIBER_BYTES: usize = 4 << 20;
-pub const THREAD_BYTES: usize = 16 << 20;
+/// Linux aligns a mapping whose size is a multiple of 2 MiB. With these sizes, a guard shares its page table with the
+/// used end of the next stack instead.
+pub const FIBER_BYTES: usize = (4 << 20) + GUARD_BYTES;
+pub const THREAD_BYTES: usize = (16 << 20) + GUARD_BYTES;
 const GUARD_BYTES: usize = 64 << 10;
 const MOST_POOLED: usize = 256;
 /// A stack that has been used down to here is not pooled, so that its memory goes back to the system.

@@ -105,16 +105,18 @@ impl Separator {
 
     /// Between paragraphs, any number of newlines counts as one separator.
     fn skip_blank_lines(&self, cx: &mut Cx, io: Io) -> Result<()> {
+        if !self.is_paragraph {
+            return Ok(());
+        }
         let newline = &self.bytes[..self.bytes.len() / 2];
-        while self.is_paragraph {
+        loop {
             if io.text().starts_with(newline) {
                 io.edit().text_mut().consume(newline.len());
                 cx.check_halt()?;
             } else if io.text().len() >= newline.len() || !more_text(cx, io, Demand::Character)? {
-                break;
+                return Ok(());
             }
         }
-        Ok(())
     }
 }
 

@@ -8,6 +8,7 @@ mod buffer;
 mod control;
 mod conversion;
 mod device;
+mod fcntl;
 mod globals;
 mod input;
 mod lines;
@@ -27,6 +28,7 @@ pub fn define(cx: &Cx) {
     for methods in [
         control::Control::METHODS,
         control::Locking::METHODS,
+        fcntl::Commands::METHODS,
         input::Reading::METHODS,
         lines::Lines::METHODS,
         modes::Modes::METHODS,

@@ -81,8 +81,8 @@ impl Unbuffered {
     fn write_raw(cx: &mut Cx, this: Io, text: Str, offset: Value) -> Result<Value> {
         let (io, offset) = (this.writer.unwrap_or(this), offset.non_nil().map(|it| cx.to_i64(it)).transpose()?);
         let outcome = persist(cx, io, libc::POLLOUT, |device| match offset {
-            // SAFETY: the String is as long as is claimed.
             Some(at) => {
+                // SAFETY: the String is as long as is claimed.
                 device::outcome(unsafe { libc::pwrite(device.fd, text.bytes().as_ptr().cast(), text.len(), at) })
             }
             None => device.write(text.bytes()),
