@@ -92,14 +92,14 @@ pub fn digest(cx: &mut Cx, seed: u64, values: impl Iterator<Item = Value>) -> Re
 }
 
 /// A text whose encoding has no ASCII in it, written in ASCII.
-fn escaped(text: Str) -> String {
+fn escaped(cx: &Cx, text: Str) -> String {
     let show = |bytes: &[u8]| match text.encoding().decode(bytes).filter(|_| text.encoding().is_unicode()) {
         Some((code @ 0x20..0x7f, _)) => char::from(code as u8).into(),
         Some((code @ ..0x1_0000, _)) => format!("\\u{code:04X}"),
         Some((code, _)) => format!("\\u{{{code:X}}}"),
         None => bytes.iter().map(|byte| format!("\\x{byte:02X}")).collect::<String>(),
     };
-    let mut rest = text.bytes();
+    let mut rest = text.as_bytes(cx);
     let next = || if rest.is_empty() { None } else { rest.split_off(..text.encoding().char_len(rest).max(1)) };
     std::iter::from_fn(next).map(show).collect()
 }
@@ -121,7 +121,7 @@ impl Listing {
 
     pub fn add(&mut self, cx: &mut Cx, piece: Str) -> Result<()> {
         if !piece.encoding().is_ascii_compatible() {
-            self.mark(cx, &escaped(piece));
+            self.mark(cx, &escaped(cx, piece));
             return Ok(());
         }
         if !std::mem::replace(&mut self.has_pieces, true) {

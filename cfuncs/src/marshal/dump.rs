@@ -75,7 +75,7 @@ impl Writer<'_> {
                 raise!(self.cx, TypeError, "singleton class can't be dumped");
             }
             let path = self.path(class)?;
-            return self.name(if class.is_module() { tag::MODULE } else { tag::CLASS }, path.bytes(), path.encoding());
+            return self.name(if class.is_module() { tag::MODULE } else { tag::CLASS }, path);
         }
         let is_container = matches!(value.kind(), Kind::String | Kind::Array | Kind::Hash);
         if is_container || self.cx.is_a(value, Core::Regexp) || is_record(self.cx, value) {
@@ -103,7 +103,7 @@ impl Writer<'_> {
         self.unfinished.push(value);
         self.with_variables(variables, limit, |this| {
             this.class_of(tag::USER_BYTES, value)?;
-            this.bytes(text.bytes());
+            this.text(text);
             Ok(())
         })?;
         self.unfinished.pop();
@@ -125,7 +125,7 @@ impl Writer<'_> {
                 (Some(text), ..) => {
                     this.subclass(value, Core::String)?;
                     this.byte(tag::STRING);
-                    this.bytes(text.bytes());
+                    this.text(text);
                     Ok(())
                 }
                 (_, Some(array), _) => this.array(array, limit),
@@ -139,7 +139,7 @@ impl Writer<'_> {
         let options = self.cx.call_original(regexp, "options", &[])?;
         self.subclass(regexp, Core::Regexp)?;
         self.byte(tag::REGEXP);
-        self.bytes(source.bytes());
+        self.text(source);
         self.byte(options.as_fixnum().unwrap_or_default() as u8);
         Ok(())
     }
@@ -259,7 +259,7 @@ impl Writer<'_> {
     fn tagged_path(&mut self, tag: u8, class: Class) -> Result<()> {
         let path = self.path(class)?;
         self.byte(tag);
-        self.symbol(self.cx.intern_in(path.bytes(), path.encoding()))
+        self.symbol(self.cx.intern_in(path.as_bytes(self.cx), path.encoding()))
     }
 
     fn class_of(&mut self, tag: u8, value: Value) -> Result<()> {

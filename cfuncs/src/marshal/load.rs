@@ -19,8 +19,8 @@ struct Wrapping {
 
 /// The class or module at a path from Object.
 pub fn find_module(cx: &mut Cx, path: Str) -> Result<Class> {
-    let (mut owner, mut start, bytes) = (cx.core(Core::Object), 0, path.bytes());
-    for end in memchr::memmem::find_iter(bytes, b"::").chain([bytes.len()]) {
+    let (mut owner, mut start, bytes) = (cx.core(Core::Object), 0, path.snapshot(cx));
+    for end in memchr::memmem::find_iter(&bytes, b"::").chain([bytes.len()]) {
         let name = cx.intern_in(&bytes[start..end], path.encoding());
         let Some(found) = cx.find_constant(owner, name, Reach::Own, true)? else {
             let walked = String::from_utf8_lossy(&bytes[..bytes.len().min(end + 2)]);

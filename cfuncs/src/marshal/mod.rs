@@ -96,8 +96,9 @@ impl Marshal {
     #[method("load", "restore", singleton)]
     fn load(cx: &mut Cx, _: Value, source: Value, filter: Option<Value>, keywords: Keywords) -> Result<Value> {
         let freezes = keywords.only(cx, ["freeze"])?[0].is_some_and(Value::is_truthy);
-        let source = match cx.try_to_str(source)? {
-            Some(text) => reader::Source::Bytes(text.copy(cx).bytes()),
+        let dumped = cx.try_to_str(source)?.map(|text| text.snapshot(cx));
+        let source = match &dumped {
+            Some(bytes) => reader::Source::Bytes(bytes),
             None => prepare_stream(cx, source, &["getbyte", "read"]).map(|()| reader::Source::Stream(source))?,
         };
         reader::Reader::new(cx, source, filter.and_then(Value::non_nil), freezes)?.value()

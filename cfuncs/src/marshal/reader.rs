@@ -39,23 +39,26 @@ impl<'a> Reader<'a> {
     }
 
     pub fn byte(&mut self) -> Result<u8> {
-        let Source::Stream(stream) = self.source else { return Ok(self.take(1)?[0]) };
+        let Source::Stream(stream) = self.source else { return self.take(1, |_, bytes| bytes[0]) };
         let Some(byte) = self.cx.call(stream, "getbyte", &[])?.non_nil() else {
             raise!(self.cx, EOFError, "end of file reached");
         };
         Ok(self.cx.to_i64(byte)? as u8)
     }
 
-    fn take(&mut self, len: usize) -> Result<&'a [u8]> {
+    /// What `convert` makes of the next `len` bytes.
+    fn take<T>(&mut self, len: usize, convert: impl FnOnce(&Cx, &[u8]) -> T) -> Result<T> {
         let taken = match &mut self.source {
             Source::Bytes(rest) => rest.split_off(..len),
             Source::Stream(_) if len == 0 => Some(&[][..]),
             Source::Stream(stream) => {
                 let read = self.cx.call(*stream, "read", &[Value::fixnum(len as i64)])?.non_nil();
-                read.map(|it| self.cx.to_str(it)).transpose()?.map(Str::bytes).filter(|bytes| bytes.len() == len)
+                let text = read.map(|it| self.cx.to_str(it)).transpose()?;
+                text.filter(|text| text.len() == len).map(|text| text.as_bytes(self.cx))
             }
         };
-        taken.ok_or_else(|| self.cx.error(Core::ArgumentError, "marshal data too short"))
+        let Some(bytes) = taken else { raise!(self.cx, ArgumentError, "marshal data too short") };
+        Ok(convert(self.cx, bytes))
     }
 
     pub fn number(&mut self) -> Result<i64> {
@@ -79,11 +82,11 @@ impl<'a> Reader<'a> {
     /// A binary String.
     pub fn text(&mut self) -> Result<Str> {
         let len = self.count()?;
-        self.take(len).map(|bytes| self.cx.string_in(bytes, Encoding::BINARY))
+        self.take(len, |cx, bytes| cx.string_in(bytes, Encoding::BINARY))
     }
 
     pub fn float(&mut self) -> Result<Value> {
-        let number = match self.text()?.bytes() {
+        let number = match self.text()?.as_bytes(self.cx) {
             b"nan" => f64::NAN,
             b"inf" => f64::INFINITY,
             b"-inf" => f64::NEG_INFINITY,
@@ -95,7 +98,7 @@ impl<'a> Reader<'a> {
     pub fn big_integer(&mut self) -> Result<Value> {
         let sign = if self.byte()? == b'-' { Sign::Minus } else { Sign::Plus };
         let len = self.count()? * 2;
-        self.take(len).map(|bytes| self.cx.big_integer(BigInt::from_bytes_le(sign, bytes)))
+        self.take(len, |cx, bytes| cx.big_integer(BigInt::from_bytes_le(sign, bytes)))
     }
 
     /// A symbol where nothing else may stand.
@@ -119,7 +122,7 @@ impl<'a> Reader<'a> {
             let shown = self.cx.inspect(text.value())?.lossy();
             raise!(self.cx, EncodingError, "invalid symbol in encoding {} :{shown}", text.encoding().name());
         }
-        let name = self.cx.intern_in(text.bytes(), text.encoding());
+        let name = self.cx.intern_in(text.as_bytes(self.cx), text.encoding());
         self.symbols.set(self.cx, index, name.value());
         Ok(name)
     }
@@ -147,7 +150,7 @@ impl<'a> Reader<'a> {
                 b"E" => text.set_encoding(if value.is_truthy() { Encoding::UTF_8 } else { Encoding::US_ASCII }),
                 b"encoding" => {
                     let name = cx.to_str(value)?;
-                    let Some(encoding) = Encoding::find(name.bytes()) else {
+                    let Some(encoding) = Encoding::find(name.as_bytes(cx)) else {
                         raise!(cx, ArgumentError, "encoding \"{}\" is not registered", name.lossy());
                     };
                     text.set_encoding(encoding);
@@ -177,7 +180,7 @@ impl<'a> Reader<'a> {
             let is_plain =
                 |text: &Str| text.value().class_key() == ClassKey::STRING && self.cx.ivars(text.value()).is_empty();
             value = match value.as_str().filter(is_plain) {
-                Some(text) => self.cx.interned_string(text.bytes(), text.encoding()).value(),
+                Some(text) => self.cx.interned_string(text.as_bytes(self.cx), text.encoding()).value(),
                 None => self.cx.freeze(value),
             };
         }

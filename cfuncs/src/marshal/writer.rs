@@ -1,6 +1,6 @@
 //! Writing numbers, symbols, variables and links.
 
-use lazuli_interp::{Array, Cx, Encoding, Result, Sym, Value};
+use lazuli_interp::{Array, Cx, Encoding, Result, Str, Sym, Value};
 use num_bigint::{BigInt, Sign};
 use rustc_hash::FxHashMap;
 
@@ -64,14 +64,16 @@ impl<'a> Writer<'a> {
         self.number(count as i64);
     }
 
-    pub fn bytes(&mut self, bytes: &[u8]) {
-        self.count(bytes.len());
-        self.out.extend_from_slice(bytes);
+    pub fn text(&mut self, text: Str) {
+        self.count(text.len());
+        self.out.extend_from_slice(text.as_bytes(self.cx));
     }
 
     pub fn float(&mut self, number: f64) {
         self.byte(tag::FLOAT);
-        self.bytes(float_text(number).as_bytes());
+        let text = float_text(number);
+        self.count(text.len());
+        self.out.extend_from_slice(text.as_bytes());
     }
 
     pub fn big_integer(&mut self, number: &BigInt) {
@@ -90,15 +92,17 @@ impl<'a> Writer<'a> {
         }
         self.symbols.append_immediate(self.cx, name.value(), Value::fixnum(self.symbols.len() as i64));
         let text = self.cx.symbol_string(name);
-        self.name(tag::SYMBOL, text.bytes(), text.encoding())
+        self.name(tag::SYMBOL, text)
     }
 
     /// A symbol or the path of a module, with its encoding unless it is ASCII.
-    pub fn name(&mut self, tag: u8, bytes: &[u8], encoding: Encoding) -> Result<()> {
-        let is_labelled = needs_label(encoding) && !(bytes.is_ascii() && encoding.is_ascii_compatible());
+    pub fn name(&mut self, tag: u8, text: Str) -> Result<()> {
+        let encoding = text.encoding();
+        let is_labelled =
+            needs_label(encoding) && !(text.as_bytes(self.cx).is_ascii() && encoding.is_ascii_compatible());
         self.out.extend(is_labelled.then_some(tag::WITH_VARIABLES));
         self.byte(tag);
-        self.bytes(bytes);
+        self.text(text);
         if is_labelled {
             self.count(1);
             self.encoding(encoding)?;

@@ -2,6 +2,7 @@
 
 use lazuli_interp::builtin::Keywords;
 use lazuli_interp::{Core, Cx, Result, Str, Value, methods, raise, sym};
+use lazuli_text::Pace;
 use lazuli_text::parse::{self, Radix};
 
 use super::Number;
@@ -19,15 +20,22 @@ fn leniently(cx: &mut Cx, keywords: Keywords, convert: impl FnOnce(&mut Cx) -> R
     }
 }
 
-fn ascii_bytes<'a>(cx: &mut Cx, text: Str) -> Result<&'a [u8]> {
+fn check_ascii_compatible(cx: &mut Cx, text: Str) -> Result<()> {
     if !text.encoding().is_ascii_compatible() {
         raise!(cx, CompatibilityError, "ASCII incompatible encoding: {}", text.encoding().name());
     }
-    Ok(text.bytes())
+    Ok(())
+}
+
+/// What `parser` makes of a text, within the host's limits.
+fn parse_text<T>(cx: &mut Cx, text: Str, parser: impl FnOnce(&[u8], Pace) -> T) -> Result<T> {
+    check_ascii_compatible(cx, text)?;
+    let parsed = parser(text.as_bytes(cx), cx.pace());
+    cx.paced(|_| parsed)
 }
 
 fn invalid_value<T>(cx: &mut Cx, function: &str, text: Str) -> Result<T> {
-    if text.bytes().contains(&0) {
+    if text.as_bytes(cx).contains(&0) {
         let subject = if function == "Float" { "string for Float" } else { "string" };
         raise!(cx, ArgumentError, "{subject} contains null byte");
     }
@@ -64,8 +72,7 @@ pub fn parsed_complex(cx: &mut Cx, parsed: parse::Complex) -> Result<Value> {
 }
 
 fn integer_from_text(cx: &mut Cx, text: Str, radix: Radix) -> Result<Value> {
-    let bytes = ascii_bytes(cx, text)?;
-    match cx.paced(|pace| parse::strict_integer(bytes, radix, pace))? {
+    match parse_text(cx, text, |bytes, pace| parse::strict_integer(bytes, radix, pace))? {
         Some(integer) => Ok(parsed_integer(cx, integer)),
         None => invalid_value(cx, "Integer", text),
     }
@@ -100,7 +107,8 @@ fn explicit_float(cx: &mut Cx, value: Value) -> Result<f64> {
         raise!(cx, TypeError, "can't convert {value:?} into Float");
     }
     match cx.try_to_str(value)? {
-        Some(text) => parse::strict_float(ascii_bytes(cx, text)?).map_or_else(|| invalid_value(cx, "Float", text), Ok),
+        Some(text) => parse_text(cx, text, |bytes, _| parse::strict_float(bytes))?
+            .map_or_else(|| invalid_value(cx, "Float", text), Ok),
         None => cx.convert(value, "Float", sym::TO_F, Value::as_float),
     }
 }
@@ -140,7 +148,7 @@ impl Conversions {
         let parts = [real, imaginary.unwrap_or(Value::fixnum(0)), Value::bool(imaginary.is_some())];
         let class = cx.core(Core::Complex).value();
         // These two mistakes raise even with `exception: false`.
-        real.as_str().map(|text| ascii_bytes(cx, text)).transpose()?;
+        real.as_str().map(|text| check_ascii_compatible(cx, text)).transpose()?;
         let is_foreign = !cx.is_a(real, Core::Numeric) && real.as_str().is_none() && !real.is_nil();
         if is_foreign && imaginary.is_some_and(|part| cx.is_a(part, Core::Numeric)) {
             raise!(cx, TypeError, "not a real");
@@ -150,8 +158,7 @@ impl Conversions {
 
     #[method(singleton, primitive)]
     fn parse_rational(cx: &mut Cx, _: Value, text: Str) -> Result<Value> {
-        let bytes = ascii_bytes(cx, text)?;
-        match cx.paced(|pace| parse::strict_rational(bytes, pace))? {
+        match parse_text(cx, text, parse::strict_rational)? {
             Some(parsed) => parsed_rational(cx, parsed),
             None => invalid_value(cx, "convert", text),
         }
@@ -159,8 +166,7 @@ impl Conversions {
 
     #[method(singleton, primitive)]
     fn parse_complex(cx: &mut Cx, _: Value, text: Str) -> Result<Value> {
-        let bytes = ascii_bytes(cx, text)?;
-        match cx.paced(|pace| parse::strict_complex(bytes, pace))? {
+        match parse_text(cx, text, parse::strict_complex)? {
             Some(parsed) => parsed_complex(cx, parsed),
             None => invalid_value(cx, "convert", text),
         }

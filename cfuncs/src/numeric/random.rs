@@ -3,8 +3,8 @@
 use std::cell::Cell;
 
 use lazuli_interp::{
-    Allocator, Core, Cx, Encoding, Extension, FromValue, Gc, Native, Range, Result, Str, Thrown, Trace, Value, methods,
-    raise, sym,
+    Allocator, Core, Cx, Encoding, Extension, FromValue, Gc, Mut, Mutable, Native, Range, Result, Str, Thrown, Trace,
+    Value, methods, raise, sym,
 };
 use num_bigint::{BigInt, BigUint, Sign};
 
@@ -12,7 +12,7 @@ use super::Number::{self, Float, Small};
 use super::number::scale;
 use super::twister::{Twister, WORDS};
 
-#[derive(Trace)]
+#[derive(Clone, Trace)]
 pub struct Random {
     seed: Value,
     #[trace(unsafe_skip)]
@@ -28,7 +28,7 @@ impl Random {
 }
 
 #[derive(Default, Trace)]
-struct DefaultRandom(Cell<Option<Gc<Random>>>);
+struct DefaultRandom(Cell<Option<Mutable<Random>>>);
 
 impl Extension for DefaultRandom {}
 
@@ -42,36 +42,38 @@ pub fn define(cx: &Cx) {
     cx.set_allocator(base, Allocator::None);
     cx.set_allocator(
         class,
-        Allocator::Custom(|cx, class| Ok(cx.new_native(class, Random::seeded(Value::fixnum(0))).value())),
+        Allocator::Custom(|cx, class| Ok(cx.new_mutable(class, Random::seeded(Value::fixnum(0))).value())),
     );
     [Bases::METHODS, Randoms::METHODS, Formatter::METHODS, Functions::METHODS]
         .into_iter()
         .for_each(|it| cx.define_builtins(it));
 }
 
-fn entropy(cx: &mut Cx, bytes: &mut [u8]) -> Result<()> {
-    for chunk in bytes.chunks_mut(256) {
-        // SAFETY: the pointer and the length are those of one slice.
-        if unsafe { libc::getentropy(chunk.as_mut_ptr().cast(), chunk.len()) } != 0 {
-            raise!(cx, RuntimeError, "failed to get urandom");
-        }
-    }
-    Ok(())
+/// Says whether the system could.
+fn fill_with_entropy(bytes: &mut [u8]) -> bool {
+    // SAFETY: the pointer and the length are those of one slice.
+    bytes.chunks_mut(256).all(|chunk| unsafe { libc::getentropy(chunk.as_mut_ptr().cast(), chunk.len()) } == 0)
+}
+
+fn no_entropy(cx: &mut Cx) -> Thrown {
+    cx.error(Core::RuntimeError, "failed to get urandom")
 }
 
 fn new_seed(cx: &mut Cx) -> Result<Value> {
     let mut bytes = [0; 16];
-    entropy(cx, &mut bytes)?;
+    if !fill_with_entropy(&mut bytes) {
+        return Err(no_entropy(cx));
+    }
     Ok(cx.big_integer(BigInt::from_bytes_le(Sign::Plus, &bytes)))
 }
 
-fn default_random(cx: &mut Cx) -> Result<Gc<Random>> {
+fn default_random(cx: &mut Cx) -> Result<Mutable<Random>> {
     let slot = &cx.state::<DefaultRandom>().0;
     if let Some(random) = slot.get() {
         return Ok(random);
     }
     let seed = new_seed(cx)?;
-    let random = cx.new_internal(Random::seeded(seed));
+    let random = cx.new_internal(Mut::new(Random::seeded(seed)));
     slot.set(Some(random));
     Ok(random)
 }
@@ -92,7 +94,7 @@ fn blank_bytes(cx: &mut Cx, len: i64) -> Result<Str> {
 /// Where random words come from.
 #[derive(Clone, Copy)]
 enum Source {
-    Twister(Gc<Random>),
+    Twister(Mutable<Random>),
     /// An object with a `bytes` method.
     Bytes(Value),
 }
@@ -113,10 +115,10 @@ impl Source {
     #[inline]
     fn word(self, cx: &mut Cx) -> Result<u32> {
         match self {
-            Source::Twister(random) => Ok(random.edit().twister.word()),
+            Source::Twister(random) => Ok(random.write(cx).twister.word()),
             Source::Bytes(object) => {
                 let bytes = cx.call(object, "bytes", &[Value::fixnum(4)])?;
-                let word = cx.to_str(bytes)?.bytes().first_chunk().map(|&bytes| u32::from_le_bytes(bytes));
+                let word = cx.to_str(bytes)?.as_bytes(cx).first_chunk().map(|&bytes| u32::from_le_bytes(bytes));
                 word.ok_or_else(|| cx.error(Core::RangeError, "random data too short"))
             }
         }
@@ -241,73 +243,75 @@ pub fn random_index(cx: &mut Cx, generator: Option<Value>, len: usize) -> Result
 #[methods("Random::Base")]
 impl Bases {
     #[method]
-    fn rand(cx: &mut Cx, this: Gc<Random>, limit: Option<Value>) -> Result<Value> {
+    fn rand(cx: &mut Cx, this: Mutable<Random>, limit: Option<Value>) -> Result<Value> {
         Source::Twister(this).rand(cx, limit)
     }
 
     #[method]
-    fn bytes(cx: &mut Cx, this: Gc<Random>, len: i64) -> Result<Str> {
+    fn bytes(cx: &mut Cx, this: Mutable<Random>, len: i64) -> Result<Str> {
         let text = blank_bytes(cx, len)?;
-        for chunk in text.bytes_mut(cx).chunks_mut(4) {
-            chunk.copy_from_slice(&this.edit().twister.word().to_le_bytes()[..chunk.len()]);
+        for start in (0..text.len()).step_by(4) {
+            let word = this.write(cx).twister.word().to_le_bytes();
+            let count = word.len().min(text.len() - start);
+            text.as_bytes_mut(cx)[start..][..count].copy_from_slice(&word[..count]);
         }
         Ok(text)
     }
 
     #[method]
-    fn seed(_: &mut Cx, this: Gc<Random>) -> Value {
-        this.seed
+    fn seed(cx: &mut Cx, this: Mutable<Random>) -> Value {
+        this.read(cx).seed
     }
 }
 
 #[methods("Random")]
 impl Randoms {
     #[method(private)]
-    fn initialize(cx: &mut Cx, this: Gc<Random>, seed: Option<Value>) -> Result<()> {
+    fn initialize(cx: &mut Cx, this: Mutable<Random>, seed: Option<Value>) -> Result<()> {
         cx.check_mutable(this.value())?;
         let seed = match seed {
             Some(seed) => cx.to_integer(seed)?,
             None => new_seed(cx)?,
         };
         cx.check_mutable(this.value())?;
-        *this.edit() = Random::seeded(seed);
+        *this.write(cx) = Random::seeded(seed);
         Ok(())
     }
 
     #[method(private)]
-    fn initialize_copy(cx: &mut Cx, this: Gc<Random>, source: Gc<Random>) -> Result<Gc<Random>> {
+    fn initialize_copy(cx: &mut Cx, this: Mutable<Random>, source: Mutable<Random>) -> Result<Mutable<Random>> {
         cx.check_mutable(this.value())?;
-        *this.edit() = Random { seed: source.seed, twister: source.twister.clone() };
+        *this.write(cx) = source.read(cx).clone();
         Ok(this)
     }
 
     #[method("==")]
-    fn equals(cx: &mut Cx, this: Gc<Random>, other: Value) -> Result<bool> {
-        let other = other.downcast::<Random>().filter(|_| cx.class_of(other) == cx.class_of(this.value()));
+    fn equals(cx: &mut Cx, this: Mutable<Random>, other: Value) -> Result<bool> {
+        let other = other.downcast::<Mut<Random>>().filter(|_| cx.class_of(other) == cx.class_of(this.value()));
         other
-            .filter(|other| other.twister == this.twister)
-            .map_or(Ok(false), |other| cx.is_equal(this.seed, other.seed))
+            .filter(|other| other.read(cx).twister == this.read(cx).twister)
+            .map_or(Ok(false), |other| cx.is_equal(this.read(cx).seed, other.read(cx).seed))
     }
 
     #[method(private)]
-    fn state(_: &mut Cx, this: Gc<Random>) -> BigInt {
-        BigUint::from_slice(&*this.twister.state).into()
+    fn state(cx: &mut Cx, this: Mutable<Random>) -> BigInt {
+        BigUint::from_slice(&*this.read(cx).twister.state).into()
     }
 
     #[method(private)]
-    fn left(_: &mut Cx, this: Gc<Random>) -> usize {
-        WORDS + 1 - this.twister.used
+    fn left(cx: &mut Cx, this: Mutable<Random>) -> usize {
+        WORDS + 1 - this.read(cx).twister.used
     }
 
     #[method(primitive)]
-    fn restore(cx: &mut Cx, this: Gc<Random>, state: Number, left: i64, seed: Value) -> Result<()> {
+    fn restore(cx: &mut Cx, this: Mutable<Random>, state: Number, left: i64, seed: Value) -> Result<()> {
         if !(1..=WORDS as i64).contains(&left) {
             raise!(cx, ArgumentError, "wrong value");
         }
         let (seed, mut words) = (cx.to_integer(seed)?, Box::new([0; WORDS]));
         words.iter_mut().zip(state.big().iter_u32_digits()).for_each(|(word, digit)| *word = digit);
         cx.check_mutable(this.value())?;
-        *this.edit() = Random { seed, twister: Twister { state: words, used: WORDS + 1 - left as usize } };
+        *this.write(cx) = Random { seed, twister: Twister { state: words, used: WORDS + 1 - left as usize } };
         Ok(())
     }
 
@@ -323,7 +327,7 @@ impl Randoms {
 
     #[method("seed", singleton)]
     fn default_seed(cx: &mut Cx, _: Value) -> Result<Value> {
-        Ok(default_random(cx)?.seed)
+        Ok(default_random(cx)?.read(cx).seed)
     }
 
     #[method(singleton)]
@@ -334,14 +338,14 @@ impl Randoms {
     #[method(singleton)]
     fn srand(cx: &mut Cx, _: Value, seed: Option<Value>) -> Result<Value> {
         let random = default_random(cx)?;
-        let previous = random.seed;
+        let previous = random.read(cx).seed;
         Self::initialize(cx, random, seed).map(|()| previous)
     }
 
     #[method(singleton)]
     fn urandom(cx: &mut Cx, _: Value, len: i64) -> Result<Str> {
         let text = blank_bytes(cx, len)?;
-        entropy(cx, text.bytes_mut(cx)).map(|()| text)
+        if fill_with_entropy(text.as_bytes_mut(cx)) { Ok(text) } else { Err(no_entropy(cx)) }
     }
 }
 

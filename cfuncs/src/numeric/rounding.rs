@@ -32,7 +32,7 @@ impl Mode {
         if let Some(encoding) = name.map(Str::encoding).filter(|it| !it.is_ascii_compatible()) {
             raise!(cx, CompatibilityError, "ASCII incompatible encoding: {}", encoding.name());
         }
-        Ok(match name.map(|name| name.bytes().to_ascii_lowercase()).as_deref() {
+        Ok(match name.map(|name| name.as_bytes(cx).to_ascii_lowercase()).as_deref() {
             Some(b"up") => Mode::HalfUp,
             Some(b"down") => Mode::HalfDown,
             Some(b"even") => Mode::HalfEven,

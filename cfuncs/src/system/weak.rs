@@ -217,7 +217,7 @@ impl WeakMaps {
 
     #[method(primitive)]
     fn remove_all(_: &Cx, this: This) -> This {
-        this.edit().buckets.get_mut().clear();
+        this.buckets.take();
         this
     }
 

@@ -36,7 +36,9 @@ fn plain_ranking(cx: &Cx, keys: &[Value]) -> Option<Vec<u32>> {
                 |text: &Str| text.encoding() == encoding || text.is_ascii() && encoding.is_ascii_compatible();
             let longest = keys.iter().filter_map(|key| key.as_str()).map(Str::len).max()?;
             rank(cx, keys, longest, |key| {
-                key.as_str().filter(|text| key.class_key() == ClassKey::STRING && is_alike(text)).map(Str::bytes)
+                key.as_str()
+                    .filter(|text| key.class_key() == ClassKey::STRING && is_alike(text))
+                    .map(|text| text.as_bytes(cx))
             })
         }
         _ => None,

@@ -34,9 +34,9 @@ fn is_same(cx: &mut Cx, name: Sym, this: Hash, other: Value, matches: Matcher) -
 fn label(cx: &mut Cx, name: Sym) -> Result<Str> {
     let (shown, text) = (cx.call_original(name.value(), sym::INSPECT, &[])?, cx.symbol_string(name));
     let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii();
-    let is_bare = shown.as_str().is_some_and(|shown| shown.bytes().get(1) != Some(&b'"'))
-        && text.bytes().first().is_some_and(is_word)
-        && text.bytes().last() != Some(&b'=');
+    let is_bare = shown.as_str().is_some_and(|shown| shown.as_bytes(cx).get(1) != Some(&b'"'))
+        && text.as_bytes(cx).first().is_some_and(is_word)
+        && text.as_bytes(cx).last() != Some(&b'=');
     if is_bare { Ok(text) } else { cx.call_original(text.value(), sym::INSPECT, &[]).and_then(|it| cx.to_s(it)) }
 }
 

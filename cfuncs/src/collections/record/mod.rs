@@ -148,7 +148,9 @@ fn list_members(cx: &mut Cx, record: Value, listing: &mut Listing, mut separator
         listing.mark(cx, std::mem::replace(&mut separator, ", "));
         let name = cx.to_s(member)?;
         let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii();
-        if name.bytes().iter().all(is_word) && name.bytes().first().is_some_and(|first| !first.is_ascii_digit()) {
+        if name.as_bytes(cx).iter().all(is_word)
+            && name.as_bytes(cx).first().is_some_and(|first| !first.is_ascii_digit())
+        {
             listing.add(cx, name)?;
         } else {
             listing.show(cx, member)?;

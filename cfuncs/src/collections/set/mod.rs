@@ -46,7 +46,7 @@ impl Sets {
     #[method(primitive)]
     fn check_resting(cx: &mut Cx, this: Object, message: Str) -> Result<()> {
         cx.check_mutable(this.value())?;
-        if table(cx, this).is_iterating() { Err(cx.error(Core::RuntimeError, message.bytes())) } else { Ok(()) }
+        if table(cx, this).is_iterating() { Err(cx.error(Core::RuntimeError, &*message.lossy())) } else { Ok(()) }
     }
 
     #[method]

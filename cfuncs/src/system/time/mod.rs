@@ -56,14 +56,15 @@ impl Primitives {
             raise!(cx, TypeError, "uninitialized Time");
         };
         let [month, day, hour, minute, second] = [month, day, hour, minute, second].map(|field| field as u8);
-        let (subsecond, utc_offset, zone) = ((numerator as u64, denominator as u64), offset as i32, zone.bytes());
+        let (subsecond, utc_offset) = ((numerator as u64, denominator as u64), offset as i32);
+        let (pattern, zone) = (format.snapshot(cx), &*zone.snapshot(cx));
         let time = strftime::Time { year, month, day, hour, minute, second, subsecond, utc_offset, is_utc, zone };
         let (mut text, mut room) = (Vec::with_capacity(64), Ok(()));
         let mut has_room_for = |bytes| {
             room = cx.check_halt().and_then(|()| cx.check_allocation(bytes));
             room.is_ok()
         };
-        let outcome = strftime::strftime(format.bytes(), &time, &mut has_room_for, &mut text);
+        let outcome = strftime::strftime(&pattern, &time, &mut has_room_for, &mut text);
         room?;
         match outcome.map_err(|failure| failure.class) {
             Ok(()) => cx.check_allocation(text.len()).map(|()| cx.string_in(&text, format.encoding())),

@@ -1,6 +1,8 @@
 //! Writes the basic classes directly, and asks anything else for its `to_json`.
 
-use lazuli_interp::{Array, Core, Cx, Encoding, Gc, Hash, Kind, Result, Str, Thrown, Validity, Value, methods};
+use lazuli_interp::{
+    Array, Core, Cx, Encoding, Gc, Hash, Kind, Mut, Mutable, Result, Str, Thrown, Validity, Value, methods,
+};
 
 use super::state::{self, State};
 use super::strings::{quote, quote_more, write_float};
@@ -10,7 +12,7 @@ struct Generator {
     out: Vec<u8>,
     state: State,
     /// What `to_json` methods are given. It is made when the first is called.
-    shared: Option<Gc<State>>,
+    shared: Option<Mutable<State>>,
 }
 
 #[cold]
@@ -38,8 +40,11 @@ impl Generator {
     /// From what `to_json` was given: a State, options, or anything else for the defaults.
     fn for_argument(cx: &mut Cx, given: Option<Value>) -> Result<Generator> {
         let given = given.unwrap_or_default();
-        if let Some(shared) = given.downcast::<State>() {
-            return Ok(Generator { shared: (!given.is_frozen()).then_some(shared), ..Generator::new(*shared) });
+        if let Some(shared) = given.downcast::<Mut<State>>() {
+            return Ok(Generator {
+                shared: (!given.is_frozen()).then_some(shared),
+                ..Generator::new(*shared.read(cx))
+            });
         }
         let mut state = State::default();
         given.as_hash().map_or(Ok(()), |_| state.configure(cx, given))?;
@@ -51,17 +56,19 @@ impl Generator {
     }
 
     #[inline(always)]
-    fn write(&mut self, text: Option<Str>) {
-        text.inspect(|text| self.out.extend_from_slice(text.bytes()));
+    fn write(&mut self, cx: &Cx, text: Option<Str>) {
+        if let Some(text) = text {
+            self.out.extend_from_slice(text.as_bytes(cx));
+        }
     }
 
     #[inline(always)]
     fn new_line(&mut self, cx: &mut Cx, newline: Option<Str>) -> Result<()> {
-        self.write(newline);
+        self.write(cx, newline);
         let Some(indent) = self.state.indent else { return cx.check_allocation(self.out.len()) };
         let depth = usize::try_from(self.state.rules.depth).unwrap_or(0);
         cx.check_allocation(self.out.len().saturating_add(depth.saturating_mul(indent.len())))?;
-        (0..depth).for_each(|_| self.out.extend_from_slice(indent.bytes()));
+        (0..depth).for_each(|_| self.out.extend_from_slice(indent.as_bytes(cx)));
         Ok(())
     }
 
@@ -103,7 +110,7 @@ impl Generator {
         } else if value == Value::bool(value.is_truthy()) {
             self.out.extend_from_slice(if value.is_truthy() { b"true" } else { b"false" });
         } else {
-            self.out.extend_from_slice(cx.to_s(value)?.bytes());
+            self.out.extend_from_slice(cx.to_s(value)?.as_bytes(cx));
         }
         Ok(())
     }
@@ -121,7 +128,7 @@ impl Generator {
     #[cold]
     fn non_finite(&mut self, cx: &mut Cx, value: Value, is_converted: bool) -> Result<()> {
         match self.hook() {
-            _ if self.state.rules.allows_nan => cx.to_s(value).map(|text| self.write(Some(text))),
+            _ if self.state.rules.allows_nan => cx.to_s(value).map(|text| self.write(cx, Some(text))),
             Some(hook) if !is_converted => self.convert(cx, hook, value),
             _ => not_allowed(cx, value, value, "in"),
         }
@@ -146,12 +153,13 @@ impl Generator {
             return self.string(cx, text);
         }
         let class = || cx.find_builtin_class(state::PATH).unwrap_or(cx.core(Core::Object));
-        let shared = *self.shared.get_or_insert_with(|| cx.new_native(class(), self.state));
-        let before = std::mem::replace(&mut shared.edit().rules.depth, self.state.rules.depth);
+        let shared = *self.shared.get_or_insert_with(|| cx.new_mutable(class(), self.state));
+        let before = std::mem::replace(&mut shared.write(cx).rules.depth, self.state.rules.depth);
         let text = cx.call(value, to_json, &[shared.value()]);
-        shared.edit().rules.depth = before;
+        shared.write(cx).rules.depth = before;
         let text = text?;
-        self.write(Some(text.as_str().ok_or_else(|| cx.wrong_type(text, "String"))?));
+        let text = text.as_str().ok_or_else(|| cx.wrong_type(text, "String"))?;
+        self.write(cx, Some(text));
         Ok(())
     }
 
@@ -164,11 +172,11 @@ impl Generator {
         }
         let state::Rules { is_ascii_only, is_script_safe, .. } = self.state.rules;
         if is_ascii_only || is_script_safe {
-            quote_more(text.bytes(), &mut self.out, |it| {
+            quote_more(text.as_bytes(cx), &mut self.out, |it| {
                 is_ascii_only && !it.is_ascii() || is_script_safe && matches!(it, '/' | '\u{2028}' | '\u{2029}')
             });
         } else {
-            quote(text.bytes(), &mut self.out);
+            quote(text.as_bytes(cx), &mut self.out);
         }
         Ok(())
     }
@@ -178,7 +186,7 @@ impl Generator {
         if text.encoding() == Encoding::UTF_8 {
             return Err(refusal(cx, text.value(), "source sequence is illegal/malformed utf-8"));
         }
-        if text.encoding() == Encoding::BINARY && str::from_utf8(text.bytes()).is_ok() {
+        if text.encoding() == Encoding::BINARY && str::from_utf8(text.as_bytes(cx)).is_ok() {
             let warning = "JSON.generate: UTF-8 string passed as BINARY, this will raise an encoding error in json 3.0";
             return cx.warn(warning).map(|()| text);
         }
@@ -257,9 +265,9 @@ impl Generator {
             self.new_line(cx, self.state.object_newline)?;
             let name = self.key(cx, key)?;
             self.string(cx, name)?;
-            self.write(self.state.space_before);
+            self.write(cx, self.state.space_before);
             self.out.push(b':');
-            self.write(self.state.space);
+            self.write(cx, self.state.space);
             self.value(cx, value, false)?;
         }
         Ok(())

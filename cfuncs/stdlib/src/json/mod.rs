@@ -20,7 +20,7 @@ pub fn define(cx: &mut Cx) -> Result<()> {
     }
     cx.define_class("JSON::Ext::Parser", Core::Object);
     let class = cx.define_class(state::PATH, Core::Object);
-    cx.set_allocator(class, Allocator::Custom(|cx, class| Ok(cx.new_native(class, state::State::default()).value())));
+    cx.set_allocator(class, Allocator::Custom(|cx, class| Ok(cx.new_mutable(class, state::State::default()).value())));
     for methods in [parse::Parsing::METHODS, state::States::METHODS, generate::Generating::METHODS] {
         cx.define_builtins(methods);
     }

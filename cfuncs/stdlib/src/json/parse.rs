@@ -206,7 +206,7 @@ impl Parser<'_> {
             if recent.as_symbol().is_none_or(|it| cx.symbol_bytes(it) != text) {
                 *recent = cx.to_sym(cx.string(text).value())?.value();
             }
-        } else if recent.as_str().is_none_or(|it| it.bytes() != text) {
+        } else if recent.as_str().is_none_or(|it| it.as_bytes(cx) != text) {
             *recent = cx.interned_string(text, Encoding::UTF_8).value();
         }
         Ok(*recent)
@@ -420,15 +420,14 @@ impl Parsing {
     fn parse(cx: &mut Cx, class: Value, source: Str, options: Value) -> Result<Value> {
         let options = Options::read(cx, options)?;
         let source = match source.encoding() {
-            Encoding::UTF_8 | Encoding::BINARY | Encoding::US_ASCII if source.value().is_frozen() => source,
-            // Ruby code that runs meanwhile may write to the original.
-            Encoding::UTF_8 | Encoding::BINARY | Encoding::US_ASCII => source.copy(cx),
+            Encoding::UTF_8 | Encoding::BINARY | Encoding::US_ASCII => source,
             _ => {
                 let converted = cx.call(source.value(), "encode", &[cx.string("UTF-8").value()])?;
                 cx.to_str(converted)?
             }
         };
-        let (bytes, pending, recent_keys) = (source.bytes(), cx.array_with_capacity(16), [Value::NIL; RECENT_KEYS]);
+        let (bytes, pending, recent_keys) =
+            (&*source.snapshot(cx), cx.array_with_capacity(16), [Value::NIL; RECENT_KEYS]);
         let mut parser = Parser { class, bytes, at: 0, options, pending, unescaped: Vec::new(), recent_keys };
         let value = parser.value(cx, 0)?;
         parser.next_token(cx)?;

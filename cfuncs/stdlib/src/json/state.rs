@@ -1,6 +1,6 @@
 //! `JSON::State`: the generator's options, and how deep it is.
 
-use lazuli_interp::{Cx, Gc, Native, Result, Str, Sym, Trace, Value, methods, raise};
+use lazuli_interp::{Cx, Mutable, Native, Result, Str, Sym, Trace, Value, methods, raise};
 
 pub const PATH: &str = "JSON::Ext::Generator::State";
 
@@ -54,7 +54,7 @@ fn separator(cx: &mut Cx, value: Value) -> Result<Option<Str>> {
         return Ok(None);
     }
     let text = value.as_str().ok_or_else(|| cx.wrong_type(value, "String"))?;
-    Ok((!text.is_empty()).then(|| cx.interned_string(text.bytes(), text.encoding())))
+    Ok((!text.is_empty()).then(|| cx.interned_string(text.as_bytes(cx), text.encoding())))
 }
 
 impl State {
@@ -93,16 +93,17 @@ impl State {
 #[methods("JSON::Ext::Generator::State")]
 impl States {
     #[method(private)]
-    fn apply(cx: &mut Cx, this: Gc<State>, options: Value) -> Result<Gc<State>> {
-        let mut state = *this;
+    fn apply(cx: &mut Cx, this: Mutable<State>, options: Value) -> Result<Mutable<State>> {
+        let mut state = *this.read(cx);
         state.configure(cx, options)?;
         cx.check_mutable(this.value())?;
-        *this.edit() = state;
+        *this.write(cx) = state;
         Ok(this)
     }
 
     #[method(private)]
-    fn option(cx: &mut Cx, this: Gc<State>, name: Sym) -> Result<Value> {
+    fn option(cx: &mut Cx, this: Mutable<State>, name: Sym) -> Result<Value> {
+        let this = *this.read(cx);
         let text = |text: Option<Str>| text.unwrap_or_else(|| cx.string("")).value().freeze();
         Ok(match cx.symbol_bytes(name) {
             b"indent" => text(this.indent),
@@ -124,10 +125,10 @@ impl States {
     }
 
     #[method(private)]
-    fn initialize_copy(cx: &mut Cx, this: Gc<State>, original: Gc<State>) -> Result<Gc<State>> {
-        let state = *original;
+    fn initialize_copy(cx: &mut Cx, this: Mutable<State>, original: Mutable<State>) -> Result<Mutable<State>> {
+        let state = *original.read(cx);
         cx.check_mutable(this.value())?;
-        *this.edit() = state;
+        *this.write(cx) = state;
         Ok(this)
     }
 }

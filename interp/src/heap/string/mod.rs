@@ -4,6 +4,7 @@
 //! share until one of them writes. Setters here do not check for frozenness: `Cx::check_mutable` does.
 
 mod joining;
+mod snapshot;
 mod storage;
 
 use std::cell::Cell;

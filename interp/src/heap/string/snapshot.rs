@@ -1,0 +1,27 @@
+//! A String's contents for a parser that calls Ruby as it goes.
+
+use super::Str;
+use crate::Cx;
+
+/// The contents that a String had, which stay as they are whatever runs meanwhile. A long String is not copied: it shares
+/// its buffer until it is written. Like any handle, this must be kept on the stack.
+pub struct Snapshot(Str);
+
+impl Str {
+    pub fn snapshot(self, cx: &Cx) -> Snapshot {
+        let copy = self.copy(cx);
+        copy.value().freeze();
+        Snapshot(copy)
+    }
+}
+
+impl std::ops::Deref for Snapshot {
+    type Target = [u8];
+
+    #[inline]
+    fn deref(&self) -> &[u8] {
+        // SAFETY: the copy is frozen and no other Rust code has it, so its bytes are never written. A pointer into its
+        // cell or its buffer keeps them alive.
+        unsafe { std::slice::from_raw_parts(self.0.cell().start.get(), self.0.len()) }
+    }
+}
