@@ -24,6 +24,20 @@ copies = Array.new(200) do |round|
 end
 p copies.sum(&:sum), numbers.sum
 
+# Only Lazuli has this counter.
+def live_bytes
+  GC.start
+  GC.stat.fetch(:heap_live_bytes, 0)
+end
+
+before = live_bytes
+kept = [
+  :clear.to_proc, ->(list) { list.replace([1]) }, ->(list) { list.dup[10, 300] }, ->(list) { list.drop(1).first(300) },
+  ->(list) { list.tap { list.shift(49_990) } }, ->(list) { list.tap { list.pop while list.size > 5 } },
+  ->(list) { list.fill(nil, 3).compact! }, ->(list) { list.tap { list.slice!(5..) } }
+].flat_map { |shrink| Array.new(8) { shrink.call(Array.new(50_000, 1)) } }
+p kept.sum(&:size), live_bytes - before < 2_000_000
+
 table = numbers.to_h { |number| [number, number] }
 table.shift while table.size > 2
 p table, table.merge!(1 => 1).keys

@@ -4,11 +4,12 @@
 //!
 //! Setters here do not check for frozenness: `Cx::check_mutable` does.
 
+mod immediate;
+
 use std::cell::Cell;
 
 use lazuli_gc::Slice;
 
-use super::hash_code::other_zero;
 use super::{ClassKey, Header, Kind, handle, write_barrier};
 use crate::{Array, Class, Cx, Result, Tracer, Value, raise};
 
@@ -156,42 +157,6 @@ impl Hash {
         Ok(self.find(cx, code, key)?.map(|position| (self.entries()[position].key, self.entries()[position].value)))
     }
 
-    /// `get` for an immediate key, such as a Symbol, which cannot run Ruby.
-    #[inline(always)]
-    pub fn get_immediate(self, cx: &Cx, key: Value) -> Option<Value> {
-        self.position_of_immediate(cx, key).map(|position| self.entries()[position].value)
-    }
-
-    #[inline(always)]
-    fn position_of_immediate(self, cx: &Cx, key: Value) -> Option<usize> {
-        if let Some(position) = self.position_of_identical(cx, key) {
-            return Some(position);
-        }
-        self.position_of_twin(cx, other_zero(key)?)
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn position_of_twin(self, cx: &Cx, twin: Value) -> Option<usize> {
-        self.position_of_identical(cx, twin).filter(|_| !self.compares_by_identity())
-    }
-
-    /// A few keys are quicker to compare than one is to hash.
-    #[inline(always)]
-    fn position_of_identical(self, cx: &Cx, key: Value) -> Option<usize> {
-        if self.index().is_empty() {
-            return self.entries().iter().position(|entry| entry.key == key);
-        }
-        let (code, mut step) = (cx.immediate_hash_code(key) | 1, 0);
-        std::iter::from_fn(|| self.next_candidate(code, &mut step)).find(|&at| self.entries()[at].key == key)
-    }
-
-    /// Gives an immediate key a new value, if it is there.
-    #[inline]
-    pub fn replace_immediate(self, cx: &Cx, key: Value, value: Value) -> bool {
-        self.position_of_immediate(cx, key).map(|position| self.set_value_at(position, value)).is_some()
-    }
-
     /// Ruby's `[]=`: a new String key is copied and frozen, and a new key is refused during iteration.
     #[inline]
     pub fn insert(self, cx: &mut Cx, key: Value, value: Value) -> Result<()> {
@@ -214,12 +179,6 @@ impl Hash {
         let key = key.as_str().filter(|_| copies).map_or(key, |text| cx.string_key(text, code).value());
         self.append(cx, Entry { code, key, value: make(None) });
         Ok(())
-    }
-
-    /// Adds an immediate key that is known to be new.
-    #[inline]
-    pub fn append_immediate(self, cx: &Cx, key: Value, value: Value) {
-        self.append(cx, Entry { code: cx.immediate_hash_code(key) | 1, key, value });
     }
 
     #[inline]
