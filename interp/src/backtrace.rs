@@ -93,8 +93,8 @@ impl Location {
 /// `Foo#` or `Foo.`, for a class with a name.
 fn qualifier(owner: Class) -> Option<String> {
     let (class, mark) =
-        if owner.is_singleton() { (owner.attached.downcast::<ClassData>()?, '.') } else { (owner, '#') };
-    class.name.as_ref().filter(|_| class.has_permanent_name).map(|name| format!("{name}{mark}"))
+        if owner.is_singleton() { (owner.attached().downcast::<ClassData>()?, '.') } else { (owner, '#') };
+    class.name().as_ref().filter(|_| class.has_permanent_name()).map(|name| format!("{name}{mark}"))
 }
 
 impl Cx {
@@ -223,7 +223,7 @@ impl Cx {
             let before = found.len();
             match activation {
                 Activation::Builtin(method) if method.builtin().is_some_and(|builtin| builtin.is_hidden) => {}
-                Activation::Builtin(method) => match method.callee.code.filter(|code| !code.body.is_hidden()) {
+                Activation::Builtin(method) => match method.callee().code.filter(|code| !code.body.is_hidden()) {
                     Some(code) => {
                         found.push(Location::at(code, u32::MAX));
                         placed = found.len();
@@ -239,7 +239,7 @@ impl Cx {
                         found.push(Location { code: Some(code), method: None, position: None });
                         found[placed..].iter_mut().for_each(|location| location.position = Some((code, pc)));
                         placed = found.len();
-                    } else if code.body.kind == BodyKind::Method && !code.is_primitive {
+                    } else if code.body.kind == BodyKind::Method && !code.is_primitive() {
                         found.push(Location { code: Some(code), method: None, position: None });
                         last_was_builtin = true;
                         return None;

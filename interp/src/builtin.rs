@@ -83,7 +83,7 @@ impl Cx {
     /// Gives a Ruby-written builtin its code. Lookup does this; call it for an entry taken from a table.
     #[inline]
     pub fn compile_if_deferred(&self, method: Method) {
-        if let MethodBody::Deferred(builtin) = method.body {
+        if let MethodBody::Deferred(builtin) = method.body() {
             self.compile_builtin(method, builtin);
         }
     }
@@ -104,7 +104,7 @@ impl Cx {
             scope = scope.nested(self, class);
         }
         let code = self.new_code(body.clone(), scope, None, Some(method.definer));
-        code.edit().is_primitive = matches!(builtin.placement, Placement::Primitive | Placement::SingletonPrimitive);
+        code.set_is_primitive(matches!(builtin.placement, Placement::Primitive | Placement::SingletonPrimitive));
         method.set_body(MethodBody::Code(code));
     }
 }

@@ -11,6 +11,8 @@ use crate::bytecode::{Body, BodyKind, CallInfo, Literal, Op, Opcode, Text};
 use crate::call::Entry;
 use crate::call::ivar_cache::IvarCache;
 use crate::call::site::Site;
+use crate::heap::accessors;
+use crate::model::members::List;
 use crate::{Class, Core, Cx, Encoding, Extension, Gc, Native, Str, Survivors, Sym, Trace, Tracer, Value};
 
 /// The classes that are open around some code, and the refinements that are active in it.
@@ -21,7 +23,7 @@ pub struct Scope {
     /// It is open because of `instance_eval`, which lends its constants but not its class variables.
     pub is_instance_eval: bool,
     /// Each refined class with its refinement. Later ones come first in a lookup.
-    pub refinements: Vec<(Class, Class)>,
+    pub refinements: List<(Class, Class)>,
 }
 
 impl Native for Scope {}
@@ -32,24 +34,27 @@ impl Scope {
             class: cx.core(Core::Object),
             parent: None,
             is_instance_eval: false,
-            refinements: Vec::new(),
+            refinements: List::default(),
         })
     }
 }
 
 impl Gc<Scope> {
     pub fn nested(self, cx: &Cx, class: Class) -> Gc<Scope> {
-        cx.new_internal(Scope {
-            class,
-            parent: Some(self),
-            is_instance_eval: false,
-            refinements: self.refinements.clone(),
-        })
+        cx.new_internal(self.inner(class))
+    }
+
+    pub(crate) fn nested_for_instance_eval(self, cx: &Cx, class: Class) -> Gc<Scope> {
+        cx.new_internal(Scope { is_instance_eval: true, ..self.inner(class) })
+    }
+
+    fn inner(self, class: Class) -> Scope {
+        Scope { class, parent: Some(self), is_instance_eval: false, refinements: self.refinements.to_vec().into() }
     }
 
     /// The same classes with other refinements.
     pub fn refined_by(self, cx: &Cx, refinements: Vec<(Class, Class)>) -> Gc<Scope> {
-        cx.new_internal(Scope { refinements, ..*self })
+        cx.new_internal(Scope { refinements: refinements.into(), ..*self })
     }
 
     /// The class whose class variables the code sees. The top level has none.
@@ -122,7 +127,7 @@ pub struct CodeData {
     pub profile: Profile,
     pub body: Arc<Body>,
     /// `using` replaces it, for the code that comes after.
-    pub scope: Gc<Scope>,
+    scope: Cell<Gc<Scope>>,
     /// The code that a block or an `eval` is written in.
     pub parent: Option<Code>,
     /// The class that a method was defined in, for backtraces.
@@ -130,13 +135,18 @@ pub struct CodeData {
     pub keywords: Box<[Sym]>,
     pub is_ruby2_keywords: Cell<bool>,
     /// Only the core library can call it, so no backtrace shows it.
-    pub(crate) is_primitive: bool,
+    is_primitive: Cell<bool>,
     /// For a builtin that covers only the common calls: the primitive that takes the arguments which it refuses.
     pub fallback: Cell<Option<Sym>>,
     /// What the tier keeps for it, or nil. So machine code lives no longer than its bytecode.
     pub compiled: Cell<Value>,
     linked: OnceCell<Linked>,
 }
+
+accessors!(CodeData {
+    scope, pub set_scope: Gc<Scope>;
+    is_primitive, pub(crate) set_is_primitive: bool;
+});
 
 impl Native for CodeData {
     fn external_bytes(&self) -> usize {
@@ -152,7 +162,7 @@ fn weight(body: &Body) -> usize {
 // SAFETY: it reports every cell that it keeps.
 unsafe impl Trace for CodeData {
     fn trace(&self, tracer: &mut Tracer) {
-        (self.scope, (self.parent, self.owner)).trace(tracer);
+        (self.scope(), (self.parent, self.owner)).trace(tracer);
         self.keywords.trace(tracer);
         self.fallback.trace(tracer);
         self.compiled.trace(tracer);
@@ -225,16 +235,16 @@ impl Code {
 
     /// The code for a `def` in this one. Running it again for the same class keeps what has been learned.
     pub(crate) fn method(self, cx: &Cx, child: u32, owner: Class) -> Code {
-        let is_nameless = |class: Class| class.is_singleton() && class.attached.kind() != crate::Kind::Class;
+        let is_nameless = |class: Class| class.is_singleton() && class.attached().kind() != crate::Kind::Class;
         let same_owner = |known: Class| known == owner || is_nameless(known) && is_nameless(owner);
         let known = self.link(cx).children[child as usize].get();
-        let fits = |code: &Code| code.scope == self.scope && code.owner.is_some_and(same_owner);
+        let fits = |code: &Code| code.scope() == self.scope() && code.owner.is_some_and(same_owner);
         known.filter(fits).unwrap_or_else(|| self.instantiate(cx, child, None, Some(owner)))
     }
 
     #[cold]
     fn instantiate(self, cx: &Cx, child: u32, parent: Option<Code>, owner: Option<Class>) -> Code {
-        let code = cx.new_code(self.body.children[child as usize].clone(), self.scope, parent, owner);
+        let code = cx.new_code(self.body.children[child as usize].clone(), self.scope(), parent, owner);
         self.linked().children[child as usize].set(Some(code));
         self.touch();
         code
@@ -299,19 +309,19 @@ impl Cx {
             },
             keywords: params.keywords.iter().map(|(name, _)| name.intern(self)).collect(),
             is_ruby2_keywords: Cell::new(false),
-            is_primitive: false,
+            is_primitive: Cell::new(false),
             fallback: Cell::new(None),
             compiled: Cell::new(Value::NIL),
             linked: OnceCell::new(),
             body,
-            scope,
+            scope: Cell::new(scope),
             parent,
             owner,
         })
     }
 
     pub(crate) fn code_for_owner(&self, code: Code, owner: Class) -> Code {
-        let copy = self.new_code(code.body.clone(), code.scope, None, Some(owner));
+        let copy = self.new_code(code.body.clone(), code.scope(), None, Some(owner));
         copy.is_ruby2_keywords.set(code.is_ruby2_keywords.get());
         copy
     }

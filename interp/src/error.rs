@@ -3,7 +3,10 @@
 //! They all travel as the reserved return value, which Rust sees as `Err(Thrown)`. The reason waits in the
 //! context: an exception, or a [`Jump`].
 
+use std::cell::Cell;
+
 use crate::frame::Frame;
+use crate::heap::accessors;
 use crate::model::class::ClassData;
 use crate::model::core::ClassRef;
 use crate::{Args, Class, Code, Core, Cx, Encoding, Gc, Native, Object, Sym, Trace, Tracer, Value, sym};
@@ -63,7 +66,15 @@ pub enum Destination {
 #[derive(Trace)]
 pub struct Jump {
     pub destination: Destination,
-    pub value: Value,
+    result: Cell<Value>,
+}
+
+accessors!(Jump { result, pub set_result: Value; });
+
+impl Jump {
+    pub fn new(destination: Destination, value: Value) -> Jump {
+        Jump { destination, result: Cell::new(value) }
+    }
 }
 
 impl Native for Jump {}
@@ -104,7 +115,7 @@ impl Cx {
     }
 
     pub fn jump(&mut self, destination: Destination, value: Value) -> Thrown {
-        self.rethrow(self.new_internal(Jump { destination, value }).value())
+        self.rethrow(self.new_internal(Jump::new(destination, value)).value())
     }
 
     pub fn pending_jump(&self) -> Option<Gc<Jump>> {
@@ -293,7 +304,7 @@ impl Cx {
 
     /// To be called before a change to a class's methods or ancestors.
     pub fn check_modifiable(&mut self, class: Class) -> Result<()> {
-        let target = if class.is_singleton() { class.attached } else { class.value() };
+        let target = if class.is_singleton() { class.attached() } else { class.value() };
         if class.value().is_frozen() || target.is_frozen() { Err(self.frozen_error(target)) } else { Ok(()) }
     }
 }

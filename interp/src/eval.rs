@@ -1,35 +1,54 @@
 //! Running source text: files, and `eval` in a binding.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use crate::bytecode::{Body, BodyKind, Helper, Op, Opcode, Register, Text};
 use crate::code::Scope;
 use crate::compile::{self, Options};
 use crate::frame::{Callee, EvalScope, Frame};
+use crate::heap::accessors;
 use crate::{Core, Cx, Gc, Kind, Native, Result, Sym, Trace, Value};
 
 /// A place to evaluate code in. Variables that such code adds hang off it as further frames.
 #[derive(Clone, Trace)]
 pub struct Binding {
     /// On the heap.
-    pub frame: Frame,
+    frame: Cell<Frame>,
     pub this: Value,
     pub path: String,
     pub line: i32,
 }
 
+accessors!(Binding { frame, pub set_frame: Frame; });
+
 impl Native for Binding {}
 
 impl Binding {
+    /// `frame` must be on the heap.
+    pub fn new(frame: Frame, this: Value, (path, line): (String, i32)) -> Binding {
+        Binding { frame: Cell::new(frame), this, path, line }
+    }
+
+    /// The same place with another `self`.
+    pub fn with_receiver(self, this: Value) -> Binding {
+        Binding { this, ..self }
+    }
+
+    /// The same variables at another file and line.
+    pub fn at(self, (path, line): (String, i32)) -> Binding {
+        Binding { path, line, ..self }
+    }
+
     /// The locals that code here can see, innermost scope first.
     pub fn local_names(&self, cx: &Cx) -> Vec<Sym> {
-        let locals = self.frame.chain().flat_map(|frame| frame.code().get().body.locals.iter());
+        let locals = self.frame().chain().flat_map(|frame| frame.code().get().body.locals.iter());
         let names: indexmap::IndexSet<_> = locals.filter(|it| it.is_identifier()).map(|it| it.intern(cx)).collect();
         names.into_iter().collect()
     }
 
     fn find(&self, cx: &Cx, name: Sym) -> Option<(Frame, Register)> {
-        self.frame.chain().find_map(|frame| Some((frame, frame.code().body.local_named(cx.symbol_bytes(name))?)))
+        self.frame().chain().find_map(|frame| Some((frame, frame.code().body.local_named(cx.symbol_bytes(name))?)))
     }
 
     pub fn local(&self, cx: &Cx, name: Sym) -> Option<Value> {
@@ -40,22 +59,24 @@ impl Binding {
         Some(frame.local(register)).map(|value| if value == Value::UNSET { Value::NIL } else { value })
     }
 
+    fn callee(&self, context: Value) -> Callee {
+        Callee { parent: Some(self.frame()), ..Callee::method(None, context) }
+    }
+}
+
+impl Gc<Binding> {
     /// Assigns a local, adding it to this binding alone if it is new.
-    pub fn set_local(&mut self, cx: &Cx, name: Sym, value: Value) {
+    pub fn set_local(self, cx: &Cx, name: Sym, value: Value) {
         let (frame, register) = self.find(cx, name).unwrap_or_else(|| {
-            let outer = self.frame.code();
+            let outer = self.frame().code();
             let mut body = Body::new(BodyKind::Eval, outer.body.name.clone(), outer.body.source.clone(), self.line);
             body.locals.push(Text::new(cx.symbol_bytes(name), cx.symbol_encoding(name)));
             body.register_count = body.first_temporary();
-            let code = cx.new_code(Arc::new(body), outer.scope, Some(outer), None);
-            self.frame = cx.new_frame(&self.callee(Value::FALSE), code, self.this, None);
-            (self.frame, code.register_count - 1)
+            let code = cx.new_code(Arc::new(body), outer.scope(), Some(outer), None);
+            self.set_frame(cx.new_frame(&self.callee(Value::FALSE), code, self.this, None));
+            (self.frame(), code.register_count - 1)
         });
         frame.set_local(register, value);
-    }
-
-    fn callee(&self, context: Value) -> Callee {
-        Callee { parent: Some(self.frame), ..Callee::method(None, context) }
     }
 }
 
@@ -79,7 +100,7 @@ fn defines_anything(body: &Body) -> bool {
 impl Cx {
     pub fn binding_of(&self, frame: Frame) -> Binding {
         let (path, line) = self.caller_position().unwrap_or_default();
-        Binding { frame: self.keep_frame(frame), this: frame.this(), path, line }
+        Binding::new(self.keep_frame(frame), frame.this(), (path, line))
     }
 
     /// Compiles source text, printing its warnings. A failure is a SyntaxError.
@@ -121,12 +142,12 @@ impl Cx {
         binding: &Binding,
         reopened: Option<EvalScope>,
     ) -> Result<Frame> {
-        let outer = binding.frame.code();
-        let enclosing = binding.frame.chain().map(|frame| frame.code().body.clone()).collect();
+        let outer = binding.frame().code();
+        let enclosing = binding.frame().chain().map(|frame| frame.code().body.clone()).collect();
         let body = self.compile(text, Options { enclosing, ..options })?.body;
         let scope = match &reopened {
-            Some(reopened) => self.scope_inside(reopened, outer.scope, &body)?,
-            None => outer.scope,
+            Some(reopened) => self.scope_inside(reopened, outer.scope(), &body)?,
+            None => outer.scope(),
         };
         let context = reopened.map_or(Value::FALSE, |reopened| self.new_internal(reopened).value());
         Ok(self.new_frame(&binding.callee(context), self.new_code(body, scope, Some(outer), None), binding.this, None))
@@ -142,8 +163,6 @@ impl Cx {
         if !matches!(target.kind(), Kind::Immediate | Kind::Float | Kind::Bignum) && defines_anything(body) {
             self.singleton_class(target)?;
         }
-        let scope = outer.nested(self, self.lookup_class(target));
-        scope.edit().is_instance_eval = true;
-        Ok(scope)
+        Ok(outer.nested_for_instance_eval(self, self.lookup_class(target)))
     }
 }

@@ -251,7 +251,7 @@ impl Frame {
         match self.eval_scope() {
             Some(scope) if scope.is_singleton => cx.singleton_class(scope.target),
             Some(scope) => crate::FromValue::from_value(cx, scope.target),
-            None => Ok(self.code().scope.class),
+            None => Ok(self.code().scope().class),
         }
     }
 

@@ -52,7 +52,7 @@ impl Cx {
     /// The names of a Struct's or a Data's members, in the order of its class's fields.
     pub fn members_of(&self, class: Class) -> Option<Array> {
         let name = self.intern("members");
-        let found = std::iter::successors(Some(class), |it| it.superclass).find_map(|it| self.ivar(it.value(), name));
+        let found = std::iter::successors(Some(class), |it| it.superclass()).find_map(|it| self.ivar(it.value(), name));
         found?.as_array()
     }
 
@@ -60,7 +60,7 @@ impl Cx {
     pub fn is_plain_each(&self, each: Method) -> bool {
         let is_plain =
             [Core::Array, Core::Range, Core::Hash, Core::Struct].iter().any(|&it| self.core(it) == each.definer);
-        (is_plain || each.definer.name.as_deref() == Some("Set"))
+        (is_plain || each.definer.name().as_deref() == Some("Set"))
             && each.is_builtin()
             && each.original_name == sym::EACH
     }

@@ -137,14 +137,14 @@ impl Cx {
             return None;
         }
         let replaced = self.state::<ReplacedConstants>().0.borrow().get(&(owner.index, name)).copied();
-        let is_original = |it: &&Constant| it.location.is_none() && it.value != Value::UNSET && !it.is_deprecated;
+        let is_original = |it: &Constant| it.location.is_none() && it.value != Value::UNSET && !it.is_deprecated;
         replaced.or_else(|| self.constants_of(owner).get(&name).filter(is_original).map(|it| it.value))
     }
 
     /// The core's constant that a builtin means by `name`. A built-in library's own constants come first.
     pub fn sealed_constant(&self, scope: Gc<Scope>, name: Sym) -> Option<Value> {
         let is_library = !self.is_core(scope.class);
-        for owner in scope.nesting().chain(scope.class.ancestors.iter().copied()).chain([self.core(Core::Object)]) {
+        for owner in scope.nesting().chain(scope.class.ancestors.iter()).chain([self.core(Core::Object)]) {
             if let Some(value) = self.core_constant_of(owner, name) {
                 return Some(value);
             }

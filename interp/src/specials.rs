@@ -9,27 +9,37 @@
 //! inside its blocks too, whatever code lies between them and it on the stack. What it does for itself, by a
 //! [sealed](crate::sealing) call, stays with it.
 
+use std::cell::Cell;
 use std::ptr::NonNull;
 
 use crate::backtrace::Activation;
 use crate::bytecode::{CallInfo, Helper, Opcode};
 use crate::frame::Frame;
+use crate::heap::accessors;
 use crate::{Code, Cx, Gc, Native, Trace, Value, Visibility};
 
 /// The rarely used variables of a scope, made on first write.
 #[derive(Trace, Default)]
 pub struct Specials {
     /// `$~`.
-    pub last_match: Value,
+    last_match: Cell<Value>,
     /// `$_`.
-    pub last_line: Value,
+    last_line: Cell<Value>,
     /// A Hash of the flip-flops that are on, or nil.
-    pub flip_flops: Value,
+    flip_flops: Cell<Value>,
     /// What `private` and its kin set when given no names.
     #[trace(unsafe_skip)]
-    pub visibility: Option<Visibility>,
-    pub is_module_function: bool,
+    visibility: Cell<Option<Visibility>>,
+    is_module_function: Cell<bool>,
 }
+
+accessors!(Specials {
+    last_match, pub set_last_match: Value;
+    last_line, pub set_last_line: Value;
+    flip_flops, pub(crate) set_flip_flops: Value;
+    visibility, pub set_visibility: Option<Visibility>;
+    is_module_function, pub set_is_module_function: bool;
+});
 
 impl Native for Specials {}
 
@@ -149,12 +159,12 @@ impl Cx {
     }
 
     pub fn last_match(&self) -> Value {
-        self.existing_specials_for(Use::ReadMatch).map_or(Value::NIL, |it| it.last_match)
+        self.existing_specials_for(Use::ReadMatch).map_or(Value::NIL, |it| it.last_match())
     }
 
     pub fn set_last_match(&self, found: Value) {
         if let Some(specials) = self.caller_specials() {
-            specials.edit().last_match = found;
+            specials.set_last_match(found);
         }
     }
 }

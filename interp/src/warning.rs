@@ -42,17 +42,17 @@ impl Cx {
     }
 
     pub fn warn_of_redefinition(&mut self, class: Class, name: Sym) -> Result<()> {
-        let Some(&old) = self.methods_of(class).get(&name).filter(|_| self.verbose.is_truthy()) else { return Ok(()) };
+        let Some(old) = self.methods_of(class).get(&name).filter(|_| self.verbose.is_truthy()) else { return Ok(()) };
         if old.definer != class
-            || old.callee.code.is_some_and(|code| code.fallback.get().is_some()) && name == sym::INITIALIZE
-            || matches!(old.body, MethodBody::Undefined | MethodBody::Inherited)
-            || old.is_aliased
+            || old.callee().code.is_some_and(|code| code.fallback.get().is_some()) && name == sym::INITIALIZE
+            || matches!(old.body(), MethodBody::Undefined | MethodBody::Inherited)
+            || old.is_aliased.get()
         {
             return Ok(());
         }
         let text = self.text(name);
         self.warn(&format!("method redefined; discarding old {text}"))?;
-        if let Some(code) = old.callee.code.filter(|code| !code.body.is_hidden()) {
+        if let Some(code) = old.callee().code.filter(|code| !code.body.is_hidden()) {
             self.warn_at(code, &format!("previous definition of {text} was here"))?;
         }
         Ok(())
@@ -63,7 +63,7 @@ impl Cx {
         let (class, name) = (method.owner, method.name);
         let is_vital = matches!(self.symbol_bytes(name), b"object_id" | b"__id__" | b"__send__");
         let is_same =
-            matches!(method.body, MethodBody::Inherited) || method.is_builtin() && method.original_name == name;
+            matches!(method.body(), MethodBody::Inherited) || method.is_builtin() && method.original_name == name;
         if is_vital && !is_same && self.find_method(class, name).is_some() {
             self.warn(&format!("redefining '{}' may cause serious problems", self.text(name)))?;
         }
@@ -92,18 +92,19 @@ impl Cx {
         };
         let complaint = "uses the deprecated method signature, which takes one parameter";
         self.warn(&format!("{holder}respond_to?(:{}) {complaint}", self.text(asked)))?;
-        method.callee.code.map_or(Ok(()), |code| self.warn_at(code, "respond_to? is defined here"))
+        method.callee().code.map_or(Ok(()), |code| self.warn_at(code, "respond_to? is defined here"))
     }
 
     pub(crate) fn note_block_use(&self, method: Method) {
-        if method.callee.code.is_some_and(|code| code.body.uses_block) {
+        if method.callee().code.is_some_and(|code| code.body.uses_block) {
             self.symbols.entry(method.name).has_block_user.set(true);
         }
     }
 
     /// Before a call with a block. If another method of the name uses its block, the call is taken to be meant for that.
     pub(crate) fn warn_of_unused_block(&mut self, site: &Site, receiver: Value) -> Result<()> {
-        let Some(MethodBody::Code(code)) = site.resolve(self, receiver.class_key(), site.name).map(|it| it.body) else {
+        let Some(MethodBody::Code(code)) = site.resolve(self, receiver.class_key(), site.name).map(|it| it.body())
+        else {
             return Ok(());
         };
         let is_plausible = !self.warns_of_every_unused_block && self.symbols.entry(site.name).has_block_user.get();

@@ -72,7 +72,7 @@ fn set_field(cx: &Cx, object: Value, form: &Form, index: usize, value: Value) {
         Form::Record(keys) => {
             _ = object.as_hash().inspect(|it| it.append_immediate(cx, keys.names()[index].value(), value))
         }
-        Form::Jump(_) if index == 1 => _ = object.downcast::<Jump>().inspect(|jump| jump.edit().value = value),
+        Form::Jump(_) if index == 1 => _ = object.downcast::<Jump>().inspect(|jump| jump.set_result(value)),
         Form::Jump(_) | Form::Literal { .. } | Form::Proc { .. } => {}
     }
 }

@@ -96,8 +96,8 @@ impl<'a> Printer<'a> {
     }
 
     fn class(&self, class: Class) -> String {
-        match class.attached.downcast::<ClassData>() {
-            _ if !class.is_singleton() => class.name.as_ref().map_or("anonymous".into(), ToString::to_string),
+        match class.attached().downcast::<ClassData>() {
+            _ if !class.is_singleton() => class.name().as_ref().map_or("anonymous".into(), ToString::to_string),
             Some(owner) => format!("singleton of {}", self.class(owner)),
             None => format!("singleton of some {}", self.class(class.real())),
         }

@@ -105,8 +105,8 @@ pub fn set_arguments(cx: &Cx, fiber: Gc<Fiber>, args: Args) {
 pub fn swap_specials(fiber: Gc<Fiber>) {
     if let Some(home) = fiber.home {
         let (home, (last_match, last_line)) = (home.edit(), &mut fiber.edit().swapped_out);
-        std::mem::swap(&mut home.last_match, last_match);
-        std::mem::swap(&mut home.last_line, last_line);
+        std::mem::swap(&mut home.last_match(), last_match);
+        std::mem::swap(&mut home.last_line(), last_line);
     }
 }
 

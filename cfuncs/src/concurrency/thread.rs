@@ -214,7 +214,7 @@ pub fn define(cx: &Cx) {
     scheduler.main.set(Some(main));
     scheduler.threads.borrow_mut().push(main);
     let fatal = cx.new_class(Some(cx.core(Core::Exception)));
-    (fatal.edit().name, fatal.edit().has_permanent_name) = (Some("fatal".into()), true);
+    fatal.set_name(Some("fatal"), true);
     scheduler.fatal.set(Some(fatal));
     let group = cx.new_object(cx.define_class("ThreadGroup", Core::Object));
     cx.name_builtin("ThreadGroup::Default", group.value());

@@ -245,7 +245,7 @@ impl Writer<'_> {
 
     /// The name by which `Marshal.load` will find the same module.
     fn path(&mut self, class: Class) -> Result<Str> {
-        let name = self.cx.call_original(class.value(), "name", &[])?.as_str().filter(|_| class.has_permanent_name);
+        let name = self.cx.call_original(class.value(), "name", &[])?.as_str().filter(|_| class.has_permanent_name());
         let Some(name) = name else {
             let kind = if class.is_module() { "module" } else { "class" };
             raise!(self.cx, TypeError, "can't dump anonymous {kind} {}", self.cx.class_name(class));
@@ -276,8 +276,8 @@ impl Writer<'_> {
         if !self.cx.methods_of(singleton).is_empty() || !self.cx.ivars(singleton.value()).is_empty() {
             raise!(self.cx, TypeError, "singleton can't be dumped");
         }
-        for module in singleton.chain.clone().into_iter().filter(|it| it.is_module()) {
-            if !module.has_permanent_name {
+        for module in singleton.chain.to_vec().into_iter().filter(|it| it.is_module()) {
+            if !module.has_permanent_name() {
                 raise!(self.cx, TypeError, "can't dump anonymous class {}", self.cx.class_name(module));
             }
             self.tagged_path(tag::EXTENDED, module)?;

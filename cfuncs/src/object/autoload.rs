@@ -39,12 +39,12 @@ fn loader_of(cx: &mut Cx, class: Class, name: Sym) -> Result<Doer> {
 /// Publishes what the file has defined, or withdraws it.
 fn end_load(cx: &Cx, class: Class, name: Sym, has_succeeded: bool) {
     let load = cx.state::<Loads>().0.borrow_mut().remove(&(class, name));
-    let (Some(load), Some(constant)) = (load, cx.edit_constants(class).get_mut(&name)) else { return };
-    constant.is_loading = false;
-    if !has_succeeded {
-        *constant = load.declared;
-    }
-    cx.constant_changed(name);
+    let (Some(load), Some(constant)) = (load, cx.constants_of(class).get(&name)) else { return };
+    cx.put_constant(
+        class,
+        name,
+        if has_succeeded { Constant { is_loading: false, ..constant } } else { load.declared },
+    );
 }
 
 /// The autoload that another thread is running.
@@ -91,15 +91,14 @@ impl Autoloads {
             return Ok(());
         }
         cx.check_mutable(this.value())?;
-        let (autoload, location) = (path.copy(cx).value().freeze(), cx.caller_position());
-        cx.edit_constants(this).insert(name, Constant { autoload, location, ..Constant::new(Value::UNSET) });
-        cx.constant_changed(name);
+        let (autoload, location) = (path.copy(cx).value().freeze(), cx.caller_position().map(std::rc::Rc::new));
+        cx.put_constant(this, name, Constant { autoload, location, ..Constant::new(Value::UNSET) });
         cx.constant_added(this, name)
     }
 
     #[method("autoload?")]
     fn path(cx: &mut Cx, this: Class, name: Sym, inherits: Option<bool>) -> Result<Option<Str>> {
-        let inherited = this.ancestors.iter().copied().filter(|_| inherits.unwrap_or(true));
+        let inherited = this.ancestors.iter().filter(|_| inherits.unwrap_or(true));
         let owner = std::iter::once(this).chain(inherited).find(|&it| cx.constants_of(it).contains_key(&name));
         owner.map_or(Ok(None), |owner| pending_path(cx, owner, name))
     }
@@ -118,16 +117,15 @@ impl Autoloads {
         }
         let Some(path) = pending_path(cx, this, name)? else { return Ok(waiting_path(cx, this, name).is_none()) };
         let worker = Worker::current(cx);
-        let Some(constant) = cx.edit_constants(this).get_mut(&name) else { return Ok(true) };
+        let Some(constant) = cx.constants_of(this).get(&name) else { return Ok(true) };
         let load = Load { worker, declared: constant.clone() };
-        constant.is_loading = true;
+        cx.put_constant(this, name, Constant { is_loading: true, ..constant });
         cx.state::<Loads>().0.borrow_mut().insert((this, name), load);
         let outcome = cx.call(cx.main, "require", &[path.value()]);
         end_load(cx, this, name, outcome.is_ok());
         outcome?;
         if waiting_path(cx, this, name).is_some() {
-            cx.edit_constants(this).shift_remove(&name);
-            cx.constant_changed(name);
+            cx.take_constant(this, name);
             let (constant, path) = (cx.constant_path(this, name), path.lossy());
             cx.warn_if_verbose(&format!("Expected {path} to define {constant} but it didn't"))?;
         }
@@ -169,6 +167,6 @@ pub fn define(cx: &Cx) {
     ];
     for (owner, name, feature) in files {
         let autoload = cx.string(feature).value().freeze();
-        cx.edit_constants(owner).insert(cx.intern(name), Constant { autoload, ..Constant::new(Value::UNSET) });
+        cx.put_constant(owner, cx.intern(name), Constant { autoload, ..Constant::new(Value::UNSET) });
     }
 }

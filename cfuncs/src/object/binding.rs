@@ -26,7 +26,7 @@ pub(super) fn empty(cx: &Cx) -> Binding {
 pub(super) fn empty_in(cx: &Cx, scope: Gc<Scope>) -> Binding {
     let source = Arc::new(Source { path: "main".into(), real_path: None, is_builtin: false });
     let body = Body::new(BodyKind::File, Text::new("<main>", Encoding::UTF_8), source, 0);
-    Binding { frame: top_level_frame(cx, body.into(), scope), this: cx.main, path: "main".into(), line: 0 }
+    Binding::new(top_level_frame(cx, body.into(), scope), cx.main, ("main".into(), 0))
 }
 
 pub(super) fn of_caller(cx: &Cx) -> Binding {
@@ -39,9 +39,9 @@ pub fn run_main(cx: &mut Cx, body: Arc<Body>) -> Result<Value> {
     let constant = cx.constants_of(cx.core(Core::Object)).get(&cx.intern("TOPLEVEL_BINDING"));
     if let Some(binding) = constant.and_then(|it| it.value.downcast::<Binding>()) {
         let earlier = Binding::clone(&binding);
-        binding.edit().frame = frame;
+        binding.set_frame(frame);
         for name in earlier.local_names(cx) {
-            binding.edit().set_local(cx, name, earlier.local(cx, name).unwrap_or_default());
+            binding.set_local(cx, name, earlier.local(cx, name).unwrap_or_default());
         }
     }
     cx.run_frame(frame)
@@ -66,7 +66,7 @@ fn local_names(cx: &Cx, binding: &Binding) -> Vec<Sym> {
 
 /// `it` and the numbered parameters of the innermost block, with their values.
 fn implicit_parameters(cx: &Cx, binding: This) -> Vec<(Sym, Value)> {
-    let frame = binding.frame.chain().find(|it| it.code().body.kind != BodyKind::Eval).unwrap_or(binding.frame);
+    let frame = binding.frame().chain().find(|it| it.code().body.kind != BodyKind::Eval).unwrap_or(binding.frame());
     let names = frame.code().get().body.locals.iter().map(|name| name.intern(cx));
     let (hidden, it) = (cx.intern("%it"), cx.intern("it"));
     let implicit =
@@ -132,7 +132,7 @@ impl Bindings {
     fn local_variable_set(cx: &mut Cx, this: This, name: Value, value: Value) -> Result<Value> {
         let name = local_name(cx, this, name)?;
         cx.check_mutable(this.value())?;
-        this.edit().set_local(cx, name, value);
+        this.set_local(cx, name, value);
         Ok(value)
     }
 

@@ -73,8 +73,8 @@ fn namespace(cx: &mut Cx, value: Value) -> Result<Class> {
 
 fn public_names(cx: &Cx, holders: impl Iterator<Item = Class>) -> Vec<Sym> {
     let mut seen = FxHashSet::default();
-    let nearest = holders.flat_map(|it| cx.constants_of(it)).filter(|(name, _)| seen.insert(**name));
-    nearest.filter(|(_, constant)| !constant.is_private).map(|(&name, _)| name).collect()
+    let nearest = holders.flat_map(|it| cx.constants_of(it).iter()).filter(|(name, _)| seen.insert(*name));
+    nearest.filter(|(_, constant)| !constant.is_private).map(|(name, _)| name).collect()
 }
 
 fn not_defined(cx: &mut Cx, class: Class, name: Sym) -> lazuli_interp::Thrown {
@@ -95,8 +95,9 @@ fn change_each(
     }
     for &name in names {
         let name = cx.to_sym(name)?;
-        change(cx.edit_constants(class).get_mut(&name).ok_or_else(|| not_defined(cx, class, name))?);
-        cx.constant_changed(name);
+        let mut constant = cx.constants_of(class).get(&name).ok_or_else(|| not_defined(cx, class, name))?;
+        change(&mut constant);
+        cx.put_constant(class, name, constant);
     }
     Ok(class)
 }
@@ -106,7 +107,7 @@ impl Constants {
     #[method(pure)]
     fn constants(cx: &Cx, this: Class, inherits: Option<bool>) -> Vec<Sym> {
         let object = cx.core(Core::Object);
-        let ancestors = this.ancestors.iter().copied().take_while(|&it| it != object || this == object);
+        let ancestors = this.ancestors.iter().take_while(|&it| it != object || this == object);
         public_names(cx, std::iter::once(this).chain(ancestors.filter(|_| inherits.unwrap_or(true))))
     }
 
@@ -115,8 +116,8 @@ impl Constants {
     fn visible_constants(cx: &Cx, this: Class, inherits: Option<bool>) -> Vec<Sym> {
         match cx.caller_code().filter(|_| inherits.is_none() && this == cx.core(Core::Module)) {
             Some(code) => {
-                let (class, object) = (code.scope.class, cx.core(Core::Object));
-                public_names(cx, code.scope.nesting().chain(class.ancestors.iter().chain(&object.ancestors).copied()))
+                let (class, object) = (code.scope().class, cx.core(Core::Object));
+                public_names(cx, code.scope().nesting().chain(class.ancestors.iter()).chain(object.ancestors.iter()))
             }
             None => Constants::constants(cx, this, inherits),
         }
@@ -154,8 +155,11 @@ impl Constants {
         let found = path.find(cx)?.map(|(found, name)| (found.owner, name));
         let Some((owner, name)) = own.map(|name| (path.start, name)).or(found) else { return Ok(None) };
         let unpublished = super::autoload::loading_elsewhere(cx, owner, name)?;
-        let location = unpublished.as_ref().or(cx.constants_of(owner).get(&name)).and_then(|it| it.location.as_ref());
-        let parts = location.into_iter().flat_map(|(path, line)| [cx.string(path).value(), cx.integer((*line).into())]);
+        let location = unpublished.or(cx.constants_of(owner).get(&name)).and_then(|it| it.location);
+        let parts = location
+            .as_deref()
+            .into_iter()
+            .flat_map(|(path, line)| [cx.string(path).value(), cx.integer((*line).into())]);
         Ok(Some(cx.array_from(parts).value()))
     }
 
@@ -172,14 +176,13 @@ impl Constants {
         }
         cx.check_mutable(this.value())?;
         cx.keep_core_constant(this, name);
-        let Some(Constant { value, is_deprecated, .. }) = cx.edit_constants(this).shift_remove(&name) else {
+        let Some(Constant { value, is_deprecated, .. }) = cx.take_constant(this, name) else {
             if cx.find_constant(this, name, Reach::Scoped, false)?.is_none() {
                 return Err(not_defined(cx, this, name));
             }
             let message = format!("cannot remove {}::{}", cx.class_name(this), cx.text(name));
             return Err(cx.name_error(Core::NameError, message, name, this.value()));
         };
-        cx.constant_changed(name);
         cx.constant_or_missing(
             Some(Found { owner: this, value, is_private: false, is_deprecated, is_loading: false }),
             this,

@@ -97,7 +97,7 @@ impl Control {
         outcome.or_else(|thrown| match cx.pending_jump() {
             Some(jump) if matches!(jump.destination, Destination::Catch(it) if it == tag) => {
                 cx.take_thrown(thrown);
-                Ok(jump.value)
+                Ok(jump.result())
             }
             _ => Err(thrown),
         })

@@ -121,13 +121,12 @@ impl ModuleCopies {
         if original.is_singleton() {
             raise!(cx, TypeError, "can't copy singleton class");
         }
-        if this.superclass.is_some() || this == cx.core(Core::BasicObject) {
+        if this.superclass().is_some() || this == cx.core(Core::BasicObject) {
             raise!(cx, TypeError, "already initialized class");
         }
-        if let Some(superclass) = original.superclass {
+        if let Some(superclass) = original.superclass() {
             cx.set_superclass(this, superclass);
-            this.edit().allocator = original.allocator;
-            this.edit().fields.clone_from(&original.fields);
+            cx.allocate_like(this, original);
         }
         copy_definitions(cx, original, this);
         copy_definitions(cx, cx.lookup_class(original.value()), cx.lookup_class(this.value()));
@@ -137,32 +136,29 @@ impl ModuleCopies {
 
 /// Gives `target` the methods, constants, variables and mixins of `source`.
 fn copy_definitions(cx: &Cx, source: Class, target: Class) {
-    let own = source.prepended_count();
-    source.chain[own + 1..].iter().rev().for_each(|&module| cx.add_mixin(target, module, false));
-    source.chain[..own].iter().rev().for_each(|&module| cx.add_mixin(target, module, true));
+    let (chain, own) = (source.chain.to_vec(), source.prepended_count());
+    chain[own + 1..].iter().rev().for_each(|&module| cx.add_mixin(target, module, false));
+    chain[..own].iter().rev().for_each(|&module| cx.add_mixin(target, module, true));
     // The builtins of a copy of a core class reach each other as the original's do.
     let builtins = cx.methods_of(source).iter().filter(|(_, method)| method.is_builtin());
-    target.edit().primitives.extend(builtins.chain(&source.primitives));
-    for &method in cx.methods_of(source).values() {
+    builtins.chain(source.primitives.iter()).for_each(|(name, method)| cx.add_primitive(target, name, method));
+    for method in cx.methods_of(source).values() {
         cx.install_method(cx.copy_method(method, |entry| {
             entry.owner = target;
             if entry.definer == source {
                 entry.definer = target;
             }
             // The copy looks up constants and class variables in the new class.
-            if let MethodBody::Code(code) = entry.body
-                && let Some(outer) = code.scope.parent.filter(|_| code.scope.class == source)
+            if let MethodBody::Code(code) = entry.body()
+                && let Some(outer) = code.scope().parent.filter(|_| code.scope().class == source)
             {
                 let copy = cx.new_code(code.body.clone(), outer.nested(cx, target), None, Some(target));
                 copy.is_ruby2_keywords.set(code.is_ruby2_keywords.get());
-                entry.body = MethodBody::Code(copy);
+                entry.replace_body(MethodBody::Code(copy));
             }
         }));
     }
-    for (&name, constant) in cx.constants_of(source) {
-        cx.edit_constants(target).insert(name, constant.clone());
-        cx.constant_changed(name);
-    }
-    target.edit().class_variables.extend(&source.class_variables);
+    cx.constants_of(source).iter().for_each(|(name, constant)| cx.put_constant(target, name, constant));
+    source.class_variables.iter().for_each(|(name, value)| target.put_class_variable(name, value));
     cx.copy_ivars(source.value(), target.value());
 }

@@ -14,7 +14,7 @@ use super::names;
 fn default_visibility(cx: &Cx, class: Class) -> (Visibility, bool) {
     let defines_in_it = |frame: &Frame| match frame.eval_scope() {
         Some(scope) => !scope.is_singleton && scope.target == class.value(),
-        None => frame.code().scope.class == class,
+        None => frame.code().scope().class == class,
     };
     let frame = cx.caller_frame().filter(|frame| frame.this() == class.value()).filter(defines_in_it);
     frame.map_or((Visibility::Public, false), |frame| frame.default_visibility())
@@ -31,8 +31,7 @@ fn define_attributes(cx: &mut Cx, class: Class, names: &[Value], reads: bool, wr
         let reader = reads.then_some((name, MethodBody::Reader(variable)));
         let writer = writes.then(|| (names::affixed(cx, "", name, "="), MethodBody::Writer(variable)));
         for (name, body) in reader.into_iter().chain(writer) {
-            let method = cx.new_method(class, name, body, visibility);
-            super::method::note_location(cx, method);
+            let method = super::method::with_location(cx, cx.new_method(class, name, body, visibility));
             cx.warn_of_redefinition(class, name)?;
             cx.add_method(method)?;
             defined.push(cx, name.value());
@@ -93,8 +92,9 @@ fn choose_visibility(cx: &mut Cx, class: Class, names: &[Value], visibility: Vis
             cx.warn(&format!("calling {verb} without arguments inside a method may not have the intended effect"))?;
         }
         Some(holder) => {
-            let specials = holder.specials(cx).edit();
-            (specials.visibility, specials.is_module_function) = (Some(visibility), verb == "module_function");
+            let specials = holder.specials(cx);
+            specials.set_visibility(Some(visibility));
+            specials.set_is_module_function(verb == "module_function");
         }
         None => {}
     }
@@ -166,7 +166,7 @@ impl Definitions {
             if name == sym::INITIALIZE || ["object_id", "__id__", "__send__"].contains(&&*text) {
                 cx.warn(&format!("removing '{text}' may cause serious problems"))?;
             }
-            if cx.methods_of(this).get(&name).is_none_or(|it| matches!(it.body, MethodBody::Undefined)) {
+            if cx.methods_of(this).get(&name).is_none_or(|it| matches!(it.body(), MethodBody::Undefined)) {
                 let message = format!("method '{text}' not defined in {}", cx.class_name(this));
                 return Err(cx.name_error(Core::NameError, message, name, this.value()));
             }
@@ -199,7 +199,7 @@ impl Definitions {
         let result = choose_visibility(cx, this, names, Visibility::Private, "module_function")?;
         for &name in names {
             let name = cx.to_sym(name)?;
-            let own = cx.methods_of(this).get(&name).copied().filter(|it| it.callee.code.is_some());
+            let own = cx.methods_of(this).get(&name).filter(|it| it.callee().code.is_some());
             let method = own.map_or_else(|| cx.existing_method(this, name), Ok)?;
             cx.add_module_function(this, method)?;
         }
@@ -223,7 +223,7 @@ impl Definitions {
         for &name in names {
             let name = cx.to_sym(name)?;
             let inherited = cx.existing_method(this, name)?;
-            let obstacle = match cx.methods_of(this).get(&name).map(|own| own.callee.code) {
+            let obstacle = match cx.methods_of(this).get(&name).map(|own| own.callee().code) {
                 Some(Some(code)) if !inherited.is_builtin() => flag_ruby2_keywords(code, "method"),
                 Some(_) => Some("method not defined in Ruby".into()),
                 None => Some("can only set in method defining module".into()),
@@ -254,7 +254,7 @@ impl SingletonDefinitions {
 /// Object, or the module that `load` has wrapped the calling file in.
 fn top_level_class(cx: &Cx) -> Class {
     let file = cx.caller_code().map(Code::home).filter(|code| code.body.kind == BodyKind::File);
-    file.map_or(cx.core(Core::Object), |code| code.scope.class)
+    file.map_or(cx.core(Core::Object), |code| code.scope().class)
 }
 
 // These go into the singleton class of the top-level object.

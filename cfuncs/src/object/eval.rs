@@ -36,7 +36,7 @@ impl Script {
         let options = Options { line: self.line, encoding: self.text.encoding(), ..Options::new(&self.path) };
         let frame = cx.prepare_eval(self.text.copy(cx).bytes(), options, &binding, reopened)?;
         if !frame.code().body.locals.is_empty() {
-            binding.edit().frame = frame;
+            binding.set_frame(frame);
         }
         cx.fire(EventKind::ScriptCompiled, self.text.value())?;
         cx.run_frame(frame)
@@ -56,7 +56,7 @@ fn reopen(cx: &mut Cx, scope: EvalScope, args: &[Value], block: Option<Block>) -
         (Some(_), _) => Err(cx.arity_error(args.len(), 0, Some(0))),
         (None, [text, place @ ..]) if place.len() <= 2 => {
             let script = Script::new(cx, *text, place.first().copied(), place.get(1).copied())?;
-            let binding = cx.new_internal(Binding { this: target, ..binding::of_caller(cx) });
+            let binding = cx.new_internal(binding::of_caller(cx).with_receiver(target));
             script.run(cx, binding, Some(scope))
         }
         (None, _) => Err(cx.arity_error(args.len(), 1, Some(3))),
@@ -103,7 +103,7 @@ impl Eval {
         let script = Script::new(cx, text, path, line)?;
         let binding = match given.and_then(Value::non_nil) {
             Some(given) => given.downcast().ok_or_else(|| cx.wrong_type(given, "binding"))?,
-            None => cx.new_internal(Binding { this, ..binding::of_caller(cx) }),
+            None => cx.new_internal(binding::of_caller(cx).with_receiver(this)),
         };
         script.run(cx, binding, None)
     }

@@ -27,7 +27,10 @@ impl Globals {
         if command.is_nil() {
             return Globals::untrace_var(cx, this, name, None);
         }
-        cx.global_entry(name).edit().watchers.get_or_insert_with(|| cx.array(&[])).unshift(cx, command);
+        let entry = cx.global_entry(name);
+        let watchers = entry.watchers().unwrap_or_else(|| cx.array(&[]));
+        watchers.unshift(cx, command);
+        entry.set_watchers(Some(watchers));
         cx.announce(lazuli_interp::tier::Change::Everything);
         Ok(None)
     }
@@ -39,9 +42,9 @@ impl Globals {
             return Err(cx.name_error(Core::NameError, message, name, Value::NIL));
         }
         let entry = cx.global_entry(name);
-        let watchers = entry.watchers.unwrap_or_else(|| cx.array(&[]));
+        let watchers = entry.watchers().unwrap_or_else(|| cx.array(&[]));
         let Some(command) = command.and_then(Value::non_nil) else {
-            entry.edit().watchers = None;
+            entry.set_watchers(None);
             return Ok(Some(watchers));
         };
         Ok(watchers.iter().position(|it| it == command).map(|at| {

@@ -49,7 +49,7 @@ fn real_path(cx: &Cx, path: &Path) -> PathBuf {
 }
 
 fn list(cx: &Cx, name: &str) -> Array {
-    cx.global_entry(name).value.as_array().unwrap_or_else(|| cx.array(&[]))
+    cx.global_entry(name).stored().as_array().unwrap_or_else(|| cx.array(&[]))
 }
 
 pub fn add_load_path(cx: &mut Cx, folder: &str) {

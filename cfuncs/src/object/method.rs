@@ -31,7 +31,7 @@ fn wrap(cx: &Cx, method: Method, receiver: Value, class: Class) -> This {
 }
 
 pub(super) fn arity_of(method: Method) -> i64 {
-    match method.body {
+    match method.body() {
         MethodBody::Code(code) if code.body.source.is_builtin => code.body.params.arity(true).max(-1),
         MethodBody::Code(code) => code.body.params.arity(true),
         MethodBody::Proc(given) => procs::arity_of(given, true),
@@ -43,7 +43,7 @@ pub(super) fn arity_of(method: Method) -> i64 {
 }
 
 pub(super) fn parameters_of(cx: &Cx, method: Method) -> Vec<Parameter> {
-    match method.body {
+    match method.body() {
         MethodBody::Code(code) if !code.body.source.is_builtin => callable::parameters_of(cx, code, true),
         MethodBody::Proc(given) => procs::parameters_of(cx, given, true),
         _ => callable::anonymous_parameters(arity_of(method)),
@@ -51,12 +51,12 @@ pub(super) fn parameters_of(cx: &Cx, method: Method) -> Vec<Parameter> {
 }
 
 /// An accessor has no code to tell where it was defined, and no use for the slot of a `def`'s scope.
-pub(super) fn note_location(cx: &Cx, accessor: Method) {
-    accessor.edit().definee = cx.caller_position().into_value(cx);
+pub(super) fn with_location(cx: &Cx, accessor: Method) -> Method {
+    cx.copy_method(accessor, |entry| entry.definee = cx.caller_position().into_value(cx))
 }
 
 pub(super) fn location_of(cx: &Cx, method: Method) -> Option<(String, i32)> {
-    match method.body {
+    match method.body() {
         MethodBody::Code(code) => callable::location_of(code),
         MethodBody::Proc(given) => procs::location_of(cx, given),
         _ => {
@@ -73,7 +73,7 @@ pub fn method_to_proc(cx: &mut Cx, method: Method) -> Result<Value> {
 
 /// Equal for the entries that share one definition.
 fn body_identity(method: Method) -> (u8, u64) {
-    match method.body {
+    match method.body() {
         MethodBody::Code(code) => (0, Arc::as_ptr(&code.body) as u64),
         MethodBody::Proc(given) => (1, given.value().bits()),
         MethodBody::Builtin(_) if !method.is_builtin() => (2, method.host_function.bits()),
@@ -219,8 +219,8 @@ fn describe_holder(cx: &mut Cx, this: This) -> Result<String> {
     let mut show = |value: Value| cx.inspect(value).map(|text| text.lossy().into_owned());
     Ok(match owner.is_singleton() {
         _ if receiver == Value::UNSET => format!("{}#", show(owner.value())?),
-        true if owner.attached == receiver => format!("{}.", show(receiver)?),
-        true => format!("{}({}).", show(receiver)?, show(owner.attached)?),
+        true if owner.attached() == receiver => format!("{}.", show(receiver)?),
+        true => format!("{}({}).", show(receiver)?, show(owner.attached())?),
         false if class == owner => format!("{}#", show(owner.value())?),
         false if class.inherits(owner) => format!("{}({})#", show(class.value())?, show(owner.value())?),
         false => format!("{}({})#", show(this.class.value())?, show(owner.value())?),
@@ -246,7 +246,7 @@ fn signature(cx: &Cx, parameters: Vec<Parameter>) -> String {
 }
 
 fn invoke(cx: &mut Cx, method: Method, receiver: Value, args: Args, block: Option<Block>) -> Result<Value> {
-    match method.body {
+    match method.body() {
         MethodBody::Undefined => cx.call_missing(Missing::Undefined, receiver, method.name, args, block),
         _ => cx.invoke(method, receiver, args, block),
     }
@@ -271,13 +271,13 @@ impl Bound {
 
     #[method("takes_one?", primitive)]
     fn takes_one(_: &Cx, this: This) -> bool {
-        this.method.callee.code.is_some_and(|code| code.exact_count == 1)
+        this.method.callee().code.is_some_and(|code| code.exact_count == 1)
     }
 
     /// Makes a lambda that calls this method show the method's parameters and location.
     #[method(primitive)]
     fn adopt(_: &Cx, this: Value, caller: Proc) -> Proc {
-        caller.edit().origin = this;
+        caller.set_origin(this);
         caller
     }
 }

@@ -44,18 +44,18 @@ impl Modules {
 
     #[method(singleton, scope)]
     fn nesting(cx: &Cx, _: Value) -> Vec<Class> {
-        cx.caller_code().iter().flat_map(|code| code.scope.nesting()).collect()
+        cx.caller_code().iter().flat_map(|code| code.scope().nesting()).collect()
     }
 
     #[method(pure)]
     fn name(cx: &Cx, this: Class) -> Option<Str> {
-        let name = this.name.as_ref()?;
-        Some(cx.interned_string(name.as_bytes(), names::encoding_of(name)))
+        let name = this.name()?;
+        Some(cx.interned_string(name.as_bytes(), names::encoding_of(&name)))
     }
 
     #[method("to_s", "inspect")]
     fn to_s(cx: &mut Cx, this: Class) -> Result<Str> {
-        let text = match (this.attached.downcast::<super::ClassData>(), super::refinement::holder_of(this)) {
+        let text = match (this.attached().downcast::<super::ClassData>(), super::refinement::holder_of(this)) {
             (Some(refined), Some(holder)) => {
                 format!("#<refinement:{}@{}>", cx.inspect(refined.value())?.lossy(), cx.inspect(holder)?.lossy())
             }
@@ -67,7 +67,7 @@ impl Modules {
 
     #[method]
     fn set_temporary_name(cx: &mut Cx, this: Class, name: Value) -> Result<Class> {
-        if this.has_permanent_name {
+        if this.has_permanent_name() {
             raise!(cx, RuntimeError, "can't change permanent name");
         }
         let name = name.non_nil().map(|name| cx.to_str(name)).transpose()?.map(|name| name.lossy().into_owned());
@@ -86,12 +86,12 @@ impl Modules {
         }
         let (mut waiting, mut seen) = (vec![(this, name)], rustc_hash::FxHashSet::default());
         while let Some((class, name)) = waiting.pop() {
-            if class.has_permanent_name || !seen.insert(class) {
+            if class.has_permanent_name() || !seen.insert(class) {
                 continue;
             }
-            let nested = cx.constants_of(class).iter().filter_map(|(&key, it)| Some((it.value.downcast()?, key)));
+            let nested = cx.constants_of(class).iter().filter_map(|(key, it)| Some((it.value.downcast()?, key)));
             waiting.extend(nested.map(|(it, key)| (it, name.as_ref().map(|name| format!("{name}::{}", cx.text(key))))));
-            class.edit().name = name;
+            class.set_name(name.as_deref(), false);
         }
         Ok(this)
     }
@@ -137,12 +137,12 @@ impl Modules {
 
     #[method(pure)]
     fn ancestors(_: &Cx, this: Class) -> Vec<Class> {
-        this.ancestors.clone()
+        this.ancestors.to_vec()
     }
 
     #[method(pure)]
     fn included_modules(_: &Cx, this: Class) -> Vec<Class> {
-        this.ancestors.iter().copied().filter(|&it| it.is_module() && it != this).collect()
+        this.ancestors.iter().filter(|&it| it.is_module() && it != this).collect()
     }
 
     #[method("include?")]
@@ -221,7 +221,7 @@ impl Classes {
 
     #[method(private)]
     fn initialize(cx: &mut Cx, this: Class, superclass: Option<Value>, block: Option<Block>) -> Result<Class> {
-        if this.superclass.is_some() || this == cx.core(Core::BasicObject) {
+        if this.superclass().is_some() || this == cx.core(Core::BasicObject) {
             raise!(cx, TypeError, "already initialized class");
         }
         let superclass = cx.check_inheritable(superclass.unwrap_or(cx.core(Core::Object).value()))?;
@@ -232,17 +232,17 @@ impl Classes {
 
     #[method]
     fn superclass(cx: &mut Cx, this: Class) -> Result<Option<Class>> {
-        if this.superclass.is_none() && this != cx.core(Core::BasicObject) {
+        if this.superclass().is_none() && this != cx.core(Core::BasicObject) {
             raise!(cx, TypeError, "uninitialized class");
         }
-        Ok(this.superclass)
+        Ok(this.superclass())
     }
 
     #[method(pure)]
     fn subclasses(cx: &Cx, this: Class) -> Vec<Class> {
         crate::system::errno::make_classes(cx);
         let dependents = this.dependents.borrow();
-        dependents.iter().rev().copied().filter(|it| !it.is_singleton() && it.superclass == Some(this)).collect()
+        dependents.iter().rev().copied().filter(|it| !it.is_singleton() && it.superclass() == Some(this)).collect()
     }
 
     #[method]
@@ -250,7 +250,7 @@ impl Classes {
         if !this.is_singleton() {
             raise!(cx, TypeError, "'{}' is not a singleton class", cx.class_name(this));
         }
-        Ok(this.attached)
+        Ok(this.attached())
     }
 
     #[method(private, pure)]

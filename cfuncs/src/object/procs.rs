@@ -28,7 +28,7 @@ fn is_written_at_call(cx: &Cx) -> bool {
 
 /// The Method that it was made from.
 pub(super) fn origin_of(given: Proc) -> Option<Gc<MethodObject>> {
-    given.origin.downcast()
+    given.origin().downcast()
 }
 
 pub(super) fn arity_of(given: Proc, is_strict: bool) -> i64 {
@@ -121,10 +121,10 @@ impl Procs {
     fn binding(cx: &mut Cx, this: Proc) -> Result<Gc<Binding>> {
         let binding = match (origin_of(this), this.callee.parent, location_of(cx, this)) {
             (Some(origin), _, Some((path, line))) => {
-                let scope = origin.method.callee.code.map_or_else(|| Scope::top_level(cx), |code| code.scope);
-                Binding { this: origin.receiver, path, line, ..super::binding::empty_in(cx, scope) }
+                let scope = origin.method.callee().code.map_or_else(|| Scope::top_level(cx), |code| code.scope());
+                super::binding::empty_in(cx, scope).with_receiver(origin.receiver).at((path, line))
             }
-            (None, Some(frame), Some((path, line))) => Binding { frame, this: this.callee.this, path, line },
+            (None, Some(frame), Some(position)) => Binding::new(frame, this.callee.this, position),
             _ => raise!(cx, ArgumentError, "Can't create Binding from C level Proc"),
         };
         Ok(cx.new_native(cx.core(Core::Binding), binding))
@@ -147,8 +147,8 @@ impl Procs {
     fn to_s(cx: &mut Cx, this: Proc) -> Result<Str> {
         let mut text = cx.default_to_s(this.value());
         text.pop();
-        if this.origin.as_symbol().is_some() {
-            text += &format!("(&{})", cx.inspect(this.origin)?.lossy());
+        if this.origin().as_symbol().is_some() {
+            text += &format!("(&{})", cx.inspect(this.origin())?.lossy());
         } else if let Some((path, line)) = location_of(cx, this) {
             text += &format!(" {path}:{line}");
         }
@@ -162,7 +162,7 @@ impl Procs {
         cx.check_mutable(this.value())?;
         let obstacle = match origin_of(this) {
             Some(_) => Some("proc created from method".into()),
-            None if !this.origin.is_nil() => Some("proc not defined in Ruby".into()),
+            None if !this.origin().is_nil() => Some("proc not defined in Ruby".into()),
             None => super::definition::flag_ruby2_keywords(Block::from(this).code(), "proc"),
         };
         if let Some(obstacle) = obstacle {

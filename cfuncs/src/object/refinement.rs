@@ -6,6 +6,7 @@ use lazuli_interp::bytecode::BodyKind;
 use lazuli_interp::code::Scope;
 use lazuli_interp::frame::Callee;
 use lazuli_interp::model::lookup::FastPaths;
+use lazuli_interp::model::method::MethodEntry;
 use lazuli_interp::tier::Change;
 use lazuli_interp::{
     Args, Block, Class, Code, Core, Cx, Extension, Gc, Method, MethodBody, Result, Sym, Trace, Value, methods, raise,
@@ -24,19 +25,19 @@ struct AnyMade(Cell<bool>);
 impl Extension for AnyMade {}
 
 fn held_by(holder: Class) -> Vec<Refinement> {
-    let held = holder.refining.iter().flat_map(|it| &it.held);
-    held.map(|&(target, module)| Refinement { target, module }).collect()
+    let held = holder.refining().into_iter().flat_map(|it| it.held.iter());
+    held.map(|(target, module)| Refinement { target, module }).collect()
 }
 
 pub(super) fn holder_of(module: Class) -> Option<Value> {
-    module.refining.as_ref()?.holder.map(Class::value)
+    module.refining()?.holder.map(Class::value)
 }
 
 /// Method lookup for `send` and its kin, which honour the refinements of their caller.
 pub(super) fn find_for_caller(cx: &Cx, class: Class, name: Sym) -> Option<Method> {
     let any_exist = cx.state::<AnyMade>().0.get();
     match any_exist.then(|| cx.caller_code()).flatten() {
-        Some(code) => cx.find_refined(code.scope, class, name),
+        Some(code) => cx.find_refined(code.scope(), class, name),
         None => cx.find_method(class, name),
     }
 }
@@ -49,7 +50,7 @@ pub(super) fn method_for_caller(cx: &Cx, receiver: Value, name: Sym) -> Option<M
 fn announce(cx: &Cx, refinement: Refinement) {
     let mut paths = cx.fast_paths.get();
     let reaches = |class| cx.core(class).inherits(refinement.target);
-    for &name in cx.methods_of(refinement.module).keys() {
+    for name in cx.methods_of(refinement.module).keys() {
         cx.method_changed(name);
         if name <= sym::NOT {
             paths = FastPaths {
@@ -67,7 +68,7 @@ fn announce(cx: &Cx, refinement: Refinement) {
 
 fn extended(cx: &Cx, scope: Gc<Scope>, added: &[Refinement]) -> Gc<Scope> {
     let added = added.iter().map(|it| (it.target, it.module)).filter(|it| !scope.refinements.contains(it));
-    let refinements = scope.refinements.iter().copied().chain(added).collect();
+    let refinements = scope.refinements.iter().chain(added).collect();
     scope.refined_by(cx, refinements)
 }
 
@@ -78,22 +79,16 @@ pub(super) fn activate(cx: &mut Cx, code: Code, module: Value) -> Result<()> {
     if holder_of(module).is_some() {
         raise!(cx, ArgumentError, "refinement module is not allowed");
     }
-    let added: Vec<_> = module.ancestors.iter().rev().flat_map(|&holder| held_by(holder)).collect();
-    code.edit().scope = extended(cx, code.scope, &added);
+    let added: Vec<_> = module.ancestors.iter().rev().flat_map(held_by).collect();
+    code.set_scope(extended(cx, code.scope(), &added));
     added.into_iter().for_each(|refinement| announce(cx, refinement));
     Ok(())
 }
 
 fn refinement_of(cx: &Cx, holder: Class, target: Class) -> Refinement {
     held_by(holder).into_iter().find(|it| it.target == target).unwrap_or_else(|| {
-        let module = cx.new_module(cx.core(Core::Refinement));
-        module.edit().attached = target.value();
-        module.edit().refining.get_or_insert_default().holder = Some(holder);
         cx.state::<AnyMade>().0.set(true);
-        let refining = holder.edit().refining.get_or_insert_default();
-        refining.held.push((target, module));
-        refining.scopes.iter().for_each(|scope| scope.edit().refinements.push((target, module)));
-        Refinement { target, module }
+        Refinement { target, module: cx.new_refinement(holder, target) }
     })
 }
 
@@ -107,8 +102,8 @@ impl Refining {
         }
         let target = target.downcast().ok_or_else(|| cx.wrong_type(target, "Class or Module"))?;
         let (refinement, written) = (refinement_of(cx, this, target), block.code());
-        let scope = extended(cx, written.scope, &held_by(this));
-        this.edit().refining.get_or_insert_default().scopes.push(scope);
+        let scope = extended(cx, written.scope(), &held_by(this));
+        this.add_refining_scope(scope);
         let code = Some(cx.new_code(written.body.clone(), scope, written.parent, None));
         let body = cx.new_proc(Callee { code, ..cx.to_proc(block).callee });
         super::module::run_as_body(cx, refinement.module, body.into(), Args::new(&[]))?;
@@ -134,7 +129,7 @@ impl Refining {
 
     #[method(singleton, scope)]
     fn used_refinements(cx: &Cx, _: Value) -> Vec<Class> {
-        cx.caller_code().iter().flat_map(|code| code.scope.get().refinements.iter().rev().map(|it| it.1)).collect()
+        cx.caller_code().iter().flat_map(|code| code.scope().get().refinements.iter().rev().map(|it| it.1)).collect()
     }
 
     #[method(singleton, scope)]
@@ -149,7 +144,7 @@ impl Refining {
 impl Importing {
     #[method(pure)]
     fn target(_: &Cx, this: Class) -> Value {
-        this.attached
+        this.attached()
     }
 
     #[method(private, scope)]
@@ -162,17 +157,21 @@ impl Importing {
                 cx.warn(&format!("{name} has ancestors, but Refinement#import_methods doesn't import their methods"))?;
             }
         }
-        let active = cx.caller_code().map(|code| code.scope.refinements.clone()).unwrap_or_default();
+        let active = cx.caller_code().map(|code| code.scope().refinements.to_vec()).unwrap_or_default();
         for module in modules.iter().filter_map(|it| it.downcast::<super::ClassData>()) {
-            let methods = cx.methods_of(module);
-            for method in (0..).map_while(|index| methods.get_index(index).map(|(_, &method)| method)) {
-                let (MethodBody::Code(code), false) = (method.body, method.is_builtin()) else {
+            // A hook may change the table meanwhile.
+            let methods = cx.array_from(cx.methods_of(module).values());
+            for method in methods.iter().filter_map(Value::downcast::<MethodEntry>) {
+                let (MethodBody::Code(code), false) = (method.body(), method.is_builtin()) else {
                     let name = format!("{}#{}", cx.class_name(module), cx.text(method.name));
                     raise!(cx, ArgumentError, "Can't import method which is not defined with Ruby code: {name}");
                 };
-                let scope = code.scope.refined_by(cx, active.clone());
+                let scope = code.scope().refined_by(cx, active.clone());
                 let body = MethodBody::Code(cx.new_code(code.body.clone(), scope, None, Some(this)));
-                cx.add_method(cx.copy_method(method, |it| (it.owner, it.definer, it.body) = (this, this, body)))?;
+                cx.add_method(cx.copy_method(method, |entry| {
+                    (entry.owner, entry.definer) = (this, this);
+                    entry.replace_body(body);
+                }))?;
             }
         }
         Ok(this)

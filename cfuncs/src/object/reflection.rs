@@ -9,7 +9,7 @@ const CALLABLE: &[Visibility] = &[Visibility::Public, Visibility::Protected];
 fn names_in(cx: &Cx, holders: &[Class], wanted: &[Visibility]) -> Vec<Sym> {
     let mut seen = FxHashSet::default();
     let nearest = holders.iter().flat_map(|it| cx.methods_of(*it).values()).filter(|method| seen.insert(method.name));
-    let listed = nearest.filter(|it| wanted.contains(&it.visibility) && !matches!(it.body, MethodBody::Undefined));
+    let listed = nearest.filter(|it| wanted.contains(&it.visibility) && !matches!(it.body(), MethodBody::Undefined));
     listed.map(|method| method.name).collect()
 }
 
@@ -17,25 +17,25 @@ fn instance_methods(cx: &Cx, class: Class, inherits: Option<bool>, wanted: &[Vis
     if inherits == Some(false) {
         return names_in(cx, &[class], wanted);
     }
-    let refined: Option<Class> = class.attached.downcast().filter(|_| class.is_module());
-    names_in(cx, &[&class.ancestors[..], refined.map_or(&[], |it| &it.get().ancestors)].concat(), wanted)
+    let refined: Option<Class> = class.attached().downcast().filter(|_| class.is_module());
+    names_in(cx, &[class.ancestors.to_vec(), refined.map_or(Vec::new(), |it| it.ancestors.to_vec())].concat(), wanted)
 }
 
 /// Without `inherits`, the list ends with the object's class.
 fn methods_of(cx: &Cx, object: Value, inherits: Option<bool>, wanted: &[Visibility]) -> Vec<Sym> {
-    let (ancestors, real) = (&cx.lookup_class(object).get().ancestors, cx.class_of(object));
+    let (ancestors, real) = (cx.lookup_class(object).ancestors.to_vec(), cx.class_of(object));
     let last = ancestors.iter().position(|&it| it == real).filter(|_| inherits == Some(false));
     names_in(cx, &ancestors[..last.map_or(ancestors.len(), |at| at + 1)], wanted)
 }
 
 /// An object's singleton classes, with the modules that are mixed into them.
-pub(super) fn singleton_ancestors<'a>(cx: &Cx, object: Value) -> &'a [Class] {
-    let ancestors = &cx.lookup_class(object).get().ancestors;
-    &ancestors[..ancestors.len() - cx.class_of(object).ancestors.len()]
+pub(super) fn singleton_ancestors(cx: &Cx, object: Value) -> Vec<Class> {
+    let ancestors = &cx.lookup_class(object).ancestors;
+    ancestors.iter().take(ancestors.len() - cx.class_of(object).ancestors.len()).collect()
 }
 
 fn visibility_of(cx: &Cx, class: Class, name: Sym, inherits: Option<bool>) -> Option<Visibility> {
-    let own = || cx.methods_of(class).get(&name).copied().filter(|it| !matches!(it.body, MethodBody::Undefined));
+    let own = || cx.methods_of(class).get(&name).filter(|it| !matches!(it.body(), MethodBody::Undefined));
     if inherits.unwrap_or(true) { cx.find_method(class, name) } else { own() }.map(|method| method.visibility)
 }
 
@@ -63,7 +63,7 @@ impl ModuleLists {
 
     #[method(pure)]
     fn undefined_instance_methods(cx: &Cx, this: Class) -> Vec<Sym> {
-        cx.methods_of(this).values().filter(|it| matches!(it.body, MethodBody::Undefined)).map(|it| it.name).collect()
+        cx.methods_of(this).values().filter(|it| matches!(it.body(), MethodBody::Undefined)).map(|it| it.name).collect()
     }
 
     #[method("method_defined?")]
@@ -116,7 +116,7 @@ impl ObjectLists {
     fn singleton_methods(cx: &Cx, this: Value, inherits: Option<bool>) -> Vec<Sym> {
         match inherits {
             Some(false) => names_in(cx, cx.existing_singleton(this).as_slice(), CALLABLE),
-            _ => names_in(cx, singleton_ancestors(cx, this), CALLABLE),
+            _ => names_in(cx, &singleton_ancestors(cx, this), CALLABLE),
         }
     }
 }

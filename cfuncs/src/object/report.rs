@@ -37,7 +37,7 @@ fn decorate(cx: &Cx, exception: Value, message: &[u8], highlights: bool) -> Vec<
     }
     let mut lines = message.split(|&byte| byte == b'\n');
     let first = lines.next().unwrap_or_default();
-    let mut text = match class.name.as_ref().filter(|name| !name.starts_with('#')).map(String::as_bytes) {
+    let mut text = match class.name().as_deref().filter(|name| !name.starts_with('#')).map(str::as_bytes) {
         Some(name) if highlights => [BOLD, first, b" (", UNDERLINED, name, PLAIN, BOLD, b")", PLAIN].concat(),
         Some(name) => [first, b" (", name, b")"].concat(),
         None => styled(BOLD, first, highlights),

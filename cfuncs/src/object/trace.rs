@@ -8,8 +8,8 @@ use lazuli_interp::call::block::ProcData;
 use lazuli_interp::eval::Binding;
 use lazuli_interp::tracing::{Event, EventKind, Events};
 use lazuli_interp::{
-    Allocator, Array, Block, Class, Code, Core, Cx, Extension, Gc, Native, Proc, Result, Sym, Trace, Value, methods,
-    raise,
+    Allocator, Array, Block, Class, Code, Core, Cx, Extension, Gc, Mut, Mutable, Native, Proc, Result, Sym, Trace,
+    Value, methods, raise,
 };
 
 use super::{callable, method};
@@ -38,7 +38,7 @@ struct TracePoint {
 
 impl Native for TracePoint {}
 
-type This = Gc<TracePoint>;
+type This = Mutable<TracePoint>;
 
 #[derive(Default, Trace)]
 struct Tracers {
@@ -104,18 +104,18 @@ impl TracePoint {
 /// The newest handler runs first, and those with a target last.
 fn deliver(cx: &mut Cx, event: Event) -> Result<()> {
     let is_about_tracing = matches!(event.kind, EventKind::BuiltinCall | EventKind::BuiltinReturn)
-        && event.this.downcast::<TracePoint>().is_some();
+        && event.this.downcast::<Mut<TracePoint>>().is_some();
     if current_event(cx).is_some() || is_about_tracing {
         return Ok(());
     }
     let mut wanting = cx.state::<Tracers>().enabled.borrow().clone();
-    wanting.retain(|point| point.wants(cx, &event));
-    wanting.sort_by_key(|point| point.target.is_none());
+    wanting.retain(|point| point.read(cx).wants(cx, &event));
+    wanting.sort_by_key(|point| point.read(cx).target.is_none());
     let wanting = cx.array_from(wanting.into_iter().rev());
     with_event(cx, Some(event), |cx| {
-        for point in wanting.iter().filter_map(Value::downcast::<TracePoint>) {
+        for point in wanting.iter().filter_map(Value::downcast::<Mut<TracePoint>>) {
             if is_enabled(cx, point) {
-                cx.yield_to(point.handler, &[point.value()])?;
+                cx.yield_to(point.read(cx).handler, &[point.value()])?;
             }
         }
         Ok(())
@@ -126,7 +126,7 @@ fn set_enabled(cx: &mut Cx, point: This, is_on: bool) {
     let mut enabled = cx.state::<Tracers>().enabled.borrow_mut();
     enabled.retain(|&it| it != point);
     enabled.extend(is_on.then_some(point));
-    cx.listen(enabled.iter().flat_map(|it| it.events.kinds()).collect(), deliver);
+    cx.listen(enabled.iter().flat_map(|it| it.read(cx).events.kinds()).collect(), deliver);
 }
 
 /// The event that is being handled, which must be of one of `kinds` unless there are none.
@@ -155,7 +155,7 @@ impl TracePoints {
         }
         let Some(handler) = handler else { raise!(cx, ArgumentError, "must be called with a block") };
         let (events, handler) = (kinds.into_iter().collect(), cx.to_proc(handler));
-        Ok(cx.new_native(class, TracePoint { events, handler, thread: None, target: None, target_line: None }))
+        Ok(cx.new_mutable(class, TracePoint { events, handler, thread: None, target: None, target_line: None }))
     }
 
     #[method(singleton)]
@@ -177,10 +177,10 @@ impl TracePoints {
         if !thread.is_nil() && !cx.is_a(thread, Core::Thread) {
             raise!(cx, TypeError, "wrong argument type {} (expected VM/thread)", cx.type_name(thread));
         }
-        if !thread.is_nil() && this.thread.is_some() {
+        if !thread.is_nil() && this.read(cx).thread.is_some() {
             raise!(cx, ArgumentError, "can not override target_thread filter");
         }
-        if this.target.is_some() || !target.is_nil() && is_enabled(cx, this) {
+        if this.read(cx).target.is_some() || !target.is_nil() && is_enabled(cx, this) {
             raise!(cx, ArgumentError, "can't nest-enable a targeting TracePoint");
         }
         if !target.is_nil() {
@@ -188,31 +188,33 @@ impl TracePoints {
         } else if !line.is_nil() {
             raise!(cx, ArgumentError, "only target_line is specified");
         }
-        this.edit().thread = thread.non_nil();
+        this.write(cx).thread = thread.non_nil();
         set_enabled(cx, this, true);
         Ok(())
     }
 
     fn aim(cx: &mut Cx, this: This, target: Value, line: Value) -> Result<()> {
         let method = target.downcast::<method::MethodObject>().map(|it| it.method);
-        let code = method.map_or_else(|| target.downcast::<ProcData>()?.callee.code, |method| method.callee.code);
+        let code = method.map_or_else(|| target.downcast::<ProcData>()?.callee.code, |method| method.callee().code);
         let Some(code) = code.filter(|code| !code.body.is_hidden()) else {
             raise!(cx, ArgumentError, "specified target is not supported");
         };
-        if !line.is_nil() && !this.events.has(EventKind::Line) {
+        if !line.is_nil() && !this.read(cx).events.has(EventKind::Line) {
             raise!(cx, ArgumentError, "target_line is specified, but line event is not specified");
         }
         let line = line.non_nil().map(|line| cx.to_i64(line)).transpose()?;
-        if !any_within(&code.body, |body| this.can_fire_in(body, method.is_some(), line)) {
+        if !any_within(&code.body, |body| this.read(cx).can_fire_in(body, method.is_some(), line)) {
             raise!(cx, ArgumentError, "can not enable any hooks");
         }
-        (this.edit().target, this.edit().target_line) = (Some(code), line);
+        let point = this.write(cx);
+        (point.target, point.target_line) = (Some(code), line);
         Ok(())
     }
 
     #[method(primitive)]
     fn stop(cx: &mut Cx, this: This) {
-        (this.edit().thread, this.edit().target, this.edit().target_line) = (None, None, None);
+        let point = this.write(cx);
+        (point.thread, point.target, point.target_line) = (None, None, None);
         set_enabled(cx, this, false);
     }
 
@@ -222,8 +224,8 @@ impl TracePoints {
     }
 
     #[method("targeting?", primitive)]
-    fn has_target(_: &Cx, this: This) -> bool {
-        this.target.is_some()
+    fn has_target(cx: &Cx, this: This) -> bool {
+        this.read(cx).target.is_some()
     }
 
     #[method("handling?", primitive)]
@@ -277,7 +279,7 @@ impl TracePoints {
         let Event { kind, frame, line, .. } = event(cx, &[])?;
         Ok(frame.filter(|_| !matches!(kind, EventKind::BuiltinCall | EventKind::BuiltinReturn)).map(|frame| {
             let path = frame.code().body.source.path.clone();
-            cx.new_native(cx.core(Core::Binding), Binding { path, line, ..cx.binding_of(frame) })
+            cx.new_native(cx.core(Core::Binding), cx.binding_of(frame).at((path, line)))
         }))
     }
 

@@ -47,7 +47,7 @@ impl ClassVariables {
     fn class_variables(_: &Cx, this: Class, inherits: Option<bool>) -> Vec<Sym> {
         let holders = std::iter::once(this).chain(this.class_variable_holders().filter(|_| inherits.unwrap_or(true)));
         let mut seen = FxHashSet::default();
-        holders.flat_map(|it| it.get().class_variables.keys().copied()).filter(|&name| seen.insert(name)).collect()
+        holders.flat_map(|it| it.get().class_variables.keys()).filter(|&name| seen.insert(name)).collect()
     }
 
     #[method]
@@ -72,7 +72,7 @@ impl ClassVariables {
     fn remove_class_variable(cx: &mut Cx, this: Class, name: Value) -> Result<Value> {
         let name = names::class_variable(cx, this.value(), name)?;
         cx.check_mutable(this.value())?;
-        this.edit().class_variables.shift_remove(&name).ok_or_else(|| {
+        this.take_class_variable(name).ok_or_else(|| {
             let (text, class) = (cx.text(name), cx.class_name(this));
             let message = match ClassVariables::class_variables(cx, this, None).contains(&name) {
                 true => format!("cannot remove {text} for {class}"),

@@ -18,7 +18,7 @@ impl Default for Enabled {
 
 impl Extension for Enabled {}
 
-fn switch<'a>(cx: &mut Cx, category: Value) -> Result<&'a Cell<bool>> {
+fn switch(cx: &mut Cx, category: Value) -> Result<&Cell<bool>> {
     let Some(name) = category.as_symbol().map(|name| cx.text(name)) else {
         return Err(cx.wrong_type(category, "Symbol"));
     };

@@ -76,7 +76,7 @@ pub fn find(cx: &Cx, path: &Path) -> Option<Library> {
 }
 
 pub(super) fn define(cx: &Cx) {
-    if let Some(loaded) = cx.global_entry("$\"").value.as_array().filter(|it| it.is_empty()) {
+    if let Some(loaded) = cx.global_entry("$\"").stored().as_array().filter(|it| it.is_empty()) {
         PROVIDED.iter().for_each(|name| loaded.push(cx, Value::freeze(cx.string(name).value())));
     }
 }

@@ -112,15 +112,14 @@ impl Switches {
     /// Also for those that scripts cannot assign.
     #[method(singleton, primitive)]
     fn set_global(cx: &mut Cx, _: Value, name: Sym, value: Value) {
-        let global = cx.global_entry(name).edit();
-        (global.value, global.is_assigned) = (value, true);
+        cx.global_entry(name).assign(value);
     }
 }
 
 /// The first assignment to `$0` is the start-up's own.
 fn rename(cx: &mut Cx, variable: Sym, name: Value) -> Result<Value> {
     let name = cx.to_str(name)?.copy(cx);
-    if !cx.global_entry(variable).value.is_nil() {
+    if !cx.global_entry(variable).stored().is_nil() {
         super::process::identity::set_title(cx, name);
     }
     Ok(name.value())

@@ -124,7 +124,7 @@ impl Space {
         // Every singleton class has one of its own here. CRuby shows that only once a script has asked for it.
         let is_unasked = |object: Value| {
             let attached =
-                object.downcast::<ClassData>().filter(|class| class.is_singleton()).map(|class| class.attached);
+                object.downcast::<ClassData>().filter(|class| class.is_singleton()).map(|class| class.attached());
             attached.and_then(Value::downcast::<ClassData>).is_some_and(|class| class.is_singleton())
                 && cx.existing_singleton(object).is_none()
         };

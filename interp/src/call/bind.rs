@@ -56,7 +56,7 @@ impl Cx {
                 crate::raise!(self, ArgumentError, "no receiver given")
             };
             let name = code.body.name.intern(self);
-            return match self.find_refined(code.scope, self.lookup_class(receiver), name) {
+            return match self.find_refined(code.scope(), self.lookup_class(receiver), name) {
                 Some(method) if method.visibility == Visibility::Public => {
                     self.invoke(method, receiver, args.skip(1), block)
                 }

@@ -1,6 +1,6 @@
 //! Blocks, which live on the stack, and the Procs that they become when something keeps them.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ptr::NonNull;
 
 use rustc_hash::FxHashMap;
@@ -9,7 +9,7 @@ use crate::bytecode::BodyKind;
 use crate::code::Scope;
 use crate::error::Destination;
 use crate::frame::{Callee, EvalScope, Frame};
-use crate::heap::{ClassKey, Header, Kind};
+use crate::heap::{ClassKey, Header, Kind, accessors};
 use crate::{Args, Code, Core, Cx, Extension, Gc, Native, Result, Sym, Thrown, Trace, Value, raise, sym};
 
 pub type Proc = Gc<ProcData>;
@@ -20,8 +20,10 @@ pub struct ProcData {
     /// First, so that a Proc is a [`Block`].
     pub callee: Callee,
     /// The Symbol or Method object that it stands for, or nil.
-    pub origin: Value,
+    origin: Cell<Value>,
 }
+
+accessors!(ProcData { origin, pub set_origin: Value; });
 
 impl Native for ProcData {
     const KIND: Kind = Kind::Proc;
@@ -155,7 +157,7 @@ impl Cx {
         }
         match block.code() {
             code if !code.body.is_symbol_block => {}
-            code if code.scope.refinements.is_empty() => return self.symbol_proc(code.body.name.intern(self)),
+            code if code.scope().refinements.is_empty() => return self.symbol_proc(code.body.name.intern(self)),
             refined => return self.new_proc(Callee::method(Some(refined), Value::FALSE).as_lambda()),
         }
         // SAFETY: a block that is not a Proc is a `StackBlock`, in a frame that is still running.
@@ -171,7 +173,7 @@ impl Cx {
 
     /// The parent must be on the heap.
     pub fn new_proc(&self, callee: Callee) -> Proc {
-        self.new_keyed(ClassKey::PROC, ProcData { callee, origin: Value::NIL })
+        self.new_keyed(ClassKey::PROC, ProcData { callee, origin: Cell::new(Value::NIL) })
     }
 
     /// A Proc that must be given its frame, by `close_over`, before any Ruby code runs.
@@ -180,8 +182,13 @@ impl Cx {
         self.new_proc(if is_lambda { callee.as_lambda() } else { callee })
     }
 
-    pub fn close_over(&self, closure: Proc, frame: Frame) {
-        let (parent, callee) = (self.keep_frame(frame), &mut closure.edit().callee);
+    /// # Safety
+    /// `closure` must be from `new_open_proc`, with no reference into it alive.
+    pub unsafe fn close_over(&self, closure: Proc, frame: Frame) {
+        let parent = self.keep_frame(frame);
+        closure.touch();
+        // SAFETY: the caller's promise.
+        let callee = unsafe { &mut (*closure.as_ptr()).callee };
         (callee.parent, callee.this) = (Some(parent), parent.this());
     }
 
@@ -189,7 +196,7 @@ impl Cx {
     pub fn symbol_proc(&self, name: Sym) -> Proc {
         *self.state::<SymbolProcs>().0.borrow_mut().entry(name).or_insert_with(|| {
             let made = self.new_symbol_proc(name, Scope::top_level(self));
-            made.edit().origin = name.value();
+            made.set_origin(name.value());
             made
         })
     }
@@ -211,13 +218,14 @@ impl Cx {
     }
 
     fn convert_to_proc(&mut self, value: Value) -> Result<Proc> {
-        let refined = self.caller_code().filter(|code| !code.scope.refinements.is_empty());
-        let converter = refined.and_then(|code| self.find_refined(code.scope, self.lookup_class(value), sym::TO_PROC));
+        let refined = self.caller_code().filter(|code| !code.scope().refinements.is_empty());
+        let converter =
+            refined.and_then(|code| self.find_refined(code.scope(), self.lookup_class(value), sym::TO_PROC));
         if let (Some(name), Some(code)) = (value.as_symbol(), refined)
             && converter.is_some_and(|it| it.is_builtin())
-            && code.scope.refinements.iter().any(|&(_, refinement)| self.find_method(refinement, name).is_some())
+            && code.scope().refinements.iter().any(|(_, refinement)| self.find_method(refinement, name).is_some())
         {
-            return Ok(self.new_symbol_proc(name, code.scope));
+            return Ok(self.new_symbol_proc(name, code.scope()));
         }
         let result = match converter {
             Some(method) => Some(self.invoke(method, value, Args::new(&[]), None)?),
@@ -300,7 +308,7 @@ impl Cx {
         };
         has_arrived.then(|| {
             self.thrown = Value::NIL;
-            jump.value
+            jump.result()
         })
     }
 }

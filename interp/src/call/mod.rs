@@ -192,7 +192,7 @@ impl Cx {
     /// Calls a method that has been found. A builtin that is called from Rust gets its frame here.
     #[inline]
     pub fn invoke(&mut self, method: Method, receiver: Value, args: Args, block: Option<Block>) -> Result<Value> {
-        if method.callee.code.is_some() {
+        if method.callee().code.is_some() {
             return self.enter_callee(method.value(), receiver, args, block);
         }
         self.poll_in_passing()?;
@@ -227,7 +227,7 @@ impl Cx {
         block: Option<Block>,
         is_shown: bool,
     ) -> Result<Value> {
-        match method.body {
+        match method.body() {
             MethodBody::Code(_) | MethodBody::Proc(_) => self.enter_callee(method.value(), receiver, args, block),
             MethodBody::Builtin(builtin) => {
                 let (args, record) = (args.with_hash(self), self.stack.top);
@@ -247,7 +247,7 @@ impl Cx {
     }
 
     fn dispatch_rare(&mut self, method: Method, receiver: Value, args: Args, block: Option<Block>) -> Result<Value> {
-        match (method.body, args.values) {
+        match (method.body(), args.values) {
             (MethodBody::Reader(name), []) => Ok(self.ivar(receiver, name).unwrap_or(Value::NIL)),
             (MethodBody::Reader(_), _) => Err(self.arity_error(args.len(), 0, Some(0))),
             (MethodBody::Writer(name), &[value]) => self.set_ivar(receiver, name, value).map(|()| value),
@@ -306,7 +306,7 @@ impl Cx {
         let Some(method) = self.method_of(receiver, sym::RESPOND_TO).filter(|it| !it.is_builtin()) else {
             return Ok(None);
         };
-        let required = method.callee.code.map_or(u32::MAX, |code| code.exact_count);
+        let required = method.callee().code.map_or(u32::MAX, |code| code.exact_count);
         match required {
             1 if includes_private => self.warn_of_old_respond_to(receiver, name, method)?,
             0..=2 | u32::MAX => {}

@@ -128,10 +128,10 @@ impl Site {
             cx.find_original(cx.class_at(key.class_index()), name)
         } else if self.has(CallInfo::SEALED) {
             cx.find_sealed(cx.class_at(key.class_index()), name)
-        } else if self.code.scope.refinements.is_empty() {
+        } else if self.code.scope().refinements.is_empty() {
             cx.find_method_at(key.class_index(), name)
         } else {
-            cx.find_refined(self.code.scope, cx.class_at(key.class_index()), name)
+            cx.find_refined(self.code.scope(), cx.class_at(key.class_index()), name)
         }
     }
 
@@ -173,13 +173,13 @@ impl Site {
             self.ivar.rename(name);
             route
         };
-        match method.body {
+        match method.body() {
             _ if !self.is_plain() => Route::General,
             MethodBody::Builtin(builtin) if builtin.intrinsic.is_some() => Route::Intrinsic,
             MethodBody::Builtin(_) => Route::Builtin,
             MethodBody::Reader(name) if self.count == 0 => accessor(name, Route::Reader),
             MethodBody::Writer(name) if self.count == 1 => accessor(name, Route::Writer),
-            _ if method.callee.code.is_some_and(|code| code.exact_count == self.count.into()) => Route::Direct,
+            _ if method.callee().code.is_some_and(|code| code.exact_count == self.count.into()) => Route::Direct,
             _ => Route::General,
         }
     }
@@ -211,7 +211,7 @@ impl Site {
             match route {
                 Route::Direct => {
                     let method = self.method.get().unwrap_unchecked();
-                    method.callee.code.unwrap_unchecked().entry.get()(
+                    method.callee().code.unwrap_unchecked().entry.get()(
                         cx,
                         receiver,
                         values.as_ptr(),
@@ -250,7 +250,7 @@ impl Site {
     ) -> Value {
         let found =
             self.resolve(cx, receiver.class_key(), self.name).filter(|&it| self.may_call(it) && self.is_plain());
-        match found.map(|method| (method, method.callee.code)) {
+        match found.map(|method| (method, method.callee().code)) {
             Some((method, Some(code))) if code.exact_count as usize == values.len() => {
                 // SAFETY: there is a value for each parameter.
                 unsafe { code.entry.get()(cx, receiver, values.as_ptr(), 0, block, method.value()) }

@@ -10,7 +10,7 @@ use crate::{Block, Class, Code, Cx, Method, MethodBody, Result, Value, raise};
 impl Site {
     pub fn call_super(&self, cx: &mut Cx, frame: Frame, values: &[Value], block: Option<Block>) -> Result<Value> {
         let Some(running) = frame.method() else { raise!(cx, RuntimeError, "super called outside of method") };
-        if self.has(CallInfo::IMPLICIT) && matches!(running.body, MethodBody::Proc(_)) {
+        if self.has(CallInfo::IMPLICIT) && matches!(running.body(), MethodBody::Proc(_)) {
             let advice = "Specify all arguments explicitly.";
             raise!(
                 cx,
@@ -60,7 +60,7 @@ impl Cx {
     pub fn super_target(&self, code: Code, class: Class, running: Method) -> Option<Method> {
         let refinement = running.definer;
         let start_of = |refined: Class| {
-            class.ancestors.iter().position(|&it| it == refined)?.checked_sub(refined.prepended_count())
+            class.ancestors.iter().position(|it| it == refined)?.checked_sub(refined.prepended_count())
         };
         let Some(from) = refinement.refined().and_then(start_of) else {
             return self.find_super(class, running);
@@ -70,6 +70,6 @@ impl Cx {
             is_past |= other == refinement;
             is_past && other != refinement
         };
-        self.search_refined(code.scope, class, from, running.original_name, is_wanted)
+        self.search_refined(code.scope(), class, from, running.original_name, is_wanted)
     }
 }

@@ -30,3 +30,4 @@ pub use table::CellTable;
 
 pub(crate) use collect::Roots;
 pub(crate) use header::handle;
+pub(crate) use native::accessors;

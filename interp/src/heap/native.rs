@@ -1,7 +1,7 @@
 //! Rust values on the collected heap.
 
 use std::any::TypeId;
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{HashMap, VecDeque};
 use std::ptr::NonNull;
 
@@ -90,6 +90,12 @@ impl<T> Gc<T> {
         unsafe { &mut (*self.0.as_ptr()).data }
     }
 
+    /// For filling in a cell that nothing has a reference into yet.
+    pub(crate) fn as_ptr(self) -> *mut T {
+        // SAFETY: the handle points to a live cell.
+        unsafe { &raw mut (*self.0.as_ptr()).data }
+    }
+
     /// The barrier alone, for a write through a `Cell`.
     #[inline]
     pub fn touch(self) {
@@ -104,6 +110,27 @@ impl<T> Gc<T> {
         Gc(unsafe { NonNull::new_unchecked(value.bits() as *mut _) })
     }
 }
+
+/// For each `Cell` field of a native type, a getter of the same name and a setter that runs the write barrier.
+macro_rules! accessors {
+    ($data:ty { $($field:ident, $visibility:vis $setter:ident: $kind:ty;)* }) => {
+        impl $data {$(
+            #[inline]
+            pub fn $field(&self) -> $kind {
+                self.$field.get()
+            }
+        )*}
+
+        impl $crate::Gc<$data> {$(
+            #[inline]
+            $visibility fn $setter(self, $field: $kind) {
+                self.touch();
+                self.$field.set($field);
+            }
+        )*}
+    };
+}
+pub(crate) use accessors;
 
 impl Value {
     #[inline]
@@ -294,5 +321,12 @@ unsafe impl<T: Trace> Trace for RefCell<T> {
         // SAFETY: the VM is stopped, so a borrow that is open is not in use. Its flag is not touched,
         // since two marking threads may be here at once.
         unsafe { (*self.as_ptr()).trace(tracer) }
+    }
+}
+
+// SAFETY: it reports every cell that it keeps.
+unsafe impl<T: Trace> Trace for OnceCell<T> {
+    fn trace(&self, tracer: &mut Tracer) {
+        self.get().inspect(|contents| contents.trace(tracer));
     }
 }

@@ -105,7 +105,7 @@ impl Cx {
             slot(object.0, index).set(Value::NIL);
         }
         if usize::from(template.inline_fields) < class.fields.len() {
-            class.fields[template.inline_fields.into()..].iter().for_each(|&name| self.put(object, name, Value::NIL));
+            class.fields.iter().skip(template.inline_fields.into()).for_each(|name| self.put(object, name, Value::NIL));
         }
         object
     }

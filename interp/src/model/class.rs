@@ -3,21 +3,21 @@
 //! Each keeps its ancestors as a flat list, rebuilt when a mixin changes it. Every class and module has
 //! its singleton class from the start, so that its header never changes.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::Rc;
 
-use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::constant::Constant;
 use super::core::ClassRef;
-use super::library::{Group, Side};
+use super::library::{DefineConstants, Group, Side};
+use super::members::{List, Table};
+use super::refining::Refining;
 use super::shape::Layout;
-use crate::heap::{ClassKey, Header, Kind};
+use crate::heap::{ClassKey, Header, Kind, accessors};
 use crate::tier::Change;
 use crate::{Core, Cx, Gc, Method, Native, Result, Sym, Trace, Value, raise};
-
-pub type Table<T> = IndexMap<Sym, T, FxBuildHasher>;
 
 /// A class or a module.
 pub type Class = Gc<ClassData>;
@@ -44,64 +44,62 @@ pub struct Template {
     pub inline_fields: u8,
 }
 
-/// A module's part in refinements.
-#[derive(Default, Trace)]
-pub struct Refining {
-    /// For a refinement, the module that called `refine`.
-    pub holder: Option<Class>,
-    /// Each class that it has refined, with the refinement.
-    pub held: Vec<(Class, Class)>,
-    /// The scope of each of its `refine` blocks, where its later refinements are active too.
-    pub scopes: Vec<Gc<crate::code::Scope>>,
-}
-
 #[derive(Trace)]
 pub struct ClassData {
     pub index: u32,
     #[trace(unsafe_skip)]
     pub role: Role,
-    pub name: Option<String>,
+    #[trace(unsafe_skip)]
+    name: RefCell<Option<Rc<str>>>,
     /// Whether `name` is a path from Object, which never changes again.
-    pub has_permanent_name: bool,
+    has_permanent_name: Cell<bool>,
     /// The object of a singleton class.
-    pub attached: Value,
-    pub superclass: Option<Class>,
+    attached: Cell<Value>,
+    superclass: Cell<Option<Class>>,
     /// Its prepended modules, itself, and its included modules.
-    pub chain: SmallVec<[Class; 2]>,
-    pub ancestors: Vec<Class>,
+    pub chain: List<Class>,
+    pub ancestors: List<Class>,
     /// From BasicObject down to itself, which makes a test against a class one comparison.
-    lineage: Vec<Class>,
+    lineage: List<Class>,
     /// Its subclasses, and whatever has it in its chain. It does not keep them alive.
     #[trace(unsafe_skip)]
     pub dependents: RefCell<SmallVec<[Class; 2]>>,
     /// Read it through `Cx::methods_of`, which adds the builtins that are `promised`.
     pub(super) methods: Table<Method>,
     #[trace(unsafe_skip)]
-    pub(super) promised: Vec<(Group, Side)>,
+    pub(super) promised: List<(Group, Side)>,
     /// The methods as they were before a script first changed them.
-    pub(crate) originals: Option<Box<Table<Method>>>,
+    pub(crate) originals: OnceCell<Box<Table<Method>>>,
     /// Methods that only Ruby-written builtins can call.
     pub primitives: Table<Method>,
     /// Read it through `Cx::constants_of`, which runs `promised_constants`.
     pub(super) constants: Table<Constant>,
     #[trace(unsafe_skip)]
-    pub(super) promised_constants: Option<fn(&Cx, Class)>,
+    pub(super) promised_constants: Cell<Option<DefineConstants>>,
     pub class_variables: Table<Value>,
-    pub refining: Option<Box<Refining>>,
+    pub(super) refining: OnceCell<Box<Refining>>,
     #[trace(unsafe_skip)]
-    pub allocator: Allocator,
+    allocator: Cell<Allocator>,
     /// The hidden variables that every instance starts with.
-    pub fields: Vec<Sym>,
+    pub fields: List<Sym>,
     pub(crate) template: Cell<Option<Template>>,
     /// Until this is set, an object seen to be of this class stays so.
-    pub has_instance_with_singleton: bool,
+    has_instance_with_singleton: Cell<bool>,
 }
+
+accessors!(ClassData {
+    has_permanent_name, set_has_permanent_name: bool;
+    attached, pub(super) set_attached: Value;
+    superclass, set_superclass: Option<Class>;
+    allocator, pub(super) set_allocator: Allocator;
+    has_instance_with_singleton, set_has_instance_with_singleton: bool;
+});
 
 impl Native for ClassData {
     const KIND: Kind = Kind::Class;
 
     fn external_bytes(&self) -> usize {
-        let lists = self.chain.capacity() + self.ancestors.capacity() + self.lineage.capacity();
+        let lists = self.chain.len() + self.ancestors.len() + self.lineage.len();
         8 * lists + 40 * (self.methods.capacity() + self.class_variables.capacity()) + 96 * self.constants.capacity()
     }
 }
@@ -111,27 +109,31 @@ impl ClassData {
         ClassData {
             index: 0,
             role,
-            name: None,
-            has_permanent_name: false,
-            attached: Value::NIL,
-            superclass,
-            chain: SmallVec::new(),
-            ancestors: Vec::new(),
-            lineage: Vec::new(),
+            name: RefCell::default(),
+            has_permanent_name: Cell::new(false),
+            attached: Cell::new(Value::NIL),
+            superclass: Cell::new(superclass),
+            chain: List::default(),
+            ancestors: List::default(),
+            lineage: List::default(),
             dependents: RefCell::default(),
             methods: Table::default(),
-            promised: Vec::new(),
-            originals: None,
+            promised: List::default(),
+            originals: OnceCell::new(),
             primitives: Table::default(),
             constants: Table::default(),
-            promised_constants: None,
+            promised_constants: Cell::new(None),
             class_variables: Table::default(),
-            refining: None,
-            allocator: Allocator::Plain,
-            fields: Vec::new(),
+            refining: OnceCell::new(),
+            allocator: Cell::new(Allocator::Plain),
+            fields: List::default(),
             template: Cell::new(None),
-            has_instance_with_singleton: false,
+            has_instance_with_singleton: Cell::new(false),
         }
+    }
+
+    pub fn name(&self) -> Option<Rc<str>> {
+        self.name.borrow().clone()
     }
 
     pub fn is_module(&self) -> bool {
@@ -148,38 +150,50 @@ impl ClassData {
         if other.is_module() {
             self.ancestors.contains(&other)
         } else {
-            self.lineage.get(other.lineage.len() - 1) == Some(&other)
+            self.lineage.get(other.lineage.len() - 1) == Some(other)
         }
     }
 }
 
 impl Class {
+    pub fn set_name(self, name: Option<&str>, is_permanent: bool) {
+        self.name.replace(name.map(Rc::from));
+        self.set_has_permanent_name(is_permanent);
+    }
+
+    pub(super) fn set_fields(self, fields: Vec<Sym>) {
+        self.touch();
+        self.fields.replace(fields);
+    }
+
     /// Itself, or for a singleton class the nearest superclass that is not one.
     #[inline]
     pub fn real(self) -> Class {
-        std::iter::successors(Some(self), |class| class.superclass).find(|class| !class.is_singleton()).unwrap_or(self)
+        std::iter::successors(Some(self), |class| class.superclass())
+            .find(|class| !class.is_singleton())
+            .unwrap_or(self)
     }
 
     pub fn prepended_count(self) -> usize {
-        self.chain.iter().position(|&it| it == self).unwrap_or(0)
+        self.chain.iter().position(|it| it == self).unwrap_or(0)
     }
 
     /// The class that a refinement refines.
     pub fn refined(self) -> Option<Class> {
-        self.attached.downcast().filter(|_| self.is_module())
+        self.attached().downcast().filter(|_| self.is_module())
     }
 
     /// It, and then the classes whose class variables it sees. A class's singleton class sees that class's.
     pub fn class_variable_holders(self) -> impl DoubleEndedIterator<Item = Class> {
-        let attached = self.attached.downcast::<ClassData>();
-        let inherited = attached.filter(|_| self.is_singleton()).unwrap_or(self).get().ancestors.iter().copied();
+        let attached = self.attached().downcast::<ClassData>();
+        let inherited = attached.filter(|_| self.is_singleton()).unwrap_or(self).get().ancestors.iter();
         std::iter::once(self).filter(move |_| self.is_singleton()).chain(inherited)
     }
 
     /// Whether it, or the class that it is the singleton class of, is from `Class.allocate` and has no superclass yet.
     pub(super) fn awaits_superclass(self) -> bool {
-        let class = self.attached.downcast().filter(|_| self.is_singleton()).unwrap_or(self);
-        class.role == Role::Class && class.superclass.is_none() && class.index != Core::BasicObject as u32
+        let class = self.attached().downcast().filter(|_| self.is_singleton()).unwrap_or(self);
+        class.role == Role::Class && class.superclass().is_none() && class.index != Core::BasicObject as u32
     }
 
     /// Itself and whatever has it as an ancestor, each after its superclass.
@@ -196,27 +210,27 @@ impl Class {
     }
 
     pub(super) fn rebuild_ancestors(self) {
-        let data = self.edit();
-        let (inherited, lineage) =
-            data.superclass.map_or((&[][..], &[][..]), |it| (&it.get().ancestors[..], &it.get().lineage[..]));
-        for (list, first, rest) in
-            [(&mut data.ancestors, &data.chain[..], inherited), (&mut data.lineage, lineage, &[self])]
-        {
-            list.clear();
-            list.reserve_exact(first.len() + rest.len());
-            list.extend_from_slice(first);
-            list.extend_from_slice(rest);
+        let above = self.superclass().map(Gc::get);
+        let mut ancestors = Vec::with_capacity(self.chain.len() + above.map_or(0, |it| it.ancestors.len()));
+        let mut lineage = Vec::with_capacity(1 + above.map_or(0, |it| it.lineage.len()));
+        ancestors.extend(self.chain.iter());
+        if let Some(above) = above {
+            ancestors.extend(above.ancestors.iter());
+            lineage.extend(above.lineage.iter());
         }
+        lineage.push(self);
+        self.touch();
+        self.ancestors.replace(ancestors);
+        self.lineage.replace(lineage);
     }
 
     /// Links a class to its superclass: at creation, or later for one from `Class.allocate`.
     fn inherit(self, superclass: Option<Class>) {
-        let data = self.edit();
-        data.superclass = superclass;
+        self.set_superclass(superclass);
         if let Some(superclass) = superclass {
             superclass.dependents.borrow_mut().push(self);
-            data.allocator = superclass.allocator;
-            data.fields.clone_from(&superclass.fields);
+            self.set_allocator(superclass.allocator());
+            self.set_fields(superclass.fields.to_vec());
         }
         self.rebuild_ancestors();
     }
@@ -246,13 +260,12 @@ impl Cx {
     }
 
     pub(super) fn register_class(&self, key: ClassKey, data: ClassData) -> Class {
-        let class = self.new_keyed(key, data);
-        class.edit().index = self.classes.add(class, self.is_booting);
+        let class = self.classes.add(self.is_booting, |index| self.new_keyed(key, ClassData { index, ..data }));
         if self.classes.is_nearly_full() {
             self.interrupter.ring();
         }
-        class.edit().chain.push(class);
-        class.inherit(class.superclass);
+        class.chain.replace(vec![class]);
+        class.inherit(class.superclass());
         self.heap.note_external(class.external_bytes());
         class
     }
@@ -269,7 +282,7 @@ impl Cx {
     pub fn set_superclass(&self, class: Class, superclass: Class) {
         let singleton = self.lookup_class(class.value());
         class.inherit(Some(superclass));
-        singleton.superclass.inspect(|old| old.dependents.borrow_mut().retain(|it| *it != singleton));
+        singleton.superclass().inspect(|old| old.dependents.borrow_mut().retain(|it| *it != singleton));
         singleton.inherit(Some(self.lookup_class(superclass.value())));
         for changed in [class, singleton] {
             changed.with_descendants().into_iter().for_each(Class::rebuild_ancestors);
@@ -300,14 +313,14 @@ impl Cx {
         if class == self.core(Core::Class) {
             raise!(self, TypeError, "can't make subclass of Class");
         }
-        if class.superclass.is_none() && class != self.core(Core::BasicObject) {
+        if class.superclass().is_none() && class != self.core(Core::BasicObject) {
             raise!(self, TypeError, "can't inherit uninitialized class");
         }
         Ok(class)
     }
 
     pub fn existing_singleton(&self, value: Value) -> Option<Class> {
-        Some(self.lookup_class(value)).filter(|class| class.is_singleton() && class.attached == value)
+        Some(self.lookup_class(value)).filter(|class| class.is_singleton() && class.attached() == value)
     }
 
     pub fn singleton_class(&mut self, value: Value) -> Result<Class> {
@@ -334,14 +347,13 @@ impl Cx {
         if let Some(existing) = self.existing_singleton(value) {
             return existing;
         }
-        let superclass = match value.downcast::<ClassData>().and_then(|class| class.superclass) {
+        let superclass = match value.downcast::<ClassData>().and_then(|class| class.superclass()) {
             Some(superclass) => self.attach_singleton(superclass.value()),
             None => self.lookup_class(value),
         };
         // Until it needs its own, a singleton class shares the singleton class of its real superclass.
         let shared = superclass.value().class_key();
-        let mut data = ClassData::new(Role::Singleton, Some(superclass));
-        data.attached = value;
+        let data = ClassData { attached: Cell::new(value), ..ClassData::new(Role::Singleton, Some(superclass)) };
         let singleton = self.register_class(shared, data);
         singleton.header().set(Header::FROZEN, value.is_frozen());
         self.change_class(value, singleton);
@@ -355,7 +367,8 @@ impl Cx {
             return;
         }
         header.set_class_index(class.index);
-        if !std::mem::replace(&mut old.edit().has_instance_with_singleton, true) {
+        if !old.has_instance_with_singleton() {
+            old.set_has_instance_with_singleton(true);
             self.announce(Change::Singleton(old));
         }
     }
@@ -369,12 +382,12 @@ impl Cx {
     /// `Module#to_s`, without calling Ruby.
     pub fn class_name(&self, class: Class) -> String {
         let (mut class, mut depth) = (class, 0);
-        while let Some(attached) = class.attached.downcast::<ClassData>().filter(|_| class.name.is_none()) {
+        while let Some(attached) = class.attached().downcast::<ClassData>().filter(|_| class.name().is_none()) {
             (class, depth) = (attached, depth + 1);
         }
-        let innermost = match &class.name {
-            Some(name) => name.clone(),
-            None if class.is_singleton() => format!("#<Class:{}>", self.default_to_s(class.attached)),
+        let innermost = match class.name() {
+            Some(name) => name.to_string(),
+            None if class.is_singleton() => format!("#<Class:{}>", self.default_to_s(class.attached())),
             None => self.default_to_s(class.value()),
         };
         if depth == 0 { innermost } else { "#<Class:".repeat(depth) + &innermost + &">".repeat(depth) }

@@ -1,5 +1,7 @@
 //! Constants and class variables.
 
+use std::rc::Rc;
+
 use super::class::ClassData;
 use crate::code::Scope;
 use crate::tier::Change;
@@ -16,7 +18,8 @@ pub struct Constant {
     pub is_private: bool,
     pub is_deprecated: bool,
     /// File and line.
-    pub location: Option<(String, i32)>,
+    #[trace(unsafe_skip)]
+    pub location: Option<Rc<(String, i32)>>,
 }
 
 impl Constant {
@@ -69,8 +72,9 @@ impl Cx {
 
     /// Sets a constant with no check, warning or hook.
     pub fn init_constant(&self, owner: Class, name: Sym, value: Value) {
-        let constant = owner.edit().constants.entry(name).or_insert_with(|| Constant::new(value));
-        (constant.value, constant.autoload) = (value, Value::NIL);
+        let old = owner.constants.get(&name).unwrap_or_else(|| Constant::new(value));
+        owner.touch();
+        owner.constants.insert(name, Constant { value, autoload: Value::NIL, ..old });
         if let Some(class) = value.downcast::<ClassData>() {
             self.name_class(class, owner, name);
         }
@@ -78,17 +82,16 @@ impl Cx {
     }
 
     fn name_class(&self, class: Class, owner: Class, name: Sym) {
-        if class.has_permanent_name || class.name.is_some() && !owner.has_permanent_name {
+        if class.has_permanent_name() || class.name().is_some() && !owner.has_permanent_name() {
             return;
         }
         let is_top_level = owner == self.core(Core::Object);
         let mut unnamed = vec![(class, owner, name)];
         while let Some((class, owner, name)) = unnamed.pop() {
-            let data = class.edit();
-            data.name = Some(self.constant_path(owner, name));
-            data.has_permanent_name = is_top_level || owner.has_permanent_name;
-            let nested = data.constants.iter().filter_map(|(&name, it)| Some((it.value.downcast()?, class, name)));
-            unnamed.extend(nested.filter(|it: &(Class, _, _)| data.has_permanent_name && !it.0.has_permanent_name));
+            let is_permanent = is_top_level || owner.has_permanent_name();
+            class.set_name(Some(&self.constant_path(owner, name)), is_permanent);
+            let nested = class.constants.iter().filter_map(|(name, it)| Some((it.value.downcast()?, class, name)));
+            unnamed.extend(nested.filter(|it: &(Class, _, _)| is_permanent && !it.0.has_permanent_name()));
         }
     }
 
@@ -109,9 +112,8 @@ impl Cx {
     pub(crate) fn store_constant(&mut self, owner: Class, name: Sym, value: Value) -> Result<()> {
         self.check_mutable(owner.value())?;
         if let Some(old) = self.constants_of(owner).get(&name).filter(|old| old.value != Value::UNSET) {
-            let location = old.location.clone();
             self.warn(&format!("already initialized constant {}", self.constant_path(owner, name)))?;
-            if let Some((path, line)) = location {
+            if let Some((path, line)) = old.location.as_deref() {
                 self.warn_text(&format!(
                     "{path}:{line}: warning: previous definition of {} was here\n",
                     self.text(name)
@@ -120,7 +122,9 @@ impl Cx {
         }
         self.keep_core_constant(owner, name);
         self.init_constant(owner, name, value);
-        owner.edit().constants[&name].location = self.caller_position();
+        if let Some(constant) = owner.constants.get(&name) {
+            owner.constants.insert(name, Constant { location: self.caller_position().map(Rc::new), ..constant });
+        }
         Ok(())
     }
 
@@ -133,7 +137,7 @@ impl Cx {
 
     fn own_constant(&mut self, owner: Class, name: Sym, autoloads: bool) -> Result<Option<Found>> {
         let Some(constant) = self.constants_of(owner).get(&name) else { return Ok(None) };
-        let &Constant { value, is_private, is_deprecated, is_loading, .. } = constant;
+        let Constant { value, is_private, is_deprecated, is_loading, .. } = constant;
         // The core library knows whether this thread is the one that is loading the file.
         if value != Value::UNSET && !(is_loading && autoloads)
             || !autoloads && self.call_original(owner.value(), "pending_autoload?", &[name.value()])?.is_truthy()
@@ -152,7 +156,7 @@ impl Cx {
             return Ok(found);
         }
         let mut next = 0;
-        while let Some(&holder) = class.ancestors.get(next).filter(|_| reach != Reach::Own) {
+        while let Some(holder) = class.ancestors.get(next).filter(|_| reach != Reach::Own) {
             if holder != class
                 && let Some(found) = self.own_constant(holder, name, autoloads)?
             {
@@ -173,7 +177,7 @@ impl Cx {
             }
         }
         let found = self.find_constant(scope.class, name, Reach::Inherited, autoloads)?;
-        match scope.class.attached.downcast::<ClassData>() {
+        match scope.class.attached().downcast::<ClassData>() {
             // Inside `class << self`, the class's own ancestors count too.
             Some(attached) if found.is_none() && !scope.is_instance_eval => {
                 self.find_constant(attached, name, Reach::Inherited, autoloads)
@@ -235,13 +239,25 @@ impl Cx {
             let message = format!("uninitialized class variable {} in {}", self.text(name), self.class_name(class));
             return Err(self.name_error(Core::NameError, message, name, class.value()));
         };
-        Ok(owner.class_variables[&name])
+        Ok(owner.class_variables.get(&name).unwrap_or_default())
     }
 
     pub fn set_class_variable(&mut self, class: Class, name: Sym, value: Value) -> Result<()> {
         let owner = self.class_variable_owner(class, name)?.unwrap_or(class);
         self.check_mutable(owner.value())?;
-        owner.edit().class_variables.insert(name, value);
+        owner.put_class_variable(name, value);
         Ok(())
+    }
+}
+
+impl Class {
+    /// Sets one of its own class variables, with no check.
+    pub fn put_class_variable(self, name: Sym, value: Value) {
+        self.touch();
+        self.class_variables.insert(name, value);
+    }
+
+    pub fn take_class_variable(self, name: Sym) -> Option<Value> {
+        self.class_variables.remove(name)
     }
 }

@@ -3,16 +3,18 @@
 //! Making them all would be most of what starting a VM costs. So at the start, a class is only promised groups of
 //! declarations, and its table is filled when something first looks at it.
 
-use super::class::Table;
 use super::constant::Constant;
+use super::members::Table;
 use crate::builtin::{Builtin, FrameUse, Placement, RubyBuiltin};
-use crate::{Class, Cx, Method, MethodBody, Visibility};
+use crate::{Class, Cx, Method, MethodBody, Sym, Visibility};
 
 #[derive(Clone, Copy)]
 pub enum Group {
     Rust(&'static [Builtin]),
     Ruby(&'static [RubyBuiltin]),
 }
+
+pub type DefineConstants = fn(&Cx, Class);
 
 struct Declaration {
     names: &'static [&'static str],
@@ -97,7 +99,7 @@ impl Cx {
             }
         });
         for (owner, side) in owners.into_iter().filter(|&(_, side)| is_needed[side as usize]) {
-            owner.edit().promised.push((group, side));
+            owner.promised.push((group, side));
         }
     }
 
@@ -109,8 +111,7 @@ impl Cx {
                     Slot::Method(visibility) => self.install_method(self.new_method(owner, name, body, visibility)),
                     Slot::Primitive => {
                         let method = self.new_method(owner, name, body, Visibility::Public);
-                        self.methods_of(owner);
-                        owner.edit().primitives.insert(name, method);
+                        self.add_primitive(owner, name, method);
                         self.note_frame_use(name, method.frame_use.get());
                     }
                 }
@@ -119,29 +120,40 @@ impl Cx {
     }
 
     /// Leaves the making of a class's many constants until something looks at them.
-    pub fn promise_constants(&self, class: Class, define: fn(&Cx, Class)) {
-        class.edit().promised_constants = Some(define);
+    pub fn promise_constants(&self, class: Class, define: DefineConstants) {
+        class.promised_constants.set(Some(define));
     }
 
     /// A class's own constants.
     #[inline]
-    pub fn constants_of<'a>(&self, class: Class) -> &'a Table<Constant> {
-        if let Some(define) = class.promised_constants {
-            class.edit().promised_constants = None;
+    pub fn constants_of(&self, class: Class) -> &Table<Constant> {
+        if let Some(define) = class.promised_constants.take() {
             define(self, class);
         }
         &class.get().constants
     }
 
-    /// Keep the borrow short.
-    pub fn edit_constants<'a>(&self, class: Class) -> &'a mut Table<Constant> {
-        self.constants_of(class);
-        &mut class.edit().constants
+    /// Adds or replaces an entry of that table, and tells the caches.
+    pub fn put_constant(&self, class: Class, name: Sym, constant: Constant) {
+        self.constants_of(class).insert(name, constant);
+        class.touch();
+        self.constant_changed(name);
+    }
+
+    /// Takes an entry out of that table, and tells the caches.
+    pub fn take_constant(&self, class: Class, name: Sym) -> Option<Constant> {
+        self.constants_of(class).remove(name).inspect(|_| self.constant_changed(name))
+    }
+
+    pub fn add_primitive(&self, class: Class, name: Sym, method: Method) {
+        self.methods_of(class);
+        class.touch();
+        class.primitives.insert(name, method);
     }
 
     /// A class's own methods. Its primitives are complete afterwards too.
     #[inline]
-    pub fn methods_of<'a>(&self, class: Class) -> &'a Table<Method> {
+    pub fn methods_of(&self, class: Class) -> &Table<Method> {
         if !class.promised.is_empty() {
             self.keep_promises(class);
         }
@@ -151,13 +163,14 @@ impl Cx {
     /// No cache can have seen the table yet, so none needs to hear of this.
     #[cold]
     fn keep_promises(&self, class: Class) {
-        for (group, side) in std::mem::take(&mut class.edit().promised) {
+        class.touch();
+        for (group, side) in class.promised.replace(Vec::new()) {
             group.for_each(|it| {
                 for (name, slot) in it.names.iter().filter_map(|name| Some((name, it.placement.slot(side)?))) {
-                    let (name, data) = (self.intern(name), class.edit());
+                    let name = self.intern(name);
                     let (table, visibility) = match slot {
-                        Slot::Method(visibility) => (&mut data.methods, visibility),
-                        Slot::Primitive => (&mut data.primitives, Visibility::Public),
+                        Slot::Method(visibility) => (&class.methods, visibility),
+                        Slot::Primitive => (&class.primitives, Visibility::Public),
                     };
                     self.pin_symbol(name);
                     table.insert(name, self.new_method(class, name, it.body, visibility));

@@ -87,8 +87,8 @@ impl Cx {
     fn search(&self, class: Class, from: usize, name: Sym) -> Option<Method> {
         let ancestors = &class.ancestors;
         let (at, found) =
-            (from..ancestors.len()).find_map(|at| Some((at, *self.methods_of(ancestors[at]).get(&name)?)))?;
-        match found.body {
+            (from..ancestors.len()).find_map(|at| Some((at, self.methods_of(ancestors.at(at)).get(&name)?)))?;
+        match found.body() {
             MethodBody::Undefined => None,
             MethodBody::Inherited => {
                 let in_object = || self.find_method(self.core(Core::Object), name).filter(|_| class.is_module());
@@ -98,9 +98,9 @@ impl Cx {
             _ => {
                 self.compile_if_deferred(found);
                 // An alias has its definer's place among the ancestors of the class that made it.
-                let is_alias = found.definer != ancestors[at];
-                let start = if is_alias { at.saturating_sub(ancestors[at].prepended_count()) } else { at };
-                let earlier = ancestors[..start].iter().filter(|&&it| it == found.definer).count() as u8;
+                let is_alias = found.definer != ancestors.at(at);
+                let start = if is_alias { at.saturating_sub(ancestors.at(at).prepended_count()) } else { at };
+                let earlier = ancestors.iter().take(start).filter(|&it| it == found.definer).count() as u8;
                 Some(if earlier == 0 { found } else { self.copy_method(found, |it| it.occurrence += earlier) })
             }
         }
@@ -108,7 +108,7 @@ impl Cx {
 
     /// What `super` reaches from `method`, for a receiver whose lookup starts at `class`.
     pub fn find_super(&self, class: Class, method: Method) -> Option<Method> {
-        let mut places = (0..class.ancestors.len()).filter(|&at| class.ancestors[at] == method.definer);
+        let mut places = (0..class.ancestors.len()).filter(|&at| class.ancestors.at(at) == method.definer);
         let after = places.nth(method.occurrence.into()).map_or(0, |at| at + 1);
         self.search(class, after, method.original_name)
     }
@@ -116,8 +116,8 @@ impl Cx {
     /// The builtin or primitive of this name, whatever scripts have defined since.
     pub fn find_original(&self, class: Class, name: Sym) -> Option<Method> {
         let found = class.ancestors.iter().find_map(|holder| {
-            let original = holder.originals.as_deref().unwrap_or(self.methods_of(*holder)).get(&name);
-            holder.primitives.get(&name).or(original.filter(|method| method.is_builtin())).copied()
+            let original = holder.originals.get().map_or(self.methods_of(holder), Box::as_ref).get(&name);
+            holder.primitives.get(&name).or(original.filter(|method| method.is_builtin()))
         })?;
         self.compile_if_deferred(found);
         Some(found)
@@ -140,14 +140,14 @@ impl Cx {
         name: Sym,
         mut is_wanted: impl FnMut(Class) -> bool,
     ) -> Option<Method> {
-        for (at, &holder) in class.ancestors.iter().enumerate().skip(from) {
+        for (at, holder) in class.ancestors.iter().enumerate().skip(from) {
             // A class's refinements come before the modules that are prepended to it, and before theirs.
-            let starts_here = |refined: Class| class.ancestors.get(at + refined.prepended_count()) == Some(&refined);
+            let starts_here = |refined: Class| class.ancestors.get(at + refined.prepended_count()) == Some(refined);
             let active = scope.refinements.iter().rev().filter(|(refined, _)| starts_here(*refined));
             let of_owner = active.clone().filter(|(refined, _)| *refined != holder);
             let ordered = of_owner.chain(active.filter(|(refined, _)| *refined == holder));
             let mut wanted = ordered.filter(|(_, refinement)| at > from || is_wanted(*refinement));
-            if let Some(refined) = wanted.find_map(|(_, refinement)| self.find_method(*refinement, name)) {
+            if let Some(refined) = wanted.find_map(|(_, refinement)| self.find_method(refinement, name)) {
                 return Some(refined);
             }
             if self.methods_of(holder).contains_key(&name) {

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 
+use super::members::Table;
 use crate::builtin::{Builtin, FrameUse, RubyBuiltin};
 use crate::frame::Callee;
 use crate::tier::Change;
@@ -48,8 +49,8 @@ unsafe impl Trace for MethodBody {
 #[repr(C)]
 pub struct MethodEntry {
     /// First, so that a method can be called like a block.
-    pub callee: Callee,
-    pub body: MethodBody,
+    callee: Cell<Callee>,
+    body: Cell<MethodBody>,
     pub name: Sym,
     /// The name before any alias, which `super` calls.
     pub original_name: Sym,
@@ -59,7 +60,7 @@ pub struct MethodEntry {
     /// Which of the definer's places among the ancestors this entry was found at.
     pub occurrence: u8,
     /// Its body has had another entry, so replacing this one discards nothing.
-    pub is_aliased: bool,
+    pub is_aliased: Cell<bool>,
     #[trace(unsafe_skip)]
     pub visibility: Visibility,
     /// The `class_eval` or `instance_eval` that the `def` was inside, or false.
@@ -73,8 +74,23 @@ pub struct MethodEntry {
 impl Native for MethodEntry {}
 
 impl MethodEntry {
+    #[inline]
+    pub fn callee(&self) -> Callee {
+        self.callee.get()
+    }
+
+    #[inline]
+    pub fn body(&self) -> MethodBody {
+        self.body.get()
+    }
+
+    /// For the changes of `Cx::copy_method`.
+    pub fn replace_body(&mut self, body: MethodBody) {
+        self.body.set(body);
+    }
+
     pub fn builtin(&self) -> Option<&'static Builtin> {
-        if let MethodBody::Builtin(builtin) = self.body { Some(builtin) } else { None }
+        if let MethodBody::Builtin(builtin) = self.body() { Some(builtin) } else { None }
     }
 
     /// The class whose instances may call it if it is protected.
@@ -84,7 +100,7 @@ impl MethodEntry {
 
     /// Whether it is part of the core library, in Rust or in Ruby.
     pub fn is_builtin(&self) -> bool {
-        match self.body {
+        match self.body() {
             MethodBody::Builtin(_) | MethodBody::Deferred(_) => self.host_function == Value::FALSE,
             MethodBody::Code(code) => code.body.source.is_builtin,
             _ => false,
@@ -94,13 +110,13 @@ impl MethodEntry {
 
 impl Method {
     pub(crate) fn set_body(self, body: MethodBody) {
-        let entry = self.edit();
-        entry.body = body;
-        entry.callee = match body {
+        self.touch();
+        self.body.set(body);
+        self.callee.set(match body {
             MethodBody::Code(code) => Callee::method(Some(code), self.value()),
             MethodBody::Proc(block) => Callee { context: self.value(), ..block.callee.as_lambda() },
             _ => Callee::method(None, self.value()),
-        };
+        });
     }
 }
 
@@ -113,14 +129,14 @@ impl Cx {
             _ => FrameUse::None,
         };
         let method = self.new_internal(MethodEntry {
-            callee: Callee::method(None, Value::FALSE),
-            body,
+            callee: Cell::new(Callee::method(None, Value::FALSE)),
+            body: Cell::new(body),
             name,
             original_name: name,
             owner,
             definer: owner,
             occurrence: 0,
-            is_aliased: false,
+            is_aliased: Cell::new(false),
             visibility,
             definee: Value::FALSE,
             host_function: Value::FALSE,
@@ -135,7 +151,7 @@ impl Cx {
         let mut entry = method.get().clone();
         change(&mut entry);
         let copy = self.new_internal(entry);
-        copy.set_body(copy.body);
+        copy.set_body(copy.body());
         copy
     }
 
@@ -161,22 +177,22 @@ impl Cx {
 
     /// Takes an entry out of a table. No check is made and no hook runs.
     pub fn uninstall_method(&self, class: Class, name: Sym) -> Option<Method> {
-        let removed = self.methods_to_change(class).shift_remove(&name)?;
+        let removed = self.methods_to_change(class).remove(name)?;
         self.method_changed(name);
         Some(removed)
     }
 
-    fn methods_to_change<'a>(&self, class: Class) -> &'a mut super::class::Table<Method> {
-        self.methods_of(class);
-        let data = class.edit();
-        if !self.is_booting && data.originals.is_none() {
-            data.originals = Some(Box::new(data.methods.clone()));
+    fn methods_to_change(&self, class: Class) -> &Table<Method> {
+        let methods = self.methods_of(class);
+        class.touch();
+        if !self.is_booting {
+            class.originals.get_or_init(|| Box::new(methods.clone()));
         }
-        &mut data.methods
+        methods
     }
 
     /// Defines a method as a script does: checks the class, and runs the hook.
-    pub fn add_method(&mut self, method: Method) -> Result<()> {
+    pub fn add_method(&mut self, mut method: Method) -> Result<()> {
         let (class, name) = (method.owner, method.name);
         self.check_modifiable(class)?;
         let is_always_private = matches!(
@@ -187,8 +203,8 @@ impl Cx {
                 | sym::INITIALIZE_CLONE
                 | sym::RESPOND_TO_MISSING
         );
-        if is_always_private && !class.is_singleton() && !matches!(method.body, MethodBody::Inherited) {
-            method.edit().visibility = Visibility::Private;
+        if is_always_private && !class.is_singleton() && !matches!(method.body(), MethodBody::Inherited) {
+            method = self.copy_method(method, |entry| entry.visibility = Visibility::Private);
         }
         self.warn_of_lost_identity(method)?;
         self.warn_of_slowdown(class, name)?;
@@ -199,7 +215,7 @@ impl Cx {
     /// Calls `method_<event>`, or `singleton_method_<event>` for a singleton class.
     pub fn method_hook(&mut self, class: Class, event: &str, name: Sym) -> Result<()> {
         let (receiver, prefix) =
-            if class.is_singleton() { (class.attached, "singleton_") } else { (class.value(), "") };
+            if class.is_singleton() { (class.attached(), "singleton_") } else { (class.value(), "") };
         if !self.is_booting {
             self.call(receiver, format!("{prefix}method_{event}").as_str(), &[name.value()])?;
         }
@@ -208,7 +224,7 @@ impl Cx {
 
     /// The method that `alias`, `undef` and `private` act on. A module also sees Object's, a refinement its class's.
     pub fn existing_method(&mut self, class: Class, name: Sym) -> Result<Method> {
-        let behind = class.attached.downcast().unwrap_or(self.core(Core::Object));
+        let behind = class.attached().downcast().unwrap_or(self.core(Core::Object));
         let in_object = || self.find_method(behind, name).filter(|_| class.is_module());
         self.find_method(class, name).or_else(in_object).ok_or_else(|| self.undefined_method_in(class, name))
     }
@@ -226,14 +242,14 @@ impl Cx {
             self.warn_of_redefinition(class, new)?;
         }
         // `alias name name` is how programs ask for no warning when they redefine it.
-        original.edit().is_aliased = true;
+        original.is_aliased.set(true);
         self.add_method(self.copy_method(original, |entry| (entry.name, entry.owner) = (new, class)))
     }
 
     pub fn undefine_method(&mut self, class: Class, name: Sym) -> Result<()> {
         self.check_modifiable(class)?;
         if self.find_method(class, name).is_none() {
-            let shown = class.attached.downcast().unwrap_or(class);
+            let shown = class.attached().downcast().unwrap_or(class);
             return Err(self.undefined_method_in(shown, name));
         }
         if name == sym::INITIALIZE || matches!(self.symbol_bytes(name), b"object_id" | b"__send__" | b"__id__") {
@@ -245,7 +261,7 @@ impl Cx {
 
     pub fn set_visibility(&mut self, class: Class, name: Sym, visibility: Visibility) -> Result<()> {
         self.check_modifiable(class)?;
-        match self.methods_of(class).get(&name).copied().filter(|own| !matches!(own.body, MethodBody::Undefined)) {
+        match self.methods_of(class).get(&name).filter(|own| !matches!(own.body(), MethodBody::Undefined)) {
             Some(own) if own.visibility == visibility => {}
             Some(own) => self.install_method(self.copy_method(own, |entry| entry.visibility = visibility)),
             None if self.existing_method(class, name)?.visibility == visibility => {}
@@ -257,13 +273,13 @@ impl Cx {
     /// Copies a module's method to its singleton class, as `module_function` does.
     pub fn add_module_function(&mut self, module: Class, method: Method) -> Result<()> {
         let singleton = self.singleton_class(module.value())?;
-        let body = match method.body {
+        let body = match method.body() {
             MethodBody::Code(code) => MethodBody::Code(self.code_for_owner(code, singleton)),
             body => body,
         };
         self.add_method(self.copy_method(method, |entry| {
-            (entry.owner, entry.definer, entry.body, entry.visibility) =
-                (singleton, singleton, body, Visibility::Public);
+            (entry.owner, entry.definer, entry.visibility) = (singleton, singleton, Visibility::Public);
+            entry.replace_body(body);
         }))
     }
 }

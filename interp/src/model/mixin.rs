@@ -20,18 +20,18 @@ impl Cx {
             Self::splice_chain(holder, class, module, prepends);
         }
         affected.into_iter().for_each(Class::rebuild_ancestors);
-        for added in &module.chain {
+        for added in module.chain.iter() {
             // No method is looked up while booting.
-            let methods = if self.is_booting { &added.methods } else { self.methods_of(*added) };
-            methods.keys().chain(added.primitives.keys()).for_each(|&name| self.method_changed(name));
-            self.constants_of(*added).keys().for_each(|&name| self.constant_changed(name));
-            self.announce(Change::Mixed(*added));
+            let methods = if self.is_booting { &added.methods } else { self.methods_of(added) };
+            methods.keys().chain(added.primitives.keys()).for_each(|name| self.method_changed(name));
+            self.constants_of(added).keys().for_each(|name| self.constant_changed(name));
+            self.announce(Change::Mixed(added));
         }
     }
 
     /// Puts `module`'s chain before or after `anchor` in `holder`'s chain, skipping what is there already.
     fn splice_chain(holder: Class, anchor: Class, module: Class, prepends: bool) {
-        let chain = &mut holder.edit().chain;
+        let mut chain = holder.chain.to_vec();
         let position = |chain: &[Class], class| chain.iter().position(|&it| it == class);
         let anchored = |chain: &[Class]| {
             let own = position(chain, holder).filter(|_| anchor != holder).map_or(0, |own| own + 1);
@@ -39,18 +39,20 @@ impl Cx {
         };
         let mut at = match (prepends, anchor == holder) {
             (true, true) => 0,
-            (true, false) => anchored(chain),
-            (false, _) => anchored(chain) + 1,
+            (true, false) => anchored(&chain),
+            (false, _) => anchored(&chain) + 1,
         };
-        for &added in &module.chain {
-            let searched = if prepends { &chain[..anchored(chain)] } else { &chain[..] };
+        for added in module.chain.iter() {
+            let searched = if prepends { &chain[..anchored(&chain)] } else { &chain[..] };
             if let Some(existing) = position(searched, added) {
                 at = at.max(existing + 1);
-            } else if prepends || !holder.superclass.is_some_and(|superclass| superclass.inherits(added)) {
+            } else if prepends || !holder.superclass().is_some_and(|superclass| superclass.inherits(added)) {
                 chain.insert(at, added);
                 added.dependents.borrow_mut().push(holder);
                 at += 1;
             }
         }
+        holder.touch();
+        holder.chain.replace(chain);
     }
 }

@@ -41,19 +41,22 @@ impl Registry {
     }
 
     /// Gives `class` an index.
-    pub fn add(&self, class: Class, is_permanent: bool) -> u32 {
+    pub fn add(&self, is_permanent: bool, make: impl FnOnce(u32) -> Class) -> Class {
+        let reused = if is_permanent { None } else { self.free.borrow_mut().pop() };
+        let index = reused.unwrap_or_else(|| self.all.borrow().len() as u32);
+        assert!((index as usize) < ClassKey::MAX_CLASSES, "out of class numbers");
+        let class = make(index);
         self.young.borrow_mut().push(class);
         let mut all = self.all.borrow_mut();
-        if !is_permanent && let Some(index) = self.free.borrow_mut().pop() {
+        if reused.is_some() {
             all[index as usize] = class;
-            return index;
+        } else {
+            all.push(class);
         }
-        assert!(all.len() < ClassKey::MAX_CLASSES, "out of class numbers");
-        all.push(class);
         if is_permanent {
             self.permanent.set(all.len());
         }
-        all.len() as u32 - 1
+        class
     }
 
     pub fn forget_dead(&self, survivors: &Survivors) {

@@ -13,14 +13,15 @@ impl Frame {
     /// The visibility that `def` gives here, and whether it also makes a module function.
     pub fn default_visibility(self) -> (Visibility, bool) {
         let holder = self.visibility_holder();
-        let specials = self.visibility_scopes().filter_map(Frame::existing_specials).find(|it| it.visibility.is_some());
+        let specials =
+            self.visibility_scopes().filter_map(Frame::existing_specials).find(|it| it.visibility().is_some());
         let initial = if holder.code().body.kind == BodyKind::File { Visibility::Private } else { Visibility::Public };
-        (specials.and_then(|it| it.visibility).unwrap_or(initial), specials.is_some_and(|it| it.is_module_function))
+        (specials.and_then(|it| it.visibility()).unwrap_or(initial), specials.is_some_and(|it| it.is_module_function()))
     }
 }
 
 fn namespace(cx: &mut Cx, origin: &Origin, scope: Value) -> Result<Class> {
-    if scope == Value::UNSET { Ok(origin.code.scope.class) } else { as_namespace(cx, scope) }
+    if scope == Value::UNSET { Ok(origin.code.scope().class) } else { as_namespace(cx, scope) }
 }
 
 pub fn set_constant(cx: &mut Cx, origin: &Origin, values: &[Value]) -> Result<Value> {
@@ -35,7 +36,10 @@ fn child(value: Value) -> u32 {
 fn add(cx: &mut Cx, origin: &Origin, index: Value, owner: Class, visibility: Visibility) -> Result<Method> {
     let code = origin.code.method(cx, child(index), owner);
     let method = cx.new_method(owner, code.body.name.intern(cx), MethodBody::Code(code), visibility);
-    method.edit().definee = origin.frame().eval_scope().map_or(Value::FALSE, |scope| scope.value());
+    let method = match origin.frame().eval_scope() {
+        Some(scope) => cx.copy_method(method, |entry| entry.definee = scope.value()),
+        None => method,
+    };
     cx.warn_of_redefinition(owner, method.name)?;
     cx.note_block_use(method);
     cx.add_method(method)?;
@@ -58,7 +62,7 @@ pub fn define_on(cx: &mut Cx, origin: &Origin, values: &[Value]) -> Result<Value
 
 fn run_body(cx: &mut Cx, origin: &Origin, index: Value, class: Class) -> Result<Value> {
     let body = origin.code.body.children[child(index) as usize].clone();
-    let code = cx.new_code(body, origin.code.scope.nested(cx, class), None, None);
+    let code = cx.new_code(body, origin.code.scope().nested(cx, class), None, None);
     cx.run_code(code, class.value(), Value::FALSE)
 }
 
@@ -71,8 +75,9 @@ fn existing(cx: &mut Cx, owner: Class, name: Sym, is_scoped: bool, is_module: bo
     if let Some(class) = found.value.downcast::<ClassData>().filter(|class| class.is_module() == is_module) {
         return Ok(Some(class));
     }
-    let (text, location) = (cx.text(name), cx.constants_of(found.owner).get(&name).and_then(|it| it.location.clone()));
+    let (text, location) = (cx.text(name), cx.constants_of(found.owner).get(&name).and_then(|it| it.location));
     let note = location
+        .as_deref()
         .map_or(String::new(), |(path, line)| format!("\n{path}:{line}: previous definition of {text} was here"));
     raise!(cx, TypeError, "{text} is not a {}{note}", if is_module { "module" } else { "class" })
 }
@@ -81,7 +86,7 @@ pub fn open_class(cx: &mut Cx, origin: &Origin, values: &[Value]) -> Result<Valu
     let (owner, name) = (namespace(cx, origin, values[1])?, name(values[2]));
     let superclass = Some(values[3]).filter(|&it| it != Value::UNSET).map(|it| cx.check_inheritable(it)).transpose()?;
     let class = match existing(cx, owner, name, values[1] != Value::UNSET, false)? {
-        Some(class) if superclass.is_none() || superclass == class.superclass => class,
+        Some(class) if superclass.is_none() || superclass == class.superclass() => class,
         Some(_) => raise!(cx, TypeError, "superclass mismatch for class {}", cx.text(name)),
         None => {
             let superclass = superclass.unwrap_or(cx.core(Core::Object));

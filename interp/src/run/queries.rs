@@ -11,10 +11,10 @@ pub(super) fn name(value: Value) -> Sym {
 
 pub fn get_global(cx: &mut Cx, _: &Origin, values: &[Value]) -> Result<Value> {
     let entry = cx.global_entry(name(values[0]));
-    if !entry.is_assigned && cx.verbose.is_truthy() {
+    if !entry.is_assigned() && cx.verbose.is_truthy() {
         cx.warn(&format!("global variable '{}' not initialized", cx.text(name(values[0]))))?;
     }
-    entry.getter.map_or(Ok(entry.value), |getter| getter(cx))
+    entry.getter().map_or(Ok(entry.stored()), |getter| getter(cx))
 }
 
 pub fn set_global(cx: &mut Cx, _: &Origin, values: &[Value]) -> Result<Value> {
@@ -22,7 +22,7 @@ pub fn set_global(cx: &mut Cx, _: &Origin, values: &[Value]) -> Result<Value> {
 }
 
 fn class_for_variables(cx: &mut Cx, origin: &Origin) -> Result<Class> {
-    match origin.code.scope.class_for_variables() {
+    match origin.code.scope().class_for_variables() {
         Some(class) => Ok(class),
         None => raise!(cx, RuntimeError, "class variable access from toplevel"),
     }
@@ -40,8 +40,8 @@ pub fn set_class_variable(cx: &mut Cx, origin: &Origin, values: &[Value]) -> Res
 
 pub fn flip_flop(cx: &mut Cx, origin: &Origin, values: &[Value]) -> Result<Value> {
     let specials = cx.specials_of(origin.frame());
-    let states = specials.flip_flops.as_hash().unwrap_or_else(|| cx.hash());
-    specials.edit().flip_flops = states.value();
+    let states = specials.flip_flops().as_hash().unwrap_or_else(|| cx.hash());
+    specials.set_flip_flops(states.value());
     if let [key, state] = *values {
         states.insert(cx, key, state)?;
     }
@@ -88,18 +88,18 @@ pub fn has_ivar(cx: &mut Cx, origin: &Origin, values: &[Value]) -> Result<Value>
 }
 
 pub fn has_global(cx: &mut Cx, _: &Origin, values: &[Value]) -> Result<Value> {
-    Ok(Value::bool(cx.global_entry(name(values[0])).is_assigned))
+    Ok(Value::bool(cx.global_entry(name(values[0])).is_assigned()))
 }
 
 pub fn has_class_variable(cx: &mut Cx, origin: &Origin, values: &[Value]) -> Result<Value> {
-    let class = origin.code.scope.class_for_variables().unwrap_or(cx.core(Core::Object));
+    let class = origin.code.scope().class_for_variables().unwrap_or(cx.core(Core::Object));
     Ok(Value::bool(cx.class_variable_owner(class, name(values[0]))?.is_some()))
 }
 
 pub fn has_constant(cx: &mut Cx, origin: &Origin, values: &[Value]) -> Result<Value> {
     let found = match values[0].downcast() {
         Some(class) => cx.find_constant(class, name(values[1]), Reach::Scoped, false)?.filter(|it| !it.is_private),
-        None if values[0] == Value::UNSET => cx.find_lexical_constant(origin.code.scope, name(values[1]), false)?,
+        None if values[0] == Value::UNSET => cx.find_lexical_constant(origin.code.scope(), name(values[1]), false)?,
         None => None,
     };
     Ok(Value::bool(found.is_some()))
@@ -108,7 +108,7 @@ pub fn has_constant(cx: &mut Cx, origin: &Origin, values: &[Value]) -> Result<Va
 pub fn has_method(cx: &mut Cx, origin: &Origin, values: &[Value]) -> Result<Value> {
     let is_functional = values[0] == Value::UNSET;
     let (receiver, name) = (if is_functional { origin.this } else { values[0] }, name(values[1]));
-    Ok(Value::bool(match cx.find_refined(origin.code.scope, cx.lookup_class(receiver), name) {
+    Ok(Value::bool(match cx.find_refined(origin.code.scope(), cx.lookup_class(receiver), name) {
         Some(method) if method.visibility == Visibility::Protected => {
             is_functional || cx.may_call_protected(origin.this, method)
         }

@@ -114,7 +114,7 @@ pub fn new_string(cx: &Cx, template: Value, is_chilled: bool) -> Value {
 pub(super) fn may_yield_instead(cx: &Cx, code: Code, frame: Frame, register: u16) -> bool {
     frame.local(register) == Value::UNSET
         && frame.block().is_some()
-        && code.scope.refinements.is_empty()
+        && code.scope().refinements.is_empty()
         && cx.is_builtin_method(cx.core(crate::Core::Proc), crate::sym::CALL)
 }
 
@@ -158,7 +158,7 @@ impl ConstantCache {
         match base {
             _ if !code.body.source.is_builtin => None,
             Some(base) => cx.core_constant_of(base, self.name),
-            None => cx.sealed_constant(code.scope, self.name),
+            None => cx.sealed_constant(code.scope(), self.name),
         }
     }
 
@@ -168,9 +168,9 @@ impl ConstantCache {
             self.keep(code, Value::NIL, value);
             return Ok(value);
         }
-        let found = cx.find_lexical_constant(code.scope, self.name, true)?;
+        let found = cx.find_lexical_constant(code.scope(), self.name, true)?;
         found.filter(|found| found.may_be_cached()).inspect(|found| self.keep(code, Value::NIL, found.value));
-        cx.constant_or_missing(found, code.scope.class, self.name)
+        cx.constant_or_missing(found, code.scope().class, self.name)
     }
 
     #[inline(never)]

@@ -30,7 +30,7 @@ pub(super) unsafe fn run(cx: &mut Cx, record: *mut Record, frame: Frame) -> Valu
     }
     let own_break =
         cx.pending_jump().filter(|it| matches!(it.destination, Destination::Break(_, block) if block == frame.code()));
-    let shown = if result == Value::THROWN { own_break.map_or(Value::NIL, |jump| jump.value) } else { result };
+    let shown = if result == Value::THROWN { own_break.map_or(Value::NIL, |jump| jump.result()) } else { result };
     if boundaries(frame).rev().try_for_each(|(_, kind)| cx.fire(kind, shown)).is_ok() { result } else { Value::THROWN }
 }
 
@@ -62,7 +62,7 @@ fn builtin_called(cx: &Cx, frame: Frame, op: Op) -> Option<(Method, Value)> {
         Opcode::Super => cx.super_target(frame.code(), cx.lookup_class(receiver), frame.method()?),
         _ => site.resolve(cx, receiver.class_key(), site.name).filter(|&method| site.may_call(method)),
     }?;
-    let is_accessor = matches!(method.body, MethodBody::Reader(_) | MethodBody::Writer(_));
+    let is_accessor = matches!(method.body(), MethodBody::Reader(_) | MethodBody::Writer(_));
     (is_accessor || method.is_builtin()).then_some((method, receiver))
 }
 

@@ -133,8 +133,8 @@ impl Builder<'_> {
         (site.receivers.has_overflowed() && call.op.code != Opcode::Super && call.op.seen == 0).then_some(())?;
         let mut found = site.receivers.iter().map(|key| site.resolve(self.cx, key, site.name));
         let method = found.next()?.filter(|&first| found.all(|other| other == Some(first)) && site.may_call(first))?;
-        let is_accessor = matches!(method.body, MethodBody::Reader(_) | MethodBody::Writer(_));
-        (is_accessor || self.may_inline_method(method.callee.code?, call).is_ok()).then_some(())?;
+        let is_accessor = matches!(method.body(), MethodBody::Reader(_) | MethodBody::Writer(_));
+        (is_accessor || self.may_inline_method(method.callee().code?, call).is_ok()).then_some(())?;
         let arguments = [self.address(site), self.tagged(call.receiver)];
         let (actual, expected) = (self.call_leaf(function!(look_up), &arguments), self.constant(method.value()));
         let is_same = self.emit(ir::Op::Compare(ir::Relation::Equal), Rep::Bool, &[actual, expected]);
@@ -220,7 +220,7 @@ impl Builder<'_> {
     /// Only a builtin needs `key`.
     fn call_method(&mut self, call: &Call, key: ClassKey, method: Method) -> Id {
         let (arguments, site) = (&call.arguments, call.site);
-        match (method.body, &arguments.values[..]) {
+        match (method.body(), &arguments.values[..]) {
             (MethodBody::Code(_) | MethodBody::Proc(_), _) => {
                 self.call_ruby(call, method).unwrap_or_else(|| self.generic(call, ODD_ARGUMENTS))
             }
@@ -273,7 +273,7 @@ impl Builder<'_> {
     }
 
     fn call_ruby(&mut self, call: &Call, method: Method) -> Option<Id> {
-        let (code, block) = (method.callee.code?, call.arguments.block);
+        let (code, block) = (method.callee().code?, call.arguments.block);
         let (parameters, callee) = (self.bind(code, Some(true), &call.arguments)?, self.word(method.value().bits()));
         let verdict = self.may_inline_method(code, call);
         self.count_call(call, method.is_builtin(), verdict.is_ok());
@@ -282,8 +282,8 @@ impl Builder<'_> {
             let written = if code.body.is_hidden() { self.expose_caller(method.frame_use.get()) } else { Vec::new() };
             return Some(self.call_lending(code, callee, (call.receiver, &parameters), block, written));
         }
-        let parent = method.callee.parent.map(|parent| FrameRef::Pointer(self.word(parent.address())));
-        let origin = Origin { parent, block, context: callee, header: self.word(method.callee.frame_header) };
+        let parent = method.callee().parent.map(|parent| FrameRef::Pointer(self.word(parent.address())));
+        let origin = Origin { parent, block, context: callee, header: self.word(method.callee().frame_header) };
         Some(self.inline(code, origin, call.receiver, &parameters))
     }
 
@@ -319,7 +319,7 @@ impl Builder<'_> {
         };
         let (receiver, arguments) = (self.get(SELF), self.arguments(site, values.clone(), block));
         let call = Call { site, op, receiver, arguments, operands: (receiver, values) };
-        let Some(running) = self.running_method(site).filter(|running| matches!(running.body, MethodBody::Code(_)))
+        let Some(running) = self.running_method(site).filter(|running| matches!(running.body(), MethodBody::Code(_)))
         else {
             return self.generic(&call, "is a super call in a method that is not known here");
         };

@@ -203,7 +203,7 @@ impl Builder<'_> {
         let (frame, register) = (self.outer_frame(op.b.into()), op.x as u16);
         let (value, block) = (self.local(frame, register), self.block_of(frame));
         let may_yield = op.c != 0
-            && self.code().scope.refinements.is_empty()
+            && self.code().scope().refinements.is_empty()
             && self.assume_builtin(self.cx.core(Core::Proc), sym::CALL);
         let make_proc = |this: &mut Self| {
             if may_yield {
@@ -228,7 +228,7 @@ impl Builder<'_> {
             return self.constant(value);
         }
         let found = match known_base {
-            None => self.cx.find_lexical_constant(code.scope, name, false).ok().flatten(),
+            None => self.cx.find_lexical_constant(code.scope(), name, false).ok().flatten(),
             Some(Some(class)) => {
                 self.cx.find_constant(class, name, Reach::Scoped, false).ok().flatten().filter(|it| !it.is_private)
             }
@@ -251,7 +251,7 @@ impl Builder<'_> {
             let singleton = this.cx.class_at(key.class_index());
             match (
                 this.assume_target(site, key, site.name).filter(|&it| site.is_class_new(it)),
-                singleton.attached.downcast::<ClassData>(),
+                singleton.attached().downcast::<ClassData>(),
             ) {
                 (None, _) => Some(this.constant(Value::UNSET)),
                 // The singleton classes of its instances have the same key, but those cannot be instantiated.
@@ -365,9 +365,9 @@ impl Builder<'_> {
             Helper::ArrayConcat => self.append_to_virtual(values[0], &self.elements_of(values[1])?),
             Helper::GetGlobal | Helper::SetGlobal => {
                 let entry = self.cx.global_entry(self.constant_of(values[0])?.as_symbol()?);
-                (entry.is_assigned
-                    && entry.getter.is_none()
-                    && (values.len() == 1 || entry.setter.is_none() && entry.watchers.is_none()))
+                (entry.is_assigned()
+                    && entry.getter().is_none()
+                    && (values.len() == 1 || entry.setter().is_none() && entry.watchers().is_none()))
                 .then_some(())?;
                 let (cell, offset) = (self.constant(entry.value()), NATIVE_DATA_OFFSET as i32);
                 Some(match values.get(1) {

@@ -300,8 +300,8 @@ impl Builder<'_> {
     /// A `self` that was never a plain object is probably the class or module around the code, unless another inherits it.
     fn enclosing_class(&self, object: Id, cache: &IvarCache) -> Option<Value> {
         let is_self = object == self.frame().registers[usize::from(SELF)];
-        let around = self.code().scope.class;
-        let class = around.attached.downcast::<ClassData>().unwrap_or(around);
+        let around = self.code().scope().class;
+        let class = around.attached().downcast::<ClassData>().unwrap_or(around);
         let is_likely = is_self && cache.layouts.iter().eq([Layout::NONE]) && class.dependents.borrow().is_empty();
         is_likely.then(|| class.value())
     }
@@ -309,7 +309,7 @@ impl Builder<'_> {
     /// For a class or module that is known to have this variable: the object that holds it, with its layout checked.
     fn holder_in_class(&mut self, object: Id, name: Sym, cache: &IvarCache) -> Option<Id> {
         let by_key = || match self.key_of(object) {
-            Some(key) => Some(self.cx.class_at(key.class_index()).attached),
+            Some(key) => Some(self.cx.class_at(key.class_index()).attached()),
             None => self.enclosing_class(object, cache),
         };
         let class =

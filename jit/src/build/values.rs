@@ -65,7 +65,7 @@ impl Builder<'_> {
     /// A cell's key is part of its type only while no instance of its class has a singleton class.
     pub(super) fn type_for(&mut self, key: ClassKey) -> Type {
         let (kinds, class) = (types::kind_of(key), self.cx.class_at(key.class_index()));
-        let is_stable = kinds == types::CELL && !class.has_instance_with_singleton;
+        let is_stable = kinds == types::CELL && !class.has_instance_with_singleton();
         if is_stable {
             self.assume(Change::Singleton(class));
         } else if kinds == types::CELL {

@@ -259,7 +259,7 @@ pub extern "C" fn return_from(cx: &mut Cx, frame: Frame, value: Value) -> Value 
 /// A `break` from a block, or with none a `return`, that has not been thrown.
 pub extern "C" fn new_jump(cx: &Cx, frame: Frame, from_block: Option<Code>, value: Value) -> Value {
     let destination = from_block.map_or(Destination::Return(frame), |block| Destination::Break(frame, block));
-    cx.new_internal(Jump { destination, value }).value()
+    cx.new_internal(Jump::new(destination, value)).value()
 }
 
 pub extern "C" fn new_open_proc(cx: &mut Cx, code: Code, is_lambda: usize) -> Value {
@@ -267,7 +267,8 @@ pub extern "C" fn new_open_proc(cx: &mut Cx, code: Code, is_lambda: usize) -> Va
 }
 
 pub extern "C" fn close_over(cx: &mut Cx, closure: Proc, frame: Frame) -> Value {
-    cx.close_over(closure, frame);
+    // SAFETY: compiled code passes a Proc from `new_open_proc` that nothing has used yet.
+    unsafe { cx.close_over(closure, frame) };
     closure.value()
 }
 

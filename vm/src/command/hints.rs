@@ -121,7 +121,7 @@ fn choices(cx: &mut Cx, error: Value, place: Option<(Code, u32)>) -> Option<(Str
     let call = place.and_then(|(code, pc)| code.call_at(pc));
     let mut known = Vec::new();
     if call.is_none() && receiver.kind() == Kind::Class {
-        let nesting = place.iter().flat_map(|(code, _)| code.scope.nesting()).map(|class| class.value());
+        let nesting = place.iter().flat_map(|(code, _)| code.scope().nesting()).map(|class| class.value());
         let scopes = cx.array_from(nesting.chain([receiver, cx.core(Core::Object).value()]));
         scopes.iter().for_each(|scope| known.extend(constants_of(cx, scope)));
     } else {

@@ -105,8 +105,7 @@ impl Vm {
     ) -> Method {
         let builtin = MethodBody::Builtin(Declaration::<A, R, F>::BUILTIN);
         let method = cx.new_method(owner, cx.intern(name), builtin, Visibility::Public);
-        method.edit().host_function = self.new_opaque(cx, body).value();
-        method
+        cx.copy_method(method, |entry| entry.host_function = self.new_opaque(cx, body).value())
     }
 
     pub(super) fn add_method<A: FromArgs, R: IntoRuby>(
@@ -119,7 +118,7 @@ impl Vm {
         self.enter(|cx| {
             let owner = owner(cx)?;
             let method = self.new_method(cx, owner, name, body);
-            method.edit().visibility = visibility;
+            let method = cx.copy_method(method, |entry| entry.visibility = visibility);
             Ok(cx.add_method(method)?)
         })
     }

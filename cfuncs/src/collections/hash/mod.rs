@@ -10,7 +10,7 @@ use lazuli_interp::{Core, Cx, Hash, Result};
 pub fn define(cx: &Cx) {
     // Stands for a missing value in the methods that are written in Ruby.
     let absent = Constant { is_private: true, ..Constant::new(cx.new_object(cx.core(Core::Object)).value()) };
-    cx.edit_constants(cx.core(Core::Hash)).insert(cx.intern("ABSENT"), absent);
+    cx.put_constant(cx.core(Core::Hash), cx.intern("ABSENT"), absent);
     for methods in [access::Access::METHODS, compare::Comparing::METHODS, edit::Editing::METHODS] {
         cx.define_builtins(methods);
     }

@@ -6,6 +6,7 @@ mod shortcut;
 mod structs;
 
 use lazuli_interp::builtin::Placement;
+use lazuli_interp::model::members::List;
 use lazuli_interp::{Array, Class, Core, Cx, MethodBody, Result, Str, Sym, Value, Visibility, methods, raise, sym};
 
 use super::contents::{Listing, digest, guard_unless, hash_contents, is_leaf};
@@ -26,14 +27,14 @@ pub fn define(cx: &Cx) {
 /// Gives `class` the builtin `name` of `source`, under other names.
 fn lend_primitive(cx: &Cx, class: Class, source: Class, name: &str, names: &[&str], placement: Placement) {
     if let Some(method) = cx.find_original(source, cx.intern(name)) {
-        cx.place_builtin(class, names, placement, method.body);
+        cx.place_builtin(class, names, placement, method.body());
     }
 }
 
 /// A hidden variable of the class that `Struct.new` or `Data.define` made, seen from any subclass.
 fn setting(cx: &Cx, class: Class, name: &str) -> Option<Value> {
     let name = cx.intern(name);
-    std::iter::successors(Some(class), |class| class.superclass).find_map(|class| cx.ivar(class.value(), name))
+    std::iter::successors(Some(class), |class| class.superclass()).find_map(|class| cx.ivar(class.value(), name))
 }
 
 fn members(cx: &Cx, class: Class) -> Array {
@@ -56,10 +57,10 @@ fn member_names(cx: &mut Cx, given: &[Value]) -> Result<Array> {
 /// A subclass of `parent` with a field and a reader for each member.
 fn new_class(cx: &Cx, parent: Class, names: Array) -> Class {
     let class = cx.new_class(Some(parent));
-    class.edit().fields.clear();
+    cx.forget_fields(class);
     cx.declare_fields(class, &(0..names.len()).map(|index| format!("m{index}")).collect::<Vec<_>>());
     cx.init_ivar(class.value(), cx.intern("members"), names.value());
-    for (name, &field) in names.iter().filter_map(Value::as_symbol).zip(&class.fields) {
+    for (name, field) in names.iter().filter_map(Value::as_symbol).zip(class.fields.iter()) {
         cx.install_method(cx.new_method(class, name, MethodBody::Reader(field), Visibility::Public));
     }
     let singleton = cx.lookup_class(parent.value());
@@ -69,7 +70,7 @@ fn new_class(cx: &Cx, parent: Class, names: Array) -> Class {
 
 /// Tells the superclass of a new class, and runs its body.
 fn open_class(cx: &mut Cx, class: Class, body: Option<lazuli_interp::Block>) -> Result<Class> {
-    if let Some(parent) = class.superclass {
+    if let Some(parent) = class.superclass() {
         cx.call(parent.value(), "inherited", &[class.value()])?;
     }
     if let Some((body, module_eval)) = body.zip(cx.find_original(cx.core(Core::Module), cx.intern("module_eval"))) {
@@ -78,12 +79,12 @@ fn open_class(cx: &mut Cx, class: Class, body: Option<lazuli_interp::Block>) -> 
     Ok(class)
 }
 
-fn fields(cx: &Cx, record: Value) -> &'static [Sym] {
+fn fields(cx: &Cx, record: Value) -> &List<Sym> {
     &cx.class_of(record).get().fields
 }
 
 fn values(cx: &Cx, record: Value) -> Array {
-    cx.array_from(fields(cx, record).iter().map(|&field| cx.ivar(record, field).unwrap_or_default()))
+    cx.array_from(fields(cx, record).iter().map(|field| cx.ivar(record, field).unwrap_or_default()))
 }
 
 /// A key as Data takes it: a Symbol, or a String through `to_str`. Struct takes an index too.
@@ -112,7 +113,7 @@ fn assign_by_name(cx: &mut Cx, record: Value, given: lazuli_interp::Hash) -> Res
     let (unnamed, unknown) = (cx.array(members(cx, cx.class_of(record)).as_slice(cx)), cx.array(&[]));
     for (key, value) in given.iter() {
         let key = member_key(cx, record, key)?;
-        match position(cx, record, key)?.and_then(|index| Some((index, *fields(cx, record).get(index)?))) {
+        match position(cx, record, key)?.and_then(|index| Some((index, fields(cx, record).get(index)?))) {
             Some((index, field)) => {
                 cx.set_ivar(record, field, value)?;
                 unnamed.set(cx, index, Value::NIL);
@@ -237,7 +238,9 @@ impl Records {
         if cx.class_of(this) != cx.class_of(source) {
             raise!(cx, TypeError, "initialize_copy should take same class object");
         }
-        for (&field, value) in fields(cx, this).iter().zip(values(cx, source).iter()).take_while(|_| this != source) {
+        for (field, value) in
+            fields(cx, this).to_vec().into_iter().zip(values(cx, source).iter()).take_while(|_| this != source)
+        {
             cx.set_ivar(this, field, value)?;
         }
         Ok(if cx.is_a(this, Core::Data) { this.freeze() } else { this })

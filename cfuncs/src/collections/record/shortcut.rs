@@ -87,7 +87,7 @@ pub fn for_data(cx: &mut Cx, class: Class, members: Array) -> Result<()> {
 pub fn withdraw(cx: &Cx, class: Class, modules: &[Value]) {
     let has_initialize =
         |module: &Value| module.downcast().is_some_and(|it| cx.find_method(it, sym::INITIALIZE).is_some());
-    let own = cx.methods_of(class).get(&sym::INITIALIZE).and_then(|method| method.callee.code);
+    let own = cx.methods_of(class).get(&sym::INITIALIZE).and_then(|method| method.callee().code);
     if own.is_some_and(|code| code.fallback.get().is_some()) && modules.iter().any(has_initialize) {
         cx.uninstall_method(class, sym::INITIALIZE);
     }

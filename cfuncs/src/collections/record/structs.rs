@@ -11,7 +11,7 @@ use crate::collections::contents::dig_further;
 fn field_for(cx: &mut Cx, record: Value, key: Value) -> Result<Sym> {
     let is_name = key.as_symbol().is_some() || key.as_str().is_some();
     let key = if is_name { key } else { cx.to_i64(key).map(|index| cx.integer(index))? };
-    if let Some(&field) = position(cx, record, key)?.and_then(|index| fields(cx, record).get(index)) {
+    if let Some(field) = position(cx, record, key)?.and_then(|index| fields(cx, record).get(index)) {
         return Ok(field);
     }
     if is_name {
@@ -53,7 +53,7 @@ impl Structs {
         let members = member_names(cx, given)?;
         let class = new_class(cx, this, members);
         cx.init_ivar(class.value(), cx.intern("keyword_init"), keyword_init.map_or(Value::NIL, Value::bool));
-        for (member, &field) in members.iter().filter_map(Value::as_symbol).zip(&class.fields) {
+        for (member, field) in members.iter().filter_map(Value::as_symbol).zip(class.fields.iter()) {
             let writer = cx.intern_in(&[cx.symbol_bytes(member), b"="].concat(), cx.symbol_encoding(member));
             cx.install_method(cx.new_method(class, writer, MethodBody::Writer(field), Visibility::Public));
         }
@@ -91,7 +91,7 @@ impl Structs {
         if by_position.len() > fields(cx, this).len() {
             raise!(cx, ArgumentError, "struct size differs");
         }
-        for (index, &field) in fields(cx, this).iter().enumerate() {
+        for (index, field) in fields(cx, this).iter().enumerate() {
             cx.init_ivar(this, field, by_position.get(index).copied().unwrap_or_default());
         }
         let Some(given) = by_name else { return Ok(()) };

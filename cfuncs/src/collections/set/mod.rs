@@ -13,7 +13,7 @@ pub fn define(cx: &Cx) {
     cx.define_builtins(Sets::METHODS);
     let for_subclasses =
         Constant { is_private: true, ..Constant::new(cx.define_module("Set::SubclassCompatible").value()) };
-    cx.edit_constants(class).insert(cx.intern("SubclassCompatible"), for_subclasses);
+    cx.put_constant(class, cx.intern("SubclassCompatible"), for_subclasses);
 }
 
 fn allocate(cx: &mut Cx, class: Class) -> Result<Value> {

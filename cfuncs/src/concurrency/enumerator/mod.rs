@@ -14,7 +14,7 @@ impl Primitives {
     #[method(primitive)]
     fn show_match_to(cx: &mut Cx, _: Value, block: Proc, found: Value) {
         if let Some(frame) = lazuli_interp::Block::from(block).callee().parent {
-            cx.specials_of(frame).edit().last_match = if found.is_truthy() { found } else { Value::NIL };
+            cx.specials_of(frame).set_last_match(if found.is_truthy() { found } else { Value::NIL });
         }
     }
 }

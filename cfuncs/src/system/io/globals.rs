@@ -57,11 +57,11 @@ fn set_line_number(cx: &mut Cx, _: Sym, number: Value) -> Result<Value> {
 }
 
 fn last_line(cx: &mut Cx) -> Result<Value> {
-    Ok(cx.existing_caller_specials().map_or(Value::NIL, |it| it.last_line))
+    Ok(cx.existing_caller_specials().map_or(Value::NIL, |it| it.last_line()))
 }
 
 pub fn set_last_line(cx: &Cx, line: Value) {
-    cx.caller_specials().inspect(|specials| specials.edit().last_line = line);
+    cx.caller_specials().inspect(|specials| specials.set_last_line(line));
 }
 
 pub fn define(cx: &Cx) {
@@ -87,7 +87,7 @@ pub fn define(cx: &Cx) {
         cx.define_global(name, value, getter, Some(setter));
     }
     let class = cx.new_class(Some(cx.core(Core::Object)));
-    (class.edit().name, class.edit().has_permanent_name) = (Some("ARGF.class".into()), true);
+    class.set_name(Some("ARGF.class"), true);
     let argf = cx.new_object(class).value();
     cx.name_builtin("ARGF", argf);
     cx.define_global("$<", argf, None, Some(read_only));

@@ -43,7 +43,7 @@ fn send_write(cx: &mut Cx, target: Value, parts: &[Value]) -> Result<()> {
     if let Some(io) = target.downcast::<Stream>().filter(|_| method.is_some_and(|it| it.is_builtin())) {
         return write(cx, io, parts).map(drop);
     }
-    if method.and_then(|it| it.callee.code).is_some_and(|code| code.body.params.arity(true) == 1) {
+    if method.and_then(|it| it.callee().code).is_some_and(|code| code.body.params.arity(true) == 1) {
         return parts.iter().try_for_each(|&part| cx.call(target, name, &[part]).map(drop));
     }
     cx.call(target, name, parts).map(drop)

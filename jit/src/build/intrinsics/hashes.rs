@@ -197,6 +197,6 @@ impl<'b> Builder<'b> {
                 if class.inherits(self.cx.core(Core::Data)) { layout.frozen() } else { layout },
             );
         }
-        self.get_ivar(record, class.fields[index], &IvarCache::new(class.fields[index]))
+        self.get_ivar(record, class.fields.at(index), &IvarCache::new(class.fields.at(index)))
     }
 }

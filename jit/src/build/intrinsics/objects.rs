@@ -118,7 +118,7 @@ impl<'b> Builder<'b> {
                 let block = it.home_block();
                 it.has_block(block)
             }),
-            (Intrinsic::RespondTo, &[name]) if self.code().scope.refinements.is_empty() => {
+            (Intrinsic::RespondTo, &[name]) if self.code().scope().refinements.is_empty() => {
                 let name = self.constant_of(name)?.as_symbol()?;
                 let is_public =
                     self.assume_method(class, name).is_some_and(|method| method.visibility == Visibility::Public);

@@ -21,7 +21,7 @@ fn receiver(cx: &mut Cx, binding: Gc<Binding>, text: &str) -> Option<Value> {
         None => None,
         Some('0'..='9') => Some(if before.ends_with('.') { cx.float(0.0) } else { Value::fixnum(0) }),
         Some('@') => cx.ivar(binding.this, name),
-        Some('$') => cx.global_names().contains(&name).then(|| cx.global_entry(name).value),
+        Some('$') => cx.global_names().contains(&name).then(|| cx.global_entry(name).stored()),
         _ if before.ends_with('.') => None,
         _ if before.ends_with(':') && !before.ends_with("::") => Some(name.value()),
         Some(first) if first.is_uppercase() => {

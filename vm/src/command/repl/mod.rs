@@ -45,7 +45,7 @@ impl Session<'_> {
         self.transcript.borrow_mut().extend([input, "\n"]);
         let arguments = [cx.string(input).value(), cx.string(PATH).value(), line];
         let result = cx.call_original(self.binding.value(), "eval", &arguments)?;
-        self.binding.edit().set_local(cx, cx.intern("_"), result);
+        self.binding.set_local(cx, cx.intern("_"), result);
         let can_inspect = cx.method_of(result, cx.intern("inspect")).is_some();
         let shown = if can_inspect { cx.inspect(result)?.lossy().into_owned() } else { cx.default_to_s(result) };
         // `#<Name>` would look like a comment.
@@ -152,7 +152,7 @@ impl Repl {
     fn irb(cx: &mut Cx, binding: Gc<Binding>) -> Result<()> {
         let last = cx.intern("_");
         if binding.local(cx, last).is_none() {
-            binding.edit().set_local(cx, last, Value::NIL);
+            binding.set_local(cx, last, Value::NIL);
         }
         system::flush_all(cx);
         let has_colour = std::io::stdout().is_terminal() && hints::wants_colour();
