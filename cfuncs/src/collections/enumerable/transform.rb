@@ -1,6 +1,6 @@
 # Turning an Enumerable into another collection, or into one value.
 module Enumerable
-  def entries(*arguments, **keywords)
+  def to_a(*arguments, **keywords)
     result = []
     if arguments.__empty? && keywords.__empty?
       __each_item do |item|
@@ -12,7 +12,7 @@ module Enumerable
     end
     result
   end
-  alias to_a entries
+  alias entries to_a
 
   def to_h(*arguments)
     result = {}

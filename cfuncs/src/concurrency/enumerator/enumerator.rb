@@ -1,6 +1,8 @@
 # Enumerators over a method of any object, or over a block that yields to a Yielder.
 module Kernel
   def enum_for(name = :each, *args, **keywords, &size)
+    raise TypeError, "#{name.inspect} is not a symbol nor a string" unless Symbol === name || String.try_convert(name)
+
     Enumerator.__allocate.__refer_to(self, name, args, keywords, size && -> { instance_exec(*args, **keywords, &size) })
   end
   alias to_enum enum_for
