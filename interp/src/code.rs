@@ -282,7 +282,7 @@ impl Extension for InternedStrings {
         let is_live = |string: Str| survivors.contains(string.value().bits() as *const u8);
         let mut all = self.all.borrow_mut();
         for dead in self.young.take().into_iter().filter(|&string| !is_live(string)) {
-            all.remove(&Text::new(dead.bytes(), dead.encoding()));
+            all.remove(&dead.to_text());
         }
         if survivors.is_full() {
             all.retain(|_, string| is_live(*string));
@@ -333,7 +333,7 @@ impl Cx {
 
     /// `interned_string`, which is the frozen `string` itself if it is the first with its contents.
     pub fn intern_frozen(&self, string: Str) -> Str {
-        self.intern_with(Text::new(string.bytes(), string.encoding()), || string)
+        self.intern_with(string.to_text(), || string)
     }
 
     fn intern_with(&self, text: Text, make: impl FnOnce() -> Str) -> Str {

@@ -253,7 +253,7 @@ impl Cx {
             let shown = self.inspect(text.value())?.lossy();
             raise!(self, EncodingError, "invalid symbol in encoding {} :{shown}", text.encoding().name());
         }
-        Ok(self.intern_in(text.bytes(), text.encoding()))
+        Ok(self.intern_in(text.as_bytes(self), text.encoding()))
     }
 
     /// What interpolation makes of a value.

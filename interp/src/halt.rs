@@ -170,10 +170,16 @@ impl Cx {
         if pace.is_stopped() { Err(self.halt_as_requested()) } else { Ok(result) }
     }
 
-    /// For work that needs the context as well. Its result counts only if `paced` succeeds afterwards.
+    /// For work that needs the context as well. Its result counts only if `check_pace` succeeds afterwards.
     #[inline]
     pub fn pace(&self) -> Pace<'_> {
         Pace(self.halting.is_possible.then_some(&self.interrupter.requests.bits))
+    }
+
+    /// Fails if work under `pace` may have been cut short.
+    #[inline]
+    pub fn check_pace(&mut self) -> Result<()> {
+        self.paced(|_| ())
     }
 
     /// For a computation that gave up because [`Interrupter::wants_halt`].

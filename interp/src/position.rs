@@ -27,11 +27,11 @@ impl Extension for Bookmark {}
 
 impl Bookmark {
     /// The bookmark in `text`, of which the caller would otherwise scan about `distance` bytes.
-    fn of<'a>(cx: &Cx, text: Str, distance: usize) -> Option<&'a Bookmark> {
+    fn of(cx: &Cx, text: Str, distance: usize) -> Option<&Bookmark> {
         if distance.min(text.len()) < LONG_SCAN || text.validity() != Validity::Valid {
             return None;
         }
-        let (this, place) = (cx.state::<Bookmark>(), |it: Str| (it.bytes().as_ptr() as usize, it.len()));
+        let (this, place) = (cx.state::<Bookmark>(), |it: Str| (it.as_bytes(cx).as_ptr() as usize, it.len()));
         if this.text.get().as_str().is_some_and(|it| place(it) == place(text) && it.encoding() == text.encoding()) {
             return Some(this);
         }
@@ -63,7 +63,7 @@ pub fn char_count(cx: &Cx, text: Str) -> usize {
     if is_narrow(text) {
         return text.len();
     }
-    let count = || text.encoding().char_count(text.bytes(), text.validity());
+    let count = || text.encoding().char_count(text.as_bytes(cx), text.validity());
     let Some(mark) = Bookmark::of(cx, text, text.len()) else { return count() };
     let total = mark.total_chars.get().unwrap_or_else(count);
     mark.total_chars.set(Some(total));
@@ -76,7 +76,7 @@ pub fn char_index(cx: &Cx, text: Str, offset: usize) -> usize {
     if is_narrow(text) {
         return offset;
     }
-    let count = |range: Range<usize>| text.encoding().char_count(&text.bytes()[range], text.validity());
+    let count = |range: Range<usize>| text.encoding().char_count(&text.as_bytes(cx)[range], text.validity());
     let Some(mark) = Bookmark::of(cx, text, offset) else { return count(0..offset) };
     let (chars, bytes) = (mark.chars.get(), mark.bytes.get());
     let index = if offset >= bytes { chars + count(bytes..offset) } else { chars - count(offset..bytes) };
@@ -85,8 +85,8 @@ pub fn char_index(cx: &Cx, text: Str, offset: usize) -> usize {
 }
 
 /// The offset `count` characters after `from`.
-pub fn forward(text: Str, from: usize, count: usize) -> Option<usize> {
-    Some(from + text.encoding().char_offset(&text.bytes()[from..], text.validity(), count)?)
+pub fn forward(cx: &Cx, text: Str, from: usize, count: usize) -> Option<usize> {
+    Some(from + text.encoding().char_offset(&text.as_bytes(cx)[from..], text.validity(), count)?)
 }
 
 /// Whether stepping back over a character is cheap and agrees with stepping forward.
@@ -94,23 +94,23 @@ fn is_reversible(text: Str) -> bool {
     text.encoding().is_unicode() && text.validity() == Validity::Valid
 }
 
-fn backward(text: Str, from: usize, count: usize) -> Option<usize> {
-    (0..count).try_fold(from, |at, _| Some(text.encoding().char_start(text.bytes(), at.checked_sub(1)?)))
+fn backward(cx: &Cx, text: Str, from: usize, count: usize) -> Option<usize> {
+    (0..count).try_fold(from, |at, _| Some(text.encoding().char_start(text.as_bytes(cx), at.checked_sub(1)?)))
 }
 
 fn wide_offset(cx: &Cx, text: Str, index: i64) -> Option<usize> {
     let distance = index.unsigned_abs() as usize;
     let index = match index {
         0.. => distance,
-        _ if distance < LONG_SCAN && is_reversible(text) => return backward(text, text.len(), distance),
+        _ if distance < LONG_SCAN && is_reversible(text) => return backward(cx, text, text.len(), distance),
         _ => char_count(cx, text).checked_sub(distance)?,
     };
-    let Some(mark) = Bookmark::of(cx, text, index) else { return forward(text, 0, index) };
+    let Some(mark) = Bookmark::of(cx, text, index) else { return forward(cx, text, 0, index) };
     let (chars, bytes) = (mark.chars.get(), mark.bytes.get());
     let offset = match index.checked_sub(chars) {
-        Some(ahead) => forward(text, bytes, ahead),
-        None if chars - index < index / 16 && is_reversible(text) => backward(text, bytes, chars - index),
-        None => forward(text, 0, index),
+        Some(ahead) => forward(cx, text, bytes, ahead),
+        None if chars - index < index / 16 && is_reversible(text) => backward(cx, text, bytes, chars - index),
+        None => forward(cx, text, 0, index),
     }?;
     mark.move_to(index, offset);
     Some(offset)
@@ -141,9 +141,9 @@ impl Unit {
 
     /// The offset `count` units after `from`, or the end.
     #[inline]
-    fn advance(self, text: Str, from: usize, count: usize) -> usize {
+    fn advance(self, cx: &Cx, text: Str, from: usize, count: usize) -> usize {
         if self == Unit::Char && !is_narrow(text) {
-            return forward(text, from, count).unwrap_or(text.len());
+            return forward(cx, text, from, count).unwrap_or(text.len());
         }
         from.saturating_add(count).min(text.len())
     }
@@ -201,10 +201,10 @@ impl Extent {
         let (Extent::One(first) | Extent::Count { start: first, .. } | Extent::Between { first, .. }) = self;
         let start = unit.offset(cx, text, first)?;
         let end = match self {
-            Extent::One(_) => unit.advance(text, start, 1),
-            Extent::Count { count, .. } => unit.advance(text, start, usize::try_from(count).ok()?),
+            Extent::One(_) => unit.advance(cx, text, start, 1),
+            Extent::Count { count, .. } => unit.advance(cx, text, start, usize::try_from(count).ok()?),
             Extent::Between { last, excludes_last, .. } => match unit.offset(cx, text, last) {
-                Some(end) => unit.advance(text, end, usize::from(!excludes_last)),
+                Some(end) => unit.advance(cx, text, end, usize::from(!excludes_last)),
                 None if last < 0 => start,
                 None => text.len(),
             },
@@ -239,17 +239,17 @@ pub fn out_of_string(cx: &mut Cx, index: i64) -> Thrown {
 }
 
 #[inline]
-pub fn is_boundary(text: Str, offset: usize) -> bool {
-    match text.bytes().get(offset) {
+pub fn is_boundary(cx: &Cx, text: Str, offset: usize) -> bool {
+    match text.as_bytes(cx).get(offset) {
         None => true,
         _ if is_narrow(text) => true,
         Some(byte) if text.encoding().is_utf8() && byte & 0xC0 != 0x80 => true,
-        _ => text.encoding().is_char_boundary(text.bytes(), offset),
+        _ => text.encoding().is_char_boundary(text.as_bytes(cx), offset),
     }
 }
 
 pub fn check_boundary(cx: &mut Cx, text: Str, offset: usize) -> Result<()> {
-    if !is_boundary(text, offset) {
+    if !is_boundary(cx, text, offset) {
         crate::raise!(cx, IndexError, "offset {offset} does not land on character boundary");
     }
     Ok(())

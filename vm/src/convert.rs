@@ -176,11 +176,11 @@ impl Vm {
         self.charge(text.len())?;
         if text.is_ascii() && text.encoding().is_ascii_compatible() {
             // SAFETY: ASCII is UTF-8.
-            return Ok(unsafe { String::from_utf8_unchecked(text.bytes().into()) });
+            return Ok(unsafe { String::from_utf8_unchecked(text.as_bytes(self.cx()).into()) });
         }
         if [Encoding::UTF_8, Encoding::BINARY].contains(&text.encoding()) {
             let invalid = |_| Error::new("EncodingError", "invalid byte sequence in UTF-8");
-            return String::from_utf8(text.bytes().into()).map_err(invalid);
+            return String::from_utf8(text.as_bytes(self.cx()).into()).map_err(invalid);
         }
         let text = self.wrap(text.value());
         self.enter(|cx| {
@@ -258,7 +258,7 @@ from_ruby! {
     Symbol => |vm, value| vm.text_of(vm.cx().symbol_string(vm.cast(&value, "Symbol", Raw::as_symbol)?)).map(Symbol),
     Bytes => |vm, value| {
         let text = vm.cast(&value, "String", Raw::as_str)?;
-        vm.charge(text.len()).map(|()| Bytes(text.bytes().into()))
+        vm.charge(text.len()).map(|()| Bytes(text.as_bytes(vm.cx()).into()))
     },
 }
 

@@ -21,13 +21,15 @@ impl Path {
             return Ok(Path { start: class, steps: cx.array(&[name.value()]), inherits });
         }
         let text = cx.to_str(given)?;
-        let (start, mut rest) =
-            text.bytes().strip_prefix(b"::").map_or((class, text.bytes()), |rest| (cx.core(Core::Object), rest));
+        let (start, mut rest) = text
+            .as_bytes(cx)
+            .strip_prefix(b"::")
+            .map_or((class, text.as_bytes(cx)), |rest| (cx.core(Core::Object), rest));
         let steps = cx.array(&[]);
         loop {
             let end = memchr::memmem::find(rest, b"::").unwrap_or(rest.len());
             if !names::is_constant(&rest[..end], text.encoding()) {
-                let whole = cx.intern_in(text.bytes(), text.encoding());
+                let whole = cx.intern_in(text.as_bytes(cx), text.encoding());
                 let message = format!("wrong constant name {}", text.lossy());
                 return Err(cx.name_error(Core::NameError, message, whole, class.value()));
             }

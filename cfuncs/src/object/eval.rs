@@ -34,7 +34,7 @@ impl Script {
 
     pub(super) fn run(&self, cx: &mut Cx, binding: Gc<Binding>, reopened: Option<EvalScope>) -> Result<Value> {
         let options = Options { line: self.line, encoding: self.text.encoding(), ..Options::new(&self.path) };
-        let frame = cx.prepare_eval(self.text.copy(cx).bytes(), options, &binding, reopened)?;
+        let frame = cx.prepare_eval(&self.text.snapshot(cx), options, &binding, reopened)?;
         if !frame.code().body.locals.is_empty() {
             binding.set_frame(frame);
         }

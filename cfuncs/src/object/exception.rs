@@ -50,7 +50,7 @@ impl Exceptions {
         if message.is_empty() {
             return Ok(cx.string(class));
         }
-        let is_quoted = message.bytes().contains(&b'\n');
+        let is_quoted = message.as_bytes(cx).contains(&b'\n');
         let message = if is_quoted { cx.inspect(message.value())? } else { message };
         let shown = cx.string(format!("#<{class}:{}", if is_quoted { "" } else { " " }));
         shown.concat(cx, message)?;

@@ -20,7 +20,8 @@ impl Objects {
 
     #[method]
     fn singleton_class(cx: &mut Cx, this: Value) -> Result<Class> {
-        let is_interned = |text: Str| this.is_frozen() && cx.interned_string(text.bytes(), text.encoding()) == text;
+        let is_interned =
+            |text: Str| this.is_frozen() && cx.interned_string(text.as_bytes(cx), text.encoding()) == text;
         if this.as_str().is_some_and(is_interned) {
             raise!(cx, TypeError, "can't define singleton");
         }

@@ -59,14 +59,14 @@ pub fn add_load_path(cx: &mut Cx, folder: &str) {
 pub(super) fn path_argument(cx: &mut Cx, given: Value) -> Result<Str> {
     let named = if given.as_str().is_some() { None } else { cx.try_call(given, "to_path", &[])? };
     let text = cx.to_str(named.unwrap_or(given))?;
-    if text.bytes().contains(&0) {
+    if text.as_bytes(cx).contains(&0) {
         raise!(cx, ArgumentError, "path name contains null byte");
     }
     Ok(text)
 }
 
-fn as_path(text: Str) -> PathBuf {
-    OsStr::from_bytes(text.bytes()).into()
+fn as_path(cx: &Cx, text: Str) -> PathBuf {
+    OsStr::from_bytes(text.as_bytes(cx)).into()
 }
 
 /// An absolute path with no `.` or `..`, whose links stay as they are.
@@ -74,7 +74,7 @@ fn expand(cx: &mut Cx, path: &Path) -> Result<PathBuf> {
     if path.as_os_str().as_bytes().starts_with(b"~") {
         let text = cx.string(path.as_os_str().as_bytes()).value();
         let expanded = cx.call_original(cx.core(Core::File).value(), "expand_path", &[text])?;
-        return cx.to_str(expanded).map(as_path);
+        return cx.to_str(expanded).map(|it| as_path(cx, it));
     }
     let mut expanded = if path.is_absolute() || !host::is_granted(cx, Grant::Files) {
         PathBuf::new()
@@ -102,7 +102,7 @@ fn candidates(cx: &mut Cx, path: &Path) -> Result<Vec<PathBuf>> {
     }
     let folders = list(cx, "$:");
     let inside = |folder| {
-        let folder = path_argument(cx, folder).map(as_path)?;
+        let folder = path_argument(cx, folder).map(|it| as_path(cx, it))?;
         let folder = expand(cx, &folder)?;
         expand(cx, &real_path(cx, &folder).join(path))
     };
@@ -110,7 +110,7 @@ fn candidates(cx: &mut Cx, path: &Path) -> Result<Vec<PathBuf>> {
 }
 
 fn is_listed(cx: &Cx, path: &Path) -> bool {
-    list(cx, "$\"").iter().filter_map(Value::as_str).any(|it| it.bytes() == path.as_os_str().as_bytes())
+    list(cx, "$\"").iter().filter_map(Value::as_str).any(|it| it.as_bytes(cx) == path.as_os_str().as_bytes())
 }
 
 pub(super) enum Feature {
@@ -119,8 +119,8 @@ pub(super) enum Feature {
     Missing,
 }
 
-fn source_name(name: Str) -> PathBuf {
-    OsStr::from_bytes(&[name.bytes().strip_suffix(b".rb").unwrap_or(name.bytes()), b".rb"].concat()).into()
+fn source_name(cx: &Cx, name: Str) -> PathBuf {
+    OsStr::from_bytes(&[name.as_bytes(cx).strip_suffix(b".rb").unwrap_or(name.as_bytes(cx)), b".rb"].concat()).into()
 }
 
 /// Looks among the user's gems and in the Ruby on `PATH`. It raises a LoadError that says where it looked.
@@ -129,16 +129,17 @@ fn locate(cx: &mut Cx, name: Str) -> Result<()> {
         return Err(load_error(cx, name));
     }
     let found = cx.call_original(cx.main, "locate_library", &[name.value()])?;
-    let found = found.as_str().map(as_path).ok_or_else(|| load_error(cx, name))?;
-    cx.state::<Features>().located.borrow_mut().insert(source_name(name), found);
+    let found = found.as_str().map(|it| as_path(cx, it)).ok_or_else(|| load_error(cx, name))?;
+    cx.state::<Features>().located.borrow_mut().insert(source_name(cx, name), found);
     Ok(())
 }
 
 pub(super) fn find_feature(cx: &mut Cx, name: Str) -> Result<Feature> {
-    let given = as_path(name);
-    let (file, native) = (source_name(name), PathBuf::from(OsStr::from_bytes(&[name.bytes(), b".so"].concat())));
+    let given = as_path(cx, name);
+    let (file, native) =
+        (source_name(cx, name), PathBuf::from(OsStr::from_bytes(&[name.as_bytes(cx), b".so"].concat())));
     let mut places = candidates(cx, &file)?;
-    if name.bytes().ends_with(b".so") {
+    if name.as_bytes(cx).ends_with(b".so") {
         places.push(Path::new(library::FOLDER).join(given.with_extension("rb")));
     }
     places.extend(cx.state::<Features>().located.borrow().get(&file).cloned());
@@ -154,7 +155,11 @@ pub(super) fn find_feature(cx: &mut Cx, name: Str) -> Result<Feature> {
 }
 
 fn load_error(cx: &mut Cx, name: Str) -> Thrown {
-    cx.error_with(Core::LoadError, [b"cannot load such file -- ", name.bytes()].concat(), &[("path", name.value())])
+    cx.error_with(
+        Core::LoadError,
+        [b"cannot load such file -- ", name.as_bytes(cx)].concat(),
+        &[("path", name.value())],
+    )
 }
 
 fn run_source(cx: &mut Cx, path: &Path, wrapper: Option<Class>) -> Result<()> {
@@ -188,7 +193,7 @@ pub(super) fn loader_of(cx: &mut Cx, path: &Path) -> Result<Doer> {
 }
 
 fn require(cx: &mut Cx, name: Str) -> Result<bool> {
-    if let Some(is_new) = hosted::load(cx, name.bytes(), true)? {
+    if let Some(is_new) = hosted::load(cx, &name.snapshot(cx), true)? {
         return Ok(is_new);
     }
     let mut has_looked = false;
@@ -239,7 +244,7 @@ impl Loading {
         let Some(file) = file.filter(|&it| !it.starts_with("(eval at ") && it != "-e") else {
             raise!(cx, LoadError, "cannot infer basepath");
         };
-        let path = Path::new(file).parent().unwrap_or(Path::new("/")).join(as_path(name));
+        let path = Path::new(file).parent().unwrap_or(Path::new("/")).join(as_path(cx, name));
         if let Some(is_new) = hosted::load(cx, path.as_os_str().as_bytes(), true)? {
             return Ok(is_new);
         }
@@ -250,10 +255,10 @@ impl Loading {
     #[method(module_function)]
     fn load(cx: &mut Cx, _: Value, name: Value, wrap: Option<Value>) -> Result<bool> {
         let name = path_argument(cx, name)?;
-        if !wrap.is_some_and(Value::is_truthy) && hosted::load(cx, name.bytes(), false)?.is_some() {
+        if !wrap.is_some_and(Value::is_truthy) && hosted::load(cx, &name.snapshot(cx), false)?.is_some() {
             return Ok(true);
         }
-        let given = as_path(name);
+        let given = as_path(cx, name);
         let mut places = candidates(cx, &given)?.into_iter().chain(is_searched_for(&given).then_some(given));
         let path = places.find(|place| is_source(cx, place)).ok_or_else(|| load_error(cx, name))?;
         let wrapper = wrap.filter(|it| it.is_truthy()).map(|wrap| {
@@ -269,7 +274,7 @@ impl LoadPath {
     #[method]
     fn resolve_feature_path(cx: &mut Cx, _: Value, name: Value) -> Result<Option<(Sym, Str)>> {
         let name = path_argument(cx, name)?;
-        let found = candidates(cx, &source_name(name))?.into_iter().find(|it| is_source(cx, it));
+        let found = candidates(cx, &source_name(cx, name))?.into_iter().find(|it| is_source(cx, it));
         Ok(found.map(|path| (cx.intern("rb"), cx.string(path.as_os_str().as_bytes()))))
     }
 }

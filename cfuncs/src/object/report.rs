@@ -62,7 +62,7 @@ impl Report {
         let detailed =
             if has_details { cx.send(exception, name, Args::with_keywords(&options), None)? } else { Value::NIL };
         Ok(match cx.try_to_str(detailed)?.filter(|text| !text.is_empty()) {
-            Some(text) => text.bytes().into(),
+            Some(text) => text.as_bytes(cx).into(),
             None => styled(UNDERLINED, cx.type_name(exception).as_bytes(), self.highlights),
         })
     }
@@ -71,12 +71,12 @@ impl Report {
     fn section(&self, cx: &mut Cx, exception: Value) -> Result<Vec<u8>> {
         let backtrace = cx.call(exception, "backtrace", &[])?.as_array();
         let lines = backtrace.iter().flat_map(|it| it.iter()).filter_map(Value::as_str);
-        let lines: Vec<_> = lines.map(|line| line.bytes().to_vec()).collect();
+        let lines: Vec<_> = lines.map(|line| line.as_bytes(cx).to_vec()).collect();
         let place = match lines.first() {
             Some(line) => line.clone(),
             None => match super::location::newest(cx, 1).first().filter(|it| it.source().is_some()) {
                 Some(here) => here.to_string(cx).into_bytes(),
-                None => cx.global("$0")?.as_str().map_or(b"ruby".into(), |name| name.bytes().into()),
+                None => cx.global("$0")?.as_str().map_or(b"ruby".into(), |name| name.as_bytes(cx).into()),
             },
         };
         let mut heading = [&place[..], b": ", &self.message(cx, exception)?].concat();
@@ -137,7 +137,7 @@ impl Reports {
         let highlights = highlight_option(cx, keywords)?.unwrap_or(false);
         let message = cx.call(this, "message", &[])?;
         let message = cx.try_to_str(message)?.unwrap_or_else(|| cx.string(""));
-        Ok(cx.string_in(&decorate(cx, this, message.bytes(), highlights), message.encoding()))
+        Ok(cx.string_in(&decorate(cx, this, message.as_bytes(cx), highlights), message.encoding()))
     }
 
     #[method]

@@ -80,7 +80,7 @@ fn add_lines(cx: &mut Cx, text: Str, message: Value) -> Result<()> {
     }
     let line = cx.to_s(message)?;
     text.concat(cx, line)?;
-    if !line.bytes().ends_with(b"\n") {
+    if !line.as_bytes(cx).ends_with(b"\n") {
         text.append(cx, b"\n");
     }
     Ok(())

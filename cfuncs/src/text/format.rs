@@ -14,7 +14,7 @@ struct Formatter<'a> {
     args: &'a [Value],
     /// The one argument as a Hash, once a directive has named a key.
     named: Option<Hash>,
-    template: Str,
+    template_encoding: Encoding,
     encoding: Encoding,
     out: Vec<u8>,
 }
@@ -22,15 +22,15 @@ struct Formatter<'a> {
 pub fn format(cx: &mut Cx, template: Str, args: &[Value]) -> Result<Str> {
     check_ascii_compatible(cx, template)?;
     // A conversion may write to the template.
-    let template = if template.value().is_frozen() { template } else { template.copy(cx) };
+    let (source, encoding) = (template.snapshot(cx), template.encoding());
     let out = Vec::with_capacity(template.len() + 2 * FLOAT_DIGITS);
-    let mut formatter = Formatter { args, named: None, template, encoding: template.encoding(), out };
-    let mut parser = Parser::new(template.bytes());
+    let mut formatter = Formatter { args, named: None, template_encoding: encoding, encoding, out };
+    let mut parser = Parser::new(&source);
     for piece in &mut parser {
-        match piece.or_raise(cx).map_err(|thrown| quoting(cx, thrown, template.encoding()))? {
+        match piece.or_raise(cx).map_err(|thrown| quoting(cx, thrown, encoding))? {
             Piece::Text(text) => {
-                if formatter.encoding != template.encoding() && !text.is_ascii() {
-                    formatter.admit(cx, cx.string_in(text, template.encoding()))?;
+                if formatter.encoding != encoding && !text.is_ascii() {
+                    formatter.admit(cx, cx.string_in(text, encoding))?;
                 }
                 formatter.out.extend_from_slice(text);
             }
@@ -72,7 +72,7 @@ impl Formatter<'_> {
             self.named = cx.try_to_hash(only)?;
         }
         let Some(hash) = self.named else { raise!(cx, ArgumentError, "one hash required") };
-        let key = cx.intern_in(name, self.template.encoding()).value();
+        let key = cx.intern_in(name, self.template_encoding).value();
         if let Some(value) = hash.get(cx, key)? {
             return Ok(value);
         }
@@ -80,7 +80,7 @@ impl Formatter<'_> {
             let (open, close) = if is_braced { ("key{", "} not found") } else { ("key<", "> not found") };
             let message = [open.as_bytes(), name, close.as_bytes()].concat();
             let thrown = cx.error_with(Core::KeyError, message, &[("receiver", hash.value()), ("key", key)]);
-            quoting(cx, thrown, self.template.encoding())
+            quoting(cx, thrown, self.template_encoding)
         })
     }
 
@@ -158,7 +158,7 @@ impl Formatter<'_> {
 
     fn text(&mut self, cx: &mut Cx, spec: Spec, text: Str) -> Result<()> {
         self.admit(cx, text)?;
-        spec.write_text(text.bytes(), text.encoding(), text.known_validity(), &mut self.out);
+        spec.write_text(text.as_bytes(cx), text.encoding(), text.known_validity(), &mut self.out);
         Ok(())
     }
 
@@ -190,6 +190,6 @@ impl Strings {
     #[method("%")]
     fn format(cx: &mut Cx, this: Str, argument: Value) -> Result<Str> {
         let Some(list) = cx.try_to_ary(argument)? else { return format(cx, this, &[argument]) };
-        format(cx, this, super::elements(cx, list))
+        cx.with_elements(list, |cx, args| format(cx, this, args))
     }
 }

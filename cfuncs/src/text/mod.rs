@@ -14,7 +14,7 @@ pub use encoding::{
     no_converter, to_encoding,
 };
 pub use format::format;
-use lazuli_interp::{Array, Core, Cx, MethodBody, Value, Visibility};
+use lazuli_interp::{Core, Cx, MethodBody, Visibility};
 pub use string::search::find_bytes;
 
 pub fn define(cx: &mut Cx) {
@@ -42,11 +42,4 @@ fn undefine_on_singleton(cx: &Cx, class: Core, names: &[&str]) {
     for name in names {
         cx.install_method(cx.new_method(singleton, cx.intern(name), MethodBody::Undefined, Visibility::Public));
     }
-}
-
-/// The elements as they are now, to pass as arguments.
-fn elements<'a>(cx: &Cx, array: Array) -> &'a [Value] {
-    let copy = cx.array(array.as_slice(cx)).as_slice(cx);
-    // SAFETY: nothing else can reach the copy, which an interior pointer on the stack keeps alive.
-    unsafe { std::slice::from_raw_parts(copy.as_ptr(), copy.len()) }
 }

@@ -9,7 +9,6 @@ use num_bigint::BigInt;
 
 use super::checks::check_ascii_compatible;
 use super::string::bytes::low_word;
-use super::string::snapshot;
 use super::{OrRaise, check_writable};
 use crate::numeric::parsed_integer;
 
@@ -83,9 +82,9 @@ impl pack::Source for Elements<'_> {
     fn bytes(&mut self, letter: u8) -> Result<&[u8], Failure> {
         let value = self.next()?;
         Ok(match letter {
-            b'M' => self.cx.to_s(value)?.bytes(),
+            b'M' => self.cx.to_s(value)?.as_bytes(self.cx),
             _ if value.is_nil() && !matches!(letter, b'm' | b'u') => &[],
-            _ => self.cx.to_str(value)?.bytes(),
+            _ => self.cx.to_str(value)?.as_bytes(self.cx),
         })
     }
 
@@ -98,9 +97,9 @@ impl pack::Source for Elements<'_> {
                 .into());
         }
         // Native code may read it as a C string.
-        let kept = cx.string_in(&[text.bytes(), b"\0"].concat(), text.encoding());
+        let kept = cx.string_in(&[text.as_bytes(cx), b"\0"].concat(), text.encoding());
         self.pointees.get_or_insert_with(|| cx.array(&[])).push(cx, kept.value());
-        Ok(kept.bytes().as_ptr() as usize)
+        Ok(kept.as_bytes(cx).as_ptr() as usize)
     }
 }
 
@@ -116,11 +115,11 @@ impl Arrays {
             raise!(cx, TypeError, "buffer must be String, not {}", cx.type_name(odd));
         }
         // Only `@` and `X` reach back into the buffer.
-        let reaches_back = template.bytes().iter().any(|letter| b"@X".contains(letter));
-        let mut out = buffer.filter(|_| reaches_back).map_or_else(Vec::new, |it| it.bytes().to_vec());
-        let (original, template) = (template, snapshot(cx, template));
+        let reaches_back = template.as_bytes(cx).iter().any(|letter| b"@X".contains(letter));
+        let mut out = buffer.filter(|_| reaches_back).map_or_else(Vec::new, |it| it.as_bytes(cx).to_vec());
+        let (original, template) = (template, template.snapshot(cx));
         let mut elements = Elements { cx, array: this, taken: 0, pointees: None };
-        let (outcome, kept) = (pack::pack(template.bytes(), &mut elements, &mut out), elements.pointees);
+        let (outcome, kept) = (pack::pack(&template, &mut elements, &mut out), elements.pointees);
         let encoding = outcome.or_else(|failure| match failure {
             Failure::Template(error) => Err(error).or_raise(cx),
             Failure::Thrown(thrown) => Err(thrown),
@@ -152,15 +151,20 @@ fn dereference(cx: &mut Cx, packed: Str, address: usize, len: Option<usize>) -> 
     let Some(kept) = cx.ivar(packed.value(), pointees(cx)).and_then(Value::as_array) else {
         raise!(cx, ArgumentError, "no associated pointer");
     };
-    let Some(text) = kept.iter().filter_map(Value::as_str).find(|it| it.bytes().as_ptr() as usize == address) else {
+    let Some(text) = kept.iter().filter_map(Value::as_str).find(|it| it.as_bytes(cx).as_ptr() as usize == address)
+    else {
         raise!(cx, ArgumentError, "non associated pointer");
     };
-    let end = len.or_else(|| memchr::memchr(0, text.bytes())).unwrap_or_default().min(text.len().saturating_sub(1));
-    Ok(cx.string_in(&text.bytes()[..end], text.encoding()).value())
+    let end =
+        len.or_else(|| memchr::memchr(0, text.as_bytes(cx))).unwrap_or_default().min(text.len().saturating_sub(1));
+    Ok(cx.string_in(&text.as_bytes(cx)[..end], text.encoding()).value())
 }
 
 /// Passes `take` each value, or the number of those that are missing, until it returns false.
-fn unpack(
+///
+/// # Safety
+/// `take` must not let anything write to either String.
+unsafe fn unpack(
     cx: &mut Cx,
     this: Str,
     template: Str,
@@ -183,7 +187,9 @@ fn unpack(
         };
         take(cx, value)
     };
-    let outcome = pack::unpack(template.bytes(), this.bytes(), offset, |item| match step(cx, item) {
+    // SAFETY: the caller's promise, and the rest of a step runs no Ruby.
+    let (template, data) = unsafe { (template.as_bytes_unchecked(), this.as_bytes_unchecked()) };
+    let outcome = pack::unpack(template, data, offset, |item| match step(cx, item) {
         Ok(true) => ControlFlow::Continue(()),
         ended => ControlFlow::Break(ended),
     });
@@ -204,13 +210,15 @@ impl Strings {
             // The block may write to either string.
             let (text, template) = (this.copy(cx), template.copy(cx));
             cx.copy_ivars(this.value(), text.value());
-            unpack(cx, text, template, keywords, |cx, item| {
+            let take = |cx: &mut Cx, item: Result<Value, usize>| {
                 item.map_or(Ok(true), |it| cx.yield_to(block, &[it]).map(|_| true))
-            })?;
+            };
+            // SAFETY: the block cannot reach the copies.
+            unsafe { unpack(cx, text, template, keywords, take) }?;
             return Ok(None);
         }
         let values = cx.array(&[]);
-        unpack(cx, this, template, keywords, |cx, item| {
+        let take = |cx: &mut Cx, item: Result<Value, usize>| {
             match item {
                 Ok(value) => cx.check_memory().map(|()| values.push(cx, value))?,
                 Err(missing) => {
@@ -219,17 +227,21 @@ impl Strings {
                 }
             }
             Ok(true)
-        })?;
+        };
+        // SAFETY: `take` runs no Ruby.
+        unsafe { unpack(cx, this, template, keywords, take) }?;
         Ok(Some(values))
     }
 
     #[method]
     fn unpack1(cx: &mut Cx, this: Str, template: Str, keywords: Keywords) -> Result<Option<Value>> {
         let mut first = None;
-        unpack(cx, this, template, keywords, |_, item| {
+        let take = |_: &mut Cx, item: Result<Value, usize>| {
             first = item.ok();
             Ok(first.is_none())
-        })?;
+        };
+        // SAFETY: `take` runs no Ruby.
+        unsafe { unpack(cx, this, template, keywords, take) }?;
         Ok(first)
     }
 }

@@ -54,10 +54,12 @@ impl Symbols {
     fn inspect(cx: &Cx, this: Sym) -> Str {
         let name = cx.symbol_string(this);
         let is_readable = name.is_ascii() || name.encoding() == inspect_encoding(cx);
-        let is_plain = is_readable && is_plain_symbol(name.bytes(), name.encoding());
+        let is_plain = is_readable && is_plain_symbol(name.as_bytes(cx), name.encoding());
         let shown = if is_plain { name } else { inspect(cx, name) };
-        shown.splice(cx, 0..0, b":");
-        shown
+        let prefixed = cx.string_with_capacity(1 + shown.len(), shown.encoding());
+        prefixed.append(cx, b":");
+        prefixed.append(cx, shown.as_bytes(cx));
+        prefixed
     }
 
     #[method(pure)]

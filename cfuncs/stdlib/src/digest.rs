@@ -1,6 +1,6 @@
 //! `digest`, on the RustCrypto hashes.
 
-use lazuli_interp::{Allocator, Class, Core, Cx, Encoding, Gc, Native, Result, Str, Trace, Value, methods, raise};
+use lazuli_interp::{Allocator, Class, Core, Cx, Encoding, Mutable, Native, Result, Str, Trace, Value, methods, raise};
 use sha2::digest::{Digest, common::BlockSizeUser};
 
 trait Algorithm {
@@ -53,7 +53,7 @@ pub fn define(cx: &mut Cx) -> Result<()> {
 
 fn define_algorithm<T: Algorithm + Default + 'static>(cx: &mut Cx, path: &str) -> Result<()> {
     fn allocate<T: Algorithm + Default + 'static>(cx: &mut Cx, class: Class) -> Result<Value> {
-        Ok(cx.new_native(class, Base { algorithm: Box::new(T::default()) }).value())
+        Ok(cx.new_mutable(class, Base { algorithm: Box::new(T::default()) }).value())
     }
     define(cx)?;
     let base = cx.builtin_class("Digest::Base");
@@ -78,36 +78,38 @@ pub fn define_sha2(cx: &mut Cx) -> Result<()> {
 #[methods("Digest::Base")]
 impl Digests {
     #[method("update", "<<")]
-    fn update(_: &mut Cx, this: Gc<Base>, text: Str) -> Gc<Base> {
-        this.edit().algorithm.add(text.bytes());
+    fn update(cx: &mut Cx, this: Mutable<Base>, text: Str) -> Mutable<Base> {
+        let (base, bytes) = this.write_with(cx, text);
+        base.algorithm.add(bytes);
         this
     }
 
     #[method(private)]
-    fn finish(cx: &mut Cx, this: Gc<Base>) -> Str {
-        cx.string_in(&this.edit().algorithm.finish(), Encoding::BINARY)
+    fn finish(cx: &mut Cx, this: Mutable<Base>) -> Str {
+        let digest = this.write(cx).algorithm.finish();
+        cx.string_in(&digest, Encoding::BINARY)
     }
 
     #[method]
-    fn reset(_: &mut Cx, this: Gc<Base>) -> Gc<Base> {
-        this.edit().algorithm.finish();
+    fn reset(cx: &mut Cx, this: Mutable<Base>) -> Mutable<Base> {
+        this.write(cx).algorithm.finish();
         this
     }
 
     #[method]
-    fn digest_length(_: &mut Cx, this: Gc<Base>) -> usize {
-        this.algorithm.lengths().0
+    fn digest_length(cx: &mut Cx, this: Mutable<Base>) -> usize {
+        this.read(cx).algorithm.lengths().0
     }
 
     #[method]
-    fn block_length(_: &mut Cx, this: Gc<Base>) -> usize {
-        this.algorithm.lengths().1
+    fn block_length(cx: &mut Cx, this: Mutable<Base>) -> usize {
+        this.read(cx).algorithm.lengths().1
     }
 
     #[method(private)]
-    fn initialize_copy(cx: &mut Cx, this: Gc<Base>, original: Gc<Base>) -> Result<Gc<Base>> {
+    fn initialize_copy(cx: &mut Cx, this: Mutable<Base>, original: Mutable<Base>) -> Result<Mutable<Base>> {
         cx.check_mutable(this.value())?;
-        this.edit().algorithm = original.algorithm.copy();
+        this.write(cx).algorithm = original.read(cx).algorithm.copy();
         Ok(this)
     }
 }

@@ -39,13 +39,13 @@ fn as_ascii(cx: &mut Cx, text: Str, change: impl Fn(&mut Cx, Str) -> Result<Str>
 /// The text itself if there is nothing to escape.
 fn escape_html(cx: &mut Cx, text: Str) -> Result<Str> {
     let is_special = |byte: &u8| matches!(byte, b'&' | b'<' | b'>' | b'"' | b'\'');
-    let count = text.bytes().iter().filter(|byte| is_special(byte)).count();
+    let count = text.as_bytes(cx).iter().filter(|byte| is_special(byte)).count();
     if count == 0 {
         return Ok(text);
     }
     cx.check_allocation(text.len() + 5 * count)?;
     let escaped = cx.string_with_capacity(text.len() + 5 * count, text.encoding());
-    for piece in text.bytes().split_inclusive(is_special) {
+    for piece in text.as_bytes(cx).split_inclusive(is_special) {
         match ENTITIES.iter().find(|(byte, _)| piece.last() == Some(byte)) {
             Some((_, entity)) => [&piece[..piece.len() - 1], entity].iter().for_each(|it| escaped.append(cx, it)),
             None => escaped.append(cx, piece),
@@ -72,7 +72,7 @@ fn unescape_entity(bytes: &[u8], encoding: Encoding, out: &mut Vec<u8>) -> Optio
 }
 
 fn unescape_html(cx: &mut Cx, text: Str) -> Result<Str> {
-    let (mut rest, mut out) = (text.bytes(), Vec::with_capacity(text.len()));
+    let (mut rest, mut out) = (text.as_bytes(cx), Vec::with_capacity(text.len()));
     while let Some(at) = memchr::memchr(b'&', rest) {
         out.extend_from_slice(&rest[..at]);
         let len = unescape_entity(&rest[at..], text.encoding(), &mut out);
@@ -86,7 +86,7 @@ fn unescape_html(cx: &mut Cx, text: Str) -> Result<Str> {
 fn escape_url(cx: &mut Cx, text: Str, is_form: bool) -> Result<Str> {
     cx.check_allocation(3 * text.len())?;
     let mut out = Vec::with_capacity(text.len() + 16);
-    for &byte in text.bytes() {
+    for &byte in text.as_bytes(cx) {
         let digit = |value: u8| b"0123456789ABCDEF"[usize::from(value)];
         match byte {
             b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' | b'-' | b'.' | b'_' | b'~' => out.push(byte),
@@ -104,7 +104,7 @@ fn unescape_url(cx: &mut Cx, text: Str, encoding: Option<Value>, is_form: bool) 
         _ => encoding.unwrap_or_default(),
     };
     let encoding = lazuli_cfuncs::text::to_encoding(cx, encoding)?;
-    let (mut rest, mut out) = (text.bytes(), Vec::with_capacity(text.len()));
+    let (mut rest, mut out) = (text.as_bytes(cx), Vec::with_capacity(text.len()));
     while let Some(&first) = rest.first() {
         let code = || Some(hex_digit(*rest.get(1)?)? << 4 | hex_digit(*rest.get(2)?)?);
         let (byte, len) = match first {

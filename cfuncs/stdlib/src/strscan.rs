@@ -9,23 +9,33 @@ use lazuli_interp::{Allocator, Core, Cx, Encoding, Gc, Native, Result, Str, Trac
 
 use crate::support::error;
 
-#[derive(Clone, Default, Trace)]
+#[derive(Default, Trace)]
 struct StringScanner {
-    text: Value,
+    text: Cell<Value>,
     /// What matched last, if that was a Regexp.
-    regexp: Value,
+    regexp: Cell<Value>,
     #[trace(unsafe_skip)]
     place: Place,
 }
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 struct Place {
     /// In bytes. It is past the end if the string has shrunk.
     at: Cell<usize>,
     before_match: Cell<usize>,
     is_matched: Cell<bool>,
-    has_fixed_anchor: bool,
+    has_fixed_anchor: Cell<bool>,
     groups: RefCell<Vec<Option<Range<usize>>>>,
+}
+
+impl Place {
+    fn copy_from(&self, other: &Place) {
+        self.at.set(other.at.get());
+        self.before_match.set(other.before_match.get());
+        self.is_matched.set(other.is_matched.get());
+        self.has_fixed_anchor.set(other.has_fixed_anchor.get());
+        self.groups.replace(other.groups.clone().into_inner());
+    }
 }
 
 impl Native for StringScanner {}
@@ -43,18 +53,23 @@ pub fn define(cx: &mut Cx) -> Result<()> {
 
 #[inline(always)]
 fn text_of(cx: &mut Cx, this: This) -> Result<Str> {
-    this.text.as_str().ok_or_else(|| cx.error(Core::ArgumentError, "uninitialized StringScanner object"))
+    this.text.get().as_str().ok_or_else(|| cx.error(Core::ArgumentError, "uninitialized StringScanner object"))
 }
 
 #[inline(always)]
-fn rest_of<'a>(cx: &mut Cx, this: This) -> Result<&'a [u8]> {
-    Ok(text_of(cx, this)?.bytes().get(this.place.at.get()..).unwrap_or_default())
+fn rest_of(cx: &mut Cx, this: This) -> Result<&[u8]> {
+    Ok(text_of(cx, this)?.as_bytes(cx).get(this.place.at.get()..).unwrap_or_default())
+}
+
+fn set_text(this: This, text: Str) {
+    this.touch();
+    this.text.set(text.value());
 }
 
 /// As much of `range` as the string still has.
 #[inline(always)]
 fn part(cx: &Cx, this: This, range: Range<usize>) -> Option<Str> {
-    let text = this.text.as_str().filter(|text| range.start <= text.len())?;
+    let text = this.text.get().as_str().filter(|text| range.start <= text.len())?;
     Some(text.substring(cx, range.start..range.end.clamp(range.start, text.len())))
 }
 
@@ -65,8 +80,8 @@ fn group(this: This, index: usize) -> Option<Range<usize>> {
 
 #[inline(always)]
 fn note_match(this: This, regexp: Value, next: usize) {
-    if this.regexp != regexp {
-        this.edit().regexp = regexp;
+    if this.regexp.replace(regexp) != regexp {
+        this.touch();
     }
     this.place.is_matched.set(true);
     this.place.before_match.set(this.place.at.replace(next));
@@ -96,9 +111,10 @@ fn search(cx: &mut Cx, this: This, pattern: Value, is_anchored: bool, advances: 
     let needle = if regexp.is_none() { Some(cx.to_str(pattern)?) } else { None };
     let (text, start) = (text_of(cx, this)?, this.place.at.get());
     this.place.is_matched.set(false);
-    let Some(rest) = text.bytes().get(start..) else { return Ok(None) };
+    let Some(rest) = text.as_bytes(cx).get(start..) else { return Ok(None) };
     if let Some(regexp) = regexp {
-        if !find_in_tail(cx, regexp, text, start, (is_anchored, this.place.has_fixed_anchor), &this.place.groups)? {
+        if !find_in_tail(cx, regexp, text, start, (is_anchored, this.place.has_fixed_anchor.get()), &this.place.groups)?
+        {
             return Ok(None);
         }
     } else if let Some(needle) = needle {
@@ -106,9 +122,9 @@ fn search(cx: &mut Cx, this: This, pattern: Value, is_anchored: bool, advances: 
             return Err(cx.incompatible_encodings(text.encoding(), needle.encoding()));
         }
         let found = if is_anchored || needle.is_empty() {
-            rest.starts_with(needle.bytes()).then_some(0)
+            rest.starts_with(needle.as_bytes(cx)).then_some(0)
         } else {
-            find_bytes(cx, text, needle.bytes(), start)?.map(|at| at - start)
+            find_bytes(cx, text, needle, start)?.map(|at| at - start)
         };
         let Some(skipped) = found else { return Ok(None) };
         set_whole_match(this, start + skipped..start + skipped + needle.len());
@@ -172,7 +188,7 @@ impl Matching {
 
     #[method]
     fn getch(cx: &mut Cx, this: Gc<StringScanner>) -> Result<Option<Str>> {
-        let (rest, encoding) = (rest_of(cx, this)?, text_of(cx, this)?.encoding());
+        let (encoding, rest) = (text_of(cx, this)?.encoding(), rest_of(cx, this)?);
         let len = (!rest.is_empty()).then(|| encoding.char_len(rest));
         Ok(take(this, len).and_then(|range| part(cx, this, range)))
     }
@@ -192,7 +208,7 @@ impl Matching {
     /// The text of an integer, with its sign and any `0x`.
     #[method(private)]
     fn scan_digits(cx: &mut Cx, this: Gc<StringScanner>, is_hex: bool) -> Result<Option<Str>> {
-        let (rest, encoding) = (rest_of(cx, this)?, text_of(cx, this)?.encoding());
+        let (encoding, rest) = (text_of(cx, this)?.encoding(), rest_of(cx, this)?);
         if !encoding.is_ascii_compatible() {
             raise!(cx, CompatibilityError, "ASCII incompatible encoding: {}", encoding.name());
         }
@@ -211,14 +227,16 @@ impl Moving {
     #[method(private)]
     fn initialize(cx: &mut Cx, this: Gc<StringScanner>, text: Str, options: Option<Value>) {
         let fixed = options.and_then(|it| it.as_hash()?.get_immediate(cx, cx.intern("fixed_anchor").value()));
-        this.edit().text = text.value();
-        this.edit().place.has_fixed_anchor = fixed.is_some_and(Value::is_truthy);
+        set_text(this, text);
+        this.place.has_fixed_anchor.set(fixed.is_some_and(Value::is_truthy));
     }
 
     #[method(private)]
     fn initialize_copy(_: &mut Cx, this: Gc<StringScanner>, original: Gc<StringScanner>) -> Gc<StringScanner> {
-        let copy = original.get().clone();
-        *this.edit() = copy;
+        this.touch();
+        this.text.set(original.text.get());
+        this.regexp.set(original.regexp.get());
+        this.place.copy_from(&original.place);
         this
     }
 
@@ -229,13 +247,13 @@ impl Moving {
 
     #[method("string=")]
     fn set_string(cx: &mut Cx, this: Gc<StringScanner>, text: Str) -> Result<Str> {
-        this.edit().text = text.value();
+        set_text(this, text);
         Self::reset(cx, this).map(|_| text)
     }
 
     #[method("fixed_anchor?")]
     fn has_fixed_anchor(_: &mut Cx, this: Gc<StringScanner>) -> bool {
-        this.place.has_fixed_anchor
+        this.place.has_fixed_anchor.get()
     }
 
     #[method("pos", "pointer")]
@@ -258,7 +276,7 @@ impl Moving {
     fn charpos(cx: &mut Cx, this: Gc<StringScanner>) -> Result<usize> {
         let text = text_of(cx, this)?;
         let len = this.place.at.get().min(text.len());
-        let (before, encoding) = (&text.bytes()[..len], text.encoding());
+        let (before, encoding) = (&text.as_bytes(cx)[..len], text.encoding());
         Ok(if text.is_ascii() { len } else { encoding.char_count(before, encoding.validity(before)) })
     }
 
@@ -291,7 +309,7 @@ impl Moving {
 
     #[method("beginning_of_line?", "bol?")]
     fn is_at_line_start(cx: &mut Cx, this: Gc<StringScanner>) -> Result<Option<bool>> {
-        let before = text_of(cx, this)?.bytes().get(..this.place.at.get());
+        let before = text_of(cx, this)?.as_bytes(cx).get(..this.place.at.get());
         Ok(before.map(|before| before.last().is_none_or(|&byte| byte == b'\n')))
     }
 
@@ -323,8 +341,8 @@ impl Moving {
 
 /// Of the groups with that name, the last that took part.
 fn named_group(cx: &mut Cx, this: This, name: Str) -> Result<usize> {
-    let compiled = as_regexp(this.regexp).map(|regexp| regexp.get().compiled(cx)).transpose()?;
-    let groups = compiled.map_or(&[][..], |it| it.groups_named(name.bytes()));
+    let compiled = as_regexp(this.regexp.get()).map(|regexp| regexp.get().compiled(cx)).transpose()?;
+    let groups = compiled.map_or(&[][..], |it| it.groups_named(name.as_bytes(cx)));
     match groups.iter().rfind(|&&index| group(this, index).is_some()).or(groups.last()) {
         Some(&index) => Ok(index),
         None => raise!(cx, IndexError, "undefined group name reference: {}", name.lossy()),
@@ -377,7 +395,7 @@ impl Results {
 
     #[method(private)]
     fn group_names(cx: &mut Cx, this: Gc<StringScanner>) -> Result<Vec<Str>> {
-        let Some(regexp) = as_regexp(this.regexp) else { return Ok(Vec::new()) };
+        let Some(regexp) = as_regexp(this.regexp.get()) else { return Ok(Vec::new()) };
         let names = regexp.get().compiled(cx)?.names();
         Ok(names.iter().map(|it| cx.string_in(&it.name, Encoding::UTF_8)).collect())
     }

@@ -7,7 +7,7 @@
 use std::cell::UnsafeCell;
 
 use super::{Gc, Kind, Native, Trace};
-use crate::{Class, Cx, Tracer};
+use crate::{Class, Cx, Str, Tracer};
 
 /// A handle to a `T` that can be written.
 pub type Mutable<T> = Gc<Mut<T>>;
@@ -61,6 +61,13 @@ impl<T> Mutable<T> {
         self.touch();
         // SAFETY: as in `read`, and every other access needs the context too.
         unsafe { &mut *self.get().0.get() }
+    }
+
+    /// `write`, together with the bytes of a String.
+    #[inline]
+    pub fn write_with(self, cx: &mut Cx, text: Str) -> (&mut T, &[u8]) {
+        // SAFETY: the context is borrowed for as long as the bytes are.
+        (self.write(cx), unsafe { text.as_bytes_unchecked() })
     }
 }
 

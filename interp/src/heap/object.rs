@@ -199,6 +199,13 @@ impl Cx {
         unsafe { std::slice::from_raw_parts_mut(slot(cell, 0).as_ptr(), len) }
     }
 
+    /// Lends `work` the elements as they are now, to pass as arguments.
+    pub fn with_elements<T>(&mut self, array: super::Array, work: impl FnOnce(&mut Cx, &[Value]) -> T) -> T {
+        let copy = self.scratch_values(array.len());
+        copy.copy_from_slice(array.as_slice(self));
+        work(self, copy)
+    }
+
     /// A Range, with no check that its ends can be compared.
     pub fn range(&self, Range { begin, end, excludes_end }: Range) -> Value {
         let object = self.new_object(self.core(Core::Range));

@@ -1,8 +1,11 @@
 //! `Encoding::Converter`.
 
+use std::cell::OnceCell;
+
 use lazuli_interp::builtin::Keywords;
 use lazuli_interp::{
-    Allocator, Array, Core, Cx, Encoding, FromValue, Gc, Native, Object, Result, Str, Sym, Trace, Value, methods, raise,
+    Allocator, Array, Core, Cx, Encoding, FromValue, Gc, Mut, Mutable, Native, Object, Result, Str, Sym, Trace, Value,
+    methods, raise,
 };
 use lazuli_text::transcode::{self, Options};
 
@@ -17,18 +20,28 @@ use crate::text::check_writable;
 
 pub fn define(cx: &Cx) {
     let class = cx.define_class("Encoding::Converter", Core::Object);
-    cx.set_allocator(class, Allocator::Custom(|cx, class| Ok(cx.new_native(class, Converter(None)).value())));
+    cx.set_allocator(class, Allocator::Custom(|cx, class| Ok(cx.new_native(class, Converter::default()).value())));
     FLAGS.iter().for_each(|&(name, flag)| cx.init_constant(class, cx.intern(name), Value::fixnum(flag)));
     cx.define_builtins(Converters::METHODS);
 }
 
-#[derive(Trace)]
-pub struct Converter(#[trace(unsafe_skip)] Option<Box<State>>);
+#[derive(Default, Trace)]
+pub struct Converter(OnceCell<Mutable<State>>);
 
 impl Native for Converter {}
 
-fn state<'a>(cx: &mut Cx, this: Gc<Converter>) -> Result<&'a mut State> {
-    this.edit().0.as_deref_mut().ok_or_else(|| cx.error(Core::TypeError, "uninitialized encoding converter"))
+fn state(cx: &mut Cx, this: Gc<Converter>) -> Result<Mutable<State>> {
+    this.0.get().copied().ok_or_else(|| cx.error(Core::TypeError, "uninitialized encoding converter"))
+}
+
+fn convert_or_raise(cx: &mut Cx, state: Mutable<State>, input: Str, is_partial: bool) -> Result<Str> {
+    let (open, input) = state.write_with(cx, input);
+    let (out, _) = open.step(input, Pacing { limit: usize::MAX, is_partial, stops_after_output: false });
+    let State { status, ends, .. } = state.read(cx);
+    match status {
+        Status::Failed(failure) => Err(cx.raise(conversion_error(cx, failure))),
+        _ => Ok(cx.string_in(&out, ends.map_or(Encoding::BINARY, |(_, destination)| destination))),
+    }
 }
 
 fn to_options(cx: &mut Cx, flags: Option<Value>, keywords: Keywords) -> Result<Options> {
@@ -82,26 +95,26 @@ impl Converters {
                 State::new(cx, from, to, options)?
             }
         };
-        if this.0.is_some() {
+        this.touch();
+        if this.0.set(cx.new_internal(Mut::new(state))).is_err() {
             raise!(cx, TypeError, "already initialized");
         }
-        this.edit().0 = Some(Box::new(state));
         Ok(())
     }
 
     #[method]
     fn source_encoding(cx: &mut Cx, this: Gc<Converter>) -> Result<Option<Value>> {
-        Ok(state(cx, this)?.ends.map(|(source, _)| encoding_value(cx, source)))
+        Ok(state(cx, this)?.read(cx).ends.map(|(source, _)| encoding_value(cx, source)))
     }
 
     #[method]
     fn destination_encoding(cx: &mut Cx, this: Gc<Converter>) -> Result<Option<Value>> {
-        Ok(state(cx, this)?.ends.map(|(_, destination)| encoding_value(cx, destination)))
+        Ok(state(cx, this)?.read(cx).ends.map(|(_, destination)| encoding_value(cx, destination)))
     }
 
     #[method]
     fn convpath(cx: &mut Cx, this: Gc<Converter>) -> Result<Array> {
-        Ok(state(cx, this)?.path(cx))
+        Ok(state(cx, this)?.read(cx).path(cx))
     }
 
     #[method]
@@ -110,7 +123,11 @@ impl Converters {
             let ends = state.ends.map_or(["", ""], |(from, to)| [from.name(), to.name()]).join(" to ");
             describe(&ends, &state.engine.options)
         };
-        format!("#<{}: {}>", cx.type_name(this.value()), this.0.as_deref().map_or("uninitialized".into(), names))
+        format!(
+            "#<{}: {}>",
+            cx.type_name(this.value()),
+            this.0.get().map(|it| it.read(cx)).map_or("uninitialized".into(), names)
+        )
     }
 
     #[method("==")]
@@ -120,20 +137,20 @@ impl Converters {
                 (&state.engine.options, &state.engine);
             (state.ends, *replace_invalid, *replace_undefined, *newline, *xml, engine.replacement().0.to_vec())
         };
-        let own = settings(state(cx, this)?);
-        Ok(other.downcast::<Converter>().map(|other| other.0.as_deref().map(settings) == Some(own)))
+        let own = settings(state(cx, this)?.read(cx));
+        Ok(other.downcast::<Converter>().map(|other| other.0.get().map(|it| settings(it.read(cx))) == Some(own)))
     }
 
     #[method]
     fn replacement(cx: &mut Cx, this: Gc<Converter>) -> Result<Str> {
-        let (bytes, encoding) = state(cx, this)?.engine.replacement();
+        let (bytes, encoding) = state(cx, this)?.read(cx).engine.replacement();
         Ok(cx.string_in(bytes, encoding))
     }
 
     #[method("replacement=")]
     fn set_replacement(cx: &mut Cx, this: Gc<Converter>, value: Value) -> Result<Value> {
         let (bytes, encoding) = to_replacement(cx, value)?;
-        let engine = &mut state(cx, this)?.engine;
+        let engine = &mut state(cx, this)?.write(cx).engine;
         if !engine.clone().insert(&bytes, encoding, &mut Vec::new()) {
             return Err(cx.error(error_class(cx, "UndefinedConversionError"), "replacement character setup failed"));
         }
@@ -144,15 +161,16 @@ impl Converters {
     #[method]
     fn convert(cx: &mut Cx, this: Gc<Converter>, input: Str) -> Result<Str> {
         let state = state(cx, this)?;
-        if matches!(state.status, Status::Finished) {
+        if matches!(state.read(cx).status, Status::Finished) {
             raise!(cx, ArgumentError, "converter already finished");
         }
-        state.convert_or_raise(cx, input.bytes(), true)
+        convert_or_raise(cx, state, input, true)
     }
 
     #[method]
     fn finish(cx: &mut Cx, this: Gc<Converter>) -> Result<Str> {
-        state(cx, this)?.convert_or_raise(cx, &[], false)
+        let (state, nothing) = (state(cx, this)?, cx.string(""));
+        convert_or_raise(cx, state, nothing, false)
     }
 
     #[method]
@@ -189,19 +207,27 @@ impl Converters {
             raise!(cx, ArgumentError, "output_byteoffset too big");
         }
         let state = state(cx, this)?;
-        let (out, left) = state.step(input.map_or(&[], Str::bytes), pacing);
+        let (open, bytes) = match input {
+            Some(input) => state.write_with(cx, input),
+            None => (state.write(cx), &[][..]),
+        };
+        let (out, left) = open.step(bytes, pacing);
         if let Some(input) = input.filter(|it| it.len() > left) {
-            input.replace(cx, input.substring(cx, input.len() - left..input.len()));
+            let rest = input.substring(cx, input.len() - left..input.len());
+            input.replace(cx, rest);
         }
-        offset.inspect(|&offset| output.resize(cx, offset));
+        if let Some(offset) = offset {
+            output.resize(cx, offset);
+        }
         output.append(cx, &out);
-        state.ends.inspect(|&(_, destination)| output.set_encoding(destination));
-        Ok(state.status.name(cx))
+        let State { status, ends, .. } = state.read(cx);
+        ends.inspect(|&(_, destination)| output.set_encoding(destination));
+        Ok(status.name(cx))
     }
 
     #[method]
     fn primitive_errinfo(cx: &mut Cx, this: Gc<Converter>) -> Result<Array> {
-        let status = &state(cx, this)?.status;
+        let status = &state(cx, this)?.read(cx).status;
         let info = cx.array(&[status.name(cx).value()]);
         if let Status::Failed(failure) = status {
             for part in [
@@ -219,7 +245,7 @@ impl Converters {
 
     #[method]
     fn last_error(cx: &mut Cx, this: Gc<Converter>) -> Result<Option<Object>> {
-        Ok(if let Status::Failed(failure) = &state(cx, this)?.status {
+        Ok(if let Status::Failed(failure) = &state(cx, this)?.read(cx).status {
             Some(conversion_error(cx, failure))
         } else {
             None
@@ -229,20 +255,22 @@ impl Converters {
     #[method]
     fn insert_output(cx: &mut Cx, this: Gc<Converter>, text: Str) -> Result<()> {
         let (state, mut out) = (state(cx, this)?, Vec::new());
-        if !state.engine.insert(text.bytes(), text.encoding(), &mut out) {
+        let (open, bytes) = state.write_with(cx, text);
+        if !open.engine.insert(bytes, text.encoding(), &mut out) {
             // Converting it alone raises the error that names the character.
-            state.ends.map(|(_, destination)| transcode(cx, text, destination)).transpose()?;
+            open.ends.map(|(_, destination)| transcode(cx, text, destination)).transpose()?;
             raise!(cx, ArgumentError, "too big string");
         }
-        state.surplus.extend(out);
+        open.surplus.extend(out);
         Ok(())
     }
 
     #[method]
     fn putback(cx: &mut Cx, this: Gc<Converter>, most: Option<Value>) -> Result<Str> {
         let most = to_size(cx, most, "string size (or size too big)")?.unwrap_or(usize::MAX);
-        let state = state(cx, this)?;
+        let state = state(cx, this)?.write(cx);
         let bytes = state.read_again.split_off(state.read_again.len().saturating_sub(most));
-        Ok(cx.string_in(&bytes, state.ends.map_or(Encoding::BINARY, |(source, _)| source)))
+        let encoding = state.ends.map_or(Encoding::BINARY, |(source, _)| source);
+        Ok(cx.string_in(&bytes, encoding))
     }
 }

@@ -9,7 +9,6 @@ use super::failure::conversion_error;
 use super::options::{End, conversion_options, no_converter};
 use crate::text::check_writable;
 use crate::text::string::characters::scrubbed;
-use crate::text::string::snapshot;
 
 fn relabelled(cx: &Cx, text: Str, encoding: Encoding) -> Str {
     let copy = text.copy(cx);
@@ -44,12 +43,13 @@ fn convert(cx: &mut Cx, text: Str, from: End, to: End, options: Options, fallbac
     }
     let converter = Converter::new(source, destination, options.clone());
     let mut converter = converter.ok_or_else(|| no_converter(cx, &from, &to, &options))?;
-    let (mut rest, mut out) = (snapshot(cx, text).bytes(), Vec::new());
+    let input = text.snapshot(cx);
+    let (mut rest, mut out) = (&*input, Vec::new());
     while let Err(failure) = converter.convert(&mut rest, &mut out, false) {
         let Some(stand_in) = ask_fallback(cx, fallback, &failure)? else {
             return Err(cx.raise(conversion_error(cx, &failure)));
         };
-        if !converter.insert(stand_in.bytes(), stand_in.encoding(), &mut out) {
+        if !converter.insert(stand_in.as_bytes(cx), stand_in.encoding(), &mut out) {
             raise!(cx, ArgumentError, "too big fallback string");
         }
     }

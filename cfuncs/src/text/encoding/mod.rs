@@ -134,10 +134,10 @@ fn to_optional_encoding(cx: &mut Cx, value: Value) -> Result<Option<Encoding>> {
         return Ok(Some(encoding));
     }
     let name = cx.to_str(value)?;
-    match find_encoding(cx, name.bytes()) {
+    match find_encoding(cx, name.as_bytes(cx)) {
         _ if !name.encoding().is_ascii_compatible() => raise!(cx, ArgumentError, "invalid encoding name (non ASCII)"),
-        _ if name.bytes().contains(&0) => raise!(cx, ArgumentError, "invalid encoding name (NUL byte)"),
-        None if !name.bytes().eq_ignore_ascii_case(b"internal") => {
+        _ if name.as_bytes(cx).contains(&0) => raise!(cx, ArgumentError, "invalid encoding name (NUL byte)"),
+        None if !name.as_bytes(cx).eq_ignore_ascii_case(b"internal") => {
             raise!(cx, ArgumentError, "unknown encoding name - {}", name.lossy())
         }
         found => Ok(found),

@@ -65,7 +65,8 @@ impl FromValue for End {
             return Ok(encoding.into());
         }
         let name = cx.to_str(value)?;
-        Ok(find_encoding(cx, name.bytes()).map_or_else(|| End { encoding: None, name: name.lossy().into() }, End::from))
+        Ok(find_encoding(cx, name.as_bytes(cx))
+            .map_or_else(|| End { encoding: None, name: name.lossy().into() }, End::from))
     }
 }
 
@@ -155,7 +156,7 @@ pub fn to_replacement(cx: &mut Cx, value: Value) -> Result<(Vec<u8>, Encoding)> 
         let shown = cx.call_original(text.value(), "dump", &[]).and_then(|it| cx.to_str(it))?.lossy();
         raise!(cx, ArgumentError, "replacement string is broken: {shown} as {}", text.encoding().name());
     }
-    Ok((text.bytes().to_vec(), text.encoding()))
+    Ok((text.as_bytes(cx).to_vec(), text.encoding()))
 }
 
 /// `newline:`, or else the one of `crlf_newline:` and its kin that is on.

@@ -2,11 +2,10 @@
 
 use std::collections::VecDeque;
 
-use lazuli_interp::{Array, Cx, Encoding, FromValue, Result, Str, Sym, raise};
+use lazuli_interp::{Array, Cx, Encoding, FromValue, Native, Result, Sym, Trace, Tracer, raise};
 use lazuli_text::transcode::{self, Failure, FailureKind, Options};
 
 use super::encoding_value;
-use super::failure::conversion_error;
 use super::options::{End, add_decorator, decorators, no_converter};
 
 /// When one call stops.
@@ -57,6 +56,13 @@ pub struct State {
     /// For a converter made from a path, the decorators before its first step and those after.
     placed_decorators: Option<[Vec<&'static str>; 2]>,
 }
+
+// SAFETY: it holds no cells.
+unsafe impl Trace for State {
+    fn trace(&self, _: &mut Tracer) {}
+}
+
+impl Native for State {}
 
 impl State {
     pub fn new(cx: &mut Cx, from: End, mut to: End, mut options: Options) -> Result<State> {
@@ -130,14 +136,6 @@ impl State {
             None => Status::Finished,
         };
         (out, left)
-    }
-
-    pub fn convert_or_raise(&mut self, cx: &mut Cx, input: &[u8], is_partial: bool) -> Result<Str> {
-        let (out, _) = self.step(input, Pacing { limit: usize::MAX, is_partial, stops_after_output: false });
-        match &self.status {
-            Status::Failed(failure) => Err(cx.raise(conversion_error(cx, failure))),
-            _ => Ok(cx.string_in(&out, self.ends.map_or(Encoding::BINARY, |(_, destination)| destination))),
-        }
     }
 
     pub fn path(&self, cx: &Cx) -> Array {

@@ -6,7 +6,7 @@ use lazuli_interp::builtin::Keywords;
 use lazuli_interp::{Args, Array, Class, Cx, Encoding, Gc, Hash, Result, Str, Value, methods, raise, sym};
 use lazuli_regexp::{Options, Regexp as Compiled};
 
-use super::{Regexp, as_regexp, escape};
+use super::{Definition, Regexp, as_regexp, escape};
 use crate::text::encoding::{encoding_value, inspect_encoding};
 
 /// A String or a Symbol, as regexps take either.
@@ -31,7 +31,7 @@ fn to_options(cx: &mut Cx, value: Value) -> Result<Options> {
         return Ok(Options::from_bits(bits as u32));
     }
     if let Some(letters) = value.non_nil().map(|it| cx.try_to_str(it)).transpose()?.flatten() {
-        return letters.bytes().iter().try_fold(Options::NONE, |options, letter| match letter {
+        return letters.snapshot(cx).iter().try_fold(Options::NONE, |options, letter| match letter {
             b'i' => Ok(options | Options::IGNORECASE),
             b'm' => Ok(options | Options::MULTILINE),
             b'x' => Ok(options | Options::EXTENDED),
@@ -64,28 +64,28 @@ fn seconds(timeout: Option<Duration>) -> Option<f64> {
 }
 
 /// What `Regexp.new` makes of its arguments.
-fn build(cx: &mut Cx, source: Value, options: Option<Value>, keywords: Keywords) -> Result<Regexp> {
+fn build(cx: &mut Cx, source: Value, options: Option<Value>, keywords: Keywords) -> Result<Definition> {
     let [timeout] = keywords.only(cx, ["timeout"])?;
     let regexp = if let Some(model) = as_regexp(source) {
-        model.compiled(cx)?;
+        let definition = model.definition(cx)?.clone();
         if options.is_some_and(|it| !it.is_nil()) {
             cx.warn("flags ignored")?;
         }
-        model.get().clone()
+        definition
     } else {
         let options = to_options(cx, options.unwrap_or_default())?;
         let source = cx.to_str(source)?;
-        Regexp::new(cx, source.bytes(), source.encoding(), options)?
+        Definition::new(cx, &source.snapshot(cx), source.encoding(), options)?
     };
-    Ok(Regexp { timeout: to_timeout(cx, timeout.unwrap_or_default())?, ..regexp })
+    Ok(Definition { timeout: to_timeout(cx, timeout.unwrap_or_default())?, ..regexp })
 }
 
-fn initialize(cx: &mut Cx, this: Gc<Regexp>, regexp: Regexp) -> Result<Gc<Regexp>> {
+fn initialize(cx: &mut Cx, this: Gc<Regexp>, definition: Definition) -> Result<Gc<Regexp>> {
     cx.check_mutable(this.value())?;
-    if this.compiled.is_some() {
+    this.touch();
+    if this.0.set(definition).is_err() {
         raise!(cx, TypeError, "already initialized regexp");
     }
-    *this.edit() = regexp;
     Ok(this)
 }
 
@@ -126,8 +126,8 @@ impl Regexps {
 
     #[method(private)]
     fn initialize_copy(cx: &mut Cx, this: Gc<Regexp>, model: Gc<Regexp>) -> Result<Gc<Regexp>> {
-        model.compiled(cx)?;
-        if this == model { Ok(this) } else { initialize(cx, this, model.get().clone()) }
+        let definition = model.definition(cx)?.clone();
+        if this == model { Ok(this) } else { initialize(cx, this, definition) }
     }
 
     #[method("linear_time?", singleton)]
@@ -138,7 +138,7 @@ impl Regexps {
         options: Option<Value>,
         keywords: Keywords,
     ) -> Result<bool> {
-        Ok(build(cx, source, options, keywords)?.compiled(cx)?.is_linear_time())
+        Ok(build(cx, source, options, keywords)?.compiled.is_linear_time())
     }
 
     #[method("escape", "quote", singleton)]
@@ -164,12 +164,12 @@ impl Regexps {
 
     #[method]
     fn timeout(cx: &mut Cx, this: Gc<Regexp>) -> Result<Option<f64>> {
-        this.compiled(cx).map(|_| seconds(this.timeout))
+        Ok(seconds(this.definition(cx)?.timeout))
     }
 
     #[method]
     fn source(cx: &mut Cx, this: Gc<Regexp>) -> Result<Value> {
-        this.compiled(cx).map(|_| this.source)
+        Ok(this.definition(cx)?.source.value())
     }
 
     #[method]
@@ -184,12 +184,12 @@ impl Regexps {
 
     #[method]
     fn encoding(cx: &Cx, this: Gc<Regexp>) -> Value {
-        encoding_value(cx, this.compiled.as_ref().map_or(Encoding::BINARY, |it| it.encoding()))
+        encoding_value(cx, this.compiled_if_any().map_or(Encoding::BINARY, |it| it.encoding()))
     }
 
     #[method("fixed_encoding?")]
     fn is_fixed_encoding(_: &Cx, this: Gc<Regexp>) -> bool {
-        this.compiled.as_ref().is_some_and(|it| it.is_fixed_encoding())
+        this.compiled_if_any().is_some_and(|it| it.is_fixed_encoding())
     }
 
     #[method]
@@ -228,7 +228,7 @@ impl Regexps {
 
     #[method]
     fn inspect(cx: &Cx, this: Gc<Regexp>) -> Str {
-        let Some(compiled) = &this.compiled else { return cx.string(cx.default_to_s(this.value())) };
+        let Some(compiled) = this.compiled_if_any() else { return cx.string(cx.default_to_s(this.value())) };
         let shown = compiled.inspect(inspect_encoding(cx));
         let own = compiled.encoding();
         cx.string_in(&shown, if own.is_ascii_compatible() { own } else { Encoding::US_ASCII })

@@ -6,11 +6,11 @@ use lazuli_interp::{Cx, Result, Str, Sym, Value};
 use super::MatchData;
 
 fn part(cx: &Cx, read: fn(&MatchData, &Cx) -> Option<Str>) -> Result<Value> {
-    Ok(cx.last_match().downcast::<MatchData>().and_then(|found| read(&found, cx)).map_or(Value::NIL, Str::value))
+    Ok(MatchData::of(cx, cx.last_match()).and_then(|found| read(&found, cx)).map_or(Value::NIL, Str::value))
 }
 
 fn assign_last_match(cx: &mut Cx, _: Sym, value: Value) -> Result<Value> {
-    if !value.is_nil() && value.downcast::<MatchData>().is_none() {
+    if !value.is_nil() && MatchData::of(cx, value).is_none() {
         return Err(cx.wrong_type(value, "MatchData"));
     }
     cx.set_last_match(value);

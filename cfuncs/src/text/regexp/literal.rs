@@ -4,7 +4,7 @@ use lazuli_interp::compile::{RegexpLiteral, Warning};
 use lazuli_interp::{Array, Core, Cx, Encoding, Result, Str, Value, methods, raise};
 use lazuli_regexp::{Options, Regexp as Compiled, fragment_encoding};
 
-use super::{Regexp, complaint, new_regexp, pattern_error, warning_text};
+use super::{Definition, complaint, new_regexp, pattern_error, warning_text};
 
 /// Gives the message of the SyntaxError, if there is one.
 pub fn check(literal: RegexpLiteral, warnings: &mut Vec<Warning>) -> Result<(), String> {
@@ -30,7 +30,8 @@ fn needed_encoding(cx: &mut Cx, part: Str, options: Options) -> Result<Option<En
         raise!(cx, RegexpError, "/.../n has a non escaped non ASCII character in non ASCII-8BIT script");
     }
     let encoding = if is_binary { Encoding::BINARY } else { part.encoding() };
-    fragment_encoding(part.bytes(), encoding, options).map_err(|error| cx.error(Core::ArgumentError, error.to_string()))
+    fragment_encoding(part.as_bytes(cx), encoding, options)
+        .map_err(|error| cx.error(Core::ArgumentError, error.to_string()))
 }
 
 #[methods("Kernel")]
@@ -39,9 +40,9 @@ impl Literals {
     #[method(singleton, primitive, hidden)]
     fn regexp_literal(cx: &mut Cx, _: Value, source: Str, options: i64) -> Result<Value> {
         let (encoding, options) = (source.encoding(), Options::from_bits(options as u32));
-        match Regexp::with_warnings(cx, source.bytes(), encoding, options, &mut Vec::new()) {
-            Ok(regexp) => Ok(cx.new_native(cx.core(Core::Regexp), regexp).value().freeze()),
-            Err(error) => Err(pattern_error(cx, &error, source.bytes(), encoding, options)),
+        match Definition::with_warnings(cx, source.as_bytes(cx), encoding, options, &mut Vec::new()) {
+            Ok(definition) => Ok(definition.into_regexp(cx).value().freeze()),
+            Err(error) => Err(pattern_error(cx, &error, &source.snapshot(cx), encoding, options)),
         }
     }
 
@@ -60,7 +61,7 @@ impl Literals {
                 }
                 (_, needed) => fixed = fixed.or(needed),
             }
-            source.extend_from_slice(part.bytes());
+            source.extend_from_slice(part.as_bytes(cx));
         }
         let encoding = fixed.or(strings().next().map(Str::encoding)).unwrap_or(Encoding::US_ASCII);
         Ok(new_regexp(cx, &source, encoding, options)?.value().freeze())

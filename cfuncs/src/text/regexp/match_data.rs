@@ -5,7 +5,8 @@ use std::ops::Range;
 use lazuli_interp::builtin::Keywords;
 use lazuli_interp::position::Unit;
 use lazuli_interp::{
-    Array, Class, Core, Cx, Encoding, Gc, Hash, Native, Result, Str, Thrown, Trace, Value, methods, raise, sym,
+    Array, Class, Core, Cx, Encoding, FromValue, Gc, Hash, Mut, Mutable, Native, Result, Str, Thrown, Trace, Value,
+    methods, raise, sym,
 };
 use lazuli_regexp::{Name, Options};
 
@@ -27,12 +28,19 @@ pub struct MatchData {
 
 impl Native for MatchData {}
 
+impl FromValue for MatchData {
+    #[inline]
+    fn from_value(cx: &mut Cx, value: Value) -> Result<MatchData> {
+        MatchData::of(cx, value).ok_or_else(|| cx.wrong_type(value, "MatchData"))
+    }
+}
+
 /// Sets the caller's `$~`.
-pub fn set_last_match(cx: &Cx, found: Option<MatchData>) -> Option<Gc<MatchData>> {
+pub fn set_last_match(cx: &Cx, found: Option<MatchData>) -> Option<Mutable<MatchData>> {
     let kept = found.map(|found| {
         let text = if found.text.value().is_frozen() { found.text } else { found.text.copy(cx) };
         text.value().freeze();
-        cx.new_native(cx.core(Core::MatchData), MatchData { text, ..found })
+        cx.new_mutable(cx.core(Core::MatchData), MatchData { text, ..found })
     });
     cx.set_last_match(kept.map_or(Value::NIL, Gc::value));
     kept
@@ -52,10 +60,16 @@ impl MatchData {
         MatchData { pattern, text, start, end, groups: None }
     }
 
+    /// A copy of what a MatchData object holds.
+    #[inline]
+    pub(super) fn of(cx: &Cx, value: Value) -> Option<MatchData> {
+        value.downcast::<Mut<MatchData>>().map(|it| *it.read(cx))
+    }
+
     /// A blank one, for `dup` to fill in.
     pub(super) fn allocate(cx: &Cx, class: Class) -> Value {
         let nothing = cx.interned_string(b"", Encoding::US_ASCII);
-        cx.new_native(class, MatchData::plain(nothing.value(), nothing, 0..0)).value()
+        cx.new_mutable(class, MatchData::plain(nothing.value(), nothing, 0..0)).value()
     }
 
     pub fn text(&self) -> Str {
@@ -109,8 +123,8 @@ impl MatchData {
         self.text.substring(cx, self.end..self.text.len())
     }
 
-    pub fn names<'a>(&self) -> &'a [Name] {
-        as_regexp(self.pattern).and_then(|it| it.get().compiled.as_deref()).map_or(&[], |it| it.names())
+    pub fn names(&self) -> &[Name] {
+        as_regexp(self.pattern).and_then(|it| it.get().compiled_if_any()).map_or(&[], |it| it.names())
     }
 
     /// Of the groups that share a name, the last that took part.
@@ -128,16 +142,19 @@ impl MatchData {
     }
 
     fn encoding_of_names(&self) -> Option<Encoding> {
-        Some(as_regexp(self.pattern)?.compiled.as_ref()?.encoding())
+        Some(as_regexp(self.pattern)?.compiled_if_any()?.encoding())
     }
 
     /// The number that an Integer, a Symbol or a String stands for.
     pub fn group_number(&self, cx: &mut Cx, group: Value) -> Result<i64> {
         match group.as_symbol().map(|name| cx.symbol_string(name)).or(group.as_str()) {
             Some(name) if !name.is_ascii() && Some(name.encoding()) != self.encoding_of_names() => {
-                Err(undefined_name(cx, name.bytes()))
+                Err(undefined_name(cx, &name.snapshot(cx)))
             }
-            Some(name) => Ok(self.named_group(cx, name.bytes())? as i64),
+            Some(name) => match self.find_name(name.as_bytes(cx)) {
+                Some(number) => Ok(number as i64),
+                None => Err(undefined_name(cx, &name.snapshot(cx))),
+            },
             None => Ok(to_i32(cx, group)?.into()),
         }
     }
@@ -167,9 +184,10 @@ fn is_name(value: Value) -> bool {
     value.as_symbol().is_some() || value.as_str().is_some()
 }
 
-fn named_captures(cx: &mut Cx, this: Gc<MatchData>, as_symbols: bool) -> Result<Hash> {
+fn named_captures(cx: &mut Cx, this: Mutable<MatchData>, as_symbols: bool) -> Result<Hash> {
     let (regexp, captures) = (Matches::regexp(cx, this)?, cx.hash());
     let compiled = regexp.compiled(cx)?;
+    let this = *this.read(cx);
     for entry in this.names() {
         let name = group_name(cx, compiled, &entry.name).value();
         let key = if as_symbols { cx.to_sym(name)?.value() } else { name };
@@ -181,14 +199,14 @@ fn named_captures(cx: &mut Cx, this: Gc<MatchData>, as_symbols: bool) -> Result<
 #[methods("MatchData")]
 impl Matches {
     #[method(private)]
-    fn initialize_copy(cx: &mut Cx, this: Gc<MatchData>, model: Gc<MatchData>) -> Result<Gc<MatchData>> {
+    fn initialize_copy(cx: &mut Cx, this: Mutable<MatchData>, model: MatchData) -> Result<Mutable<MatchData>> {
         cx.check_mutable(this.value())?;
-        *this.edit() = *model;
+        *this.write(cx) = model;
         Ok(this)
     }
 
     #[method("[]")]
-    fn at(cx: &mut Cx, this: Gc<MatchData>, group: Value, count: Option<Value>) -> Result<Value> {
+    fn at(cx: &mut Cx, this: MatchData, group: Value, count: Option<Value>) -> Result<Value> {
         match (group.as_fixnum(), count.and_then(Value::non_nil)) {
             (Some(number @ 0..), None) => Ok(this.capture_at(cx, number)),
             (_, None) if is_name(group) => this.group_number(cx, group).map(|number| this.capture_at(cx, number)),
@@ -198,36 +216,37 @@ impl Matches {
     }
 
     #[method]
-    fn values_at(cx: &mut Cx, this: Gc<MatchData>, groups: &[Value]) -> Result<Value> {
+    fn values_at(cx: &mut Cx, this: MatchData, groups: &[Value]) -> Result<Value> {
         let indexes = cx.array(&[]);
         for &group in groups {
             let index = if is_name(group) { Value::fixnum(this.group_number(cx, group)?) } else { group };
             indexes.push(cx, index);
         }
-        cx.call_original(this.captures(cx, 0).value(), "values_at", crate::text::elements(cx, indexes))
+        cx.with_elements(indexes, |cx, indexes| cx.call_original(this.captures(cx, 0).value(), "values_at", indexes))
     }
 
     #[method]
-    fn to_a(cx: &Cx, this: Gc<MatchData>) -> Array {
+    fn to_a(cx: &Cx, this: MatchData) -> Array {
         this.captures(cx, 0)
     }
 
     #[method("captures", "deconstruct")]
-    fn captures(cx: &Cx, this: Gc<MatchData>) -> Array {
+    fn captures(cx: &Cx, this: MatchData) -> Array {
         this.captures(cx, 1)
     }
 
     #[method]
-    fn named_captures(cx: &mut Cx, this: Gc<MatchData>, keywords: Keywords) -> Result<Hash> {
+    fn named_captures(cx: &mut Cx, this: Mutable<MatchData>, keywords: Keywords) -> Result<Hash> {
         let [as_symbols] = keywords.only(cx, ["symbolize_names"])?;
         named_captures(cx, this, as_symbols.is_some_and(Value::is_truthy))
     }
 
     #[method]
-    fn deconstruct_keys(cx: &mut Cx, this: Gc<MatchData>, keys: Value) -> Result<Hash> {
+    fn deconstruct_keys(cx: &mut Cx, this: Mutable<MatchData>, keys: Value) -> Result<Hash> {
         if keys.is_nil() {
             return named_captures(cx, this, true);
         }
+        let this = *this.read(cx);
         let (keys, captures) = (keys.as_array().ok_or_else(|| cx.wrong_type(keys, "Array"))?, cx.hash());
         for key in keys.iter().take_while(|_| keys.len() <= this.names().len()) {
             let name = key.as_symbol().ok_or_else(|| cx.wrong_type(key, "Symbol"))?;
@@ -238,107 +257,111 @@ impl Matches {
     }
 
     #[method]
-    fn names(cx: &mut Cx, this: Gc<MatchData>) -> Result<Array> {
+    fn names(cx: &mut Cx, this: Mutable<MatchData>) -> Result<Array> {
         Matches::regexp(cx, this).and_then(|regexp| Regexps::names(cx, regexp))
     }
 
     #[method]
-    fn regexp(cx: &mut Cx, this: Gc<MatchData>) -> Result<Gc<Regexp>> {
-        if let Some(regexp) = as_regexp(this.pattern) {
+    fn regexp(cx: &mut Cx, this: Mutable<MatchData>) -> Result<Gc<Regexp>> {
+        let found = *this.read(cx);
+        if let Some(regexp) = as_regexp(found.pattern) {
             return Ok(regexp);
         }
-        let source = escape(cx, this.text.substring(cx, this.range()));
-        let regexp = new_regexp(cx, source.bytes(), source.encoding(), Options::NONE)?;
-        this.edit().pattern = regexp.value();
+        let source = escape(cx, found.text.substring(cx, found.range()));
+        let regexp = new_regexp(cx, &source.snapshot(cx), source.encoding(), Options::NONE)?;
+        this.write(cx).pattern = regexp.value();
         Ok(regexp)
     }
 
     #[method]
-    fn string(_: &Cx, this: Gc<MatchData>) -> Str {
+    fn string(_: &Cx, this: MatchData) -> Str {
         this.text
     }
 
     #[method("size", "length")]
-    fn size(_: &Cx, this: Gc<MatchData>) -> usize {
+    fn size(_: &Cx, this: MatchData) -> usize {
         this.size()
     }
 
     #[method]
-    fn to_s(cx: &Cx, this: Gc<MatchData>) -> Option<Str> {
+    fn to_s(cx: &Cx, this: MatchData) -> Option<Str> {
         this.capture(cx, 0)
     }
 
     #[method]
-    fn pre_match(cx: &Cx, this: Gc<MatchData>) -> Str {
+    fn pre_match(cx: &Cx, this: MatchData) -> Str {
         this.before(cx)
     }
 
     #[method]
-    fn post_match(cx: &Cx, this: Gc<MatchData>) -> Str {
+    fn post_match(cx: &Cx, this: MatchData) -> Str {
         this.after(cx)
     }
 
     #[method("match")]
-    fn matched(cx: &mut Cx, this: Gc<MatchData>, group: Value) -> Result<Option<Str>> {
+    fn matched(cx: &mut Cx, this: MatchData, group: Value) -> Result<Option<Str>> {
         Ok(this.existing_group(cx, group)?.map(|range| this.text.substring(cx, range)))
     }
 
     #[method]
-    fn match_length(cx: &mut Cx, this: Gc<MatchData>, group: Value) -> Result<Option<usize>> {
+    fn match_length(cx: &mut Cx, this: MatchData, group: Value) -> Result<Option<usize>> {
         let (start, end) = this.ends(cx, group, Unit::Char)?;
         Ok(start.zip(end).map(|(start, end)| end - start))
     }
 
     #[method]
-    fn offset(cx: &mut Cx, this: Gc<MatchData>, group: Value) -> Result<(Option<usize>, Option<usize>)> {
+    fn offset(cx: &mut Cx, this: MatchData, group: Value) -> Result<(Option<usize>, Option<usize>)> {
         this.ends(cx, group, Unit::Char)
     }
 
     #[method]
-    fn byteoffset(cx: &mut Cx, this: Gc<MatchData>, group: Value) -> Result<(Option<usize>, Option<usize>)> {
+    fn byteoffset(cx: &mut Cx, this: MatchData, group: Value) -> Result<(Option<usize>, Option<usize>)> {
         this.ends(cx, group, Unit::Byte)
     }
 
     #[method]
-    fn begin(cx: &mut Cx, this: Gc<MatchData>, group: Value) -> Result<Option<usize>> {
+    fn begin(cx: &mut Cx, this: MatchData, group: Value) -> Result<Option<usize>> {
         Ok(this.existing_group(cx, group)?.map(|range| Unit::Char.index(cx, this.text, range.start)))
     }
 
     #[method]
-    fn end(cx: &mut Cx, this: Gc<MatchData>, group: Value) -> Result<Option<usize>> {
+    fn end(cx: &mut Cx, this: MatchData, group: Value) -> Result<Option<usize>> {
         Ok(this.existing_group(cx, group)?.map(|range| Unit::Char.index(cx, this.text, range.end)))
     }
 
     #[method]
-    fn bytebegin(cx: &mut Cx, this: Gc<MatchData>, group: Value) -> Result<Option<usize>> {
+    fn bytebegin(cx: &mut Cx, this: MatchData, group: Value) -> Result<Option<usize>> {
         Ok(this.existing_group(cx, group)?.map(|range| range.start))
     }
 
     #[method]
-    fn byteend(cx: &mut Cx, this: Gc<MatchData>, group: Value) -> Result<Option<usize>> {
+    fn byteend(cx: &mut Cx, this: MatchData, group: Value) -> Result<Option<usize>> {
         Ok(this.existing_group(cx, group)?.map(|range| range.end))
     }
 
     #[method("==", "eql?")]
-    fn equals(cx: &mut Cx, this: Gc<MatchData>, other: Value) -> Result<bool> {
-        let Some(other) = other.downcast::<MatchData>() else { return Ok(false) };
+    fn equals(cx: &mut Cx, this: Mutable<MatchData>, other: Value) -> Result<bool> {
+        let Some(other) = other.downcast::<Mut<MatchData>>() else { return Ok(false) };
         let (own, others) = (Matches::regexp(cx, this)?, Matches::regexp(cx, other)?);
+        let (this, other) = (*this.read(cx), *other.read(cx));
         Ok(this.text.equals(other.text) && this.ranges().eq(other.ranges()) && are_equal(cx, own, others)?)
     }
 
     #[method]
-    fn hash(cx: &mut Cx, this: Gc<MatchData>) -> Result<i64> {
+    fn hash(cx: &mut Cx, this: Mutable<MatchData>) -> Result<i64> {
         let regexp = Matches::regexp(cx, this)?;
-        let seed = Regexps::hash(cx, regexp)? as u64 ^ cx.hash_bytes(this.text.bytes());
+        let this = *this.read(cx);
+        let seed = Regexps::hash(cx, regexp)? as u64 ^ cx.hash_bytes(this.text.as_bytes(cx));
         let ends = this.ranges().flatten().flat_map(|range| [range.start, range.end]);
         Ok(ends.fold(seed, |code, end| cx.hash_word(code ^ end as u64)) as i64 >> 1)
     }
 
     #[method]
-    fn inspect(cx: &Cx, this: Gc<MatchData>) -> Str {
+    fn inspect(cx: &Cx, this: Mutable<MatchData>) -> Str {
         let shown = cx.string(format!("#<{}", cx.type_name(this.value())));
+        let this = this.read(cx);
         if as_regexp(this.pattern).is_none() {
-            shown.append(cx, &[b": ", &this.text.bytes()[this.range()], b">"].concat());
+            shown.append(cx, &[b": ", &this.text.as_bytes(cx)[this.range()], b">"].concat());
             return shown;
         }
         for number in 0..this.size() {
@@ -348,7 +371,7 @@ impl Matches {
                 None if number > 0 => shown.append(cx, format!("{number}:").as_bytes()),
                 None => {}
             }
-            shown.append(cx, this.capture(cx, number).map_or(b"nil", |text| inspect(cx, text).bytes()));
+            shown.append(cx, this.capture(cx, number).map_or(b"nil", |text| inspect(cx, text).as_bytes(cx)));
         }
         shown.append(cx, b">");
         shown

@@ -1,7 +1,7 @@
 //! `=~`, `match`, `match?` and `===`.
 
 use lazuli_interp::position::{Unit, char_index};
-use lazuli_interp::{Args, Block, Cx, Gc, Result, Str, Value, methods, raise, sym};
+use lazuli_interp::{Args, Block, Cx, Gc, Mutable, Result, Str, Value, methods, raise, sym};
 use lazuli_regexp::{Options, Search};
 
 use super::class::to_operand;
@@ -9,7 +9,7 @@ use super::search::is_match;
 use super::{MatchData, Pattern, Regexp, as_regexp, find_and_record, new_regexp, set_last_match};
 
 /// Searches from a character index, and sets `$~`.
-fn match_from(cx: &mut Cx, regexp: Gc<Regexp>, text: Value, index: i64) -> Result<Option<Gc<MatchData>>> {
+fn match_from(cx: &mut Cx, regexp: Gc<Regexp>, text: Value, index: i64) -> Result<Option<Mutable<MatchData>>> {
     if text.is_nil() {
         return Ok(set_last_match(cx, None));
     }
@@ -21,7 +21,9 @@ fn match_from(cx: &mut Cx, regexp: Gc<Regexp>, text: Value, index: i64) -> Resul
 }
 
 fn index_of_match(cx: &mut Cx, regexp: Gc<Regexp>, text: Value) -> Result<Option<usize>> {
-    Ok(match_from(cx, regexp, text, 0)?.map(|found| char_index(cx, found.text(), found.range().start)))
+    Ok(match_from(cx, regexp, text, 0)?
+        .map(|found| found.read(cx))
+        .map(|found| char_index(cx, found.text(), found.range().start)))
 }
 
 #[inline(always)]
@@ -35,7 +37,7 @@ fn matches_from(cx: &mut Cx, regexp: Gc<Regexp>, text: Str, index: Option<i64>) 
 fn to_regexp(cx: &mut Cx, pattern: Pattern) -> Result<Gc<Regexp>> {
     match pattern {
         Pattern::Regexp(regexp) => Ok(regexp),
-        Pattern::Text(source) => new_regexp(cx, source.bytes(), source.encoding(), Options::NONE),
+        Pattern::Text(source) => new_regexp(cx, &source.snapshot(cx), source.encoding(), Options::NONE),
     }
 }
 
@@ -81,7 +83,7 @@ impl Regexps {
 
     #[method(singleton, specials)]
     fn last_match(cx: &mut Cx, _: Value, group: Option<Value>) -> Result<Value> {
-        let Some((found, group)) = cx.last_match().downcast::<MatchData>().zip(group) else {
+        let Some((found, group)) = MatchData::of(cx, cx.last_match()).zip(group) else {
             return Ok(cx.last_match());
         };
         let number = found.group_number(cx, group)?;

@@ -8,7 +8,7 @@ mod matching;
 mod search;
 mod union;
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::fmt::Display;
 use std::rc::Rc;
 use std::time::Duration;
@@ -28,26 +28,43 @@ const RECENT_PATTERNS: usize = 256;
 
 const MAX_SHOWN_SOURCE: usize = 1024;
 
-#[derive(Clone, Default, Trace)]
-pub struct Regexp {
-    /// `None` until `initialize` has run.
+/// Empty until `initialize` has run, and never changed afterwards.
+#[derive(Default, Trace)]
+pub struct Regexp(OnceCell<Definition>);
+
+#[derive(Clone, Trace)]
+struct Definition {
     #[trace(unsafe_skip)]
-    compiled: Option<Rc<Compiled>>,
-    source: Value,
+    compiled: Rc<Compiled>,
+    source: Str,
     #[trace(unsafe_skip)]
     timeout: Option<Duration>,
 }
 
 impl Regexp {
     /// Whether it is `//` or `/ /`, by which CRuby splits without a search.
-    pub fn is_blank(&self) -> bool {
-        self.source.as_str().is_some_and(|source| matches!(source.bytes(), b"" | b" "))
+    pub fn is_blank(&self, cx: &Cx) -> bool {
+        self.0.get().is_some_and(|it| matches!(it.source.as_bytes(cx), b"" | b" "))
+    }
+
+    #[inline]
+    fn definition(&self, cx: &mut Cx) -> Result<&Definition> {
+        self.0.get().ok_or_else(|| cx.error(Core::TypeError, "uninitialized Regexp"))
+    }
+
+    #[inline]
+    pub fn compiled(&self, cx: &mut Cx) -> Result<&Compiled> {
+        self.definition(cx).map(|it| &*it.compiled)
+    }
+
+    fn compiled_if_any(&self) -> Option<&Compiled> {
+        self.0.get().map(|it| &*it.compiled)
     }
 }
 
 impl Native for Regexp {
     fn external_bytes(&self) -> usize {
-        self.compiled.as_ref().map_or(0, |compiled| weight(compiled) / Rc::strong_count(compiled))
+        self.0.get().map_or(0, |it| weight(&it.compiled) / Rc::strong_count(&it.compiled))
     }
 }
 
@@ -154,16 +171,13 @@ fn warning_text(warning: &Warning, source: &[u8], encoding: Encoding) -> String 
     complaint(&warning.message, shown, encoding, Options::NONE, Encoding::UTF_8).replace('\n', r"\x0a")
 }
 
-impl Regexp {
-    fn new(cx: &mut Cx, source: &[u8], encoding: Encoding, options: Options) -> Result<Regexp> {
+impl Definition {
+    fn new(cx: &mut Cx, source: &[u8], encoding: Encoding, options: Options) -> Result<Definition> {
         let mut warnings = Vec::new();
-        let made = Regexp::with_warnings(cx, source, encoding, options, &mut warnings);
+        let made = Definition::with_warnings(cx, source, encoding, options, &mut warnings);
         warnings.retain(|warning| !warning.is_verbose || cx.verbose.is_truthy());
-        // A warning may run Ruby, which may change the source.
-        let texts: Vec<_> = warnings.iter().map(|warning| warning_text(warning, source, encoding)).collect();
-        let made = made.map_err(|error| (error, source.to_vec()));
-        texts.iter().try_for_each(|text| cx.warn(text))?;
-        made.map_err(|(error, source)| pattern_error(cx, &error, &source, encoding, options))
+        warnings.iter().try_for_each(|warning| cx.warn(&warning_text(warning, source, encoding)))?;
+        made.map_err(|error| pattern_error(cx, &error, source, encoding, options))
     }
 
     fn with_warnings(
@@ -172,27 +186,26 @@ impl Regexp {
         encoding: Encoding,
         options: Options,
         warnings: &mut Vec<Warning>,
-    ) -> Result<Regexp, lazuli_regexp::Error> {
+    ) -> Result<Definition, lazuli_regexp::Error> {
         let compiled = compile(cx, source, encoding, options, warnings)?;
-        let source = cx.string_in(source, compiled.encoding()).value().freeze();
-        Ok(Regexp { compiled: Some(compiled), source, timeout: None })
+        let source = cx.string_in(source, compiled.encoding());
+        source.value().freeze();
+        Ok(Definition { compiled, source, timeout: None })
     }
 
-    #[inline]
-    pub fn compiled(&self, cx: &mut Cx) -> Result<&Compiled> {
-        self.compiled.as_deref().ok_or_else(|| cx.error(Core::TypeError, "uninitialized Regexp"))
+    fn into_regexp(self, cx: &Cx) -> Gc<Regexp> {
+        cx.new_native(cx.core(Core::Regexp), Regexp(self.into()))
     }
 }
 
 pub fn new_regexp(cx: &mut Cx, source: &[u8], encoding: Encoding, options: Options) -> Result<Gc<Regexp>> {
-    let regexp = Regexp::new(cx, source, encoding, options)?;
-    Ok(cx.new_native(cx.core(Core::Regexp), regexp))
+    Ok(Definition::new(cx, source, encoding, options)?.into_regexp(cx))
 }
 
 /// `Regexp.escape`.
 fn escape(cx: &Cx, text: Str) -> Str {
     let encoding = if text.is_ascii() { Encoding::US_ASCII } else { text.encoding() };
-    cx.string_in(&lazuli_regexp::escape(text.bytes(), text.encoding()), encoding)
+    cx.string_in(&lazuli_regexp::escape(text.as_bytes(cx), text.encoding()), encoding)
 }
 
 /// What `sub`, `scan`, `split` and their kin look for.
@@ -219,7 +232,7 @@ impl Pattern {
             Pattern::Text(needle) => {
                 if needle.validity() == Validity::Broken {
                     // The error is that of a regexp with this source.
-                    new_regexp(cx, needle.bytes(), needle.encoding(), Options::NONE)?;
+                    new_regexp(cx, &needle.snapshot(cx), needle.encoding(), Options::NONE)?;
                 }
                 let start = super::string::search::find_text(cx, text, needle, from)?;
                 Ok(start.map(|start| MatchData::plain(needle.value(), text, start..start + needle.len())))

@@ -4,16 +4,32 @@ use std::cell::RefCell;
 use std::ops::Range;
 use std::time::Instant;
 
-use lazuli_interp::{Core, Cx, Encoding, Gc, Result, Str, Thrown, Validity};
+use lazuli_interp::{Core, Cx, Encoding, Gc, Mutable, Result, Str, Thrown, Validity};
 use lazuli_regexp::{MatchError, Matcher, Options, Poll, Regexp as Compiled, Search, Subject};
 
-use super::{MatchData, Regexp, Regexps, pattern_error, set_last_match};
+use super::{Definition, MatchData, Regexp, Regexps, pattern_error, set_last_match};
 use crate::text::checks::broken_error;
 
-#[inline(always)]
-fn subject<'a>(text: Str) -> Subject<'a> {
-    // SAFETY: the validity is the string's own, and nothing writes to the string while a search reads it.
-    unsafe { Subject::with_validity(text.bytes(), text.encoding(), text.validity()) }
+/// The text of a search, with the bytes that it has throughout.
+#[derive(Clone, Copy)]
+struct Searched<'a> {
+    bytes: &'a [u8],
+    encoding: Encoding,
+    validity: Validity,
+}
+
+impl<'a> Searched<'a> {
+    /// `bytes` are those of `text`.
+    #[inline(always)]
+    fn new(text: Str, bytes: &'a [u8]) -> Searched<'a> {
+        Searched { bytes, encoding: text.encoding(), validity: text.validity() }
+    }
+
+    #[inline(always)]
+    fn subject(self) -> Subject<'a> {
+        // SAFETY: the validity is that of these bytes.
+        unsafe { Subject::with_validity(self.bytes, self.encoding, self.validity) }
+    }
 }
 
 /// Whether there is a match. It allocates nothing.
@@ -23,7 +39,7 @@ pub fn is_match(cx: &mut Cx, regexp: Gc<Regexp>, text: Str, search: Search) -> R
         cx,
         regexp,
         text,
-        |matcher, compiled, text, poll| matcher.is_match(compiled, subject(text), search, poll),
+        |matcher, compiled, text, poll| matcher.is_match(compiled, text.subject(), search, poll),
         |_, _, found| found,
     )
 }
@@ -31,8 +47,8 @@ pub fn is_match(cx: &mut Cx, regexp: Gc<Regexp>, text: Str, search: Search) -> R
 pub fn find(cx: &mut Cx, regexp: Gc<Regexp>, text: Str, search: Search) -> Result<Option<MatchData>> {
     // It is too large to pass back through `run`.
     let groups = RefCell::new(smallvec::SmallVec::<[_; 8]>::new());
-    let attempt = |matcher: &mut Matcher, compiled: &Compiled, text: Str, poll: Poll| {
-        let captures = matcher.search(compiled, subject(text), search, poll)?;
+    let attempt = |matcher: &mut Matcher, compiled: &Compiled, text: Searched, poll: Poll| {
+        let captures = matcher.search(compiled, text.subject(), search, poll)?;
         Ok(captures.map(|captures| captures.iter().for_each(|group| groups.borrow_mut().push(group))))
     };
     run(cx, regexp, text, attempt, |cx, text, found| found.map(|()| MatchData::new(cx, regexp, text, &groups.borrow())))
@@ -48,8 +64,8 @@ pub fn find_in_tail(
     (is_anchored, sees_behind): (bool, bool),
     groups: &RefCell<Vec<Option<Range<usize>>>>,
 ) -> Result<bool> {
-    let attempt = |matcher: &mut Matcher, compiled: &Compiled, text: Str, poll: Poll| {
-        let (bytes, encoding, validity) = (text.bytes(), text.encoding(), text.validity());
+    let attempt = |matcher: &mut Matcher, compiled: &Compiled, text: Searched, poll: Poll| {
+        let Searched { bytes, encoding, validity } = text;
         let is_boundary = match bytes.get(start) {
             None => start == bytes.len(),
             Some(_) if validity == Validity::Ascii => true,
@@ -70,7 +86,12 @@ pub fn find_in_tail(
 }
 
 /// `find`, which also sets the caller's `$~`.
-pub fn find_and_record(cx: &mut Cx, regexp: Gc<Regexp>, text: Str, search: Search) -> Result<Option<Gc<MatchData>>> {
+pub fn find_and_record(
+    cx: &mut Cx,
+    regexp: Gc<Regexp>,
+    text: Str,
+    search: Search,
+) -> Result<Option<Mutable<MatchData>>> {
     let found = find(cx, regexp, text, search)?;
     Ok(set_last_match(cx, found))
 }
@@ -81,31 +102,34 @@ fn run<T, R>(
     cx: &mut Cx,
     regexp: Gc<Regexp>,
     text: Str,
-    attempt: impl Fn(&mut Matcher, &Compiled, Str, Poll) -> Result<T, MatchError>,
+    attempt: impl Fn(&mut Matcher, &Compiled, Searched, Poll) -> Result<T, MatchError>,
     finish: impl Fn(&Cx, Str, T) -> R,
 ) -> Result<R> {
-    let compiled = regexp.get().compiled(cx)?;
+    let Definition { compiled, timeout, .. } = regexp.definition(cx)?;
     if compiled.options().contains(Options::NO_ENCODING) {
         warn_if_not_binary(cx, compiled, text)?;
     }
     let state = cx.state::<Regexps>();
     let mut began = None;
     let mut has_time = || {
-        let timeout = regexp.timeout.or(state.timeout.get());
+        let timeout = timeout.or(state.timeout.get());
         timeout.is_none_or(|limit| began.get_or_insert_with(Instant::now).elapsed() < limit)
     };
     let mut matcher = state.matcher.take().unwrap_or_default();
     let mut searched = text;
-    let mut outcome = attempt(&mut matcher, compiled, text, &mut || !cx.interrupter.is_rung() && has_time());
+    let mut outcome = attempt(&mut matcher, compiled, Searched::new(text, text.as_bytes(cx)), &mut || {
+        !cx.interrupter.is_rung() && has_time()
+    });
     let mut interruption = Ok(());
     if matches!(outcome, Err(MatchError::Interrupted)) && has_time() {
         // An interrupt may write to the string, so start again on a copy before letting any run.
         searched = text.copy(cx);
+        let bytes = searched.snapshot(cx);
         let mut poll = || {
             interruption = cx.poll();
             interruption.is_ok() && has_time()
         };
-        outcome = attempt(&mut matcher, compiled, searched, &mut poll);
+        outcome = attempt(&mut matcher, compiled, Searched::new(searched, &bytes), &mut poll);
     }
     state.matcher.set(Some(matcher));
     interruption?;

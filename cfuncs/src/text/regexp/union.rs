@@ -39,7 +39,7 @@ fn join(cx: &mut Cx, parts: lazuli_interp::Array) -> Result<Gc<Regexp>> {
         if index > 0 {
             text.encoding().encode_ascii(b"|", &mut source);
         }
-        source.extend_from_slice(text.bytes());
+        source.extend_from_slice(text.as_bytes(cx));
     }
     new_regexp(cx, &source, fixed.unwrap_or(Encoding::BINARY), Options::NONE)
 }

@@ -63,8 +63,8 @@ impl Append {
         let encoding = common_encoding(cx, this, other)?;
         cx.check_allocation(this.len() + other.len())?;
         let sum = cx.string_with_capacity(this.len() + other.len(), encoding);
-        sum.append(cx, this.bytes());
-        sum.append(cx, other.bytes());
+        sum.append(cx, this.as_bytes(cx));
+        sum.append(cx, other.as_bytes(cx));
         if [this, other].iter().all(|part| part.known_validity() == Validity::Ascii) {
             sum.set_validity(Validity::Ascii);
         }
@@ -81,9 +81,9 @@ impl Append {
         };
         cx.check_allocation(len)?;
         let result = cx.string_with_capacity(len, this.encoding());
-        result.append(cx, &this.bytes()[..this.len().min(len)]);
+        result.append(cx, &this.as_bytes(cx)[..this.len().min(len)]);
         while result.len() < len {
-            result.append(cx, &result.bytes()[..result.len().min(len - result.len())]);
+            result.append(cx, &result.as_bytes(cx)[..result.len().min(len - result.len())]);
         }
         if len > 0 && this.validity() != Validity::Broken {
             result.set_validity(this.validity());
@@ -128,8 +128,8 @@ impl Append {
         let own_len = this.len();
         for &part in parts {
             match part.as_str() {
-                Some(text) if text == this => this.append(cx, &this.bytes()[..own_len]),
-                Some(text) => this.append(cx, text.bytes()),
+                Some(text) if text == this => this.append(cx, &this.as_bytes(cx)[..own_len]),
+                Some(text) => this.append(cx, text.as_bytes(cx)),
                 None => this.append(cx, &[low_byte(part)]),
             }
         }

@@ -23,11 +23,11 @@ fn duplicate(cx: &mut Cx, text: Str) -> Result<Str> {
 
 pub fn inspect(cx: &Cx, text: Str) -> Str {
     let encoding = inspect_encoding(cx);
-    cx.string_in(&inspect_string(text.bytes(), text.encoding(), encoding), encoding)
+    cx.string_in(&inspect_string(text.as_bytes(cx), text.encoding(), encoding), encoding)
 }
 
 pub fn successor(cx: &Cx, text: Str) -> Str {
-    cx.string_in(&succ::succ(text.bytes(), text.encoding()), text.encoding())
+    cx.string_in(&succ::succ(text.as_bytes(cx), text.encoding()), text.encoding())
 }
 
 #[methods("String")]
@@ -48,7 +48,9 @@ impl Basic {
         if source.is_some() || encoding.is_some() || capacity.is_some() {
             check_writable(cx, this)?;
         }
-        source.inspect(|&source| this.replace(cx, source));
+        if let Some(source) = source {
+            this.replace(cx, source);
+        }
         encoding.inspect(|&encoding| this.set_encoding(encoding));
         if let Some(capacity) = capacity {
             cx.check_allocation(capacity)?;
@@ -106,10 +108,10 @@ impl Basic {
     fn dedup(cx: &mut Cx, this: Str) -> Result<Value> {
         Ok(match () {
             () if is_bare(cx, this) && this.value().is_frozen() => cx.intern_frozen(this).value(),
-            () if is_bare(cx, this) => cx.interned_string(this.bytes(), this.encoding()).value(),
+            () if is_bare(cx, this) => cx.interned_string(this.as_bytes(cx), this.encoding()).value(),
             () if this.value().is_frozen() => this.value(),
             () if cx.class_of(this.value()) == cx.core(Core::String) => {
-                cx.interned_string(this.bytes(), this.encoding()).value()
+                cx.interned_string(this.as_bytes(cx), this.encoding()).value()
             }
             () => duplicate(cx, this)?.value().freeze(),
         })
@@ -137,7 +139,7 @@ impl Basic {
 
     #[method]
     fn ord(cx: &mut Cx, this: Str) -> Result<u32> {
-        match this.encoding().decode(this.bytes()) {
+        match this.encoding().decode(this.as_bytes(cx)) {
             Some((code, _)) => Ok(code),
             None if this.is_empty() => raise!(cx, ArgumentError, "empty string"),
             None => Err(broken_error(cx, this.encoding())),
@@ -146,7 +148,7 @@ impl Basic {
 
     #[method]
     fn chr(cx: &Cx, this: Str) -> Str {
-        this.substring(cx, 0..this.encoding().char_len(this.bytes()))
+        this.substring(cx, 0..this.encoding().char_len(this.as_bytes(cx)))
     }
 
     #[method(pure)]
@@ -157,13 +159,13 @@ impl Basic {
     #[method(pure)]
     fn dump(cx: &Cx, this: Str) -> Str {
         let encoding = if this.encoding().is_ascii_compatible() { this.encoding() } else { Encoding::BINARY };
-        cx.string_in(&dump::dump(this.bytes(), this.encoding()), encoding)
+        cx.string_in(&dump::dump(this.as_bytes(cx), this.encoding()), encoding)
     }
 
     #[method]
     fn undump(cx: &mut Cx, this: Str) -> Result<Str> {
         check_ascii_compatible(cx, this)?;
-        let (bytes, encoding) = dump::undump(this.bytes(), this.encoding()).or_raise(cx)?;
+        let (bytes, encoding) = dump::undump(this.as_bytes(cx), this.encoding()).or_raise(cx)?;
         Ok(cx.string_in(&bytes, encoding))
     }
 
@@ -180,7 +182,8 @@ impl Basic {
     #[method("succ!", "next!")]
     fn succ_in_place(cx: &mut Cx, this: Str) -> Result<Str> {
         check_writable(cx, this)?;
-        this.set_bytes(cx, &succ::succ(this.bytes(), this.encoding()));
+        let next = succ::succ(this.as_bytes(cx), this.encoding());
+        this.set_bytes(cx, &next);
         Ok(this)
     }
 }

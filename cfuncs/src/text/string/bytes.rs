@@ -46,7 +46,7 @@ impl Bytes {
 
     #[method(intrinsic = GetByte)]
     fn getbyte(cx: &Cx, this: Str, index: i64) -> Option<u8> {
-        this.bytes().get(Unit::Byte.offset(cx, this, index)?).copied()
+        this.as_bytes(cx).get(Unit::Byte.offset(cx, this, index)?).copied()
     }
 
     #[method(intrinsic = SetByte)]
@@ -95,12 +95,12 @@ impl Bytes {
     #[method(primitive)]
     fn byte_array(cx: &mut Cx, this: Str) -> Result<Array> {
         cx.check_array_size(this.len())?;
-        Ok(cx.array_from(this.bytes().iter().map(|&byte| Value::fixnum(byte.into()))))
+        Ok(cx.array_from(this.as_bytes(cx).iter().map(|&byte| Value::fixnum(byte.into()))))
     }
 
     #[method]
-    fn sum(_: &Cx, this: Str, bits: Option<i64>) -> u64 {
-        let total: u64 = this.bytes().iter().map(|&byte| u64::from(byte)).sum();
+    fn sum(cx: &Cx, this: Str, bits: Option<i64>) -> u64 {
+        let total: u64 = this.as_bytes(cx).iter().map(|&byte| u64::from(byte)).sum();
         match bits.unwrap_or(16) {
             bits @ 1..64 => total & ((1 << bits) - 1),
             _ => total,

@@ -14,12 +14,11 @@ fn mapped(cx: &mut Cx, text: Str, mapping: Mapping, options: &[Value]) -> Result
     let names: Vec<_> = options.iter().map(name_of).collect();
     let (mapping, rules) = case::parse_options(mapping, &names).or_raise(cx)?;
     if text.is_ascii() && rules != Rules::Turkic {
-        let result = cx.string_in(text.bytes(), text.encoding());
-        case::map_ascii(result.bytes_mut(cx), mapping);
+        let result = cx.changed_string(text.as_bytes(cx), text.encoding(), |bytes| _ = case::map_ascii(bytes, mapping));
         result.set_validity(Validity::Ascii);
         return Ok(result);
     }
-    let bytes = case::map(text.bytes(), text.encoding(), mapping, rules).or_raise(cx)?;
+    let bytes = case::map(text.as_bytes(cx), text.encoding(), mapping, rules).or_raise(cx)?;
     Ok(cx.string_in(&bytes, text.encoding()))
 }
 
@@ -68,7 +67,7 @@ impl Case {
     #[method]
     fn casecmp(cx: &mut Cx, this: Str, other: Value) -> Result<Option<Ordering>> {
         let Some(other) = cx.try_to_str(other)? else { return Ok(None) };
-        Ok(this.common_encoding(other).map(|encoding| case::compare(this.bytes(), other.bytes(), encoding)))
+        Ok(this.common_encoding(other).map(|encoding| case::compare(this.as_bytes(cx), other.as_bytes(cx), encoding)))
     }
 
     #[method("casecmp?")]
@@ -77,7 +76,7 @@ impl Case {
             return Ok(None);
         };
         if this.is_ascii() && other.is_ascii() {
-            return Ok(Some(this.bytes().eq_ignore_ascii_case(other.bytes())));
+            return Ok(Some(this.as_bytes(cx).eq_ignore_ascii_case(other.as_bytes(cx))));
         }
         Ok(Some(mapped(cx, this, Mapping::Fold, &[])?.equals(mapped(cx, other, Mapping::Fold, &[])?)))
     }

@@ -32,13 +32,14 @@ pub fn scrubbed(cx: &mut Cx, text: Str, replacement: Option<Value>, block: Optio
     let (original, text, encoding) = (text, snapshot(cx, text), text.encoding());
     let Some(block) = block else {
         let given = replacement.map(|it| check_replacement(cx, text, it)).transpose()?;
-        let replacement = given.map_or_else(|| scrub::default_replacement(encoding), |it| it.bytes().to_vec());
-        let broken = || scrub::chunks(text.bytes(), encoding).count();
+        let replacement = given.map_or_else(|| scrub::default_replacement(encoding), |it| it.as_bytes(cx).to_vec());
+        let broken = || scrub::chunks(text.as_bytes(cx), encoding).count();
         cx.check_allocation(if replacement.len() > 4 { broken().saturating_mul(replacement.len()) } else { 0 })?;
-        return Ok(Some(cx.string_in(&scrub::scrub(text.bytes(), encoding, &replacement), encoding)));
+        return Ok(Some(cx.string_in(&scrub::scrub(text.as_bytes(cx), encoding, &replacement), encoding)));
     };
     let result = cx.string_with_capacity(text.len(), encoding);
-    for chunk in scrub::chunks(text.bytes(), encoding) {
+    let bytes = text.snapshot(cx);
+    for chunk in scrub::chunks(&bytes, encoding) {
         result.append(cx, chunk.valid);
         if !chunk.broken.is_empty() {
             let replacement = cx.yield_to(block, &[cx.string_in(chunk.broken, encoding).value()])?;
@@ -46,7 +47,7 @@ pub fn scrubbed(cx: &mut Cx, text: Str, replacement: Option<Value>, block: Optio
                 raise!(cx, RuntimeError, "string modified");
             }
             let replacement = check_replacement(cx, text, replacement)?;
-            result.append(cx, replacement.bytes());
+            result.append(cx, replacement.as_bytes(cx));
         }
     }
     Ok(Some(result))
@@ -57,31 +58,32 @@ impl Characters {
     #[method(primitive)]
     fn char_at(cx: &Cx, this: Str, offset: i64) -> Str {
         let start = offset as usize;
-        this.substring(cx, start..start + this.encoding().char_len(&this.bytes()[start..]))
+        this.substring(cx, start..start + this.encoding().char_len(&this.as_bytes(cx)[start..]))
     }
 
     #[method(primitive)]
-    fn char_length_at(_: &Cx, this: Str, offset: i64) -> usize {
-        this.encoding().char_len(&this.bytes()[offset as usize..])
+    fn char_length_at(cx: &Cx, this: Str, offset: i64) -> usize {
+        this.encoding().char_len(&this.as_bytes(cx)[offset as usize..])
     }
 
     /// In a single-byte encoding even a broken byte has a code.
     #[method(primitive)]
     fn codepoint_at(cx: &mut Cx, this: Str, offset: i64) -> Result<u32> {
-        let (rest, encoding) = (&this.bytes()[offset as usize..], this.encoding());
+        let (rest, encoding) = (&this.as_bytes(cx)[offset as usize..], this.encoding());
         let byte = rest.first().filter(|_| encoding.is_single_byte()).map(|&byte| byte.into());
-        byte.or_else(|| Some(encoding.decode(rest)?.0)).ok_or_else(|| broken_error(cx, encoding))
+        let code = byte.or_else(|| Some(encoding.decode(rest)?.0));
+        code.ok_or_else(|| broken_error(cx, encoding))
     }
 
     #[method(primitive)]
     fn char_array(cx: &mut Cx, this: Str) -> Result<Array> {
         cx.check_array_size(this.len())?;
-        Ok(cx.array_from(this.encoding().chars(this.bytes()).map(|(char, _)| cx.string_in(char, this.encoding()))))
+        Ok(cx.array_from(this.encoding().chars(this.as_bytes(cx)).map(|(char, _)| cx.string_in(char, this.encoding()))))
     }
 
     #[method(primitive)]
     fn grapheme_array(cx: &Cx, this: Str) -> Array {
-        let clusters = unicode::graphemes(this.bytes(), this.encoding());
+        let clusters = unicode::graphemes(this.as_bytes(cx), this.encoding());
         cx.array_from(clusters.into_iter().map(|cluster| cx.string_in(cluster, this.encoding())))
     }
 
@@ -105,7 +107,7 @@ impl Characters {
         let Some(form) = name.as_symbol().and_then(|name| unicode::Form::find(cx.symbol_bytes(name))) else {
             raise!(cx, ArgumentError, "Invalid normalization form {}.", cx.to_s(name)?.lossy());
         };
-        let bytes = unicode::normalize(this.bytes(), this.encoding(), form).or_raise(cx)?;
+        let bytes = unicode::normalize(this.as_bytes(cx), this.encoding(), form).or_raise(cx)?;
         Ok(cx.string_in(&bytes, this.encoding()))
     }
 
@@ -116,6 +118,6 @@ impl Characters {
 
     #[method("unicode_normalized?")]
     fn is_normalized(cx: &mut Cx, this: Str, form: Option<Value>) -> Result<bool> {
-        Ok(Characters::unicode_normalize(cx, this, form)?.bytes() == this.bytes())
+        Ok(Characters::unicode_normalize(cx, this, form)?.as_bytes(cx) == this.as_bytes(cx))
     }
 }

@@ -7,7 +7,7 @@ use lazuli_interp::{Cx, Result, Str, Value, methods, sym};
 use crate::object::guard_recursion;
 
 pub fn compare(left: Str, right: Str) -> Ordering {
-    left.bytes().cmp(right.bytes()).then_with(|| {
+    left.compare_bytes(right).then_with(|| {
         if left.equals(right) { Ordering::Equal } else { left.encoding().index().cmp(&right.encoding().index()) }
     })
 }

@@ -27,11 +27,12 @@ impl Crypt {
     fn crypt(cx: &mut Cx, this: Str, salt: Str) -> Result<Str> {
         check_ascii_compatible(cx, this)?;
         check_ascii_compatible(cx, salt)?;
-        let salt = CString::new(salt.bytes().split(|&byte| byte == 0).next().unwrap_or_default()).unwrap_or_default();
+        let salt =
+            CString::new(salt.as_bytes(cx).split(|&byte| byte == 0).next().unwrap_or_default()).unwrap_or_default();
         if salt.count_bytes() < 2 {
             raise!(cx, ArgumentError, "salt too short (need >=2 bytes)");
         }
-        let Ok(key) = CString::new(this.bytes()) else { raise!(cx, ArgumentError, "string contains null byte") };
+        let Ok(key) = CString::new(this.as_bytes(cx)) else { raise!(cx, ArgumentError, "string contains null byte") };
         // Nothing can interrupt it, and the salt says how long it takes.
         host::require(cx, Grant::WholeProcess)?;
         let Some(crypt) = load() else { return cx.not_implemented("String#crypt without libcrypt") };

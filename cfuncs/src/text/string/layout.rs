@@ -31,18 +31,18 @@ fn justify(cx: &mut Cx, text: Str, width: i64, filler: Option<Str>, left_share: 
     };
     cx.check_allocation(size)?;
     let result = cx.string_with_capacity(size, encoding);
-    let pad = |count: usize| {
-        if let &[byte] = filler.bytes() {
+    let pad = |cx: &mut Cx, count: usize| {
+        if let &[byte] = filler.as_bytes(cx) {
             let start = result.len();
             result.resize(cx, start + count);
-            return result.bytes_mut(cx)[start..].fill(byte);
+            return result.as_bytes_mut(cx)[start..].fill(byte);
         }
-        (0..count / filler_chars).for_each(|_| result.append(cx, filler.bytes()));
-        result.append(cx, &filler.bytes()[..forward(filler, 0, count % filler_chars).unwrap_or(0)]);
+        (0..count / filler_chars).for_each(|_| result.append(cx, filler.as_bytes(cx)));
+        result.append(cx, &filler.as_bytes(cx)[..forward(cx, filler, 0, count % filler_chars).unwrap_or(0)]);
     };
-    pad(left_share(missing));
-    result.append(cx, text.bytes());
-    pad(missing - left_share(missing));
+    pad(cx, left_share(missing));
+    result.append(cx, text.as_bytes(cx));
+    pad(cx, missing - left_share(missing));
     if text.is_ascii() && filler.is_ascii() {
         result.set_validity(Validity::Ascii);
     }
@@ -68,17 +68,17 @@ impl Layout {
 
     #[method(pure)]
     fn reverse(cx: &Cx, this: Str) -> Str {
-        let result = cx.string_in(this.bytes(), this.encoding());
-        let mut unwritten = result.bytes_mut(cx);
-        if is_narrow(this) {
-            unwritten.reverse();
-        } else {
-            for (char, _) in this.encoding().chars(this.bytes()) {
+        let bytes = this.as_bytes(cx);
+        let result = cx.changed_string(bytes, this.encoding(), |mut unwritten| {
+            if is_narrow(this) {
+                return unwritten.reverse();
+            }
+            for (char, _) in this.encoding().chars(bytes) {
                 let (rest, place) = unwritten.split_at_mut(unwritten.len() - char.len());
                 place.copy_from_slice(char);
                 unwritten = rest;
             }
-        }
+        });
         if this.validity() != Validity::Broken {
             result.set_validity(this.validity());
         }
@@ -88,7 +88,8 @@ impl Layout {
     #[method("reverse!")]
     fn reverse_in_place(cx: &mut Cx, this: Str) -> Result<Str> {
         check_writable(cx, this)?;
-        this.replace(cx, Layout::reverse(cx, this));
+        let reversed = Layout::reverse(cx, this);
+        this.replace(cx, reversed);
         Ok(this)
     }
 }

@@ -14,15 +14,15 @@ fn newline(cx: &Cx, text: Str) -> Str {
     cx.string_in(&bytes, text.encoding())
 }
 
-fn is_newline(separator: Str) -> bool {
-    separator.encoding().decode(separator.bytes()) == Some((0x0A, separator.len()))
+fn is_newline(cx: &Cx, separator: Str) -> bool {
+    separator.encoding().decode(separator.as_bytes(cx)) == Some((0x0A, separator.len()))
 }
 
 /// The offset after the LF or CRLF at `start`.
-fn after_newline(text: Str, start: usize) -> Option<usize> {
+fn after_newline(cx: &Cx, text: Str, start: usize) -> Option<usize> {
     let after = |at: usize, expected: u8| {
         text.encoding()
-            .decode(&text.bytes()[at..])
+            .decode(&text.as_bytes(cx)[at..])
             .filter(|&(code, _)| code == expected.into())
             .map(|(_, len)| at + len)
     };
@@ -32,9 +32,9 @@ fn after_newline(text: Str, start: usize) -> Option<usize> {
 /// The offset after the first two newlines in a row.
 fn paragraph_end(cx: &mut Cx, text: Str, mut from: usize) -> Result<Option<usize>> {
     let newline = newline(cx, text);
-    while let Some(at) = find_bytes(cx, text, newline.bytes(), from)? {
+    while let Some(at) = find_bytes(cx, text, newline, from)? {
         from = at + newline.len();
-        if let Some(end) = after_newline(text, from) {
+        if let Some(end) = after_newline(cx, text, from) {
             return Ok(Some(end));
         }
     }
@@ -48,7 +48,7 @@ impl Lines {
     #[method(primitive)]
     fn line_separator(cx: &mut Cx, this: Str, given: Value) -> Result<Str> {
         let separator = cx.to_str(given)?;
-        if is_newline(separator) && !this.encoding().is_ascii_compatible() {
+        if is_newline(cx, separator) && !this.encoding().is_ascii_compatible() {
             return transcode(cx, cx.string("\n"), this.encoding());
         }
         common_encoding(cx, this, separator)?;
@@ -61,9 +61,9 @@ impl Lines {
         let next = if this.encoding().is_dummy() {
             None
         } else if separator.is_empty() {
-            std::iter::successors(paragraph_end(cx, this, start as usize)?, |&at| after_newline(this, at)).last()
+            std::iter::successors(paragraph_end(cx, this, start as usize)?, |&at| after_newline(cx, this, at)).last()
         } else {
-            find_bytes(cx, this, separator.bytes(), start as usize)?.map(|at| at + separator.len())
+            find_bytes(cx, this, separator, start as usize)?.map(|at| at + separator.len())
         };
         Ok(next.unwrap_or(this.len()))
     }
@@ -73,12 +73,12 @@ impl Lines {
         let (start, next) = (start as usize, next as usize);
         let end = match () {
             () if separator.is_empty() => paragraph_end(cx, this, start)?.and_then(|end| match chomps {
-                true => without_newline(this, without_newline(this, end)?),
+                true => without_newline(cx, this, without_newline(cx, this, end)?),
                 false => Some(end),
             }),
-            () if !chomps || !this.bytes()[start..next].ends_with(separator.bytes()) => None,
-            () if is_newline(separator) => {
-                without_last(this, next - separator.len(), b'\r').or(Some(next - separator.len()))
+            () if !chomps || !this.as_bytes(cx)[start..next].ends_with(separator.as_bytes(cx)) => None,
+            () if is_newline(cx, separator) => {
+                without_last(cx, this, next - separator.len(), b'\r').or(Some(next - separator.len()))
             }
             () => Some(next - separator.len()),
         };

@@ -48,7 +48,7 @@ pub fn define(cx: &mut Cx) {
 fn update(cx: &mut Cx, text: Str, make: impl FnOnce(&mut Cx) -> Result<Str>) -> Result<Option<Str>> {
     super::check_writable(cx, text)?;
     let new = make(cx)?;
-    if new.bytes() == text.bytes() {
+    if new.as_bytes(cx) == text.as_bytes(cx) {
         return Ok(None);
     }
     cx.check_mutable(text.value())?;

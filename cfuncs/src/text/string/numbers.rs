@@ -9,7 +9,9 @@ use crate::text::checks::{check_ascii_compatible, to_i32};
 
 fn to_i(cx: &mut Cx, text: Str, radix: Radix) -> Result<Value> {
     check_ascii_compatible(cx, text)?;
-    cx.paced(|pace| parse::to_i(text.bytes(), radix, pace)).map(|parsed| parsed_integer(cx, parsed))
+    let parsed = parse::to_i(text.as_bytes(cx), radix, cx.pace());
+    cx.check_pace()?;
+    Ok(parsed_integer(cx, parsed))
 }
 
 #[methods("String")]
@@ -37,18 +39,22 @@ impl Numbers {
     #[method]
     fn to_f(cx: &mut Cx, this: Str) -> Result<f64> {
         check_ascii_compatible(cx, this)?;
-        Ok(parse::to_f(this.bytes()))
+        Ok(parse::to_f(this.as_bytes(cx)))
     }
 
     #[method]
     fn to_r(cx: &mut Cx, this: Str) -> Result<Value> {
         check_ascii_compatible(cx, this)?;
-        cx.paced(|pace| parse::to_r(this.bytes(), pace)).and_then(|parsed| parsed_rational(cx, parsed))
+        let parsed = parse::to_r(this.as_bytes(cx), cx.pace());
+        cx.check_pace()?;
+        parsed_rational(cx, parsed)
     }
 
     #[method]
     fn to_c(cx: &mut Cx, this: Str) -> Result<Value> {
         check_ascii_compatible(cx, this)?;
-        cx.paced(|pace| parse::to_c(this.bytes(), pace)).and_then(|parsed| parsed_complex(cx, parsed))
+        let parsed = parse::to_c(this.as_bytes(cx), cx.pace());
+        cx.check_pace()?;
+        parsed_complex(cx, parsed)
     }
 }

@@ -11,17 +11,18 @@ use crate::text::checks::common_encoding;
 use crate::text::regexp::{as_regexp, find_and_record, set_last_match};
 
 /// The first offset from `from` on where `needle` starts at a character.
-pub fn find_bytes(cx: &mut Cx, text: Str, needle: &[u8], from: usize) -> Result<Option<usize>> {
+pub fn find_bytes(cx: &mut Cx, text: Str, needle: Str, from: usize) -> Result<Option<usize>> {
     let (mut at, mut known_start) = (from, from);
     loop {
+        let needle = needle.as_bytes(cx);
         let find = |rest| if let &[byte] = needle { memchr::memchr(byte, rest) } else { memmem::find(rest, needle) };
-        let Some(skipped) = text.bytes().get(at..).and_then(find) else { return Ok(None) };
+        let Some(skipped) = text.as_bytes(cx).get(at..).and_then(find) else { return Ok(None) };
         at += skipped;
         let is_start = if text.encoding().is_unicode() || is_narrow(text) {
-            is_boundary(text, at)
+            is_boundary(cx, text, at)
         } else {
             // The other encodings can only be read forwards, so no part is read twice.
-            known_start += text.encoding().char_start(&text.bytes()[known_start..], at - known_start);
+            known_start += text.encoding().char_start(&text.as_bytes(cx)[known_start..], at - known_start);
             known_start == at
         };
         if is_start {
@@ -37,15 +38,17 @@ fn can_occur(cx: &mut Cx, text: Str, needle: Str) -> Result<bool> {
 }
 
 pub fn find_text(cx: &mut Cx, text: Str, needle: Str, from: usize) -> Result<Option<usize>> {
-    if can_occur(cx, text, needle)? { find_bytes(cx, text, needle.bytes(), from) } else { Ok(None) }
+    if can_occur(cx, text, needle)? { find_bytes(cx, text, needle, from) } else { Ok(None) }
 }
 
 fn find_text_backward(cx: &mut Cx, text: Str, needle: Str, from: usize) -> Result<Option<usize>> {
-    let before = |start: usize| memmem::rfind(&text.bytes()[..text.len().min(start + needle.len())], needle.bytes());
-    let mut found = can_occur(cx, text, needle)?.then(|| before(from)).flatten();
-    while let Some(start) = found.filter(|&start| !is_boundary(text, start)) {
+    let before = |cx: &Cx, start: usize| {
+        memmem::rfind(&text.as_bytes(cx)[..text.len().min(start + needle.len())], needle.as_bytes(cx))
+    };
+    let mut found = can_occur(cx, text, needle)?.then(|| before(cx, from)).flatten();
+    while let Some(start) = found.filter(|&start| !is_boundary(cx, text, start)) {
         cx.check_halt()?;
-        found = start.checked_sub(1).and_then(before);
+        found = start.checked_sub(1).and_then(|start| before(cx, start));
     }
     Ok(found)
 }
@@ -53,7 +56,7 @@ fn find_text_backward(cx: &mut Cx, text: Str, needle: Str, from: usize) -> Resul
 /// A regexp sets `$~`.
 fn search(cx: &mut Cx, text: Str, pattern: Value, search: Search) -> Result<Option<Range<usize>>> {
     if let Some(regexp) = as_regexp(pattern) {
-        return Ok(find_and_record(cx, regexp, text, search)?.map(|found| found.range()));
+        return Ok(find_and_record(cx, regexp, text, search)?.map(|found| found.read(cx).range()));
     }
     let needle = cx.to_str(pattern)?;
     let start = match search {
@@ -89,12 +92,12 @@ fn index(
 
 pub fn has_prefix(cx: &mut Cx, text: Str, prefix: Str) -> Result<bool> {
     common_encoding(cx, text, prefix)?;
-    Ok(text.bytes().starts_with(prefix.bytes()) && is_boundary(text, prefix.len()))
+    Ok(text.as_bytes(cx).starts_with(prefix.as_bytes(cx)) && is_boundary(cx, text, prefix.len()))
 }
 
 pub fn has_suffix(cx: &mut Cx, text: Str, suffix: Str) -> Result<bool> {
     common_encoding(cx, text, suffix)?;
-    Ok(text.bytes().ends_with(suffix.bytes()) && is_boundary(text, text.len() - suffix.len()))
+    Ok(text.as_bytes(cx).ends_with(suffix.as_bytes(cx)) && is_boundary(cx, text, text.len() - suffix.len()))
 }
 
 /// Cuts `text` at the first or the last match.

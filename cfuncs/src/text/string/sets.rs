@@ -13,7 +13,7 @@ pub fn select_chars(cx: &mut Cx, text: Str, selectors: &[Value]) -> Result<(Char
     for &selector in selectors {
         let selector = cx.to_str(selector)?;
         encoding = common_encoding(cx, text, selector)?;
-        set.intersect(selector.bytes(), encoding).or_raise(cx)?;
+        set.intersect(selector.as_bytes(cx), encoding).or_raise(cx)?;
     }
     Ok((set, encoding))
 }
@@ -30,8 +30,8 @@ fn translated(cx: &mut Cx, text: Str, from: Str, to: Str, squeezes: bool) -> Res
         (first, second) if first == second => first,
         _ => common_encoding(cx, from, to)?,
     };
-    let bytes = translate(text.bytes(), encoding, from.bytes(), to.bytes(), squeezes).or_raise(cx)?;
-    Ok(cx.string_in(&bytes, if to.is_empty() || bytes == text.bytes() { text.encoding() } else { encoding }))
+    let bytes = translate(text.as_bytes(cx), encoding, from.as_bytes(cx), to.as_bytes(cx), squeezes).or_raise(cx)?;
+    Ok(cx.string_in(&bytes, if to.is_empty() || bytes == text.as_bytes(cx) { text.encoding() } else { encoding }))
 }
 
 #[methods("String")]
@@ -39,25 +39,25 @@ impl Sets {
     #[method]
     fn count(cx: &mut Cx, this: Str, selectors: &[Value]) -> Result<usize> {
         if let &[only] = selectors
-            && let Some(&[byte @ ..0x80]) = only.as_str().filter(|it| it.is_ascii()).map(Str::bytes)
+            && let Some(&[byte @ ..0x80]) = only.as_str().filter(|it| it.is_ascii()).map(|it| it.as_bytes(cx))
             && (this.encoding().is_utf8() || this.encoding().is_single_byte() && this.encoding().is_ascii_compatible())
         {
-            return Ok(memchr::memchr_iter(byte, this.bytes()).count());
+            return Ok(memchr::memchr_iter(byte, this.as_bytes(cx)).count());
         }
         let (set, encoding) = select_some(cx, this, selectors)?;
-        set.count(this.bytes(), encoding).or_raise(cx)
+        set.count(this.as_bytes(cx), encoding).or_raise(cx)
     }
 
     #[method]
     fn delete(cx: &mut Cx, this: Str, selectors: &[Value]) -> Result<Str> {
         let (set, encoding) = select_some(cx, this, selectors)?;
-        set.delete(this.bytes(), encoding).or_raise(cx).map(|bytes| cx.string_in(&bytes, this.encoding()))
+        set.delete(this.as_bytes(cx), encoding).or_raise(cx).map(|bytes| cx.string_in(&bytes, this.encoding()))
     }
 
     #[method]
     fn squeeze(cx: &mut Cx, this: Str, selectors: &[Value]) -> Result<Str> {
         let (set, encoding) = select_chars(cx, this, selectors)?;
-        set.squeeze(this.bytes(), encoding).or_raise(cx).map(|bytes| cx.string_in(&bytes, this.encoding()))
+        set.squeeze(this.as_bytes(cx), encoding).or_raise(cx).map(|bytes| cx.string_in(&bytes, this.encoding()))
     }
 
     #[method]

@@ -16,9 +16,9 @@ pub fn replace_range(cx: &mut Cx, text: Str, range: Range<usize>, new: Str) -> R
     let encoding = common_encoding(cx, text, new)?;
     let validities = (text.validity(), new.validity());
     // A conversion may have changed the string since the range was found, and searches trust the validity.
-    let is_whole = is_boundary(text, range.start) && is_boundary(text, range.end);
-    let removes_ascii = encoding.is_utf8() && text.bytes()[range.clone()].is_ascii();
-    text.splice(cx, range, new.bytes());
+    let is_whole = is_boundary(cx, text, range.start) && is_boundary(cx, text, range.end);
+    let removes_ascii = encoding.is_utf8() && text.as_bytes(cx)[range.clone()].is_ascii();
+    text.splice(cx, range, new);
     text.set_encoding(encoding);
     match validities {
         _ if !is_whole => text.set_validity(Validity::Unknown),
@@ -31,13 +31,9 @@ pub fn replace_range(cx: &mut Cx, text: Str, range: Range<usize>, new: Str) -> R
 }
 
 /// Matches, and gives the number of the group that `group` names.
-fn match_group(
-    cx: &mut Cx,
-    text: Str,
-    regexp: Gc<Regexp>,
-    group: Option<Value>,
-) -> Result<Option<(Gc<MatchData>, i64)>> {
+fn match_group(cx: &mut Cx, text: Str, regexp: Gc<Regexp>, group: Option<Value>) -> Result<Option<(MatchData, i64)>> {
     let Some(found) = find_and_record(cx, regexp, text, Search::Forward(0))? else { return Ok(None) };
+    let found = *found.read(cx);
     Ok(Some((found, group.map_or(Ok(0), |group| found.group_number(cx, group))?)))
 }
 
@@ -120,13 +116,14 @@ impl Slice {
 }
 
 /// Cuts both ends off a writable string. Much of a long one stays where it is.
-pub fn keep_only(cx: &Cx, text: Str, range: Range<usize>) {
+pub fn keep_only(cx: &mut Cx, text: Str, range: Range<usize>) {
     if range.start == 0 {
         let validity = text.validity_of(range.clone());
         text.resize(cx, range.end);
         text.shrink_to_fit(cx);
         text.set_validity(validity);
     } else {
-        text.replace(cx, text.substring(cx, range));
+        let kept = text.substring(cx, range);
+        text.replace(cx, kept);
     }
 }

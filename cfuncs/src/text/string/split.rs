@@ -47,8 +47,8 @@ impl Splitter {
     fn at_spaces(&mut self, cx: &mut Cx) -> Result<()> {
         let text = self.text;
         // The offset of the first character from `from` on that is, or is not, a space.
-        let seek = |from: usize, wanted: bool| {
-            let rest = &text.bytes()[from..];
+        let seek = |cx: &Cx, from: usize, wanted: bool| {
+            let rest = &text.as_bytes(cx)[from..];
             let is_wanted = |code: u32| is_space(code) == wanted;
             from + if text.encoding().is_utf8() || lazuli_interp::position::is_narrow(text) {
                 rest.iter().position(|&byte| is_wanted(byte.into())).unwrap_or(rest.len())
@@ -57,10 +57,10 @@ impl Splitter {
                 skipped.map(|(bytes, _)| bytes.len()).sum()
             }
         };
-        self.start = seek(0, false);
+        self.start = seek(cx, 0, false);
         loop {
-            let end = seek(self.start, true);
-            if end == text.len() || !self.cut(cx, end..seek(end, false))? {
+            let end = seek(cx, self.start, true);
+            if end == text.len() || !self.cut(cx, end..seek(cx, end, false))? {
                 return Ok(());
             }
         }
@@ -68,7 +68,7 @@ impl Splitter {
 
     fn between_chars(&mut self, cx: &mut Cx) -> Result<()> {
         while self.start < self.text.len() {
-            let end = self.start + self.text.encoding().char_len(&self.text.bytes()[self.start..]);
+            let end = self.start + self.text.encoding().char_len(&self.text.as_bytes(cx)[self.start..]);
             if !self.cut(cx, end..end)? {
                 break;
             }
@@ -76,7 +76,7 @@ impl Splitter {
         Ok(())
     }
 
-    fn at_text(&mut self, cx: &mut Cx, separator: &[u8]) -> Result<()> {
+    fn at_text(&mut self, cx: &mut Cx, separator: Str) -> Result<()> {
         while let Some(at) = find_bytes(cx, self.text, separator, self.start)?
             && self.cut(cx, at..at + separator.len())?
         {}
@@ -91,7 +91,7 @@ impl Splitter {
         {
             // An empty match does not end an empty field.
             if found.range().end == self.start {
-                from = self.start + self.text.encoding().char_len(&self.text.bytes()[self.start..]);
+                from = self.start + self.text.encoding().char_len(&self.text.as_bytes(cx)[self.start..]);
                 continue;
             }
             let may_go_on = self.cut(cx, found.range())?;
@@ -133,17 +133,17 @@ fn split(cx: &mut Cx, this: Str, separator: Value, limit: Value, records: bool) 
         None => splitter.at_spaces(cx)?,
         Some(Pattern::Regexp(regexp)) => {
             let last_match = splitter.at_matches(cx, regexp)?;
-            if records && !regexp.is_blank() {
+            if records && !regexp.is_blank(cx) {
                 set_last_match(cx, last_match);
             }
         }
         Some(Pattern::Text(separator)) => {
             check_unbroken(cx, separator)?;
             common_encoding(cx, text, separator)?;
-            match separator.encoding().decode(separator.bytes()) {
+            match separator.encoding().decode(separator.as_bytes(cx)) {
                 None => splitter.between_chars(cx)?,
                 Some((0x20, len)) if len == separator.len() => splitter.at_spaces(cx)?,
-                Some(_) => splitter.at_text(cx, separator.bytes())?,
+                Some(_) => splitter.at_text(cx, separator)?,
             }
         }
     }

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use lazuli_interp::{Cx, FromValue, Gc, Hash, Native, Result, Str, Trace, Validity, Value, methods, raise};
+use lazuli_interp::heap::string::Snapshot;
+use lazuli_interp::{Cx, FromValue, Hash, Mut, Mutable, Native, Result, Str, Trace, Validity, Value, methods, raise};
 
 use super::snapshot;
 use crate::text::check_writable;
@@ -10,7 +11,7 @@ use crate::text::checks::check_unbroken;
 use crate::text::regexp::{MatchData, Pattern, set_last_match};
 
 /// The matches of a pattern that do not overlap, and the text with those so far replaced.
-#[derive(Trace)]
+#[derive(Clone, Copy, Trace)]
 struct Matches {
     pattern: Pattern,
     text: Str,
@@ -35,7 +36,7 @@ impl Matches {
         cx.poll()?;
         let Some(found) = self.pattern.find(cx, self.text, self.next)? else { return Ok(None) };
         let Range { start, end } = found.range();
-        let step = || self.text.encoding().char_len(&self.text.bytes()[end..]).max(1);
+        let step = || self.text.encoding().char_len(&self.text.as_bytes(cx)[end..]).max(1);
         // After `\K` in a look-behind, a match can hold text and yet end where the search began.
         let is_stuck = start == end || end <= self.next;
         (self.next, self.last) = (if is_stuck { end + step() } else { end }, Some(found));
@@ -53,7 +54,7 @@ impl Matches {
     fn replace_match(&mut self, cx: &mut Cx, piece: Value) -> Result<()> {
         let (piece, out) = (cx.to_s(piece)?, self.before_match(cx)?);
         if piece.encoding() == out.encoding() || piece.is_ascii() && out.encoding().is_ascii_compatible() {
-            out.append(cx, piece.bytes());
+            out.append(cx, piece.as_bytes(cx));
             return Ok(());
         }
         out.concat(cx, piece)
@@ -73,7 +74,7 @@ impl Matches {
 enum Replacement {
     Plain(Str),
     /// Has backslashes.
-    Template(Str),
+    Template(Str, Snapshot),
     Table(Hash),
 }
 
@@ -83,7 +84,11 @@ impl FromValue for Replacement {
             return Ok(Replacement::Table(table));
         }
         let text = cx.to_str(given)?;
-        Ok(if text.bytes().contains(&b'\\') { Replacement::Template(text) } else { Replacement::Plain(text) })
+        Ok(if text.as_bytes(cx).contains(&b'\\') {
+            Replacement::Template(text.copy(cx), text.snapshot(cx))
+        } else {
+            Replacement::Plain(text)
+        })
     }
 }
 
@@ -93,16 +98,16 @@ fn append_part(cx: &mut Cx, out: Str, source: Str, range: Range<usize>) -> Resul
         return out.concat(cx, source.substring(cx, range));
     }
     let stays_ascii = out.known_validity() == Validity::Ascii && source.known_validity() == Validity::Ascii;
-    out.append(cx, &source.bytes()[range]);
+    out.append(cx, &source.as_bytes(cx)[range]);
     if stays_ascii {
         out.set_validity(Validity::Ascii);
     }
     Ok(())
 }
 
-/// Appends `template`, with its references to the match filled in.
-fn expand(cx: &mut Cx, out: Str, template: Str, found: &MatchData) -> Result<()> {
-    let (mut chars, text) = (template.encoding().chars(template.bytes()), found.text());
+/// Appends `template`, whose contents are `bytes`, with its references to the match filled in.
+fn expand(cx: &mut Cx, out: Str, template: Str, bytes: &[u8], found: &MatchData) -> Result<()> {
+    let (mut chars, text) = (template.encoding().chars(bytes), found.text());
     let offset = |chars: &lazuli_text::Chars| template.len() - chars.rest().len();
     let next_ascii = |chars: &mut lazuli_text::Chars| {
         chars.next().map(|(_, code)| code.and_then(|code| u8::try_from(code).ok()).unwrap_or_default())
@@ -132,7 +137,7 @@ fn expand(cx: &mut Cx, out: Str, template: Str, found: &MatchData) -> Result<()>
                 let Some((name_end, _)) = rest.find(|&(_, byte)| byte == b'>') else {
                     raise!(cx, RuntimeError, "invalid group name reference format");
                 };
-                found.group(found.named_group(cx, &template.bytes()[name_start..name_end])?)
+                found.group(found.named_group(cx, &bytes[name_start..name_end])?)
             }
             _ => continue,
         };
@@ -148,10 +153,10 @@ fn scanned(cx: &Cx, found: MatchData) -> Value {
 }
 
 /// Runs a step that may call Ruby on a copy, so that the cell is not written while it is borrowed.
-fn step<T>(cell: Gc<Matches>, work: impl FnOnce(&mut Matches) -> T) -> T {
-    let mut matches = Matches { ..*cell };
-    let outcome = work(&mut matches);
-    *cell.edit() = matches;
+fn step<T>(cx: &mut Cx, cell: Mutable<Matches>, work: impl FnOnce(&mut Cx, &mut Matches) -> T) -> T {
+    let mut matches = *cell.read(cx);
+    let outcome = work(cx, &mut matches);
+    *cell.write(cx) = matches;
     outcome
 }
 
@@ -164,9 +169,9 @@ impl Substitute {
         while let Some(found) = matches.next(cx)? {
             match replacement {
                 Replacement::Plain(piece) => matches.replace_match(cx, piece.value())?,
-                Replacement::Template(template) => {
+                Replacement::Template(template, bytes) => {
                     let out = matches.before_match(cx)?;
-                    expand(cx, out, template, &found)?;
+                    expand(cx, out, template, &bytes, &found)?;
                 }
                 Replacement::Table(table) => {
                     let key = found.capture_at(cx, 0);
@@ -195,32 +200,33 @@ impl Substitute {
     }
 
     #[method(primitive)]
-    fn matches(cx: &mut Cx, this: Str, pattern: Pattern, is_scan: bool) -> Result<Gc<Matches>> {
+    fn matches(cx: &mut Cx, this: Str, pattern: Pattern, is_scan: bool) -> Result<Mutable<Matches>> {
         if is_scan {
             check_unbroken(cx, this)?;
         }
-        Ok(cx.new_internal(Matches::new(cx, pattern, this)))
+        Ok(cx.new_internal(Mut::new(Matches::new(cx, pattern, this))))
     }
 
     /// What the block gets for the next match, which is put in `$~`.
     #[method(primitive, specials)]
-    fn next_match(cx: &mut Cx, _: Str, matches: Gc<Matches>, is_scan: bool) -> Result<Option<Value>> {
-        let Some(found) = step(matches, |it| it.next(cx))? else { return Ok(None) };
+    fn next_match(cx: &mut Cx, _: Str, matches: Mutable<Matches>, is_scan: bool) -> Result<Option<Value>> {
+        let Some(found) = step(cx, matches, |cx, it| it.next(cx))? else { return Ok(None) };
         set_last_match(cx, Some(found));
         Ok(Some(if is_scan { scanned(cx, found) } else { found.capture_at(cx, 0) }))
     }
 
     /// Follows each run of the block, which may not resize the string.
     #[method(primitive)]
-    fn after_match(cx: &mut Cx, this: Str, matches: Gc<Matches>, piece: Option<Value>) -> Result<()> {
-        if this.len() != matches.text.len() {
+    fn after_match(cx: &mut Cx, this: Str, matches: Mutable<Matches>, piece: Option<Value>) -> Result<()> {
+        if this.len() != matches.read(cx).text.len() {
             raise!(cx, RuntimeError, "string modified");
         }
-        piece.map_or(Ok(()), |piece| step(matches, |it| it.replace_match(cx, piece)))
+        piece.map_or(Ok(()), |piece| step(cx, matches, |cx, it| it.replace_match(cx, piece)))
     }
 
     #[method(primitive, specials)]
-    fn end_matches(cx: &mut Cx, _: Str, matches: Gc<Matches>) -> Result<Option<Str>> {
+    fn end_matches(cx: &mut Cx, _: Str, matches: Mutable<Matches>) -> Result<Option<Str>> {
+        let matches = *matches.read(cx);
         matches.finish(cx)
     }
 

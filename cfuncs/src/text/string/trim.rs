@@ -16,23 +16,23 @@ pub fn is_space(code: u32) -> bool {
 }
 
 /// The start of the character that ends at `end`, and its code unless it is broken.
-fn char_before(text: Str, end: usize) -> Option<(usize, Option<u32>)> {
+fn char_before(cx: &Cx, text: Str, end: usize) -> Option<(usize, Option<u32>)> {
     let last = end.checked_sub(1)?;
     if is_narrow(text) {
-        return Some((last, Some(text.bytes()[last].into())));
+        return Some((last, Some(text.as_bytes(cx)[last].into())));
     }
-    let start = text.encoding().last_char_start(&text.bytes()[..end]);
-    Some((start, text.encoding().decode(&text.bytes()[start..end]).map(|(code, _)| code)))
+    let start = text.encoding().last_char_start(&text.as_bytes(cx)[..end]);
+    Some((start, text.encoding().decode(&text.as_bytes(cx)[start..end]).map(|(code, _)| code)))
 }
 
 /// Where the text before `end` stops if `expected` is taken off it.
-pub fn without_last(text: Str, end: usize, expected: u8) -> Option<usize> {
-    char_before(text, end).filter(|&(_, code)| code == Some(expected.into())).map(|(start, _)| start)
+pub fn without_last(cx: &Cx, text: Str, end: usize, expected: u8) -> Option<usize> {
+    char_before(cx, text, end).filter(|&(_, code)| code == Some(expected.into())).map(|(start, _)| start)
 }
 
 /// Where the text before `end` stops without a final LF or CRLF.
-pub fn without_newline(text: Str, end: usize) -> Option<usize> {
-    without_last(text, end, b'\n').map(|end| without_last(text, end, b'\r').unwrap_or(end))
+pub fn without_newline(cx: &Cx, text: Str, end: usize) -> Option<usize> {
+    without_last(cx, text, end, b'\n').map(|end| without_last(cx, text, end, b'\r').unwrap_or(end))
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -48,7 +48,7 @@ fn stripped(cx: &mut Cx, text: Str, ends: Ends, selectors: &[Value]) -> Result<R
     let is_stripped = |code| set.as_ref().map_or(code == 0 || is_space(code), |set| set.contains(code));
     let (mut start, mut end) = (0, text.len());
     while ends != Ends::Right && start < end {
-        match text.encoding().decode(&text.bytes()[start..]) {
+        match text.encoding().decode(&text.as_bytes(cx)[start..]) {
             Some((code, len)) if is_stripped(code) => start += len,
             None if !text.encoding().is_single_byte() => return Err(broken_error(cx, text.encoding())),
             _ => break,
@@ -61,7 +61,7 @@ fn stripped(cx: &mut Cx, text: Str, ends: Ends, selectors: &[Value]) -> Result<R
         if text.validity() == Validity::Broken {
             raise!(cx, CompatibilityError, "invalid byte sequence in {}", text.encoding().name());
         }
-        while let Some((before, Some(code))) = char_before(text, end).filter(|_| end > start)
+        while let Some((before, Some(code))) = char_before(cx, text, end).filter(|_| end > start)
             && is_stripped(code)
         {
             // Outside Unicode, finding the last character may take a pass over the whole.
@@ -78,23 +78,24 @@ fn chomped(cx: &mut Cx, text: Str, separator: Option<Value>) -> Result<Range<usi
     let separator = separator.map_or_else(|| cx.global(sym::LINE_SEPARATOR), Ok)?;
     let Some(separator) = separator.non_nil().map(|it| cx.to_str(it)).transpose()? else { return Ok(0..text.len()) };
     let len = text.len();
-    let end = match separator.encoding().decode(separator.bytes()) {
-        _ if separator.is_empty() => std::iter::successors(Some(len), |&end| without_newline(text, end)).last(),
+    let end = match separator.encoding().decode(separator.as_bytes(cx)) {
+        _ if separator.is_empty() => std::iter::successors(Some(len), |&end| without_newline(cx, text, end)).last(),
         Some((0x0A, size)) if size == separator.len() => {
-            without_newline(text, len).or_else(|| without_last(text, len, b'\r'))
+            without_newline(cx, text, len).or_else(|| without_last(cx, text, len, b'\r'))
         }
         _ if separator.len() > len => None,
         _ => {
             common_encoding(cx, text, separator)?;
-            let is_there = separator.validity() != Validity::Broken && text.bytes().ends_with(separator.bytes());
-            Some(len - separator.len()).filter(|&end| is_there && is_boundary(text, end))
+            let is_there =
+                separator.validity() != Validity::Broken && text.as_bytes(cx).ends_with(separator.as_bytes(cx));
+            Some(len - separator.len()).filter(|&end| is_there && is_boundary(cx, text, end))
         }
     };
     Ok(0..end.unwrap_or(len))
 }
 
-fn chopped(text: Str) -> Range<usize> {
-    0..without_newline(text, text.len()).or_else(|| Some(char_before(text, text.len())?.0)).unwrap_or(0)
+fn chopped(cx: &Cx, text: Str) -> Range<usize> {
+    0..without_newline(cx, text, text.len()).or_else(|| Some(char_before(cx, text, text.len())?.0)).unwrap_or(0)
 }
 
 fn after_prefix(cx: &mut Cx, text: Str, prefix: Value) -> Result<Range<usize>> {
@@ -146,7 +147,7 @@ impl Trim {
 
     #[method]
     fn chop(cx: &Cx, this: Str) -> Str {
-        this.substring(cx, chopped(this))
+        this.substring(cx, chopped(cx, this))
     }
 
     #[method]
@@ -181,7 +182,7 @@ impl Trim {
 
     #[method("chop!")]
     fn chop_in_place(cx: &mut Cx, this: Str) -> Result<Option<Str>> {
-        trim(cx, this, |_| Ok(chopped(this)))
+        trim(cx, this, |cx| Ok(chopped(cx, this)))
     }
 
     #[method("delete_prefix!")]

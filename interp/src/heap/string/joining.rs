@@ -23,7 +23,7 @@ impl Cx {
         let mut end = joined.cell().start.get();
         for part in strings() {
             // SAFETY: the string is fresh, with room for all the parts.
-            unsafe { copy_bytes(end, part.bytes()) };
+            unsafe { copy_bytes(end, part.contents()) };
             end = end.wrapping_add(part.len());
         }
         joined.cell().len.set(len);
@@ -72,7 +72,7 @@ impl Str {
             && self.has_room(len + other.len());
         if is_simple {
             // SAFETY: there is room after the contents.
-            unsafe { copy_bytes(cell.start.get().add(len), other.bytes()) };
+            unsafe { copy_bytes(cell.start.get().add(len), other.contents()) };
             cell.len.set(len + other.len());
             self.set_validity(if theirs == Validity::Ascii || other.is_empty() { own } else { theirs });
         }
@@ -115,7 +115,7 @@ impl Str {
             },
             _ => Validity::Unknown,
         };
-        self.append(cx, other.bytes());
+        self.append(cx, other.contents());
         self.set_validity(validity);
         Ok(())
     }

@@ -3,6 +3,7 @@
 //! Short contents sit in the cell and are copied. Longer ones sit in a buffer that copies and substrings
 //! share until one of them writes. Setters here do not check for frozenness: `Cx::check_mutable` does.
 
+mod borrowing;
 mod joining;
 mod snapshot;
 mod storage;
@@ -10,6 +11,7 @@ mod storage;
 use std::cell::Cell;
 
 use lazuli_text::{Encoding, Validity};
+pub use snapshot::Snapshot;
 
 use super::{ClassKey, Header, Kind, handle};
 use crate::{Class, Cx, Tracer, Value};
@@ -114,28 +116,14 @@ impl Cx {
 }
 
 impl Str {
-    /// The contents now. A later write leaves the slice readable but stale.
-    #[inline]
     pub fn bytes<'a>(self) -> &'a [u8] {
-        // SAFETY: `start` points into this cell or a buffer, and as an interior pointer keeps it alive.
-        unsafe { std::slice::from_raw_parts(self.cell().start.get(), self.len()) }
-    }
-
-    /// The contents, until something may run Ruby, collect or overwrite a String.
-    #[inline]
-    pub fn as_bytes(self, _: &Cx) -> &[u8] {
-        self.bytes()
-    }
-
-    /// Write access to the contents, whose validity becomes unknown.
-    #[inline]
-    pub fn as_bytes_mut(self, cx: &mut Cx) -> &mut [u8] {
-        self.bytes_mut(cx)
+        // SAFETY: TEMPORARY
+        unsafe { self.as_bytes_unchecked() }
     }
 
     /// The contents for a message, with what is not UTF-8 replaced.
     pub fn lossy(self) -> std::borrow::Cow<'static, str> {
-        String::from_utf8_lossy(self.bytes()).into_owned().into()
+        String::from_utf8_lossy(self.contents()).into_owned().into()
     }
 
     /// The length in bytes.
@@ -164,7 +152,7 @@ impl Str {
     #[inline]
     pub fn validity(self) -> Validity {
         if self.known_validity() == Validity::Unknown {
-            self.set_validity(self.encoding().validity(self.bytes()));
+            self.set_validity(self.encoding().validity(self.contents()));
         }
         self.known_validity()
     }
@@ -204,14 +192,24 @@ impl Str {
     /// Ruby's `==`: the same bytes, in encodings that can be compared.
     #[inline]
     pub fn equals(self, other: Str) -> bool {
-        self.bytes() == other.bytes()
+        self.contents() == other.contents()
             && (self.encoding() == other.encoding() || self.is_empty() || self.is_ascii() && other.is_ascii())
+    }
+
+    /// The order of the bytes alone.
+    #[inline]
+    pub fn compare_bytes(self, other: Str) -> std::cmp::Ordering {
+        self.contents().cmp(other.contents())
+    }
+
+    pub(crate) fn to_text(self) -> crate::bytecode::Text {
+        crate::bytecode::Text::new(self.contents(), self.encoding())
     }
 
     /// The same for Strings that are equal.
     #[inline]
     pub fn hash_code(self, cx: &Cx) -> u64 {
-        let code = cx.hash_bytes(self.bytes());
+        let code = cx.hash_bytes(self.contents());
         let is_like_utf8 = self.encoding() == Encoding::UTF_8 || self.is_empty() || self.is_ascii();
         if is_like_utf8 { code } else { cx.hash_word(code ^ u64::from(self.encoding().index())) }
     }
@@ -221,7 +219,7 @@ impl Str {
     pub fn copy(self, cx: &Cx) -> Str {
         let is_short = self.len() <= MAX_INLINE;
         let copy =
-            if is_short { cx.string_in(self.bytes(), self.encoding()) } else { self.substring(cx, 0..self.len()) };
+            if is_short { cx.string_in(self.contents(), self.encoding()) } else { self.substring(cx, 0..self.len()) };
         copy.set_validity(self.known_validity());
         copy
     }
@@ -230,7 +228,7 @@ impl Str {
     #[inline]
     pub(crate) fn as_key(self, cx: &Cx) -> Str {
         if self.is_chilled() {
-            return cx.interned_string(self.bytes(), self.encoding());
+            return cx.interned_string(self.contents(), self.encoding());
         }
         let copy = self.copy(cx);
         copy.value().freeze();
@@ -240,7 +238,7 @@ impl Str {
     /// A plain String of those bytes, which must be in range.
     #[inline]
     pub fn substring(self, cx: &Cx, range: std::ops::Range<usize>) -> Str {
-        let bytes = &self.bytes()[range.clone()];
+        let bytes = &self.contents()[range.clone()];
         let shares = self.is_worth_sharing(&range);
         let part = cx.string_in(if shares { &[] } else { bytes }, self.encoding());
         if shares {
@@ -254,48 +252,48 @@ impl Str {
 
     /// What follows for a part from what is known of the whole, with a scan only as far as the first wide character.
     pub fn validity_of(self, range: std::ops::Range<usize>) -> Validity {
-        let splits_char = |at: usize| self.bytes().get(at).is_some_and(|byte| byte & 0xC0 == 0x80);
+        let splits_char = |at: usize| self.contents().get(at).is_some_and(|byte| byte & 0xC0 == 0x80);
         match self.known_validity() {
             known if range.len() == self.len() || known == Validity::Ascii => known,
             Validity::Valid if self.encoding().is_utf8() && !splits_char(range.start) && !splits_char(range.end) => {
                 // The shorter side often settles it: if all that is cut off is ASCII, the rest is not.
-                let outside = [&self.bytes()[..range.start], &self.bytes()[range.end..]];
+                let outside = [&self.contents()[..range.start], &self.contents()[range.end..]];
                 let keeps_wide = range.len() > self.len() / 2 && outside.iter().all(|side| side.is_ascii());
-                if keeps_wide || !self.bytes()[range].is_ascii() { Validity::Valid } else { Validity::Ascii }
+                if keeps_wide || !self.contents()[range].is_ascii() { Validity::Valid } else { Validity::Ascii }
             }
             _ => Validity::Unknown,
         }
     }
 
     /// Takes the contents and encoding of `source`.
-    pub fn replace(self, cx: &Cx, source: Str) {
+    pub fn replace(self, cx: &mut Cx, source: Str) {
         if self == source {
             return;
         }
         if source.is_worth_sharing(&(0..source.len())) {
-            self.share(source, source.bytes());
+            self.share(source, source.contents());
         } else {
-            self.set_bytes(cx, source.bytes());
+            self.set_bytes(cx, source.contents());
             self.shrink_to_fit(cx);
         }
         self.cell().encoding.set(source.encoding());
         self.set_validity(source.known_validity());
     }
 
-    pub fn set_bytes(self, cx: &Cx, bytes: &[u8]) {
+    pub fn set_bytes(self, cx: &mut Cx, bytes: &[u8]) {
         self.cell().len.set(0);
         self.append(cx, bytes);
     }
 
     /// Writes one byte, which must be in range, and keeps the validity where that follows without a scan.
     #[inline]
-    pub fn set_byte(self, cx: &Cx, at: usize, byte: u8) {
+    pub fn set_byte(self, cx: &mut Cx, at: usize, byte: u8) {
         let validity = match self.known_validity() {
             Validity::Ascii if byte.is_ascii() => Validity::Ascii,
-            Validity::Valid if (byte | self.bytes()[at]).is_ascii() && self.encoding().is_utf8() => Validity::Valid,
+            Validity::Valid if (byte | self.contents()[at]).is_ascii() && self.encoding().is_utf8() => Validity::Valid,
             _ => Validity::Unknown,
         };
-        self.bytes_mut(cx)[at] = byte;
+        self.as_bytes_mut(cx)[at] = byte;
         self.set_validity(validity);
     }
 
@@ -323,10 +321,10 @@ impl Str {
     }
 
     /// Appends as many bytes as `fill` says that it has written, which is given room for `most`. The room holds zeroes
-    /// or what this string once held, and `fill` must not reach the string in another way.
+    /// or what this string once held.
     pub fn append_with<E>(
         self,
-        cx: &Cx,
+        cx: &mut Cx,
         most: usize,
         fill: impl FnOnce(&mut [u8]) -> Result<usize, E>,
     ) -> Result<usize, E> {
@@ -341,26 +339,26 @@ impl Str {
     }
 
     /// Cuts the contents short, or pads them with zero bytes.
-    pub fn resize(self, cx: &Cx, len: usize) {
+    pub fn resize(self, cx: &mut Cx, len: usize) {
         let old = self.len();
         self.reserve_if_growing(cx, len);
         self.cell().len.set(len);
         if len > old {
-            self.bytes_mut(cx)[old..].fill(0);
+            self.as_bytes_mut(cx)[old..].fill(0);
         } else if self.known_validity() != Validity::Ascii {
             self.set_validity(Validity::Unknown);
         }
     }
 
-    /// Replaces the bytes in `range` with others.
-    pub fn splice(self, cx: &Cx, range: std::ops::Range<usize>, bytes: &[u8]) {
-        let (old, own) = (self.len(), self.bytes().as_ptr_range());
-        let bytes = if own.contains(&bytes.as_ptr()) { std::borrow::Cow::Owned(bytes.to_vec()) } else { bytes.into() };
+    /// Replaces the bytes in `range` with those of `source`.
+    pub fn splice(self, cx: &mut Cx, range: std::ops::Range<usize>, source: Str) {
+        let source = if source == self { source.copy(cx) } else { source };
+        let (old, bytes) = (self.len(), source.contents());
         let len = old - range.len() + bytes.len();
         self.resize(cx, len.max(old));
-        let contents = self.bytes_mut(cx);
+        let contents = self.as_bytes_mut(cx);
         contents.copy_within(range.end..old, range.start + bytes.len());
-        contents[range.start..][..bytes.len()].copy_from_slice(&bytes);
+        contents[range.start..][..bytes.len()].copy_from_slice(bytes);
         self.cell().len.set(len);
         if len < old {
             self.shrink_to_fit(cx);

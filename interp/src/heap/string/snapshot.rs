@@ -5,9 +5,11 @@ use crate::Cx;
 
 /// The contents that a String had, which stay as they are whatever runs meanwhile. A long String is not copied: it shares
 /// its buffer until it is written. Like any handle, this must be kept on the stack.
+#[derive(Clone, Copy)]
 pub struct Snapshot(Str);
 
 impl Str {
+    #[inline]
     pub fn snapshot(self, cx: &Cx) -> Snapshot {
         let copy = self.copy(cx);
         copy.value().freeze();
@@ -20,8 +22,7 @@ impl std::ops::Deref for Snapshot {
 
     #[inline]
     fn deref(&self) -> &[u8] {
-        // SAFETY: the copy is frozen and no other Rust code has it, so its bytes are never written. A pointer into its
-        // cell or its buffer keeps them alive.
-        unsafe { std::slice::from_raw_parts(self.0.cell().start.get(), self.0.len()) }
+        // No other code has the copy, so its bytes are never written.
+        self.0.contents()
     }
 }
