@@ -99,8 +99,7 @@ impl Index {
         let call = node.as_call_node().filter(|call| call.receiver().is_none())?;
         let (name, argument) = (text(call.name().as_slice()), call.arguments().and_then(|it| it.arguments().first()));
         let is_modifier =
-            ["public", "private", "protected", "module_function", "primitive", "specials", "scope", "frame"]
-                .contains(&&*name);
+            ["public", "private", "protected", "module_function", "primitive", "scope", "frame"].contains(&&*name);
         match argument {
             Some(module) if name == "include" => {
                 _ = writeln!(self.includes, "({:?}, {:?}),", context.class, source(&module));

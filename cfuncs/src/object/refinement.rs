@@ -6,7 +6,6 @@ use lazuli_interp::bytecode::BodyKind;
 use lazuli_interp::code::Scope;
 use lazuli_interp::frame::Callee;
 use lazuli_interp::model::lookup::FastPaths;
-use lazuli_interp::model::method::MethodEntry;
 use lazuli_interp::tier::Change;
 use lazuli_interp::{
     Args, Block, Class, Code, Core, Cx, Extension, Gc, Method, MethodBody, Result, Sym, Trace, Value, methods, raise,
@@ -159,9 +158,8 @@ impl Importing {
         }
         let active = cx.caller_code().map(|code| code.scope().refinements.to_vec()).unwrap_or_default();
         for module in modules.iter().filter_map(|it| it.downcast::<super::ClassData>()) {
-            // A hook may change the table meanwhile.
-            let methods = cx.array_from(cx.methods_of(module).values());
-            for method in methods.iter().filter_map(Value::downcast::<MethodEntry>) {
+            for index in 0.. {
+                let Some((_, method)) = cx.methods_of(module).get_index(index) else { break };
                 let (MethodBody::Code(code), false) = (method.body(), method.is_builtin()) else {
                     let name = format!("{}#{}", cx.class_name(module), cx.text(method.name));
                     raise!(cx, ArgumentError, "Can't import method which is not defined with Ruby code: {name}");

@@ -86,22 +86,22 @@ fn edit_line(cx: &mut Cx, name: &str, args: Args, block: Option<Block>) -> Resul
 
 #[methods("Kernel")]
 impl LineEditing {
-    #[method(module_function, specials)]
+    #[method(module_function)]
     fn chomp(cx: &mut Cx, _: Value, args: Args, block: Option<Block>) -> Result<Value> {
         edit_line(cx, "chomp", args, block)
     }
 
-    #[method(module_function, specials)]
+    #[method(module_function)]
     fn chop(cx: &mut Cx, _: Value, args: Args, block: Option<Block>) -> Result<Value> {
         edit_line(cx, "chop", args, block)
     }
 
-    #[method(module_function, specials)]
+    #[method(module_function)]
     fn sub(cx: &mut Cx, _: Value, args: Args, block: Option<Block>) -> Result<Value> {
         edit_line(cx, "sub", args, block)
     }
 
-    #[method(module_function, specials)]
+    #[method(module_function)]
     fn gsub(cx: &mut Cx, _: Value, args: Args, block: Option<Block>) -> Result<Value> {
         edit_line(cx, "gsub", args, block)
     }

@@ -208,12 +208,13 @@ impl Strings {
     ) -> Result<Option<Array>> {
         if let Some(block) = block {
             // The block may write to either string.
-            let (text, template) = (this.copy(cx), template.copy(cx));
+            let (text, template) = (this.copy(cx), super::string::snapshot(cx, template));
             cx.copy_ivars(this.value(), text.value());
+            text.value().freeze();
             let take = |cx: &mut Cx, item: Result<Value, usize>| {
                 item.map_or(Ok(true), |it| cx.yield_to(block, &[it]).map(|_| true))
             };
-            // SAFETY: the block cannot reach the copies.
+            // SAFETY: both are frozen.
             unsafe { unpack(cx, text, template, keywords, take) }?;
             return Ok(None);
         }

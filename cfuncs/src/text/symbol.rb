@@ -10,9 +10,9 @@ class Symbol
   def casecmp?(other) = Symbol === other ? __to_s.__casecmp?(other.__to_s) : nil
 
   def end_with?(*suffixes) = __to_s.__end_with?(*suffixes)
-  specials def start_with?(*prefixes) = __to_s.__start_with?(*prefixes)
+  def start_with?(*prefixes) = __to_s.__start_with?(*prefixes)
 
   def match?(pattern, index = 0) = __to_s.__match?(pattern, index)
-  specials def match(*arguments, &) = __to_s.__match(*arguments, &)
-  specials def =~(other) = __to_s.__send__(:=~, other)
+  def match(*arguments, &) = __to_s.__match(*arguments, &)
+  def =~(other) = __to_s.__send__(:=~, other)
 end

@@ -82,7 +82,7 @@ impl Symbols {
         cx.to_sym(successor(cx, cx.symbol_string(this)).value())
     }
 
-    #[method("[]", "slice", specials)]
+    #[method("[]", "slice")]
     fn at(cx: &mut Cx, this: Sym, index: Value, count: Option<Value>) -> Result<Option<Str>> {
         Slice::at(cx, cx.symbol_string(this), index, count)
     }

@@ -5,18 +5,8 @@ use quote::{ToTokens, format_ident, quote};
 use syn::punctuated::Punctuated;
 use syn::{Attribute, Error, Expr, FnArg, ImplItem, ItemImpl, LitStr, Meta, Result, Signature, Token};
 
-const FLAGS: &[&str] = &[
-    "singleton",
-    "module_function",
-    "private",
-    "protected",
-    "primitive",
-    "specials",
-    "scope",
-    "frame",
-    "hidden",
-    "pure",
-];
+const FLAGS: &[&str] =
+    &["singleton", "module_function", "private", "protected", "primitive", "scope", "frame", "hidden", "pure"];
 
 pub fn expand(class: &LitStr, mut item: ItemImpl) -> Result<TokenStream> {
     let holder = item.self_ty.to_token_stream();

@@ -103,8 +103,12 @@ impl<T: Clone> Table<T> {
         self.0.borrow().is_empty()
     }
 
+    pub fn get_index(&self, index: usize) -> Option<(Sym, T)> {
+        self.0.borrow().get_index(index).map(|(&name, entry)| (name, entry.clone()))
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (Sym, T)> {
-        (0..).map_while(|index| self.0.borrow().get_index(index).map(|(&name, entry)| (name, entry.clone())))
+        (0..).map_while(|index| self.get_index(index))
     }
 
     pub fn keys(&self) -> impl Iterator<Item = Sym> {

@@ -98,8 +98,8 @@ module Enumerable
 
   def compact = __entries.__compact
 
-  specials def grep(pattern, &block) = __select_matching(pattern, true, &block)
-  specials def grep_v(pattern, &block) = __select_matching(pattern, false, &block)
+  def grep(pattern, &block) = __select_matching(pattern, true, &block)
+  def grep_v(pattern, &block) = __select_matching(pattern, false, &block)
 
   def first(count = (missing = true))
     return __first_items(count) unless missing

@@ -52,7 +52,7 @@ impl Regexps {
         matches_from(cx, this, text, index)
     }
 
-    #[method("match", specials)]
+    #[method("match")]
     fn match_data(
         cx: &mut Cx,
         this: Gc<Regexp>,
@@ -64,24 +64,24 @@ impl Regexps {
         block.map_or(Ok(found.value()), |block| cx.yield_to(block, &[found.value()]))
     }
 
-    #[method("=~", specials)]
+    #[method("=~")]
     fn match_index(cx: &mut Cx, this: Gc<Regexp>, text: Value) -> Result<Option<usize>> {
         index_of_match(cx, this, text)
     }
 
-    #[method("===", specials)]
+    #[method("===")]
     fn case_equals(cx: &mut Cx, this: Gc<Regexp>, value: Value) -> Result<bool> {
         let text = if value.as_symbol().is_some() { Some(value) } else { cx.try_to_str(value)?.map(Str::value) };
         Ok(match_from(cx, this, text.unwrap_or_default(), 0)?.is_some())
     }
 
-    #[method("~", specials)]
+    #[method("~")]
     fn match_last_line(cx: &mut Cx, this: Gc<Regexp>) -> Result<Option<usize>> {
         let line = cx.global("$_")?.as_str();
         index_of_match(cx, this, line.map_or(Value::NIL, Str::value))
     }
 
-    #[method(singleton, specials)]
+    #[method(singleton)]
     fn last_match(cx: &mut Cx, _: Value, group: Option<Value>) -> Result<Value> {
         let Some((found, group)) = MatchData::of(cx, cx.last_match()).zip(group) else {
             return Ok(cx.last_match());
@@ -93,7 +93,7 @@ impl Regexps {
 
 #[methods("String")]
 impl Strings {
-    #[method("=~", specials)]
+    #[method("=~")]
     fn match_index(cx: &mut Cx, this: Str, other: Value) -> Result<Value> {
         match as_regexp(other) {
             Some(regexp) => {
@@ -104,7 +104,7 @@ impl Strings {
         }
     }
 
-    #[method("match", specials)]
+    #[method("match")]
     fn match_data(cx: &mut Cx, this: Str, pattern: Pattern, rest: Args, block: Option<Block>) -> Result<Value> {
         let regexp = to_regexp(cx, pattern)?.value();
         let found = cx.send(regexp, cx.intern("match"), rest.prepend(cx, this.value()), None)?;

@@ -122,27 +122,27 @@ impl Searches {
         Ok(find_text(cx, this, needle, 0)?.is_some())
     }
 
-    #[method(specials)]
+    #[method]
     fn index(cx: &mut Cx, this: Str, pattern: Value, from: Option<i64>) -> Result<Option<usize>> {
         index(cx, this, pattern, from, Unit::Char, false)
     }
 
-    #[method(specials)]
+    #[method]
     fn rindex(cx: &mut Cx, this: Str, pattern: Value, from: Option<i64>) -> Result<Option<usize>> {
         index(cx, this, pattern, from, Unit::Char, true)
     }
 
-    #[method(specials)]
+    #[method]
     fn byteindex(cx: &mut Cx, this: Str, pattern: Value, from: Option<i64>) -> Result<Option<usize>> {
         index(cx, this, pattern, from, Unit::Byte, false)
     }
 
-    #[method(specials)]
+    #[method]
     fn byterindex(cx: &mut Cx, this: Str, pattern: Value, from: Option<i64>) -> Result<Option<usize>> {
         index(cx, this, pattern, from, Unit::Byte, true)
     }
 
-    #[method("start_with?", specials)]
+    #[method("start_with?")]
     fn starts_with(cx: &mut Cx, this: Str, prefixes: &[Value]) -> Result<bool> {
         for &prefix in prefixes {
             cx.check_halt()?;
@@ -168,12 +168,12 @@ impl Searches {
         Ok(false)
     }
 
-    #[method(specials)]
+    #[method]
     fn partition(cx: &mut Cx, this: Str, pattern: Value) -> Result<Array> {
         partition(cx, this, pattern, false)
     }
 
-    #[method(specials)]
+    #[method]
     fn rpartition(cx: &mut Cx, this: Str, pattern: Value) -> Result<Array> {
         partition(cx, this, pattern, true)
     }

@@ -76,12 +76,12 @@ fn target(cx: &mut Cx, text: Str, index: Value, count: Option<Value>) -> Result<
 
 #[methods("String")]
 impl Slice {
-    #[method("[]", "slice", specials, intrinsic = StringAt)]
+    #[method("[]", "slice", intrinsic = StringAt)]
     pub fn at(cx: &mut Cx, this: Str, index: Value, count: Option<Value>) -> Result<Option<Str>> {
         Ok(select(cx, this, index, count)?.map(|(part, _)| part))
     }
 
-    #[method("slice!", specials)]
+    #[method("slice!")]
     fn take(cx: &mut Cx, this: Str, index: Value, count: Option<Value>) -> Result<Option<Str>> {
         check_writable(cx, this)?;
         let Some((part, range)) = select(cx, this, index, count)? else { return Ok(None) };
@@ -94,7 +94,7 @@ impl Slice {
         Ok(Some(part))
     }
 
-    #[method("[]=", specials)]
+    #[method("[]=")]
     fn set(cx: &mut Cx, this: Str, index: Value, second: Value, third: Option<Value>) -> Result<Value> {
         let (count, value) = third.map_or((None, second), |value| (Some(second), value));
         let range = target(cx, this, index, count)?;

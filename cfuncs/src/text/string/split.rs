@@ -164,7 +164,7 @@ impl Split {
         split(cx, this, separator, limit, false)
     }
 
-    #[method(primitive, specials)]
+    #[method(primitive)]
     fn fields_between_matches(cx: &mut Cx, this: Str, separator: Value, limit: Value) -> Result<Array> {
         split(cx, this, separator, limit, true)
     }

@@ -1,7 +1,7 @@
 # Replacing, finding and splitting at the matches of a pattern.
 
 class String
-  specials def sub(pattern, replacement = (missing = true))
+  def sub(pattern, replacement = (missing = true))
     return __replaced(replacement, pattern, false) || __copy unless missing
     __needs_replacement unless defined?(yield)
 
@@ -10,21 +10,21 @@ class String
     text.__replaced_by(pattern, false) { |matched| yield matched } || text.__copy
   end
 
-  specials def sub!(pattern, replacement = (missing = true))
+  def sub!(pattern, replacement = (missing = true))
     __needs_replacement if missing && !defined?(yield)
     __writable
     result = missing ? __replaced_by(pattern, false) { |text| yield text } : __replaced(replacement, pattern, false)
     result && __replace(result)
   end
 
-  specials def gsub(pattern, replacement = (missing = true))
+  def gsub(pattern, replacement = (missing = true))
     return __replaced(replacement, pattern, true) || __copy unless missing
     return __enumerator(:gsub, pattern) unless defined?(yield)
 
     __replaced_by(pattern, true) { |matched| yield matched } || __copy
   end
 
-  specials def gsub!(pattern, replacement = (missing = true))
+  def gsub!(pattern, replacement = (missing = true))
     __writable
     return __enumerator(:gsub!, pattern) if missing && !defined?(yield)
 
@@ -32,7 +32,7 @@ class String
     result && __replace(result)
   end
 
-  specials def scan(pattern)
+  def scan(pattern)
     return __scanned(pattern) unless defined?(yield)
 
     matches = __matches(pattern, true)
@@ -44,7 +44,7 @@ class String
     self
   end
 
-  specials def split(separator = nil, limit = 0)
+  def split(separator = nil, limit = 0)
     fields = Regexp === separator ? __fields_between_matches(separator, limit) : __fields(separator, limit)
     return fields unless defined?(yield)
 
@@ -54,7 +54,7 @@ class String
 
   primitive def needs_replacement = Kernel.__raise(ArgumentError, "wrong number of arguments (given 1, expected 2)")
 
-  primitive specials def replaced_by(pattern, all)
+  primitive def replaced_by(pattern, all)
     matches = __matches(pattern, false)
     while (matched = __next_match(matches, false))
       __after_match(matches, yield(matched))

@@ -85,7 +85,7 @@ impl FromValue for Replacement {
         }
         let text = cx.to_str(given)?;
         Ok(if text.as_bytes(cx).contains(&b'\\') {
-            Replacement::Template(text.copy(cx), text.snapshot(cx))
+            Replacement::Template(snapshot(cx, text), text.snapshot(cx))
         } else {
             Replacement::Plain(text)
         })
@@ -163,7 +163,7 @@ fn step<T>(cx: &mut Cx, cell: Mutable<Matches>, work: impl FnOnce(&mut Cx, &mut 
 #[methods("String")]
 impl Substitute {
     /// The string with its first match or all of them replaced, or nil if there is none.
-    #[method(primitive, specials)]
+    #[method(primitive)]
     fn replaced(cx: &mut Cx, this: Str, replacement: Replacement, pattern: Pattern, all: bool) -> Result<Option<Str>> {
         let mut matches = Matches::new(cx, pattern, this);
         while let Some(found) = matches.next(cx)? {
@@ -189,7 +189,7 @@ impl Substitute {
         matches.finish(cx)
     }
 
-    #[method(primitive, specials)]
+    #[method(primitive)]
     fn scanned(cx: &mut Cx, this: Str, pattern: Pattern) -> Result<Value> {
         check_unbroken(cx, this)?;
         let (mut matches, all) = (Matches::new(cx, pattern, this), cx.array(&[]));
@@ -208,7 +208,7 @@ impl Substitute {
     }
 
     /// What the block gets for the next match, which is put in `$~`.
-    #[method(primitive, specials)]
+    #[method(primitive)]
     fn next_match(cx: &mut Cx, _: Str, matches: Mutable<Matches>, is_scan: bool) -> Result<Option<Value>> {
         let Some(found) = step(cx, matches, |cx, it| it.next(cx))? else { return Ok(None) };
         set_last_match(cx, Some(found));
@@ -224,7 +224,7 @@ impl Substitute {
         piece.map_or(Ok(()), |piece| step(cx, matches, |cx, it| it.replace_match(cx, piece)))
     }
 
-    #[method(primitive, specials)]
+    #[method(primitive)]
     fn end_matches(cx: &mut Cx, _: Str, matches: Mutable<Matches>) -> Result<Option<Str>> {
         let matches = *matches.read(cx);
         matches.finish(cx)
