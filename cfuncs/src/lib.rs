@@ -2,6 +2,7 @@
 //!
 //! This crate is internal to Lazuli and promises no stable API.
 
+mod cells;
 mod collections;
 mod concurrency;
 mod marshal;

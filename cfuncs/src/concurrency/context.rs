@@ -15,6 +15,7 @@ use rustc_hash::FxHashSet;
 use super::fiber::{self, Fiber};
 use super::scheduler::Scheduler;
 use super::stacks::PooledStack;
+use crate::cells::Touched;
 
 /// Runs on a new stack, and gives the fiber to go on with.
 pub type Entry = fn(&mut Cx) -> Gc<Fiber>;
@@ -80,10 +81,14 @@ unsafe impl Trace for Context {
 }
 
 /// The state of a fiber's stack, which the caller is about to change.
+///
+/// # Safety
+/// The reference does not keep the fiber alive. It may be used only while the fiber is reachable or running.
 #[inline(never)]
-fn state_of<'a>(fiber: Gc<Fiber>) -> &'a State {
+unsafe fn state_of<'a>(fiber: Gc<Fiber>) -> &'a State {
     fiber.context.touch();
-    &fiber.context.get().0
+    // SAFETY: the state is boxed, and lives as long as its fiber.
+    unsafe { &*std::ptr::from_ref::<State>(&fiber.context.0) }
 }
 
 /// Gives `fiber` a stack, on which `entry` will run at the first switch to it.
@@ -99,7 +104,8 @@ pub fn prepare(cx: &mut Cx, fiber: Gc<Fiber>, bytes: usize, entry: Entry) -> Res
     if !abandoned.is_empty() {
         crate::object::forget_stacks(cx, |base| abandoned.contains(&base));
     }
-    let (state, usable) = (state_of(fiber), stack.usable());
+    // SAFETY: the state is used here, and by the fiber itself.
+    let (state, usable) = (unsafe { state_of(fiber) }, stack.usable());
     let coroutine = Coroutine::with_stack(stack, move |yielder: &Yielder<*mut Cx, ()>, cx: *mut Cx| {
         // SAFETY: the stack that lent the context is suspended until this one gives it back.
         let cx = unsafe { &mut *cx };
@@ -117,10 +123,10 @@ pub fn prepare(cx: &mut Cx, fiber: Gc<Fiber>, bytes: usize, entry: Entry) -> Res
 /// Makes `next` the current fiber, in all but the native stack.
 fn hand_over(cx: &mut Cx, next: Gc<Fiber>) {
     let previous = cx.state::<Scheduler>().fiber.replace(Some(next));
-    previous.inspect(|previous| previous.edit().error = cx.current_error);
-    cx.current_error = next.error;
+    previous.inspect(|previous| previous.touched().error.set(cx.current_error));
+    cx.current_error = next.error.get();
     previous.into_iter().chain([next]).for_each(fiber::swap_specials);
-    next.thread().edit().fiber = next;
+    next.thread().touched().fiber.set(next);
 }
 
 /// Suspends the current fiber and runs `next`. It returns when something switches back.
@@ -129,7 +135,8 @@ pub fn switch(cx: &mut Cx, next: Gc<Fiber>) {
     if current == next {
         return;
     }
-    let (state, stack, specials) = (state_of(current), cx.stack, cx.fiber_specials.take());
+    // SAFETY: the state is used only while this fiber runs.
+    let (state, stack, specials) = (unsafe { state_of(current) }, cx.stack, cx.fiber_specials.take());
     hand_over(cx, next);
     with_spilled_registers(|lowest| {
         state.resting.set(Some((stack, lowest)));
@@ -153,7 +160,8 @@ pub fn switch(cx: &mut Cx, next: Gc<Fiber>) {
 fn run_hub(cx: &mut Cx, hub: Gc<Fiber>) {
     let scheduler = Scheduler::of(cx);
     while scheduler.fiber() != hub {
-        let state = state_of(scheduler.fiber());
+        // SAFETY: the running fiber is a root, and nothing collects between its end and the last use here.
+        let state = unsafe { state_of(scheduler.fiber()) };
         // SAFETY: only the hub resumes, and the running fiber is a root.
         let slot = unsafe { &mut *state.coroutine.get() };
         let coroutine = slot.as_mut().expect("a fiber gets a stack before it is switched to");

@@ -13,6 +13,7 @@ use super::context::{self, Context};
 use super::scheduler::Scheduler;
 use super::stacks::FIBER_BYTES;
 use super::thread::Thread;
+use crate::cells::Touched;
 use crate::object::{exception_to_raise, location};
 
 #[derive(Clone, Copy, PartialEq, Eq, Trace)]
@@ -36,30 +37,30 @@ enum Message {
 pub struct Fiber {
     pub context: Gc<Context>,
     /// Missing until it is initialized.
-    pub thread: Option<Gc<Thread>>,
-    pub stage: Stage,
-    pub body: Option<Proc>,
+    pub thread: Cell<Option<Gc<Thread>>>,
+    pub stage: Cell<Stage>,
+    pub body: Cell<Option<Proc>>,
     /// For the body, and whether the last is keywords.
-    arguments: Option<(Array, bool)>,
-    message: Message,
+    arguments: Cell<Option<(Array, bool)>>,
+    message: Cell<Message>,
     /// Its `$!`, while it is suspended.
-    pub error: Value,
+    pub error: Cell<Value>,
     /// The specials of the scope that its block was written in, and the `$~` and `$_` that are not in them now.
-    home: Option<Gc<Specials>>,
-    swapped_out: (Value, Value),
-    resumer: Option<Gc<Fiber>>,
-    resuming: Option<Gc<Fiber>>,
-    is_yielding: bool,
-    is_killed: bool,
-    pub is_blocking: bool,
+    home: Cell<Option<Gc<Specials>>>,
+    swapped_out: Cell<(Value, Value)>,
+    resumer: Cell<Option<Gc<Fiber>>>,
+    resuming: Cell<Option<Gc<Fiber>>>,
+    is_yielding: Cell<bool>,
+    is_killed: Cell<bool>,
+    pub is_blocking: Cell<bool>,
     /// How many functions of the host are running on it.
     pub host_calls: Cell<u32>,
     /// It is in a list of waiters; and the fiber scheduler to tell when it leaves, with what it waits for.
-    pub is_queued: bool,
-    pub blocked_on: Option<(Value, Value)>,
+    pub is_queued: Cell<bool>,
+    pub blocked_on: Cell<Option<(Value, Value)>>,
     /// Hashes, made on first use.
-    pub locals: Option<Hash>,
-    pub storage: Option<Hash>,
+    pub locals: Cell<Option<Hash>>,
+    pub storage: Cell<Option<Hash>>,
 }
 
 impl Native for Fiber {}
@@ -68,50 +69,50 @@ impl Fiber {
     pub fn allocate(cx: &Cx, class: Class) -> Gc<Fiber> {
         let fiber = Fiber {
             context: cx.new_internal(Context::new(cx)),
-            thread: None,
-            stage: Stage::Created,
-            body: None,
-            arguments: None,
-            message: Message::Value(Value::NIL),
-            error: Value::NIL,
-            home: None,
-            swapped_out: Default::default(),
-            resumer: None,
-            resuming: None,
-            is_yielding: false,
-            is_killed: false,
-            is_blocking: true,
+            thread: Cell::new(None),
+            stage: Cell::new(Stage::Created),
+            body: Cell::new(None),
+            arguments: Cell::new(None),
+            message: Cell::new(Message::Value(Value::NIL)),
+            error: Cell::new(Value::NIL),
+            home: Cell::new(None),
+            swapped_out: Cell::new(Default::default()),
+            resumer: Cell::new(None),
+            resuming: Cell::new(None),
+            is_yielding: Cell::new(false),
+            is_killed: Cell::new(false),
+            is_blocking: Cell::new(true),
             host_calls: Cell::new(0),
-            is_queued: false,
-            blocked_on: None,
-            locals: None,
-            storage: Scheduler::of(cx).fiber.get().and_then(|it| it.storage).map(|it| it.copy(cx)),
+            is_queued: Cell::new(false),
+            blocked_on: Cell::new(None),
+            locals: Cell::new(None),
+            storage: Cell::new(Scheduler::of(cx).fiber.get().and_then(|it| it.storage.get()).map(|it| it.copy(cx))),
         };
         cx.new_native(class, fiber)
     }
 
     pub fn thread(&self) -> Gc<Thread> {
-        self.thread.expect("a fiber that runs has a thread")
+        self.thread.get().expect("a fiber that runs has a thread")
     }
 }
 
 pub fn set_arguments(cx: &Cx, fiber: Gc<Fiber>, args: Args) {
-    fiber.edit().arguments = Some((cx.array(&args), args.keywords().is_some()));
-    let scope = fiber.body.and_then(|body| Block::from(body).callee().parent);
-    fiber.edit().home = scope.map(|frame| frame.home().specials(cx));
+    fiber.touched().arguments.set(Some((cx.array(&args), args.keywords().is_some())));
+    let scope = fiber.body.get().and_then(|body| Block::from(body).callee().parent);
+    fiber.touched().home.set(scope.map(|frame| frame.home().specials(cx)));
 }
 
 /// A fiber's block has its own `$~` and `$_`, which stand in for those of its scope while it runs.
 pub fn swap_specials(fiber: Gc<Fiber>) {
-    if let Some(home) = fiber.home {
-        let (home, (last_match, last_line)) = (home.edit(), &mut fiber.edit().swapped_out);
-        std::mem::swap(&mut home.last_match(), last_match);
-        std::mem::swap(&mut home.last_line(), last_line);
+    if let Some(home) = fiber.home.get() {
+        let (last_match, last_line) = fiber.touched().swapped_out.replace((home.last_match(), home.last_line()));
+        home.set_last_match(last_match);
+        home.set_last_line(last_line);
     }
 }
 
 pub fn call_body(cx: &mut Cx, fiber: Gc<Fiber>) -> Result<Value> {
-    let (Some(body), Some((values, has_keywords))) = (fiber.body, fiber.edit().arguments.take()) else {
+    let (Some(body), Some((values, has_keywords))) = (fiber.body.get(), fiber.arguments.take()) else {
         return Ok(Value::NIL);
     };
     let copied: smallvec::SmallVec<[Value; 4]> = values.iter().collect();
@@ -126,26 +127,27 @@ pub fn call_body(cx: &mut Cx, fiber: Gc<Fiber>) -> Result<Value> {
 fn run(cx: &mut Cx) -> Gc<Fiber> {
     let fiber = Scheduler::of(cx).fiber();
     let outcome = cx.fire(EventKind::FiberSwitch, Value::NIL).and_then(|()| call_body(cx, fiber));
-    if fiber == fiber.thread().root {
+    if fiber == fiber.thread().root.get() {
         crate::system::finish(cx, outcome).exit();
     }
     let message = match outcome.map_err(|thrown| cx.take_thrown(thrown)) {
         Ok(result) => Message::Value(result),
-        Err(reason) if fiber.is_killed && reason.downcast::<Jump>().is_some() => Message::Value(Value::NIL),
+        Err(reason) if fiber.is_killed.get() && reason.downcast::<Jump>().is_some() => Message::Value(Value::NIL),
         Err(reason) => Message::Unwind(reason),
     };
-    fiber.edit().stage = Stage::Dead;
+    fiber.stage.set(Stage::Dead);
     // One that was only transferred to goes back to the end of the thread's chain of resumers.
-    let last_resumed = || std::iter::successors(Some(fiber.thread().root), |it| it.resuming).last();
-    let next = fiber.edit().resumer.take().or_else(last_resumed).unwrap_or(fiber.thread().root);
-    (next.edit().message, next.edit().resuming) = (message, None);
+    let last_resumed = || std::iter::successors(Some(fiber.thread().root.get()), |it| it.resuming.get()).last();
+    let next = fiber.resumer.take().or_else(last_resumed).unwrap_or(fiber.thread().root.get());
+    next.touched().message.set(message);
+    next.resuming.set(None);
     next
 }
 
 /// In the child of a `fork`: the fiber that forked is all that is left of its thread, and the process ends with it.
 pub fn become_root(fiber: Gc<Fiber>) {
-    fiber.thread().edit().root = fiber;
-    fiber.edit().resumer = None;
+    fiber.thread().touched().root.set(fiber);
+    fiber.resumer.set(None);
 }
 
 fn packed(cx: &Cx, args: Args) -> Message {
@@ -154,11 +156,11 @@ fn packed(cx: &Cx, args: Args) -> Message {
 
 fn pass_control(cx: &mut Cx, target: Gc<Fiber>, message: Message) -> Result<Value> {
     let current = Scheduler::of(cx).fiber();
-    target.edit().message = message;
+    target.touched().message.set(message);
     context::switch(cx, target);
-    match std::mem::replace(&mut current.edit().message, Message::Value(Value::NIL)) {
+    match current.message.replace(Message::Value(Value::NIL)) {
         Message::Value(_) | Message::Raise(_)
-            if current.is_killed && current.resuming.is_none() && !current.is_dying() =>
+            if current.is_killed.get() && current.resuming.get().is_none() && !current.is_dying() =>
         {
             Err(die(cx, current))
         }
@@ -171,17 +173,17 @@ fn pass_control(cx: &mut Cx, target: Gc<Fiber>, message: Message) -> Result<Valu
 impl Fiber {
     /// Its `ensure` clauses are running after a kill.
     fn is_dying(&self) -> bool {
-        self.body.is_none()
+        self.body.get().is_none()
     }
 }
 
 fn die(cx: &mut Cx, fiber: Gc<Fiber>) -> lazuli_interp::Thrown {
-    fiber.edit().body = None;
+    fiber.body.set(None);
     cx.jump(Destination::Kill, Value::NIL)
 }
 
 fn check_thread(cx: &mut Cx, fiber: Gc<Fiber>) -> Result<()> {
-    match fiber.thread {
+    match fiber.thread.get() {
         None => raise!(cx, FiberError, "uninitialized Fiber"),
         Some(thread) if thread != Scheduler::of(cx).thread() => raise!(cx, FiberError, "fiber called across threads"),
         Some(_) => Ok(()),
@@ -189,23 +191,23 @@ fn check_thread(cx: &mut Cx, fiber: Gc<Fiber>) -> Result<()> {
 }
 
 fn start_if_new(cx: &mut Cx, fiber: Gc<Fiber>, args: Args) -> Result<()> {
-    if fiber.stage == Stage::Created {
+    if fiber.stage.get() == Stage::Created {
         context::prepare(cx, fiber, FIBER_BYTES, run)?;
         set_arguments(cx, fiber, args);
-        fiber.edit().stage = Stage::Started;
+        fiber.stage.set(Stage::Started);
     }
     Ok(())
 }
 
 fn resume(cx: &mut Cx, fiber: Gc<Fiber>, args: Args, message: Message) -> Result<Value> {
     let current = Scheduler::of(cx).fiber();
-    let refusal = match fiber.stage {
+    let refusal = match fiber.stage.get() {
         Stage::Dead if matches!(message, Message::Raise(_)) => "dead fiber called",
         Stage::Dead => "attempt to resume a terminated fiber",
         _ if fiber == current => "attempt to resume the current fiber",
-        _ if fiber.resumer.is_some() => "attempt to resume a resumed fiber (double resume)",
-        _ if fiber.resuming.is_some() => "attempt to resume a resuming fiber",
-        Stage::Started if !fiber.is_yielding && fiber.thread == current.thread => {
+        _ if fiber.resumer.get().is_some() => "attempt to resume a resumed fiber (double resume)",
+        _ if fiber.resuming.get().is_some() => "attempt to resume a resuming fiber",
+        Stage::Started if !fiber.is_yielding.get() && fiber.thread.get() == current.thread.get() => {
             "attempt to resume a transferring fiber"
         }
         _ => "",
@@ -215,25 +217,28 @@ fn resume(cx: &mut Cx, fiber: Gc<Fiber>, args: Args, message: Message) -> Result
     }
     check_thread(cx, fiber)?;
     start_if_new(cx, fiber, args)?;
-    (fiber.edit().resumer, fiber.edit().is_yielding, current.edit().resuming) = (Some(current), false, Some(fiber));
+    fiber.touched().resumer.set(Some(current));
+    fiber.is_yielding.set(false);
+    current.touched().resuming.set(Some(fiber));
     pass_control(cx, fiber, message)
 }
 
 fn transfer(cx: &mut Cx, fiber: Gc<Fiber>, args: Args, message: Message) -> Result<Value> {
-    if fiber.resuming.is_some() || fiber.is_yielding {
+    if fiber.resuming.get().is_some() || fiber.is_yielding.get() {
         raise!(
             cx,
             FiberError,
             "attempt to transfer to a {} fiber",
-            if fiber.is_yielding { "yielding" } else { "resuming" }
+            if fiber.is_yielding.get() { "yielding" } else { "resuming" }
         );
     }
     check_thread(cx, fiber)?;
-    if fiber.stage == Stage::Dead {
+    if fiber.stage.get() == Stage::Dead {
         raise!(cx, FiberError, "dead fiber called");
     }
     let current = Scheduler::of(cx).fiber();
-    if fiber != current && std::iter::successors(Some(current), |it| it.resumer).any(|it| it.host_calls.get() > 0) {
+    if fiber != current && std::iter::successors(Some(current), |it| it.resumer.get()).any(|it| it.host_calls.get() > 0)
+    {
         raise!(cx, FiberError, "attempt to transfer across a host function");
     }
     start_if_new(cx, fiber, args)?;
@@ -242,7 +247,7 @@ fn transfer(cx: &mut Cx, fiber: Gc<Fiber>, args: Args, message: Message) -> Resu
 
 /// Enters a fiber that has started, in whichever way it was left.
 fn reenter(cx: &mut Cx, fiber: Gc<Fiber>, message: Message) -> Result<Value> {
-    let enter = if fiber.is_yielding || fiber.stage == Stage::Dead { resume } else { transfer };
+    let enter = if fiber.is_yielding.get() || fiber.stage.get() == Stage::Dead { resume } else { transfer };
     enter(cx, fiber, Args::new(&[]), message)
 }
 
@@ -266,12 +271,12 @@ impl Fibers {
     #[method(primitive)]
     fn set_up(cx: &mut Cx, this: Gc<Fiber>, is_blocking: bool, body: Option<Block>) -> Result<()> {
         let Some(body) = body else { raise!(cx, ArgumentError, "tried to create Proc object without a block") };
-        if this.thread.is_some() {
+        if this.thread.get().is_some() {
             raise!(cx, FiberError, "cannot initialize a fiber twice");
         }
-        let fiber = this.edit();
-        (fiber.body, fiber.thread, fiber.is_blocking) =
-            (Some(cx.to_proc(body)), Some(Scheduler::of(cx).thread()), is_blocking);
+        this.touched().body.set(Some(cx.to_proc(body)));
+        this.touched().thread.set(Some(Scheduler::of(cx).thread()));
+        this.is_blocking.set(is_blocking);
         Ok(())
     }
 
@@ -291,38 +296,39 @@ impl Fibers {
         if current.host_calls.get() > 0 {
             raise!(cx, FiberError, "attempt to yield across a host function");
         }
-        let Some(resumer) = current.edit().resumer.take() else {
+        let Some(resumer) = current.resumer.take() else {
             raise!(cx, FiberError, "attempt to yield on a not resumed fiber");
         };
-        (current.edit().is_yielding, resumer.edit().resuming) = (true, None);
+        current.is_yielding.set(true);
+        resumer.resuming.set(None);
         pass_control(cx, resumer, packed(cx, args))
     }
 
     #[method]
     fn raise(cx: &mut Cx, this: Gc<Fiber>, args: Args) -> Result<Value> {
         let exception = exception_to_send(cx, args)?;
-        if this.stage == Stage::Created {
+        if this.stage.get() == Stage::Created {
             raise!(cx, FiberError, "cannot raise exception on unborn fiber");
         }
-        let innermost = std::iter::successors(Some(this), |it| it.resuming).last().unwrap_or(this);
+        let innermost = std::iter::successors(Some(this), |it| it.resuming.get()).last().unwrap_or(this);
         reenter(cx, innermost, Message::Raise(exception))
     }
 
     #[method]
     fn kill(cx: &mut Cx, this: Gc<Fiber>) -> Result<Gc<Fiber>> {
-        if this.is_killed || this.stage != Stage::Started {
-            this.edit().stage = if this.stage == Stage::Created { Stage::Dead } else { this.stage };
+        if this.is_killed.get() || this.stage.get() != Stage::Started {
+            this.stage.set(if this.stage.get() == Stage::Created { Stage::Dead } else { this.stage.get() });
             return Ok(this);
         }
-        if this.thread != Some(Scheduler::of(cx).thread()) {
+        if this.thread.get() != Some(Scheduler::of(cx).thread()) {
             raise!(cx, FiberError, "Attempt to kill a fiber belonging to another thread");
         }
-        this.edit().is_killed = true;
+        this.is_killed.set(true);
         if this == Scheduler::of(cx).fiber() {
             return Err(die(cx, this));
         }
         // One that waits for a fiber that it resumed dies when control comes back to it.
-        if this.resuming.is_none() {
+        if this.resuming.get().is_none() {
             reenter(cx, this, Message::Value(Value::NIL))?;
         }
         Ok(this)
@@ -330,43 +336,47 @@ impl Fibers {
 
     #[method("alive?")]
     fn is_alive(cx: &mut Cx, this: Gc<Fiber>) -> Result<bool> {
-        this.thread.map_or_else(|| raise!(cx, FiberError, "uninitialized Fiber"), |_| Ok(this.stage != Stage::Dead))
+        this.thread
+            .get()
+            .map_or_else(|| raise!(cx, FiberError, "uninitialized Fiber"), |_| Ok(this.stage.get() != Stage::Dead))
     }
 
     #[method("blocking?")]
     fn is_blocking(_: &Cx, this: Gc<Fiber>) -> bool {
-        this.is_blocking
+        this.is_blocking.get()
     }
 
     #[method(primitive)]
     fn set_blocking(_: &Cx, this: Gc<Fiber>, is_blocking: bool) {
-        this.edit().is_blocking = is_blocking;
+        this.is_blocking.set(is_blocking);
     }
 
     #[method(primitive)]
     fn status(cx: &Cx, this: Gc<Fiber>) -> &'static str {
-        match this.stage {
+        match this.stage.get() {
             Stage::Created => "created",
             Stage::Dead => "terminated",
             _ if this == Scheduler::of(cx).fiber() => "resumed",
-            _ if this.resuming.is_some() => "suspended by resuming",
+            _ if this.resuming.get().is_some() => "suspended by resuming",
             _ => "suspended",
         }
     }
 
     #[method(primitive)]
     fn body(_: &Cx, this: Gc<Fiber>) -> Option<Proc> {
-        this.body
+        this.body.get()
     }
 
     #[method(primitive)]
     fn stored(cx: &Cx, this: Gc<Fiber>) -> Hash {
-        *this.edit().storage.get_or_insert_with(|| cx.hash())
+        let storage = this.storage.get().unwrap_or_else(|| cx.hash());
+        this.touched().storage.set(Some(storage));
+        storage
     }
 
     #[method(primitive)]
     fn set_stored(_: &Cx, this: Gc<Fiber>, storage: Value) {
-        this.edit().storage = storage.as_hash();
+        this.touched().storage.set(storage.as_hash());
     }
 
     #[method]
@@ -391,7 +401,7 @@ pub fn chosen_frames(
     start: Option<Value>,
     length: Option<Value>,
 ) -> Result<Option<Vec<lazuli_interp::backtrace::Location>>> {
-    if fiber.stage == Stage::Dead {
+    if fiber.stage.get() == Stage::Dead {
         return Ok(None);
     }
     let start = start.and_then(Value::non_nil).unwrap_or(Value::fixnum(0));

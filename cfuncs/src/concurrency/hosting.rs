@@ -44,7 +44,7 @@ pub fn run_others_until(cx: &mut Cx, is_done: impl Fn() -> bool) {
             context::switch(cx, scheduler.next(cx));
             continue;
         }
-        let is_stuck = |it: &Gc<_>| *it == scheduler.thread() || matches!(it.wait, Some(Wait::ForThreads));
+        let is_stuck = |it: &Gc<_>| *it == scheduler.thread() || matches!(it.wait.get(), Some(Wait::ForThreads));
         let is_hopeless = scheduler.threads.borrow().iter().all(is_stuck);
         if is_hopeless || waiting::pause(cx, PATIENCE).is_err() {
             let thrown = cx.halt(Halt::Threads);
@@ -58,11 +58,12 @@ pub fn recover(cx: &mut Cx) {
     let scheduler = Scheduler::of(cx);
     run_others_until(cx, || scheduler.threads.borrow().len() == 1);
     let main = scheduler.main();
-    while let Some(&held) = main.mutexes.last() {
+    let last_held = || main.mutexes.borrow().last().copied();
+    while let Some(held) = last_held() {
         _ = mutex::release(cx, held).map_err(|thrown| cx.take_thrown(thrown));
     }
-    main.edit().pending.clear();
-    main.edit().masks.clear();
+    main.pending.borrow_mut().clear();
+    main.masks.borrow_mut().clear();
     scheduler.cancel_timer();
     scheduler.has_woken_all.set(false);
     cx.end_halt();

@@ -1,5 +1,7 @@
 //! The native half of `monitor`: a Mutex that its owner may take again.
 
+use std::cell::Cell;
+
 use lazuli_interp::{Allocator, Core, Cx, Gc, Native, Result, Trace, Value, methods, raise};
 
 use super::mutex::{self, Mutex, Mutexes};
@@ -8,7 +10,7 @@ use super::mutex::{self, Mutex, Mutexes};
 struct Monitor {
     mutex: Gc<Mutex>,
     /// How often the owner has entered. Each new owner starts it anew, since the last may have died inside.
-    depth: usize,
+    depth: Cell<usize>,
 }
 
 impl Native for Monitor {}
@@ -22,20 +24,20 @@ impl Monitors {
     fn enter(cx: &mut Cx, this: This) -> Result<()> {
         if !Mutexes::is_owned(cx, this.mutex) {
             Mutexes::lock(cx, this.mutex)?;
-            this.edit().depth = 0;
+            this.depth.set(0);
         }
-        this.edit().depth += 1;
+        this.depth.update(|depth| depth + 1);
         Ok(())
     }
 
     #[method("try_enter", "try_mon_enter", "mon_try_enter")]
     fn try_enter(cx: &Cx, this: This) -> bool {
         if Mutexes::try_lock(cx, this.mutex) {
-            this.edit().depth = 0;
+            this.depth.set(0);
         } else if !Mutexes::is_owned(cx, this.mutex) {
             return false;
         }
-        this.edit().depth += 1;
+        this.depth.update(|depth| depth + 1);
         true
     }
 
@@ -43,8 +45,8 @@ impl Monitors {
     #[method(primitive)]
     fn exit(cx: &mut Cx, this: This) -> Result<()> {
         Monitors::mon_check_owner(cx, this)?;
-        this.edit().depth = this.depth.saturating_sub(1);
-        if this.depth == 0 { mutex::release(cx, this.mutex) } else { Ok(()) }
+        this.depth.set(this.depth.get().saturating_sub(1));
+        if this.depth.get() == 0 { mutex::release(cx, this.mutex) } else { Ok(()) }
     }
 
     #[method]
@@ -67,10 +69,10 @@ impl Monitors {
 
     #[method]
     fn wait_for_cond(cx: &mut Cx, this: This, condition: Value, timeout: Value) -> Result<bool> {
-        let depth = this.depth;
+        let depth = this.depth.get();
         let outcome = cx.call(condition, "wait", &[this.mutex.value(), timeout]);
         if Mutexes::is_owned(cx, this.mutex) {
-            this.edit().depth = depth;
+            this.depth.set(depth);
         }
         outcome.map(Value::is_truthy)
     }
@@ -79,7 +81,7 @@ impl Monitors {
 pub fn define(cx: &mut Cx) -> Result<()> {
     let allocator = Allocator::Custom(|cx, class| {
         let mutex = Mutex::allocate(cx, cx.builtin_class("Thread::Mutex"));
-        Ok(cx.new_native(class, Monitor { mutex, depth: 0 }).value())
+        Ok(cx.new_native(class, Monitor { mutex, depth: Cell::new(0) }).value())
     });
     cx.set_allocator(cx.define_class("Monitor", Core::Object), allocator);
     cx.define_builtins(Monitors::METHODS);

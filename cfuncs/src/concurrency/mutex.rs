@@ -1,5 +1,6 @@
 //! Mutex and ConditionVariable.
 
+use std::cell::Cell;
 use std::time::Instant;
 
 use lazuli_interp::{Allocator, Class, Core, Cx, Gc, Native, Result, Trace, Value, methods, raise};
@@ -8,10 +9,11 @@ use super::fiber::Fiber;
 use super::scheduler::Scheduler;
 use super::thread::Wait;
 use super::waiting::{self, Waiters};
+use crate::cells::Touched;
 
 #[derive(Trace)]
 pub struct Mutex {
-    owner: Option<Gc<Fiber>>,
+    owner: Cell<Option<Gc<Fiber>>>,
     waiters: Waiters,
 }
 
@@ -19,7 +21,7 @@ impl Native for Mutex {}
 
 impl Mutex {
     pub fn allocate(cx: &Cx, class: Class) -> Gc<Mutex> {
-        cx.new_native(class, Mutex { owner: None, waiters: Waiters::new(cx) })
+        cx.new_native(class, Mutex { owner: Cell::new(None), waiters: Waiters::new(cx) })
     }
 }
 
@@ -30,8 +32,9 @@ impl Native for ConditionVariable {}
 
 #[inline]
 pub fn release(cx: &mut Cx, mutex: Gc<Mutex>) -> Result<()> {
-    if let Some(owner) = mutex.edit().owner.take() {
-        let held = &mut owner.thread().edit().mutexes;
+    if let Some(owner) = mutex.owner.take() {
+        let thread = owner.thread();
+        let mut held = thread.mutexes.borrow_mut();
         if held.pop_if(|last| *last == mutex).is_none() {
             held.retain(|&it| it != mutex);
         }
@@ -44,10 +47,10 @@ impl Mutexes {
     #[method]
     #[inline]
     pub fn try_lock(cx: &Cx, this: Gc<Mutex>) -> bool {
-        let (fiber, is_free) = (Scheduler::of(cx).fiber(), this.owner.is_none());
+        let (fiber, is_free) = (Scheduler::of(cx).fiber(), this.owner.get().is_none());
         if is_free {
-            this.edit().owner = Some(fiber);
-            fiber.thread().edit().mutexes.push(this);
+            this.touched().owner.set(Some(fiber));
+            fiber.thread().touched().mutexes.borrow_mut().push(this);
         }
         is_free
     }
@@ -59,10 +62,11 @@ impl Mutexes {
             raise!(cx, ThreadError, "can't be called from trap context");
         }
         while !Mutexes::try_lock(cx, this) {
-            if this.owner == Some(scheduler.fiber()) {
+            if this.owner.get() == Some(scheduler.fiber()) {
                 raise!(cx, ThreadError, "deadlock; recursive locking");
             }
-            if this.owner.is_some_and(|it| it.thread() == scheduler.thread()) && waiting::fiber_scheduler(cx).is_none()
+            if this.owner.get().is_some_and(|it| it.thread() == scheduler.thread())
+                && waiting::fiber_scheduler(cx).is_none()
             {
                 raise!(cx, ThreadError, "deadlock; lock already owned by another fiber belonging to the same thread");
             }
@@ -74,7 +78,7 @@ impl Mutexes {
     #[method]
     fn unlock(cx: &mut Cx, this: Gc<Mutex>) -> Result<Gc<Mutex>> {
         if !Mutexes::is_owned(cx, this) {
-            let state = if this.owner.is_none() { "not locked" } else { "locked by another thread/fiber" };
+            let state = if this.owner.get().is_none() { "not locked" } else { "locked by another thread/fiber" };
             raise!(cx, ThreadError, "Attempt to unlock a mutex which is {state}");
         }
         release(cx, this).map(|()| this)
@@ -82,12 +86,12 @@ impl Mutexes {
 
     #[method("locked?")]
     pub fn is_locked(_: &Cx, this: Gc<Mutex>) -> bool {
-        this.owner.is_some()
+        this.owner.get().is_some()
     }
 
     #[method("owned?")]
     pub fn is_owned(cx: &Cx, this: Gc<Mutex>) -> bool {
-        this.owner == Some(Scheduler::of(cx).fiber())
+        this.owner.get() == Some(Scheduler::of(cx).fiber())
     }
 
     #[method]
@@ -112,9 +116,9 @@ fn relock(cx: &mut Cx, mutex: Gc<Mutex>) -> Result<()> {
     }
     let (thread, mask) = (Scheduler::of(cx).thread(), cx.hash());
     mask.insert(cx, cx.core(Core::Object).value(), cx.intern("never").value())?;
-    thread.edit().masks.push(mask);
+    thread.touched().masks.borrow_mut().push(mask);
     let outcome = Mutexes::lock(cx, mutex);
-    thread.edit().masks.pop();
+    thread.masks.borrow_mut().pop();
     outcome.and_then(|_| super::scheduler::deliver_pending(cx, true))
 }
 

@@ -1,5 +1,7 @@
 //! Queue and SizedQueue.
 
+use std::cell::Cell;
+
 use lazuli_interp::builtin::Keywords;
 use lazuli_interp::{Allocator, Array, Class, Core, Cx, Gc, Native, Result, Trace, Value, methods, raise};
 
@@ -10,8 +12,8 @@ use super::waiting::{self, Waiters};
 struct Queue {
     items: Array,
     /// Zero until it is initialized.
-    capacity: usize,
-    is_closed: bool,
+    capacity: Cell<usize>,
+    is_closed: Cell<bool>,
     takers: Waiters,
     givers: Waiters,
 }
@@ -22,11 +24,11 @@ type This = Gc<Queue>;
 
 fn allocate(cx: &mut Cx, class: Class) -> Result<Value> {
     let (items, takers, givers) = (cx.array(&[]), Waiters::new(cx), Waiters::new(cx));
-    Ok(cx.new_native(class, Queue { items, capacity: 0, is_closed: false, takers, givers }).value())
+    Ok(cx.new_native(class, Queue { items, capacity: 0.into(), is_closed: false.into(), takers, givers }).value())
 }
 
 fn check_initialized(cx: &mut Cx, queue: This) -> Result<()> {
-    if queue.capacity == 0 {
+    if queue.capacity.get() == 0 {
         raise!(cx, TypeError, "{} not initialized", cx.default_to_s(queue.value()));
     }
     Ok(())
@@ -47,7 +49,7 @@ impl Queues {
     #[method(private)]
     fn initialize(cx: &mut Cx, this: This, items: Option<Value>) -> Result<This> {
         let items = items.map(|items| cx.convert(items, "Array", "to_a", Value::as_array)).transpose()?;
-        this.edit().capacity = usize::MAX;
+        this.capacity.set(usize::MAX);
         items.into_iter().flat_map(Array::iter).for_each(|item| this.items.push(cx, item));
         Ok(this)
     }
@@ -55,7 +57,7 @@ impl Queues {
     #[method("push", "<<", "enq")]
     fn push(cx: &mut Cx, this: This, item: Value) -> Result<This> {
         check_initialized(cx, this)?;
-        if this.is_closed {
+        if this.is_closed.get() {
             raise!(cx, ClosedQueueError, "queue closed");
         }
         this.items.push(cx, item);
@@ -70,7 +72,7 @@ impl Queues {
             match (this.items.shift(), patience) {
                 (Some(item), _) => return this.givers.wake_one(cx).map(|()| item),
                 (None, None) => raise!(cx, ThreadError, "queue empty"),
-                (None, Some(wait)) if this.is_closed || wait.is_over() => return Ok(Value::NIL),
+                (None, Some(wait)) if this.is_closed.get() || wait.is_over() => return Ok(Value::NIL),
                 (None, Some(wait)) => this.takers.wait(cx, this.value(), wait)?,
             }
         }
@@ -78,14 +80,14 @@ impl Queues {
 
     #[method]
     fn close(cx: &mut Cx, this: This) -> Result<This> {
-        this.edit().is_closed = true;
+        this.is_closed.set(true);
         this.takers.wake_all(cx)?;
         this.givers.wake_all(cx).map(|()| this)
     }
 
     #[method("closed?")]
     fn is_closed(_: &Cx, this: This) -> bool {
-        this.is_closed
+        this.is_closed.get()
     }
 
     #[method]
@@ -118,13 +120,13 @@ impl SizedQueues {
         if capacity <= 0 {
             raise!(cx, ArgumentError, "queue size must be positive");
         }
-        this.edit().capacity = capacity as usize;
+        this.capacity.set(capacity as usize);
         this.givers.wake_all(cx).map(|()| capacity)
     }
 
     #[method]
     fn max(_: &Cx, this: This) -> usize {
-        this.capacity
+        this.capacity.get()
     }
 
     #[method("push", "<<", "enq")]
@@ -137,7 +139,7 @@ impl SizedQueues {
     ) -> Result<Option<This>> {
         check_initialized(cx, this)?;
         let patience = patience(cx, refuses_to_block, options)?;
-        while this.items.len() >= this.capacity && !this.is_closed {
+        while this.items.len() >= this.capacity.get() && !this.is_closed.get() {
             match patience {
                 None => raise!(cx, ThreadError, "queue full"),
                 Some(wait) if wait.is_over() => return Ok(None),

@@ -15,6 +15,7 @@ use super::stacks::Pool;
 use super::thread::{Thread, Wait};
 use super::timer::Timer;
 use super::{context, signal};
+use crate::cells::Touched;
 use crate::object::exception_to_raise;
 
 /// The turn of a thread with the default priority. Each step of priority doubles or halves it.
@@ -82,7 +83,7 @@ impl Scheduler {
 
     /// Puts a thread that is new or waiting at the end of the line.
     pub fn wake(&self, cx: &Cx, thread: Gc<Thread>) {
-        let Some(wait) = thread.edit().wait.take() else { return };
+        let Some(wait) = thread.wait.take() else { return };
         if let Wait::Until(deadline) = wait {
             self.sleepers.borrow_mut().remove(&(deadline, thread.value().bits()));
         }
@@ -94,7 +95,7 @@ impl Scheduler {
 
     /// Sends an exception or a kill to a thread.
     pub fn post(&self, cx: &Cx, thread: Gc<Thread>, reason: Value) {
-        thread.edit().pending.push_back(reason);
+        thread.touched().pending.borrow_mut().push_back(reason);
         self.wake(cx, thread);
     }
 
@@ -107,7 +108,7 @@ impl Scheduler {
     fn time_turn(&self, cx: &Cx, thread: Gc<Thread>, now: Instant) {
         self.cancel_timer();
         let is_wanted = !self.runnable.borrow().is_empty() || self.readiness.is_awaited() || self.jobs.is_awaited();
-        let end = now + TURN * (1 << (thread.priority + 3)) / 8;
+        let end = now + TURN * (1 << (thread.priority.get() + 3)) / 8;
         let sleeper = self.first_sleeper().map(|(deadline, _)| deadline.max(end));
         let deadlines = [is_wanted.then_some(end), sleeper, self.alarms.first_deadline()];
         if let Some(deadline) = deadlines.into_iter().flatten().min() {
@@ -187,7 +188,7 @@ impl Scheduler {
     }
 
     fn report_deadlock(&self, cx: &Cx) {
-        let is_stuck = |thread: &Gc<Thread>| matches!(thread.wait, Some(Wait::ForThreads));
+        let is_stuck = |thread: &Gc<Thread>| matches!(thread.wait.get(), Some(Wait::ForThreads));
         if let Some(fatal) =
             self.fatal.get().filter(|_| !self.ignores_deadlock.get() && self.threads.borrow().iter().all(is_stuck))
         {
@@ -220,7 +221,7 @@ impl Scheduler {
             }
             let Some(thread) = self.runnable.borrow_mut().pop_front() else { continue };
             self.time_turn(cx, thread, now);
-            return thread.fiber;
+            return thread.fiber.get();
         }
     }
 
@@ -269,7 +270,7 @@ pub fn park(cx: &mut Cx, wait: Wait) -> Result<()> {
     if cx.interrupter.wants_halt() {
         return Err(cx.halt_as_requested());
     }
-    thread.edit().wait = Some(wait);
+    thread.wait.set(Some(wait));
     if let Wait::Until(deadline) = wait {
         scheduler.sleepers.borrow_mut().insert((deadline, thread.value().bits()), thread);
     }
@@ -304,7 +305,8 @@ pub fn class_of_interrupt(cx: &Cx, reason: Value) -> Class {
 /// Whether `Thread.handle_interrupt` lets `reason` through now.
 fn is_unmasked(cx: &Cx, thread: Gc<Thread>, reason: Value, is_blocking: bool) -> bool {
     let ancestors = &class_of_interrupt(cx, reason).get().ancestors;
-    let timing = thread.masks.iter().rev().find_map(|mask| {
+    let masks = thread.masks.borrow();
+    let timing = masks.iter().rev().find_map(|mask| {
         ancestors.iter().find_map(|class| mask.iter().find(|(key, _)| *key == class.value())?.1.as_symbol())
     });
     match timing.map(|name| cx.symbol_bytes(name)) {
@@ -317,9 +319,9 @@ fn is_unmasked(cx: &Cx, thread: Gc<Thread>, reason: Value, is_blocking: bool) ->
 pub fn deliver_pending(cx: &mut Cx, is_blocking: bool) -> Result<()> {
     cx.check_halt()?;
     let thread = Scheduler::of(cx).thread();
-    let position = thread.pending.iter().position(|&reason| is_unmasked(cx, thread, reason, is_blocking));
-    let Some(reason) = position.and_then(|at| thread.edit().pending.remove(at)) else { return Ok(()) };
-    thread.edit().is_aborting |= reason.is_fixnum();
+    let position = thread.pending.borrow().iter().position(|&reason| is_unmasked(cx, thread, reason, is_blocking));
+    let Some(reason) = position.and_then(|at| thread.pending.borrow_mut().remove(at)) else { return Ok(()) };
+    thread.is_aborting.set(thread.is_aborting.get() || reason.is_fixnum());
     let reason = match reason.as_array() {
         Some(arguments) => exception_to_raise(cx, Args::new(&[arguments.at(0), arguments.at(1)]))?.value(),
         None if reason.is_fixnum() => reason,

@@ -1,5 +1,6 @@
 //! Thread: starting, ending, joining and interrupting.
 
+use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
@@ -12,6 +13,7 @@ use super::scheduler::{self, Scheduler};
 use super::stacks::THREAD_BYTES;
 use super::waiting::Waiters;
 use super::{context, signal};
+use crate::cells::Touched;
 
 /// What `pending` holds for a kill. It is an Integer to `handle_interrupt`, as in CRuby.
 pub(super) const KILL: Value = Value::fixnum(0);
@@ -40,23 +42,23 @@ impl Wait {
 
 #[derive(Trace)]
 pub struct Thread {
-    pub root: Gc<Fiber>,
+    pub root: Cell<Gc<Fiber>>,
     /// The one that runs when the thread has its turn.
-    pub fiber: Gc<Fiber>,
+    pub fiber: Cell<Gc<Fiber>>,
     #[trace(unsafe_skip)]
-    pub wait: Option<Wait>,
+    pub wait: Cell<Option<Wait>>,
     /// From -3 to 3.
-    pub priority: i32,
+    pub priority: Cell<i32>,
     /// Exceptions and kills from other threads.
-    pub pending: VecDeque<Value>,
+    pub pending: RefCell<VecDeque<Value>>,
     /// The arguments of the running `handle_interrupt` calls.
-    pub masks: Vec<Hash>,
-    pub is_aborting: bool,
-    pub mutexes: Vec<Gc<Mutex>>,
-    pub fiber_scheduler: Value,
+    pub masks: RefCell<Vec<Hash>>,
+    pub is_aborting: Cell<bool>,
+    pub mutexes: RefCell<Vec<Gc<Mutex>>>,
+    pub fiber_scheduler: Cell<Value>,
     joiners: Waiters,
-    pub result: Value,
-    pub exception: Value,
+    pub result: Cell<Value>,
+    pub exception: Cell<Value>,
 }
 
 impl Native for Thread {}
@@ -65,39 +67,42 @@ impl Thread {
     pub fn allocate(cx: &Cx, class: Class) -> Gc<Thread> {
         let root = Fiber::allocate(cx, cx.core(Core::Fiber));
         let thread = Thread {
-            root,
-            fiber: root,
-            wait: None,
-            priority: Scheduler::of(cx).fiber.get().map_or(0, |it| it.thread().priority),
-            pending: VecDeque::new(),
-            masks: Scheduler::of(cx).fiber.get().map_or(Vec::new(), |it| it.thread().masks.clone()),
-            is_aborting: false,
-            mutexes: Vec::new(),
-            fiber_scheduler: Value::NIL,
+            root: Cell::new(root),
+            fiber: Cell::new(root),
+            wait: Cell::new(None),
+            priority: Cell::new(Scheduler::of(cx).fiber.get().map_or(0, |it| it.thread().priority.get())),
+            pending: RefCell::new(VecDeque::new()),
+            masks: RefCell::new(
+                Scheduler::of(cx).fiber.get().map_or(Vec::new(), |it| it.thread().masks.borrow().clone()),
+            ),
+            is_aborting: Cell::new(false),
+            mutexes: RefCell::new(Vec::new()),
+            fiber_scheduler: Cell::new(Value::NIL),
             joiners: Waiters::new(cx),
-            result: Value::NIL,
-            exception: Value::NIL,
+            result: Cell::new(Value::NIL),
+            exception: Cell::new(Value::NIL),
         };
         let thread = cx.new_native(class, thread);
-        root.edit().thread = Some(thread);
+        root.touched().thread.set(Some(thread));
         thread
     }
 
     pub fn is_alive(&self) -> bool {
-        self.root.stage == Stage::Started
+        self.root.get().stage.get() == Stage::Started
     }
 }
 
 pub(super) fn start(cx: &mut Cx, thread: Gc<Thread>, args: Args, body: Block) -> Result<()> {
     let scheduler = Scheduler::of(cx);
     cx.call_original(thread.value(), "inherit", &[scheduler.thread().value()])?;
-    if thread.root.stage != Stage::Created {
+    if thread.root.get().stage.get() != Stage::Created {
         raise!(cx, ThreadError, "already initialized thread");
     }
-    context::prepare(cx, thread.root, THREAD_BYTES, run)?;
-    (thread.root.edit().body, thread.root.edit().stage) = (Some(cx.to_proc(body)), Stage::Started);
-    fiber::set_arguments(cx, thread.root, args);
-    thread.edit().wait = Some(Wait::Forever);
+    context::prepare(cx, thread.root.get(), THREAD_BYTES, run)?;
+    thread.root.get().touched().body.set(Some(cx.to_proc(body)));
+    thread.root.get().stage.set(Stage::Started);
+    fiber::set_arguments(cx, thread.root.get(), args);
+    thread.wait.set(Some(Wait::Forever));
     scheduler.threads.borrow_mut().push(thread);
     scheduler.wake(cx, thread);
     Ok(())
@@ -106,6 +111,7 @@ pub(super) fn start(cx: &mut Cx, thread: Gc<Thread>, args: Args, body: Block) ->
 fn close_fiber_scheduler(cx: &mut Cx, thread: Gc<Thread>) -> Result<()> {
     thread
         .fiber_scheduler
+        .get()
         .non_nil()
         .map_or(Ok(()), |_| cx.call_original(thread.value(), "close_scheduler", &[]).map(drop))
 }
@@ -117,7 +123,7 @@ fn run(cx: &mut Cx) -> Gc<Fiber> {
     let work = |cx: &mut Cx| {
         scheduler::deliver_pending(cx, false)?;
         report(cx, EventKind::ThreadBegin)?;
-        let result = fiber::call_body(cx, thread.root)?;
+        let result = fiber::call_body(cx, thread.root.get())?;
         report(cx, EventKind::ThreadEnd).map(|()| result)
     };
     let outcome = cx.ensure(work, |cx| close_fiber_scheduler(cx, thread));
@@ -125,14 +131,14 @@ fn run(cx: &mut Cx) -> Gc<Fiber> {
         crate::system::finish(cx, outcome).exit();
     }
     match outcome.map_err(|thrown| cx.take_thrown(thrown)) {
-        Ok(result) => thread.edit().result = result,
+        Ok(result) => thread.touched().result.set(result),
         Err(reason) if cx.is_a(reason, Core::SystemExit) => {
-            thread.edit().exception = reason;
+            thread.touched().exception.set(reason);
             Scheduler::of(cx).post(cx, scheduler.main(), reason);
         }
         Err(reason) if !cx.is_a(reason, Core::Exception) || cx.halted().is_some() => {}
         Err(exception) => {
-            thread.edit().exception = exception;
+            thread.touched().exception.set(exception);
             match cx.call_original(thread.value(), "failed", &[exception]).map_err(|thrown| cx.take_thrown(thrown)) {
                 Ok(aborts) if aborts.is_truthy() => Scheduler::of(cx).post(cx, scheduler.main(), exception),
                 _ => {}
@@ -144,8 +150,9 @@ fn run(cx: &mut Cx) -> Gc<Fiber> {
 }
 
 fn bury(cx: &mut Cx, thread: Gc<Thread>) {
-    thread.root.edit().stage = Stage::Dead;
-    let released = thread.mutexes.clone().into_iter().try_for_each(|it| mutex::release(cx, it));
+    thread.root.get().stage.set(Stage::Dead);
+    let held = cx.array_from(thread.mutexes.borrow().iter().copied());
+    let released = held.iter().filter_map(Value::downcast).try_for_each(|it| mutex::release(cx, it));
     _ = released.and_then(|()| thread.joiners.wake_all(cx)).map_err(|thrown| cx.take_thrown(thrown));
     let mut threads = Scheduler::of(cx).threads.borrow_mut();
     // The youngest tend to end first.
@@ -180,11 +187,12 @@ pub fn after_fork(cx: &mut Cx) {
     scheduler.forget_others();
     signal::after_fork();
     scheduler.main.set(Some(scheduler.thread()));
-    scheduler.thread().edit().fiber_scheduler = Value::NIL;
+    scheduler.thread().touched().fiber_scheduler.set(Value::NIL);
     fiber::become_root(scheduler.fiber());
     let gone = others(cx);
     for thread in gone.iter().filter_map(Value::downcast::<Thread>) {
-        (thread.edit().wait, thread.root.edit().stage) = (None, Stage::Dead);
+        thread.wait.set(None);
+        thread.root.get().stage.set(Stage::Dead);
     }
     gone.iter().filter_map(Value::downcast).for_each(|thread| bury(cx, thread));
 }
@@ -201,16 +209,16 @@ pub(super) fn join(cx: &mut Cx, thread: Gc<Thread>, wait: Wait) -> Result<bool> 
             return Ok(false);
         }
     }
-    thread.exception.non_nil().map_or(Ok(true), |exception| Err(cx.rethrow(exception)))
+    thread.exception.get().non_nil().map_or(Ok(true), |exception| Err(cx.rethrow(exception)))
 }
 
 pub fn define(cx: &Cx) {
     cx.set_allocator(Core::Thread, Allocator::None);
     cx.define_builtins(super::thread_methods::Threads::METHODS);
     let (scheduler, main) = (Scheduler::of(cx), Thread::allocate(cx, cx.core(Core::Thread)));
-    main.root.edit().stage = Stage::Started;
-    scheduler.fiber.set(Some(main.root));
-    scheduler.hub.set(Some(main.root));
+    main.root.get().stage.set(Stage::Started);
+    scheduler.fiber.set(Some(main.root.get()));
+    scheduler.hub.set(Some(main.root.get()));
     scheduler.main.set(Some(main));
     scheduler.threads.borrow_mut().push(main);
     let fatal = cx.new_class(Some(cx.core(Core::Exception)));

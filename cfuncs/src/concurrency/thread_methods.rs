@@ -6,6 +6,7 @@ use super::fiber::{self, Fiber, Stage};
 use super::scheduler::{self, Scheduler};
 use super::thread::{KILL, Thread, Wait, join, others, start};
 use super::waiting;
+use crate::cells::Touched;
 use crate::object::location;
 use crate::system::calls::Int;
 
@@ -17,7 +18,7 @@ impl Threads {
     fn new(cx: &mut Cx, this: Class, args: Args, block: Option<Block>) -> Result<This> {
         let thread = Thread::allocate(cx, this);
         cx.send(thread.value(), sym::INITIALIZE, args, block)?;
-        if thread.root.stage == Stage::Created {
+        if thread.root.get().stage.get() == Stage::Created {
             raise!(cx, ThreadError, "uninitialized thread - check '{}#initialize'", cx.class_name(this));
         }
         Ok(thread)
@@ -78,17 +79,17 @@ impl Threads {
     /// Adds a mask for `handle_interrupt`, or takes the last one off, and delivers what that lets through.
     #[method(singleton, primitive)]
     fn mask(cx: &mut Cx, _: Value, mask: Value) -> Result<()> {
-        let masks = &mut Scheduler::of(cx).thread().edit().masks;
+        let thread = Scheduler::of(cx).thread();
         match mask.as_hash() {
-            Some(mask) => masks.push(mask),
-            None => _ = masks.pop(),
+            Some(mask) => thread.touched().masks.borrow_mut().push(mask),
+            None => _ = thread.masks.borrow_mut().pop(),
         }
         scheduler::deliver_pending(cx, false)
     }
 
     #[method(primitive)]
     fn pending_classes(cx: &Cx, this: This) -> Vec<Class> {
-        this.pending.iter().map(|&reason| scheduler::class_of_interrupt(cx, reason)).collect()
+        this.pending.borrow().iter().map(|&reason| scheduler::class_of_interrupt(cx, reason)).collect()
     }
 
     #[method]
@@ -106,7 +107,7 @@ impl Threads {
 
     #[method]
     fn value(cx: &mut Cx, this: This) -> Result<Value> {
-        join(cx, this, Wait::ForThreads).map(|_| this.result)
+        join(cx, this, Wait::ForThreads).map(|_| this.result.get())
     }
 
     #[method("kill", singleton)]
@@ -120,7 +121,7 @@ impl Threads {
             let exit = cx.new_exception(Core::SystemExit, "exit").value();
             cx.init_ivar(exit, cx.intern("status"), Value::fixnum(0));
             Scheduler::of(cx).post(cx, this, exit);
-        } else if this.is_alive() && !this.is_aborting && !this.pending.contains(&KILL) {
+        } else if this.is_alive() && !this.is_aborting.get() && !this.pending.borrow().contains(&KILL) {
             Scheduler::of(cx).post(cx, this, KILL);
         }
         scheduler::deliver_pending(cx, false).map(|()| this)
@@ -149,13 +150,13 @@ impl Threads {
 
     #[method]
     fn priority(_: &Cx, this: This) -> i32 {
-        this.priority
+        this.priority.get()
     }
 
     #[method("priority=")]
     fn set_priority(_: &Cx, this: This, priority: Int) -> i32 {
-        this.edit().priority = priority.0.clamp(-3, 3);
-        this.priority
+        this.priority.set(priority.0.clamp(-3, 3));
+        this.priority.get()
     }
 
     #[method("alive?")]
@@ -165,31 +166,31 @@ impl Threads {
 
     #[method("stop?")]
     fn is_stopped(_: &Cx, this: This) -> bool {
-        !this.is_alive() || this.wait.is_some()
+        !this.is_alive() || this.wait.get().is_some()
     }
 
     #[method]
     fn status(cx: &Cx, this: This) -> Value {
         match Threads::state(cx, this) {
-            "dead" => this.exception.non_nil().map_or(Value::FALSE, |_| Value::NIL),
+            "dead" => this.exception.get().non_nil().map_or(Value::FALSE, |_| Value::NIL),
             state => cx.string(state.trim_end_matches("_forever")).value(),
         }
     }
 
     #[method(primitive)]
     fn state(_: &Cx, this: This) -> &'static str {
-        match this.wait {
+        match this.wait.get() {
             _ if !this.is_alive() => "dead",
             Some(Wait::Until(_)) => "sleep",
             Some(_) => "sleep_forever",
-            None if this.is_aborting || this.pending.contains(&KILL) => "aborting",
+            None if this.is_aborting.get() || this.pending.borrow().contains(&KILL) => "aborting",
             None => "run",
         }
     }
 
     #[method("[]")]
     fn local(cx: &mut Cx, this: This, name: Sym) -> Option<Value> {
-        this.fiber.locals?.get_immediate(cx, name.value())
+        this.fiber.get().locals.get()?.get_immediate(cx, name.value())
     }
 
     #[method("[]=")]
@@ -212,28 +213,31 @@ impl Threads {
 
     #[method(primitive)]
     fn locals(cx: &Cx, this: This) -> Hash {
-        *this.fiber.edit().locals.get_or_insert_with(|| cx.hash())
+        let fiber = this.fiber.get();
+        let locals = fiber.locals.get().unwrap_or_else(|| cx.hash());
+        fiber.touched().locals.set(Some(locals));
+        locals
     }
 
     #[method(primitive)]
     fn root(_: &Cx, this: This) -> Gc<Fiber> {
-        this.root
+        this.root.get()
     }
 
     #[method(primitive)]
     fn scheduler(_: &Cx, this: This) -> Value {
-        this.fiber_scheduler
+        this.fiber_scheduler.get()
     }
 
     #[method(primitive)]
     fn set_scheduler(_: &Cx, this: This, scheduler: Value) -> Value {
-        this.edit().fiber_scheduler = scheduler;
+        this.touched().fiber_scheduler.set(scheduler);
         scheduler
     }
 
     #[method]
     fn backtrace(cx: &mut Cx, this: This, start: Option<Value>, length: Option<Value>) -> Result<Option<Array>> {
-        Ok(fiber::chosen_frames(cx, this.fiber, start, length)?.map(|frames| location::strings(cx, &frames)))
+        Ok(fiber::chosen_frames(cx, this.fiber.get(), start, length)?.map(|frames| location::strings(cx, &frames)))
     }
 
     #[method]
@@ -243,6 +247,6 @@ impl Threads {
         start: Option<Value>,
         length: Option<Value>,
     ) -> Result<Option<Array>> {
-        Ok(fiber::chosen_frames(cx, this.fiber, start, length)?.map(|frames| location::objects(cx, &frames)))
+        Ok(fiber::chosen_frames(cx, this.fiber.get(), start, length)?.map(|frames| location::objects(cx, &frames)))
     }
 }

@@ -1,5 +1,6 @@
 //! The ways to block: for a time, for descriptors, or in a list of waiters.
 
+use std::cell::Cell;
 use std::time::{Duration, Instant};
 
 use lazuli_interp::{Array, Core, Cx, Gc, Result, Sym, Trace, Value, methods, raise};
@@ -8,6 +9,7 @@ use super::fiber::Fiber;
 use super::readiness::Watch;
 use super::scheduler::{self, LOOK_INTERVAL, Scheduler};
 use super::thread::Wait;
+use crate::cells::Touched;
 
 /// Longer waits are cut to this, which an `Instant` can hold.
 const LONGEST: Duration = Duration::from_secs(1 << 40);
@@ -39,7 +41,7 @@ pub fn interval(cx: &mut Cx, given: Value) -> Result<Duration> {
 /// The object from `Fiber.set_scheduler`, if the current fiber is to block through it.
 pub fn fiber_scheduler(cx: &Cx) -> Option<Value> {
     let fiber = Scheduler::of(cx).fiber();
-    fiber.thread().fiber_scheduler.non_nil().filter(|_| !fiber.is_blocking)
+    fiber.thread().fiber_scheduler.get().non_nil().filter(|_| !fiber.is_blocking.get())
 }
 
 /// The fiber scheduler, if it has this optional hook.
@@ -98,9 +100,10 @@ impl Waiters {
     pub fn enlisted<T>(self, cx: &mut Cx, blocker: Value, work: impl FnOnce(&mut Cx) -> Result<T>) -> Result<T> {
         let fiber = Scheduler::of(cx).fiber();
         self.0.push(cx, fiber.value());
-        (fiber.edit().is_queued, fiber.edit().blocked_on) = (true, fiber_scheduler(cx).map(|it| (it, blocker)));
+        fiber.is_queued.set(true);
+        fiber.touched().blocked_on.set(fiber_scheduler(cx).map(|it| (it, blocker)));
         let outcome = work(cx);
-        let was_woken = !std::mem::replace(&mut fiber.edit().is_queued, false);
+        let was_woken = !fiber.is_queued.replace(false);
         if let Some(at) = if was_woken { None } else { self.0.iter().position(|it| it == fiber.value()) } {
             self.0.splice(cx, at..at + 1, &[]);
         }
@@ -124,8 +127,8 @@ impl Waiters {
         // After a `fork`, the list may hold fibers of threads that are gone.
         let mut fibers = std::iter::from_fn(|| self.0.shift()).filter_map(Value::downcast::<Fiber>);
         let Some(fiber): Option<Gc<Fiber>> = fibers.find(|it| it.thread().is_alive()) else { return Ok(()) };
-        fiber.edit().is_queued = false;
-        match fiber.blocked_on {
+        fiber.is_queued.set(false);
+        match fiber.blocked_on.get() {
             Some((scheduler, blocker)) => _ = cx.call(scheduler, "unblock", &[blocker, fiber.value()])?,
             None => Scheduler::of(cx).wake(cx, fiber.thread()),
         }
@@ -141,15 +144,15 @@ impl Waiters {
 /// while nobody else wants it.
 #[derive(Default, Trace)]
 pub struct Turnstile {
-    owner: Option<Gc<Fiber>>,
-    waiters: Option<Waiters>,
+    owner: Cell<Option<Gc<Fiber>>>,
+    waiters: Cell<Option<Waiters>>,
 }
 
 impl Turnstile {
     /// Whether waiting for the owner can end. It cannot if this is a trap that has interrupted it, or after a `fork`.
     fn is_worth_waiting_for(&self, cx: &Cx) -> bool {
         let current = Scheduler::of(cx).fiber();
-        self.owner.is_some_and(|owner| {
+        self.owner.get().is_some_and(|owner| {
             let can_run = owner.thread() != current.thread() || fiber_scheduler(cx).is_some();
             owner != current && owner.thread().is_alive() && can_run
         })
@@ -159,18 +162,22 @@ impl Turnstile {
     pub fn pass<H, T>(
         cx: &mut Cx,
         holder: Gc<H>,
-        field: fn(&mut H) -> &mut Turnstile,
+        field: fn(&H) -> &Turnstile,
         work: impl FnOnce(&mut Cx) -> Result<T>,
     ) -> Result<T> {
-        while field(holder.edit()).is_worth_waiting_for(cx) {
-            let waiters = *field(holder.edit()).waiters.get_or_insert_with(|| Waiters::new(cx));
+        let turnstile = field(&holder);
+        while turnstile.is_worth_waiting_for(cx) {
+            let waiters = turnstile.waiters.get().unwrap_or_else(|| Waiters::new(cx));
+            holder.touch();
+            turnstile.waiters.set(Some(waiters));
             waiters.wait(cx, holder.value(), Wait::Forever)?;
         }
-        let interrupted = field(holder.edit()).owner.replace(Scheduler::of(cx).fiber());
+        holder.touch();
+        let interrupted = turnstile.owner.replace(Some(Scheduler::of(cx).fiber()));
         cx.ensure(work, |cx| {
-            let turnstile = field(holder.edit());
-            turnstile.owner = interrupted;
-            turnstile.waiters.map_or(Ok(()), |waiters| waiters.wake_one(cx))
+            holder.touch();
+            turnstile.owner.set(interrupted);
+            turnstile.waiters.get().map_or(Ok(()), |waiters| waiters.wake_one(cx))
         })
     }
 }

@@ -77,7 +77,7 @@ impl Exiting {
         } else if !cx.current_error.is_nil() {
             report(cx, cx.current_error);
         }
-        let message = message.map_or(&b"exit"[..], |it| it.bytes());
+        let message = message.map_or(&b"exit"[..], |it| it.as_bytes(cx)).to_vec();
         Err(cx.error_with(Core::SystemExit, message, &[("status", Value::fixnum(1))]))
     }
 }
@@ -97,7 +97,7 @@ fn plain_report(cx: &Cx, exception: Value) -> String {
 pub fn report(cx: &mut Cx, exception: Value) {
     let text = cx.call_original(exception, "full_message", &[]).map_err(|thrown| cx.take_thrown(thrown));
     let text = text.ok().and_then(Value::as_str).unwrap_or_else(|| cx.string(plain_report(cx, exception)));
-    if !text.bytes().ends_with(b"\n") {
+    if !text.as_bytes(cx).ends_with(b"\n") {
         text.append(cx, b"\n");
     }
     let written = cx.global("$stderr").and_then(|it| cx.send(it, cx.intern("write"), Args::new(&[text.value()]), None));

@@ -124,7 +124,7 @@ impl FilePath {
         if !path.encoding().is_ascii_compatible() {
             raise!(cx, CompatibilityError, "incompatible character encoding: {}", path.encoding().name());
         }
-        if path.bytes().contains(&0) {
+        if path.as_bytes(cx).contains(&0) {
             raise!(cx, ArgumentError, "path name contains null byte");
         }
         Ok(path)
@@ -143,7 +143,7 @@ impl FilePath {
 impl FromValue for FilePath {
     fn from_value(cx: &mut Cx, value: Value) -> Result<FilePath> {
         let path = FilePath::string(cx, value)?;
-        Ok(FilePath { text: CString::new(path.bytes()).unwrap_or_default(), encoding: path.encoding() })
+        Ok(FilePath { text: CString::new(path.as_bytes(cx)).unwrap_or_default(), encoding: path.encoding() })
     }
 }
 

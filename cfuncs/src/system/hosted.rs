@@ -44,21 +44,21 @@ pub fn confine(cx: &mut Cx, grants: &[Grant], surroundings: Surroundings) {
 }
 
 /// The VM's own environment, if it does not have the process's.
-pub fn environment<'a>(cx: &Cx) -> Option<std::cell::RefMut<'a, BTreeMap<Vec<u8>, Vec<u8>>>> {
+pub fn environment(cx: &Cx) -> Option<std::cell::RefMut<'_, BTreeMap<Vec<u8>, Vec<u8>>>> {
     let own = || std::cell::RefMut::map(cx.state::<Hosted>().0.borrow_mut(), |it| &mut it.environment);
     (!host::is_granted(cx, Grant::WholeProcess)).then(own)
 }
 
-fn checked<T>(cx: &mut Cx, outcome: io::Result<T>) -> Result<T> {
+/// Raises if a stream of the host has failed, or has asked for a halt.
+pub fn checked<T>(cx: &mut Cx, outcome: io::Result<T>) -> Result<T> {
     cx.check_halt()?;
     outcome.map_err(|failure| cx.error(Core::IOError, failure.to_string()))
 }
 
-pub fn write(cx: &mut Cx, fd: i32, bytes: &[u8]) -> Result<()> {
-    cx.check_halt()?;
+/// Its outcome is for `checked`.
+pub fn write(cx: &Cx, fd: i32, bytes: &[u8]) -> io::Result<()> {
     let index = usize::from(fd == STDIN + 2);
-    let outcome = cx.state::<Hosted>().0.borrow_mut().outputs[index].as_mut().map_or(Ok(()), |write| write(bytes));
-    checked(cx, outcome)
+    cx.state::<Hosted>().0.borrow_mut().outputs[index].as_mut().map_or(Ok(()), |write| write(bytes))
 }
 
 pub fn read(cx: &mut Cx, buffer: &mut [u8]) -> Result<usize> {
@@ -93,8 +93,8 @@ pub fn load(cx: &mut Cx, path: &[u8], is_once: bool) -> Result<Option<bool>> {
     let Some(feature) = has_loader.then(|| feature_name(path)).flatten() else { return Ok(None) };
     let (file, listed) = (format!("{feature}.rb"), cx.global("$\"").and_then(|it| cx.to_ary(it))?);
     let position =
-        || listed.iter().position(|it: Value| it.as_str().is_some_and(|it: Str| it.bytes() == file.as_bytes()));
-    if is_once && position().is_some() {
+        |cx: &Cx| listed.iter().position(|it: Value| it.as_str().is_some_and(|it: Str| it.as_bytes(cx) == file.as_bytes()));
+    if is_once && position(cx).is_some() {
         return Ok(Some(false));
     }
     let Some(text) = source(cx, &feature)? else { return Ok(None) };
@@ -105,7 +105,7 @@ pub fn load(cx: &mut Cx, path: &[u8], is_once: bool) -> Result<Option<bool>> {
         listed.push(cx, cx.string(&file).value().freeze());
     }
     let outcome = cx.run_file(body);
-    if let Some(at) = position().filter(|_| is_once && outcome.is_err()) {
+    if let Some(at) = position(cx).filter(|_| is_once && outcome.is_err()) {
         listed.splice(cx, at..at + 1, &[]);
     }
     outcome.map(|_| Some(true))

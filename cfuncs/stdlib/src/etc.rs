@@ -36,7 +36,7 @@ unsafe fn string_at(cx: &Cx, text: *const c_char) -> Value {
 }
 
 pub(crate) fn c_string(cx: &mut Cx, text: Str) -> Result<CString> {
-    CString::new(text.bytes()).or_else(|_| raise!(cx, ArgumentError, "string contains null byte"))
+    CString::new(text.as_bytes(cx)).or_else(|_| raise!(cx, ArgumentError, "string contains null byte"))
 }
 
 enum Key {

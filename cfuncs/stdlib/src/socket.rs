@@ -4,6 +4,7 @@
 use std::ffi::{CStr, CString};
 use std::ptr::{null, null_mut};
 
+use lazuli_cfuncs::system::errno;
 use lazuli_cfuncs::system::host::{self, Grant};
 use lazuli_interp::{Array, Cx, Encoding, IntoValue, Result, Str, Value, methods};
 
@@ -55,10 +56,10 @@ fn filling(cx: &mut Cx, mut call: impl FnMut(*mut u8, *mut libc::socklen_t) -> i
 
 /// The address of a UNIX socket names a file.
 fn address(cx: &mut Cx, packed: Str) -> Result<Vec<u8>> {
-    if packed.bytes().starts_with(&(libc::AF_UNIX as u16).to_ne_bytes()) {
+    if packed.as_bytes(cx).starts_with(&(libc::AF_UNIX as u16).to_ne_bytes()) {
         host::require(cx, Grant::Files)?;
     }
-    Ok(packed.bytes().to_vec())
+    Ok(packed.as_bytes(cx).to_vec())
 }
 
 /// The type, protocol and address of each answer. `hints` has the family, type, protocol and flags.
@@ -177,7 +178,7 @@ impl Sockets {
 
     #[method(primitive)]
     fn net_set_option(cx: &mut Cx, _: Value, fd: i64, level: i64, name: i64, data: Str) -> Result<i64> {
-        let ([fd, level, name], data) = ([fd, level, name].map(|it| it as i32), data.bytes().to_vec());
+        let ([fd, level, name], data) = ([fd, level, name].map(|it| it as i32), data.as_bytes(cx).to_vec());
         // SAFETY: the data is as long as is claimed.
         attempt(cx, || unsafe { libc::setsockopt(fd, level, name, data.as_ptr().cast(), data.len() as _) }.into())
     }
@@ -187,10 +188,11 @@ impl Sockets {
     fn net_send(cx: &mut Cx, _: Value, fd: i64, data: Str, flags: i64, to: Str) -> Result<i64> {
         let (to, flags) = (address(cx, to)?, flags as i32 | libc::MSG_DONTWAIT | libc::MSG_NOSIGNAL);
         let (start, length) = (if to.is_empty() { null() } else { to.as_ptr().cast() }, to.len() as _);
-        // SAFETY: the data and the address are as long as is claimed.
-        let call =
-            || unsafe { libc::sendto(fd as i32, data.bytes().as_ptr().cast(), data.len(), flags, start, length) };
-        attempt(cx, || call() as i64)
+        host::require(cx, Grant::Network)?;
+        let data = data.as_bytes(cx);
+        // SAFETY: the data and the address are as long as is claimed. The call does not wait, so no signal ends it.
+        let count = unsafe { libc::sendto(fd as i32, data.as_ptr().cast(), data.len(), flags, start, length) };
+        Ok(if count < 0 { -i64::from(errno::last()) } else { count as i64 })
     }
 
     /// The outcome, the data and the sender.
@@ -232,7 +234,7 @@ impl Sockets {
     /// The host and the service of an address, or the resolver's error code.
     #[method(primitive)]
     fn net_describe(cx: &mut Cx, _: Value, packed: Str, flags: i64) -> Result<Value> {
-        let (packed, flags) = (packed.bytes().to_vec(), flags as i32);
+        let (packed, flags) = (packed.as_bytes(cx).to_vec(), flags as i32);
         host::require(cx, Grant::Network)?;
         let names = match flags & libc::NI_NUMERICHOST {
             0 => host::in_background(cx, Grant::Network, move || describe(&packed, flags))?,

@@ -2,7 +2,7 @@
 
 use std::os::unix::ffi::OsStringExt;
 
-use lazuli_interp::{Array, Cx, Result, Str, Value, methods, raise};
+use lazuli_interp::{Array, Cx, FromValue, Result, Str, Value, methods, raise};
 
 use crate::object::guard_recursion;
 use crate::system::errno;
@@ -41,18 +41,18 @@ fn join(cx: &mut Cx, parts: &[Value]) -> Result<Str> {
     for &part in parts {
         let text = match (part.as_array(), part.as_str()) {
             (Some(nested), _) => join_nested(cx, nested)?,
-            (_, Some(text)) if text.bytes().contains(&0) && text.encoding().is_ascii_compatible() => {
+            (_, Some(text)) if text.as_bytes(cx).contains(&0) && text.encoding().is_ascii_compatible() => {
                 raise!(cx, ArgumentError, "string contains null byte")
             }
             _ => FilePath::string(cx, part)?,
         };
         let Some(joined) = joined else {
-            joined = Some(cx.string_in(text.bytes(), text.encoding()));
+            joined = Some(cx.string_in(text.as_bytes(cx), text.encoding()));
             continue;
         };
-        if text.bytes().starts_with(b"/") {
-            joined.resize(cx, trim_slashes(joined.bytes()).len());
-        } else if !joined.bytes().ends_with(b"/") {
+        if text.as_bytes(cx).starts_with(b"/") {
+            joined.resize(cx, trim_slashes(joined.as_bytes(cx)).len());
+        } else if !joined.as_bytes(cx).ends_with(b"/") {
             joined.append(cx, b"/");
         }
         joined.concat(cx, text)?;
@@ -111,7 +111,7 @@ fn absolute(cx: &mut Cx, path: &[u8], base: Option<Value>, expands_home: bool) -
             [&home, rest].concat()
         }
         _ => {
-            let base = base.and_then(Value::non_nil).map(|base| FilePath::string(cx, base)).transpose()?;
+            let base = base.and_then(Value::non_nil).map(|base| FilePath::from_value(cx, base)).transpose()?;
             let base =
                 if let Some(it) = base { absolute(cx, it.bytes(), None, expands_home) } else { current_folder(cx) }?;
             [&base[..], if base.ends_with(b"/") { &b""[..] } else { b"/" }, path].concat()
@@ -144,7 +144,8 @@ impl Paths {
     #[method(singleton)]
     fn basename(cx: &mut Cx, _: Value, path: FilePath, suffix: Option<Str>) -> Str {
         let name = last_part(path.bytes());
-        let suffix = suffix.map_or(&b""[..], |it| if it.bytes() == b".*" { extension(name) } else { it.bytes() });
+        let suffix =
+            suffix.map_or(&b""[..], |it| if it.as_bytes(cx) == b".*" { extension(name) } else { it.as_bytes(cx) });
         cx.string_in(name.strip_suffix(suffix).filter(|it| !it.is_empty()).unwrap_or(name), path.encoding)
     }
 
@@ -189,7 +190,8 @@ impl Paths {
 
     #[method(singleton, primitive)]
     fn home_of(cx: &mut Cx, _: Value, user: Str) -> Result<Str> {
-        home_of(cx, user.bytes()).map(|home| cx.string(home))
+        let user = user.as_bytes(cx).to_vec();
+        home_of(cx, &user).map(|home| cx.string(home))
     }
 
     #[method(singleton, primitive)]

@@ -119,12 +119,12 @@ fn path_matches(pattern: &[u8], path: &[u8], flags: i32, pace: Pace) -> bool {
 impl Matching {
     #[method("fnmatch", "fnmatch?", singleton)]
     fn fnmatch(cx: &mut Cx, _: Value, pattern: Str, path: FilePath, flags: Option<Int>) -> Result<bool> {
-        if pattern.bytes().contains(&0) && pattern.encoding().is_ascii_compatible() {
+        let (is_ascii_compatible, pattern) = (pattern.encoding().is_ascii_compatible(), pattern.as_bytes(cx).to_vec());
+        if pattern.contains(&0) && is_ascii_compatible {
             raise!(cx, ArgumentError, "string contains null byte");
         }
         let flags = flags.map_or(0, |it| it.0);
-        let patterns =
-            if flags & BRACES != 0 { expand_braces(cx, pattern.bytes(), flags)? } else { vec![pattern.bytes().into()] };
+        let patterns = if flags & BRACES != 0 { expand_braces(cx, &pattern, flags)? } else { vec![pattern] };
         let matches = if flags & PATH_NAME != 0 { path_matches } else { name_matches };
         cx.paced(|pace| patterns.iter().any(|pattern| pace.is_stopped() || matches(pattern, path.bytes(), flags, pace)))
     }

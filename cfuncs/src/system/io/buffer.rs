@@ -1,70 +1,86 @@
 //! A queue of bytes, which holds little more memory than its contents need.
 
+use std::cell::{Cell, Ref, RefCell, RefMut};
 use std::mem::MaybeUninit;
 
 /// What is read ahead at a time, and what is written at a time.
 pub const BUFFER_SIZE: usize = 16 * 1024;
 
+/// The guards that it hands out must be dropped before Ruby code can run.
 #[derive(Default)]
 pub struct Buffer {
-    bytes: Vec<u8>,
+    bytes: RefCell<Vec<u8>>,
     /// What is before this has been consumed.
-    start: usize,
+    start: Cell<usize>,
     /// Changes whenever the front does, so that a search can tell that another thread has read meanwhile.
-    generation: u32,
-}
-
-impl std::ops::Deref for Buffer {
-    type Target = [u8];
-
-    #[inline]
-    fn deref(&self) -> &[u8] {
-        &self.bytes[self.start..]
-    }
+    generation: Cell<u32>,
 }
 
 impl Buffer {
+    #[inline]
+    pub fn contents(&self) -> Ref<'_, [u8]> {
+        Ref::map(self.bytes.borrow(), |bytes| &bytes[self.start.get()..])
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.bytes.borrow().len() - self.start.get()
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// It writes nothing, since several marking threads may ask at once.
     pub fn capacity(&self) -> usize {
-        self.bytes.capacity()
+        // SAFETY: the reference ends before anything can borrow the bytes mutably.
+        unsafe { self.bytes.try_borrow_unguarded() }.map_or(0, Vec::capacity)
     }
 
     pub fn generation(&self) -> u32 {
-        self.generation
+        self.generation.get()
     }
 
     /// Drops up to `count` bytes from the front.
     #[inline]
-    pub fn consume(&mut self, count: usize) {
-        self.generation = self.generation.wrapping_add(1);
+    pub fn consume(&self, count: usize) {
+        self.generation.update(|it| it.wrapping_add(1));
         if count < self.len() {
-            self.start += count;
+            self.start.update(|start| start + count);
             return;
         }
-        self.start = 0;
-        self.bytes.clear();
-        if self.bytes.capacity() > 4 * BUFFER_SIZE {
-            self.bytes = Vec::new();
+        self.start.set(0);
+        let mut bytes = self.bytes.borrow_mut();
+        bytes.clear();
+        if bytes.capacity() > 4 * BUFFER_SIZE {
+            *bytes = Vec::new();
         }
     }
 
-    pub fn clear(&mut self) {
+    pub fn clear(&self) {
         self.consume(usize::MAX);
     }
 
-    pub fn put_back(&mut self, bytes: &[u8]) {
-        let start = self.start.saturating_sub(bytes.len());
-        self.bytes.splice(start..self.start, bytes.iter().copied());
-        self.start = start;
-        self.generation = self.generation.wrapping_add(1);
+    /// Like `clear`, and gives up the memory too.
+    pub fn release(&self) {
+        self.clear();
+        self.bytes.take();
+    }
+
+    pub fn put_back(&self, bytes: &[u8]) {
+        let start = self.start.get().saturating_sub(bytes.len());
+        self.bytes.borrow_mut().splice(start..self.start.replace(start), bytes.iter().copied());
+        self.generation.update(|it| it.wrapping_add(1));
     }
 
     /// The storage, to append to. Consumed bytes are dropped once they outweigh the rest.
     #[inline]
-    pub fn tail(&mut self) -> &mut Vec<u8> {
-        if self.start > self.len() {
-            self.bytes.drain(..std::mem::take(&mut self.start));
+    pub fn tail(&self) -> RefMut<'_, Vec<u8>> {
+        if self.start.get() > self.len() {
+            self.bytes.borrow_mut().drain(..self.start.take());
         }
-        &mut self.bytes
+        self.bytes.borrow_mut()
     }
 
     /// Appends up to `most` bytes that `read` writes, and keeps no room that turns out far too large.
@@ -72,16 +88,17 @@ impl Buffer {
     /// # Safety
     /// `read` must have initialized as many bytes as it reports.
     pub unsafe fn fill<E>(
-        &mut self,
+        &self,
         most: usize,
         read: impl FnOnce(&mut [MaybeUninit<u8>]) -> Result<usize, E>,
     ) -> Result<usize, E> {
-        let bytes = self.tail();
+        let mut bytes = self.tail();
         bytes.reserve(most);
         let outcome = read(&mut bytes.spare_capacity_mut()[..most]);
         if let Ok(count) = outcome {
+            let len = bytes.len() + count;
             // SAFETY: the caller's promise.
-            unsafe { bytes.set_len(bytes.len() + count) };
+            unsafe { bytes.set_len(len) };
         }
         if bytes.len() < bytes.capacity() / 8 {
             bytes.shrink_to_fit();

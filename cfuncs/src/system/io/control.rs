@@ -2,6 +2,7 @@
 
 use lazuli_interp::{Cx, Result, Str, Value, methods, raise};
 
+use super::buffer::Buffer;
 use super::stream::{self, Io};
 use super::{sink, wait};
 use crate::concurrency;
@@ -16,8 +17,8 @@ fn seek(cx: &mut Cx, io: Io, offset: i64, whence: i32, step: &str) -> Result<i64
 fn move_to(cx: &mut Cx, io: Io, offset: i64, whence: i32, step: &str) -> Result<i64> {
     let ahead = if whence == libc::SEEK_CUR { io.input.len() as i64 } else { 0 };
     let position = seek(cx, io, offset.saturating_sub(ahead), whence, step)?;
-    io.edit().input.clear();
-    io.edit().decoded.clear();
+    io.input.clear();
+    io.decoded.clear();
     Ok(position)
 }
 
@@ -34,9 +35,9 @@ fn whence(cx: &mut Cx, given: Option<Value>) -> Result<i32> {
 }
 
 fn close_descriptor(cx: &mut Cx, io: Io) -> Result<()> {
-    let stream = io.edit();
-    (stream.input, stream.decoded, stream.output, stream.decoder) = Default::default();
-    let Some(fd) = stream.device.take().map(|device| device.fd) else { return Ok(()) };
+    [&io.input, &io.decoded, &io.output].into_iter().for_each(Buffer::release);
+    io.decoder.take();
+    let Some(fd) = io.device.take().map(|device| device.fd) else { return Ok(()) };
     concurrency::forget_descriptor(cx, fd);
     let close = |cx: &mut Cx| {
         if !io.owns(fd) {
@@ -47,7 +48,7 @@ fn close_descriptor(cx: &mut Cx, io: Io) -> Result<()> {
             if cx.call(scheduler, "io_close", &[Value::fixnum(fd.into())])?.is_truthy() {
                 return Ok(());
             }
-            if !host::disown(cx, fd) && io.is_sole_owner {
+            if !host::disown(cx, fd) && io.is_sole_owner.get() {
                 return Ok(());
             }
         }
@@ -63,8 +64,7 @@ impl Control {
     /// For a socket that is closed in one direction.
     #[method(primitive)]
     fn set_access(_: &Cx, this: Io, is_readable: bool, is_writable: bool) {
-        let settings = &mut this.edit().settings;
-        (settings.is_readable, settings.is_writable) = (is_readable, is_writable);
+        stream::change_settings(this, |it| (it.is_readable, it.is_writable) = (is_readable, is_writable));
     }
 
     #[method("buffered?", primitive)]
@@ -74,27 +74,27 @@ impl Control {
 
     #[method("path", "to_path")]
     fn path(cx: &Cx, this: Io) -> Option<Str> {
-        this.settings.path.as_str().map(|path| path.copy(cx))
+        this.settings.get().path.as_str().map(|path| path.copy(cx))
     }
 
     #[method(primitive)]
     fn writer(_: &Cx, this: Io) -> Option<Io> {
-        this.writer
+        this.writer.get()
     }
 
     #[method("reads?", primitive)]
     fn reads(_: &Cx, this: Io) -> bool {
-        this.settings.is_readable
+        this.settings.get().is_readable
     }
 
     #[method("writes?", primitive)]
     fn writes(_: &Cx, this: Io) -> bool {
-        this.settings.is_writable
+        this.settings.get().is_writable
     }
 
     #[method("initialized?", primitive)]
     fn is_initialized(_: &Cx, this: Io) -> bool {
-        this.is_initialized
+        this.is_initialized.get()
     }
 
     #[method(primitive)]
@@ -119,18 +119,20 @@ impl Control {
 
     #[method]
     fn pid(cx: &mut Cx, this: Io) -> Result<Value> {
-        stream::descriptor(cx, this).map(|_| this.settings.pid)
+        stream::descriptor(cx, this).map(|_| this.settings.get().pid)
     }
 
     /// Gives the one from before.
     #[method(primitive)]
     fn swap_pid(_: &Cx, this: Io, pid: Value) -> Value {
-        std::mem::replace(&mut this.edit().settings.pid, pid)
+        let before = this.settings.get().pid;
+        stream::change_settings(this, |it| it.pid = pid);
+        before
     }
 
     #[method]
     fn timeout(_: &Cx, this: Io) -> Value {
-        this.settings.timeout
+        this.settings.get().timeout
     }
 
     #[method("timeout=")]
@@ -138,36 +140,36 @@ impl Control {
         if !seconds.is_nil() {
             concurrency::interval(cx, seconds)?;
         }
-        for io in [Some(this), this.writer].into_iter().flatten() {
-            io.edit().settings.timeout = seconds;
+        for io in [Some(this), this.writer.get()].into_iter().flatten() {
+            stream::change_settings(io, |it| it.timeout = seconds);
         }
         Ok(this)
     }
 
     #[method("autoclose?")]
     fn closes_when_dead(cx: &mut Cx, this: Io) -> Result<bool> {
-        stream::descriptor(cx, this).map(|_| this.closes_when_dead)
+        stream::descriptor(cx, this).map(|_| this.closes_when_dead.get())
     }
 
     #[method("autoclose=")]
     fn set_closes_when_dead(cx: &mut Cx, this: Io, closes: bool) -> Result<bool> {
         stream::descriptor(cx, this)?;
-        this.edit().closes_when_dead = closes;
+        this.closes_when_dead.set(closes);
         Ok(closes)
     }
 
     #[method("closed?")]
     fn is_closed(cx: &mut Cx, this: Io) -> Result<bool> {
-        if !this.is_initialized {
+        if !this.is_initialized.get() {
             raise!(cx, IOError, "uninitialized stream");
         }
-        Ok(this.device.is_none() && this.writer.is_none_or(|writer| writer.device.is_none()))
+        Ok(this.device.get().is_none() && this.writer.get().is_none_or(|writer| writer.device.get().is_none()))
     }
 
     /// Flushes and closes this stream alone.
     #[method(primitive)]
     fn release(cx: &mut Cx, this: Io) -> Result<()> {
-        this.edit().end_encoding();
+        this.end_encoding();
         cx.ensure(|cx| sink::flush_for(cx, this, "fptr_finalize_flush"), |cx| close_descriptor(cx, this))
     }
 
@@ -213,8 +215,8 @@ impl Control {
     #[method]
     fn rewind(cx: &mut Cx, this: Io) -> Result<i64> {
         move_to(cx, this, 0, libc::SEEK_SET, "rb_io_rewind")?;
-        this.edit().drop_input();
-        this.edit().settings.line_number = 0;
+        this.drop_input();
+        stream::change_settings(this, |it| it.line_number = 0);
         Ok(0)
     }
 }

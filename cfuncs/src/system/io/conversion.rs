@@ -5,7 +5,7 @@
 
 use lazuli_interp::builtin::Keywords;
 use lazuli_interp::{Cx, Encoding, Hash, Result, Str, Trace, Value};
-use lazuli_text::transcode::{Converter, Newline, Options, Xml, ascii_compatible_counterpart};
+use lazuli_text::transcode::{Converter, Failure, Newline, Options, Xml, ascii_compatible_counterpart};
 
 use super::source;
 use super::stream::{self, Io};
@@ -104,23 +104,25 @@ impl Decoder {
 pub fn decode_more(cx: &mut Cx, io: Io, demand: Demand) -> Result<bool> {
     loop {
         let has_more = !io.input.is_empty() || source::read_ahead(cx, io)?;
-        let mut decoder = match io.edit().decoder.take() {
+        let mut decoder = match io.decoder.take() {
             Some(decoder) => decoder,
-            None => Box::new(Decoder::new(cx, io.settings.text)?),
+            None => Box::new(Decoder::new(cx, io.settings.get().text)?),
         };
         let before = io.decoded.len();
         let outcome = stream::grow(cx, io, |stream| {
-            let size = decoder.portion(&stream.input, demand);
-            let mut rest = &stream.input[..size];
-            let outcome = decoder.converter.convert(&mut rest, stream.decoded.tail(), has_more);
+            let input = stream.input.contents();
+            let size = decoder.portion(&input, demand);
+            let mut rest = &input[..size];
+            let outcome = decoder.converter.convert(&mut rest, &mut stream.decoded.tail(), has_more);
             let used = size - rest.len();
+            drop(input);
             stream.input.consume(used);
-            stream.decoder = Some(decoder);
+            stream.decoder.replace(Some(decoder));
             outcome
         });
         if let Err(failure) = outcome {
             // As in CRuby, the read that fails loses the text before the failure, and the next goes on after it.
-            io.edit().decoded.clear();
+            io.decoded.clear();
             return Err(cx.raise(conversion_error(cx, &failure)));
         }
         cx.check_halt()?;
@@ -151,6 +153,22 @@ impl Encoder {
         Ok(Encoder { takes: Some(takes), converter: Some(converter), is_quoted })
     }
 
+    /// Takes a String in the encoding that it `takes`, and gives the bytes for the file.
+    fn pass(&mut self, cx: &Cx, text: Str, is_first: bool) -> Result<Str, Box<Failure>> {
+        if !self.is_quoted && self.converter.is_none() {
+            return Ok(text);
+        }
+        let mut bytes = text.as_bytes(cx);
+        if self.is_quoted {
+            // Each String comes in quotes, and the file gets one pair.
+            bytes = bytes.get(usize::from(!is_first)..bytes.len().saturating_sub(1)).unwrap_or_default();
+        }
+        let Some(converter) = &mut self.converter else { return Ok(cx.string_in(bytes, Encoding::BINARY)) };
+        let mut out = Vec::new();
+        converter.convert(&mut bytes, &mut out, true)?;
+        Ok(cx.string_in(&out, Encoding::BINARY))
+    }
+
     pub fn finish(self, out: &mut Vec<u8>) {
         let mut ending: &[u8] = if self.is_quoted { b"\"" } else { b"" };
         match self.converter {
@@ -163,7 +181,7 @@ impl Encoder {
 /// The bytes that the file gets for `text`.
 #[inline]
 pub fn encode(cx: &mut Cx, io: Io, text: Str) -> Result<Str> {
-    let mode = &io.settings.text;
+    let mode = io.settings.get().text;
     let is_as_wanted = |target: Encoding| {
         target.is_ascii_compatible() && (text.encoding() == target && mode.options.is_none() || text.is_ascii())
     };
@@ -171,26 +189,16 @@ pub fn encode(cx: &mut Cx, io: Io, text: Str) -> Result<Str> {
 }
 
 fn convert(cx: &mut Cx, io: Io, text: Str) -> Result<Str> {
-    let mode = io.settings.text;
-    let fresh = if io.encoder.is_none() { Some(Box::new(Encoder::new(cx, mode)?)) } else { None };
-    let takes = fresh.as_ref().or(io.encoder.as_ref()).and_then(|it| it.takes).unwrap_or(text.encoding());
+    let mode = io.settings.get().text;
+    let is_new = io.encoder.borrow().is_none();
+    let fresh = if is_new { Some(Box::new(Encoder::new(cx, mode)?)) } else { None };
+    let takes = fresh.as_ref().or(io.encoder.borrow().as_ref()).and_then(|it| it.takes).unwrap_or(text.encoding());
     let args = [text.value(), crate::text::encoding_value(cx, takes), mode.options.map_or(Value::NIL, Hash::value)];
     let text = cx.call_original(io.value(), "transcode", &args).and_then(|it| cx.to_str(it))?;
-    let is_first = io.encoder.is_none();
-    let stream = io.edit();
-    stream.encoder = stream.encoder.take().or(fresh);
-    let Some(encoder) = stream.encoder.as_mut().filter(|it| it.is_quoted || it.converter.is_some()) else {
-        return Ok(text);
-    };
-    let mut bytes = text.bytes();
-    if encoder.is_quoted {
-        // Each String comes back in quotes, and the file gets one pair.
-        bytes = bytes.get(usize::from(!is_first)..bytes.len().saturating_sub(1)).unwrap_or_default();
-    }
-    let Some(converter) = &mut encoder.converter else { return Ok(cx.string_in(bytes, Encoding::BINARY)) };
-    let mut out = Vec::new();
-    match converter.convert(&mut bytes, &mut out, true) {
-        Ok(()) => Ok(cx.string_in(&out, Encoding::BINARY)),
-        Err(failure) => Err(cx.raise(conversion_error(cx, &failure))),
-    }
+    let started = io.encoder.take();
+    let is_first = started.is_none();
+    let Some(mut encoder) = started.or(fresh) else { return Ok(text) };
+    let outcome = encoder.pass(cx, text, is_first);
+    io.encoder.replace(Some(encoder));
+    outcome.map_err(|failure| cx.raise(conversion_error(cx, &failure)))
 }

@@ -13,7 +13,7 @@ fn control(cx: &mut Cx, fd: Int, command: Int, argument: Value, is_ioctl: bool) 
     /// No address below this is mapped.
     const FIRST_ADDRESS: i64 = 1 << 16;
     let text = if argument.is_fixnum() { None } else { cx.try_to_str(argument)? };
-    let mut buffer = text.map_or(Vec::new(), |text| [text.bytes(), &[0; ROOM]].concat());
+    let mut buffer = text.map_or(Vec::new(), |text| [text.as_bytes(cx), &[0; ROOM]].concat());
     let word = match text {
         Some(text) => cx.check_mutable(text.value()).map(|()| buffer.as_mut_ptr() as i64)?,
         None if argument == Value::TRUE || !argument.is_truthy() => argument.is_truthy().into(),

@@ -30,7 +30,7 @@ fn set_input_separator(cx: &mut Cx, name: Sym, value: Value) -> Result<Value> {
     let is_plain = |cx: &Cx| cx.class_of(value) == cx.core(Core::String) && cx.ivars(value).is_empty();
     Ok(match set_separator(cx, name, value)?.as_str() {
         Some(text) if !value.is_frozen() || !is_plain(cx) => {
-            cx.string_in(text.bytes(), text.encoding()).value().freeze()
+            cx.string_in(text.as_bytes(cx), text.encoding()).value().freeze()
         }
         _ => value,
     })
@@ -71,7 +71,7 @@ pub fn define(cx: &Cx) {
         let (path, is_sync) = (cx.string(format!("<{name}>")).value(), fd == 2 || first < 0);
         let settings = Settings { is_readable: fd == 0, is_writable: fd > 0, is_sync, path, ..Settings::default() };
         stream::attach(cx, io, first + fd, None, settings);
-        io.edit().is_standard = true;
+        io.is_standard.set(true);
         cx.name_builtin(name, io.value());
         cx.define_global(&format!("${}", name.to_lowercase()), io.value(), None, (fd > 0).then_some(set_output));
     }

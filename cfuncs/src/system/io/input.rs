@@ -27,8 +27,8 @@ fn deliver(cx: &mut Cx, io: Io, count: usize, into: Option<Str>) -> Result<Optio
         None => source::take(cx, io, count, Encoding::BINARY),
         Some(into) => {
             cx.check_mutable(into.value())?;
-            into.set_bytes(cx, &io.input[..count.min(io.input.len())]);
-            io.edit().input.consume(into.len());
+            into.set_bytes(cx, &io.input.contents()[..count.min(io.input.len())]);
+            io.input.consume(into.len());
             into
         }
     };
@@ -137,8 +137,8 @@ impl Reading {
         if this.input.is_empty() {
             source::read_ahead(cx, this)?;
         }
-        let byte = this.input.first().copied();
-        this.edit().input.consume(1);
+        let byte = this.input.contents().first().copied();
+        this.input.consume(1);
         Ok(byte)
     }
 
@@ -155,7 +155,7 @@ impl Reading {
             stream::grow(cx, this, |stream| stream.input.put_back(&[byte]));
         } else if !given.is_nil() {
             let text = cx.to_str(given)?;
-            stream::grow(cx, this, |stream| stream.input.put_back(text.bytes()));
+            stream::grow(cx, this, |stream| stream.input.put_back(text.as_bytes(cx)));
         }
         Ok(())
     }

@@ -15,32 +15,32 @@ use crate::system::calls::Int;
 impl Stream {
     /// Where there is nothing to convert, the bytes are the text.
     #[inline]
-    fn text(&self) -> &Buffer {
-        if self.settings.text.decodes() { &self.decoded } else { &self.input }
+    fn newline_position(&self) -> Option<usize> {
+        memchr::memchr(b'\n', &self.text().contents())
     }
 
     #[inline]
-    fn text_mut(&mut self) -> &mut Buffer {
-        if self.settings.text.decodes() { &mut self.decoded } else { &mut self.input }
+    fn text(&self) -> &Buffer {
+        if self.settings.get().text.decodes() { &self.decoded } else { &self.input }
     }
 }
 
 /// It is false at the end of the file.
 fn more_text(cx: &mut Cx, io: Io, demand: Demand) -> Result<bool> {
-    if io.settings.text.decodes() { conversion::decode_more(cx, io, demand) } else { source::read_ahead(cx, io) }
+    if io.settings.get().text.decodes() { conversion::decode_more(cx, io, demand) } else { source::read_ahead(cx, io) }
 }
 
 /// Takes `len` bytes of text, and drops the `extra` ones after them.
 fn take(cx: &Cx, io: Io, len: usize, extra: usize, encoding: Encoding) -> Str {
-    let text = cx.string_in(&io.text()[..len.min(io.text().len())], encoding);
-    io.edit().text_mut().consume(text.len() + extra);
+    let text = cx.string_in(&io.text().contents()[..len.min(io.text().len())], encoding);
+    io.text().consume(text.len() + extra);
     text
 }
 
 /// All the text up to the end of the file.
 pub fn read_to_end(cx: &mut Cx, io: Io) -> Result<Str> {
-    let encoding = io.settings.text.read_encoding(cx);
-    if !io.settings.text.decodes() {
+    let encoding = io.settings.get().text.read_encoding(cx);
+    if !io.settings.get().text.decodes() {
         return source::read(cx, io, usize::MAX).inspect(|text| text.set_encoding(encoding));
     }
     while more_text(cx, io, Demand::Everything)? {
@@ -52,10 +52,11 @@ pub fn read_to_end(cx: &mut Cx, io: Io) -> Result<Str> {
 /// Where the character that starts at `start` ends, reading more if it is cut short.
 fn character_end(cx: &mut Cx, io: Io, start: usize, encoding: Encoding) -> Result<usize> {
     loop {
-        match encoding.scan(io.text().get(start..).unwrap_or_default()) {
+        let scan = encoding.scan(io.text().contents().get(start..).unwrap_or_default());
+        match scan {
             Scan::Char(len) => return Ok(start + len),
             Scan::Truncated if more_text(cx, io, Demand::Character)? => {}
-            Scan::Truncated if !io.settings.text.decodes() => return Ok(io.text().len()),
+            Scan::Truncated if !io.settings.get().text.decodes() => return Ok(io.text().len()),
             _ => return Ok(start + 1),
         }
     }
@@ -75,7 +76,7 @@ impl Separator {
             return Ok(Separator { bytes: SmallVec::new(), demand, is_paragraph: false });
         };
         let is_paragraph = given.is_empty();
-        let ascii = if is_paragraph { b"\n\n" } else { given.bytes() };
+        let ascii = SmallVec::from_slice(if is_paragraph { b"\n\n" } else { given.as_bytes(cx) });
         let demand = match ascii.last() {
             Some(&last) if is_paragraph || given.is_ascii() => Demand::Until(last, limit),
             _ => Demand::Character,
@@ -83,9 +84,9 @@ impl Separator {
         let fits = given.encoding() == encoding && !is_paragraph
             || encoding.is_ascii_compatible() && (is_paragraph || given.is_ascii());
         if fits {
-            return Ok(Separator { bytes: SmallVec::from_slice(ascii), demand, is_paragraph });
+            return Ok(Separator { bytes: ascii, demand, is_paragraph });
         }
-        let is_default = ascii == b"\n" && cx.global(sym::LINE_SEPARATOR)? == given.value();
+        let is_default = *ascii == *b"\n" && cx.global(sym::LINE_SEPARATOR)? == given.value();
         if !is_default && !is_paragraph {
             raise!(cx, ArgumentError, "encoding mismatch: {} IO with {} RS", encoding.name(), given.encoding().name());
         }
@@ -110,8 +111,8 @@ impl Separator {
         }
         let newline = &self.bytes[..self.bytes.len() / 2];
         loop {
-            if io.text().starts_with(newline) {
-                io.edit().text_mut().consume(newline.len());
+            if io.text().contents().starts_with(newline) {
+                io.text().consume(newline.len());
                 cx.check_halt()?;
             } else if io.text().len() >= newline.len() || !more_text(cx, io, Demand::Character)? {
                 return Ok(());
@@ -138,9 +139,10 @@ fn next_boundary(text: &[u8], mut start: usize, at: usize, encoding: Encoding) -
 /// A line that is cut at `limit` goes on to the end of the character there, or for a few bytes if that never comes.
 fn end_after_limit(cx: &mut Cx, io: Io, limit: usize, encoding: Encoding) -> Result<usize> {
     const MOST_EXTRA: usize = 16;
-    let (mut start, mut end) = (encoding.valid_prefix_len(&io.text()[..limit]), limit);
+    let (mut start, mut end) = (encoding.valid_prefix_len(&io.text().contents()[..limit]), limit);
     while end < limit + MOST_EXTRA {
-        match io.text().get(start..end).filter(|rest| !rest.is_empty()).map(|rest| encoding.scan(rest)) {
+        let scan = io.text().contents().get(start..end).filter(|rest| !rest.is_empty()).map(|rest| encoding.scan(rest));
+        match scan {
             None => break,
             Some(Scan::Char(len)) => start += len,
             Some(Scan::Truncated) if end < io.text().len() || more_text(cx, io, Demand::Character)? => end += 1,
@@ -155,18 +157,19 @@ fn end_after_limit(cx: &mut Cx, io: Io, limit: usize, encoding: Encoding) -> Res
 fn line_end(cx: &mut Cx, io: Io, separator: &Separator, limit: usize, encoding: Encoding) -> Result<(usize, bool)> {
     let (mut searched, mut boundary) = (0, 0);
     loop {
-        let window = &io.text()[..limit.min(io.text().len())];
-        if let Some(at) = separator.find(window.get(searched..).unwrap_or_default()).map(|at| searched + at) {
-            boundary = next_boundary(window, boundary, at, encoding);
+        let len = limit.min(io.text().len());
+        let found = separator.find(io.text().contents().get(searched..len).unwrap_or_default());
+        if let Some(at) = found.map(|at| searched + at) {
+            boundary = next_boundary(&io.text().contents()[..len], boundary, at, encoding);
             if boundary == at {
                 return Ok((at + separator.bytes.len(), true));
             }
             searched = boundary;
             cx.check_halt()?;
-        } else if window.len() == limit {
+        } else if len == limit {
             return Ok((end_after_limit(cx, io, limit, encoding)?, false));
         } else {
-            searched = searched.max((window.len() + 1).saturating_sub(separator.bytes.len().max(1)));
+            searched = searched.max((len + 1).saturating_sub(separator.bytes.len().max(1)));
             let generation = io.text().generation();
             if !more_text(cx, io, separator.demand)? {
                 return Ok((io.text().len().min(limit), false));
@@ -181,25 +184,25 @@ fn line_end(cx: &mut Cx, io: Io, separator: &Separator, limit: usize, encoding: 
 /// Takes the line that ends at `end`. `separator` is what to chomp off it.
 #[inline]
 fn take_line(cx: &Cx, io: Io, end: usize, separator: &[u8], encoding: Encoding) -> Value {
-    let cut = if separator == b"\n" && io.text()[..end].ends_with(b"\r\n") { 2 } else { separator.len() };
+    let cut = if separator == b"\n" && io.text().contents()[..end].ends_with(b"\r\n") { 2 } else { separator.len() };
     take(cx, io, end - cut, cut, encoding).value()
 }
 
 #[inline]
 fn count_line(cx: &Cx, io: Io) {
-    io.edit().settings.line_number += 1;
-    globals::set_line_count(cx, io.settings.line_number);
+    stream::change_settings(io, |it| it.line_number += 1);
+    globals::set_line_count(cx, io.settings.get().line_number);
 }
 
 #[inline]
 fn next_line(cx: &mut Cx, io: Io, separator: Option<Str>, limit: i64, chomps: bool) -> Result<Value> {
     stream::for_reading(cx, io)?;
-    let encoding = io.settings.text.read_encoding(cx);
+    let encoding = io.settings.get().text.read_encoding(cx);
     // The common line: it ends in a newline, which is part of no other character, and is buffered already.
     if limit < 0
         && encoding.is_ascii_compatible()
-        && separator.is_some_and(|it| it.bytes() == b"\n" && it.encoding().is_ascii_compatible())
-        && let Some(at) = memchr::memchr(b'\n', io.text())
+        && separator.is_some_and(|it| it.as_bytes(cx) == b"\n" && it.encoding().is_ascii_compatible())
+        && let Some(at) = io.newline_position()
     {
         count_line(cx, io);
         return Ok(take_line(cx, io, at + 1, if chomps { b"\n" } else { b"" }, encoding));
@@ -316,7 +319,7 @@ impl Lines {
         if this.text().is_empty() && !more_text(cx, this, Demand::Character)? {
             return Ok(None);
         }
-        let encoding = this.settings.text.read_encoding(cx);
+        let encoding = this.settings.get().text.read_encoding(cx);
         let end = character_end(cx, this, 0, encoding)?;
         Ok(Some(take(cx, this, end, 0, encoding)))
     }
@@ -330,25 +333,25 @@ impl Lines {
     fn ungetc(cx: &mut Cx, this: Io, character: Value) -> Result<()> {
         stream::for_reading(cx, this)?;
         let character = if character.is_integer() {
-            let encoding = crate::text::encoding_value(cx, this.settings.text.read_encoding(cx));
+            let encoding = crate::text::encoding_value(cx, this.settings.get().text.read_encoding(cx));
             cx.call_original(character, "chr", &[encoding])?
         } else {
             character
         };
         let text = cx.to_str(character)?;
-        stream::grow(cx, this, |stream| stream.text_mut().put_back(text.bytes()));
+        stream::grow(cx, this, |stream| stream.text().put_back(text.as_bytes(cx)));
         Ok(())
     }
 
     #[method]
     fn lineno(cx: &mut Cx, this: Io) -> Result<i64> {
-        stream::for_reading(cx, this).map(|_| this.settings.line_number)
+        stream::for_reading(cx, this).map(|_| this.settings.get().line_number)
     }
 
     #[method("lineno=")]
     fn set_lineno(cx: &mut Cx, this: Io, number: Int) -> Result<i32> {
         stream::for_reading(cx, this)?;
-        this.edit().settings.line_number = number.0.into();
+        stream::change_settings(this, |it| it.line_number = number.0.into());
         Ok(number.0)
     }
 }

@@ -78,10 +78,10 @@ fn name_bytes(cx: &mut Cx, name: Str) -> Result<Vec<u8>> {
     if !name.encoding().is_ascii_compatible() {
         raise!(cx, ArgumentError, "invalid encoding name (non ASCII)");
     }
-    if name.bytes().contains(&0) {
+    if name.as_bytes(cx).contains(&0) {
         raise!(cx, ArgumentError, "invalid encoding name (NUL byte)");
     }
-    Ok(name.bytes().to_vec())
+    Ok(name.as_bytes(cx).to_vec())
 }
 
 fn find_or_warn(cx: &mut Cx, name: &[u8]) -> Result<Option<Encoding>> {
@@ -155,7 +155,7 @@ impl Mode {
             match crate::system::calls::try_to_int(cx, given)? {
                 Some(flags) => mode.flags = Some(flags),
                 None => {
-                    let text = cx.to_str(given)?.bytes().to_vec();
+                    let text = cx.to_str(given)?.as_bytes(cx).to_vec();
                     mode.parse_text(cx, &text)?;
                 }
             }
@@ -233,8 +233,8 @@ impl Mode {
         if let Some(request) = self.request.filter(|it| it.reads_mark)
             && let Some(found) = take_mark(cx, io)?
         {
-            Request { external: Some(found), ..request }.apply(cx, &mut io.edit().settings.text);
-            let text = io.settings.text;
+            stream::change_settings(io, |it| Request { external: Some(found), ..request }.apply(cx, &mut it.text));
+            let text = io.settings.get().text;
             if let Err(thrown) = check_readable(cx, &text) {
                 return cx.ensure(|_| Err(thrown), |cx| cx.call_original(io.value(), "release", &[]).map(drop));
             }
@@ -252,7 +252,7 @@ fn requested_by(cx: &mut Cx, options: Keywords) -> Result<Option<Request>> {
     if let Some(ignored) = both {
         let (name, used) = (cx.to_s(ignored)?, if external.is_some() { "external" } else { "internal" });
         let name =
-            crate::text::find_encoding(cx, name.bytes()).map_or(name.lossy(), |it| it.name().into()).into_owned();
+            crate::text::find_encoding(cx, name.as_bytes(cx)).map_or(name.lossy(), |it| it.name().into()).into_owned();
         cx.warn(&format!("Ignoring encoding parameter '{name}': {used}_encoding is used"))?;
     }
     let external = external.map(|it| to_encoding(cx, it)).transpose()?;
@@ -260,7 +260,7 @@ fn requested_by(cx: &mut Cx, options: Keywords) -> Result<Option<Request>> {
         None => None,
         Some(Value::NIL) => Some(None),
         Some(given) => match cx.try_to_str(given)? {
-            Some(name) if name.bytes() == b"-" => Some(None),
+            Some(name) if name.as_bytes(cx) == b"-" => Some(None),
             name => Some(Some(to_encoding(cx, name.map_or(given, Str::value))?)),
         },
     };
@@ -269,14 +269,16 @@ fn requested_by(cx: &mut Cx, options: Keywords) -> Result<Option<Request>> {
 
 /// Reads only as far as the bytes could still be a mark, since a pipe may have no more for a while.
 fn take_mark(cx: &mut Cx, io: Io) -> Result<Option<Encoding>> {
-    if !io.settings.is_readable {
+    if !io.settings.get().is_readable {
         return Ok(None);
     }
-    while MARKS.iter().any(|(mark, _)| mark.len() > io.input.len() && mark.starts_with(&io.input))
+    while MARKS.iter().any(|(mark, _)| mark.len() > io.input.len() && mark.starts_with(&io.input.contents()))
         && source::read_ahead(cx, io)?
     {}
-    let Some(&(mark, encoding)) = MARKS.iter().find(|(mark, _)| io.input.starts_with(mark)) else { return Ok(None) };
-    io.edit().input.consume(mark.len());
+    let Some(&(mark, encoding)) = MARKS.iter().find(|(mark, _)| io.input.contents().starts_with(mark)) else {
+        return Ok(None);
+    };
+    io.input.consume(mark.len());
     Ok(Some(encoding))
 }
 
@@ -285,15 +287,16 @@ fn set_text_mode(cx: &Cx, io: Io, text: TextMode) {
     stream::grow(cx, io, |stream| {
         stream.end_encoding();
         stream.decoded.clear();
-        (stream.decoder, stream.settings.text) = (None, text);
+        stream.decoder.take();
     });
+    stream::change_settings(io, |it| it.text = text);
 }
 
 #[methods("IO")]
 impl Modes {
     #[method]
     fn binmode(cx: &mut Cx, this: Io) -> Result<Io> {
-        for io in [Some(this), this.writer].into_iter().flatten() {
+        for io in [Some(this), this.writer.get()].into_iter().flatten() {
             stream::descriptor(cx, io)?;
             set_text_mode(
                 cx,
@@ -306,18 +309,18 @@ impl Modes {
 
     #[method("binmode?")]
     fn is_binary(cx: &mut Cx, this: Io) -> Result<bool> {
-        stream::descriptor(cx, this).map(|_| this.settings.text.is_binary)
+        stream::descriptor(cx, this).map(|_| this.settings.get().text.is_binary)
     }
 
     #[method]
     fn external_encoding(cx: &Cx, this: Io) -> Option<Value> {
-        let default = (!this.settings.is_writable).then(|| default_external(cx));
-        this.settings.text.external.or(default).map(|encoding| encoding_value(cx, encoding))
+        let default = (!this.settings.get().is_writable).then(|| default_external(cx));
+        this.settings.get().text.external.or(default).map(|encoding| encoding_value(cx, encoding))
     }
 
     #[method]
     fn internal_encoding(cx: &Cx, this: Io) -> Option<Value> {
-        this.settings.text.internal.map(|encoding| encoding_value(cx, encoding))
+        this.settings.get().text.internal.map(|encoding| encoding_value(cx, encoding))
     }
 
     #[method]
@@ -331,12 +334,12 @@ impl Modes {
             None if first.is_nil() => Request::default(),
             None => Request::of(cx, first)?,
         };
-        let mut text = this.settings.text;
+        let mut text = this.settings.get().text;
         request.apply(cx, &mut text);
         if options.0.is_some() {
             choose_conversion(cx, &mut text, options)?;
         }
-        if this.settings.is_readable {
+        if this.settings.get().is_readable {
             check_readable(cx, &text)?;
         }
         set_text_mode(cx, this, text);
@@ -346,14 +349,14 @@ impl Modes {
     /// Undoes what the default internal encoding does to a pipe's writing end.
     #[method(primitive)]
     fn forget_encodings(cx: &Cx, this: Io) {
-        set_text_mode(cx, this, TextMode { external: None, internal: None, ..this.settings.text });
+        set_text_mode(cx, this, TextMode { external: None, internal: None, ..this.settings.get().text });
     }
 
     #[method]
     fn set_encoding_by_bom(cx: &mut Cx, this: Io) -> Result<Option<Value>> {
         cx.check_mutable(this.value())?;
         stream::descriptor(cx, this)?;
-        let text = this.settings.text;
+        let text = this.settings.get().text;
         if !text.is_binary {
             raise!(cx, ArgumentError, "ASCII incompatible encoding needs binmode");
         }

@@ -9,6 +9,7 @@ use lazuli_interp::{Block, Cx, FromValue, Result, Value, methods, raise};
 use super::modes::Mode;
 use super::sink;
 use super::stream::{self, Io, Settings};
+use crate::cells::Touched;
 use crate::concurrency;
 use crate::system::calls::{self, Int};
 use crate::system::host::{self, FilePath, Grant};
@@ -74,7 +75,7 @@ fn adopt(cx: &mut Cx, io: Io, fd: i32, mode: Value, options: Keywords) -> Result
         settings.path = cx.to_str(path)?.copy(cx).value();
     }
     stream::attach(cx, io, fd, None, settings);
-    io.edit().closes_when_dead = options.get(cx, "autoclose").is_none_or(Value::is_truthy);
+    io.closes_when_dead.set(options.get(cx, "autoclose").is_none_or(Value::is_truthy));
     mode.obey_mark(cx, io)
 }
 
@@ -90,14 +91,14 @@ fn refuse_block(cx: &mut Cx, io: Io, block: Option<Block>) -> Result<()> {
 fn settle(cx: &mut Cx, io: Io) -> Result<i32> {
     stream::descriptor(cx, io)?;
     sink::flush(cx, io)?;
-    io.edit().give_back_input();
+    io.give_back_input();
     stream::descriptor(cx, io)
 }
 
 /// A standard stream has to stay usable as one.
 fn check_access(cx: &mut Cx, io: Io, new: &Settings) -> Result<()> {
-    let (old, fd) = (io.settings, io.device.map(|device| device.fd));
-    if !io.is_standard || if fd == Some(0) { new.is_readable } else { new.is_writable } {
+    let (old, fd) = (io.settings.get(), io.device.get().map(|device| device.fd));
+    if !io.is_standard.get() || if fd == Some(0) { new.is_readable } else { new.is_writable } {
         return Ok(());
     }
     let letters = |it: &Settings| match (it.is_readable, it.is_writable, it.appends) {
@@ -120,9 +121,9 @@ fn redirect(cx: &mut Cx, io: Io, source: i32, settings: Settings) -> Result<()> 
         // SAFETY: the call takes only numbers.
         host::call(cx, Grant::Streams, String::new, || unsafe { libc::dup3(source, fd, flags) }.into())?;
     }
-    let closes_when_dead = io.closes_when_dead;
+    let closes_when_dead = io.closes_when_dead.get();
     stream::attach(cx, io, fd, None, settings);
-    io.edit().closes_when_dead = closes_when_dead;
+    io.closes_when_dead.set(closes_when_dead);
     Ok(())
 }
 
@@ -132,12 +133,12 @@ fn reopen_as(cx: &mut Cx, io: Io, other: Io) -> Result<()> {
     if io == other {
         return Ok(());
     }
-    check_access(cx, io, &other.settings)?;
-    io.edit().end_encoding();
+    check_access(cx, io, &other.settings.get())?;
+    io.end_encoding();
     settle(cx, io)?;
-    let (source, mut settings) = (settle(cx, other)?, other.settings);
-    if io.is_standard && settings.path.is_nil() {
-        settings.path = io.settings.path;
+    let (source, mut settings) = (settle(cx, other)?, other.settings.get());
+    if io.is_standard.get() && settings.path.is_nil() {
+        settings.path = io.settings.get().path;
     }
     redirect(cx, io, source, settings)?;
     cx.change_class(io.value(), cx.class_of(other.value()));
@@ -145,7 +146,7 @@ fn reopen_as(cx: &mut Cx, io: Io, other: Io) -> Result<()> {
 }
 
 fn reopen_at(cx: &mut Cx, io: Io, path: Value, given: Value, options: Keywords) -> Result<()> {
-    let (path, mode, old) = (FilePath::from_value(cx, path)?, Mode::parse(cx, given, options)?, io.settings);
+    let (path, mode, old) = (FilePath::from_value(cx, path)?, Mode::parse(cx, given, options)?, io.settings.get());
     let as_before = match (old.is_readable, old.is_writable, old.appends) {
         (true, true, true) => libc::O_RDWR | libc::O_CREAT | libc::O_APPEND,
         (true, true, false) => libc::O_RDWR,
@@ -155,17 +156,17 @@ fn reopen_at(cx: &mut Cx, io: Io, path: Value, given: Value, options: Keywords) 
     };
     let flags = mode.flags.unwrap_or(as_before);
     let mut settings = Settings { timeout: old.timeout, ..mode.settings(cx, flags)? };
-    if given.is_nil() && options.0.is_none() && io.is_initialized {
+    if given.is_nil() && options.0.is_none() && io.is_initialized.get() {
         (settings.text, settings.is_sync) = (old.text, old.is_sync);
     }
     check_access(cx, io, &settings)?;
-    if io.device.is_some() {
-        io.edit().end_encoding();
+    if io.device.get().is_some() {
+        io.end_encoding();
         sink::flush(cx, io)?;
     }
     let (fd, file_type) = open(cx, &path, flags, 0o666, "rb_io_reopen")?;
     settings.path = cx.string_in(path.bytes(), path.encoding).value();
-    if io.device.is_none() {
+    if io.device.get().is_none() {
         stream::attach(cx, io, fd, file_type, settings);
         return Ok(());
     }
@@ -202,13 +203,13 @@ impl Opening {
         if source == this {
             return Ok(this);
         }
-        let writer = source.writer.map(|writer| cx.call_original(writer.value(), "dup", &[])).transpose()?;
+        let writer = source.writer.get().map(|writer| cx.call_original(writer.value(), "dup", &[])).transpose()?;
         let fd = settle(cx, source)?;
         // SAFETY: the call takes only numbers.
         let duplicate = || unsafe { libc::fcntl(fd, libc::F_DUPFD_CLOEXEC, 3) }.into();
         let copy = host::call(cx, Grant::Streams, String::new, duplicate)?;
-        stream::attach(cx, this, copy as i32, None, source.settings);
-        this.edit().writer = writer.and_then(Value::downcast);
+        stream::attach(cx, this, copy as i32, None, source.settings.get());
+        this.touched().writer.set(writer.and_then(Value::downcast));
         Ok(this)
     }
 
@@ -236,7 +237,8 @@ impl Opening {
     fn choose_mode(cx: &mut Cx, this: Io, mode: Value, options: Keywords) -> Result<i32> {
         let mode = Mode::parse(cx, mode, options)?;
         let flags = mode.flags.unwrap_or(libc::O_RDONLY);
-        this.edit().settings = mode.settings(cx, flags)?;
+        let settings = mode.settings(cx, flags)?;
+        this.touched().settings.set(settings);
         Ok(flags)
     }
 
@@ -244,18 +246,18 @@ impl Opening {
     #[method(primitive)]
     fn take_descriptor(cx: &mut Cx, this: Io, other: Io) -> Result<Io> {
         let fd = settle(cx, other)?;
-        let Settings { is_readable, is_writable, .. } = other.settings;
-        other.edit().device = None;
-        stream::attach(cx, this, fd, None, Settings { is_readable, is_writable, is_sync: true, ..this.settings });
+        let Settings { is_readable, is_writable, .. } = other.settings.get();
+        other.device.set(None);
+        stream::attach(cx, this, fd, None, Settings { is_readable, is_writable, is_sync: true, ..this.settings.get() });
         Ok(this)
     }
 
     /// A stream for the writes of a duplex one, which converts as that does.
     #[method(primitive)]
     fn set_writer(_: &Cx, this: Io, writer: Value) {
-        this.edit().writer = writer.downcast();
-        if let Some(writer) = this.writer {
-            writer.edit().settings.text = this.settings.text;
+        this.touched().writer.set(writer.downcast());
+        if let Some(writer) = this.writer.get() {
+            stream::change_settings(writer, |it| it.text = this.settings.get().text);
         }
     }
 }
@@ -273,7 +275,7 @@ impl OpeningFiles {
         block: Option<Block>,
     ) -> Result<Io> {
         refuse_block(cx, this, block)?;
-        if this.is_initialized {
+        if this.is_initialized.get() {
             raise!(cx, RuntimeError, "reinitializing File");
         }
         let mode = mode.unwrap_or_default();

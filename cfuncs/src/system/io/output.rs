@@ -10,7 +10,7 @@ use crate::object::guard_recursion;
 /// Writes all the parts at once, and gives their size.
 #[inline]
 fn write(cx: &mut Cx, io: Io, parts: &[Value]) -> Result<usize> {
-    match sink::buffer_plainly(io, parts) {
+    match sink::buffer_plainly(cx, io, parts) {
         Some(size) => Ok(size),
         None => convert_and_write(cx, io, parts),
     }
@@ -22,7 +22,7 @@ fn convert_and_write(cx: &mut Cx, io: Io, parts: &[Value]) -> Result<usize> {
     let kept = (parts.len() > texts.inline_size()).then(|| cx.array(&[]));
     for &part in parts {
         let text = cx.to_s(part)?;
-        if text.is_empty() && parts.len() == 1 && io.is_initialized {
+        if text.is_empty() && parts.len() == 1 && io.is_initialized.get() {
             return Ok(0);
         }
         let target = stream::for_writing(cx, io)?;
@@ -64,8 +64,8 @@ fn put_line(cx: &mut Cx, target: Value, value: Value) -> Result<()> {
     let line = cx.to_s(value)?;
     let parts = [line.value(), cx.string("\n").value()];
     let ends_line = match line.encoding().min_char_len() {
-        1 => line.bytes().ends_with(b"\n"),
-        unit => line.encoding().decode(&line.bytes()[line.len().saturating_sub(unit)..]) == Some((10, unit)),
+        1 => line.as_bytes(cx).ends_with(b"\n"),
+        unit => line.encoding().decode(&line.as_bytes(cx)[line.len().saturating_sub(unit)..]) == Some((10, unit)),
     };
     let parts = match line.len() {
         0 => &parts[1..],
@@ -124,23 +124,23 @@ impl Writing {
 
     #[method]
     fn flush(cx: &mut Cx, this: Io) -> Result<Io> {
-        let io = this.writer.unwrap_or(this);
+        let io = this.writer.get().unwrap_or(this);
         stream::descriptor(cx, io)?;
-        io.edit().give_back_input();
+        io.give_back_input();
         sink::flush(cx, io).map(|()| this)
     }
 
     #[method]
     fn sync(cx: &mut Cx, this: Io) -> Result<bool> {
-        let io = this.writer.unwrap_or(this);
-        stream::descriptor(cx, io).map(|_| io.settings.is_sync)
+        let io = this.writer.get().unwrap_or(this);
+        stream::descriptor(cx, io).map(|_| io.settings.get().is_sync)
     }
 
     #[method("sync=")]
     fn set_sync(cx: &mut Cx, this: Io, is_sync: Value) -> Result<Value> {
-        let io = this.writer.unwrap_or(this);
+        let io = this.writer.get().unwrap_or(this);
         stream::descriptor(cx, io)?;
-        io.edit().settings.is_sync = is_sync.is_truthy();
+        stream::change_settings(io, |it| it.is_sync = is_sync.is_truthy());
         Ok(is_sync)
     }
 }

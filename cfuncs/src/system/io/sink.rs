@@ -13,25 +13,44 @@ use super::{source, wait};
 use crate::concurrency::{self, Turnstile};
 use crate::system::hosted;
 
-/// One try, which never waits by itself. `bytes` is not used once Ruby code may have run.
-fn write_once(cx: &mut Cx, io: Io, scheduler: Option<Value>, bytes: &[u8]) -> Result<Outcome> {
-    let mut device = stream::device(cx, io)?;
-    if device.fd < 0 {
-        return hosted::write(cx, device.fd, bytes).map(|()| Ok(bytes.len()));
+/// What is to be written.
+#[derive(Clone, Copy)]
+enum Pending {
+    Buffer,
+    /// A String, from this offset on.
+    Text(Str, usize),
+}
+
+impl Pending {
+    #[inline]
+    fn with_bytes<T>(self, cx: &Cx, io: Io, work: impl FnOnce(&[u8]) -> T) -> T {
+        match self {
+            Pending::Buffer => work(&io.output.contents()),
+            Pending::Text(text, offset) => work(&text.as_bytes(cx)[offset..]),
+        }
+    }
+}
+
+/// One try, which never waits by itself.
+fn write_once(cx: &mut Cx, io: Io, scheduler: Option<Value>, pending: Pending) -> Result<Outcome> {
+    let fd = stream::descriptor(cx, io)?;
+    if fd < 0 {
+        cx.check_halt()?;
+        let outcome = pending.with_bytes(cx, io, |bytes| hosted::write(cx, fd, bytes).map(|()| bytes.len()));
+        return hosted::checked(cx, outcome).map(Ok);
     }
     if let Some(scheduler) = scheduler {
-        let args = [scheduler, cx.string_in(bytes, Encoding::BINARY).value().freeze()];
+        let bytes = pending.with_bytes(cx, io, |bytes| cx.string_in(bytes, Encoding::BINARY));
+        let args = [scheduler, bytes.value().freeze()];
         let answer = wait::through(cx, io, scheduler, |cx| cx.call_original(io.value(), "write_through", &args))?;
         return source::hook_outcome(cx, answer);
     }
-    let outcome = device.write(bytes);
-    io.edit().device = Some(device);
-    Ok(outcome)
+    Ok(pending.with_bytes(cx, io, |bytes| io.with_device(|device| device.write(bytes))).unwrap_or(Err(libc::EBADF)))
 }
 
 fn failure(cx: &mut Cx, io: Io, code: i32, step: &str) -> Thrown {
     let thrown = stream::failure(cx, io, code, step);
-    if code != libc::EPIPE || !io.is_standard {
+    if code != libc::EPIPE || !io.is_standard.get() {
         return thrown;
     }
     // If nothing rescues it, the process ends as if by the signal.
@@ -52,8 +71,8 @@ fn recover(cx: &mut Cx, io: Io, code: i32, step: &str) -> Result<()> {
 fn write_buffer(cx: &mut Cx, io: Io, step: &str) -> Result<()> {
     while !io.output.is_empty() {
         let scheduler = concurrency::fiber_scheduler_with(cx, "io_write")?;
-        match write_once(cx, io, scheduler, &io.output)? {
-            Ok(count) => io.edit().output.consume(count),
+        match write_once(cx, io, scheduler, Pending::Buffer)? {
+            Ok(count) => io.output.consume(count),
             Err(code) => recover(cx, io, code, step)?,
         }
     }
@@ -64,7 +83,7 @@ fn write_buffer(cx: &mut Cx, io: Io, step: &str) -> Result<()> {
 pub fn write_unbuffered(cx: &mut Cx, io: Io, mut text: Str, is_whole: bool, step: &str) -> Result<usize> {
     let (scheduler, mut done) = (concurrency::fiber_scheduler_with(cx, "io_write")?, 0);
     while done < text.len() && (is_whole || done == 0) {
-        match write_once(cx, io, scheduler, &text.bytes()[done..])? {
+        match write_once(cx, io, scheduler, Pending::Text(text, done))? {
             Ok(count) => done += count,
             Err(code) => {
                 // Other threads may change the String meanwhile.
@@ -78,7 +97,7 @@ pub fn write_unbuffered(cx: &mut Cx, io: Io, mut text: Str, is_whole: bool, step
 
 /// One try. It gives none if it would have to wait.
 pub fn try_write(cx: &mut Cx, io: Io, text: Str) -> Result<Option<usize>> {
-    match write_once(cx, io, None, text.bytes())? {
+    match write_once(cx, io, None, Pending::Text(text, 0))? {
         Ok(count) => Ok(Some(count)),
         Err(libc::EAGAIN | libc::EINTR) => Ok(None),
         Err(code) => Err(failure(cx, io, code, "io_write_nonblock")),
@@ -86,7 +105,7 @@ pub fn try_write(cx: &mut Cx, io: Io, text: Str) -> Result<Option<usize>> {
 }
 
 fn in_turn(cx: &mut Cx, io: Io, work: impl FnOnce(&mut Cx) -> Result<()>) -> Result<()> {
-    Turnstile::pass(cx, io, |stream| &mut stream.writers, work)
+    Turnstile::pass(cx, io, |stream| &stream.writers, work)
 }
 
 #[inline]
@@ -104,22 +123,25 @@ pub fn flush_for(cx: &mut Cx, io: Io, step: &str) -> Result<()> {
 
 #[inline]
 fn is_buffered(io: Io) -> bool {
-    !io.settings.is_sync && !io.is_terminal && io.device.is_some_and(|device| device.fd >= 0)
+    !io.settings.get().is_sync && !io.is_terminal.get() && io.device.get().is_some_and(|device| device.fd >= 0)
 }
 
 /// The common write: Strings that need no conversion, and fit the room that the buffer has. It gives their size.
 #[inline]
-pub fn buffer_plainly(io: Io, parts: &[Value]) -> Option<usize> {
-    let is_plain = io.settings.is_writable && io.writer.is_none() && io.input.is_empty() && !io.settings.text.encodes();
+pub fn buffer_plainly(cx: &Cx, io: Io, parts: &[Value]) -> Option<usize> {
+    let is_plain = io.settings.get().is_writable
+        && io.writer.get().is_none()
+        && io.input.is_empty()
+        && !io.settings.get().text.encodes();
     if !is_plain || !is_buffered(io) {
         return None;
     }
     let size = parts.iter().try_fold(0, |size, part| Some(size + part.as_str()?.len()))?;
-    let output = io.edit().output.tail();
+    let mut output = io.output.tail();
     if output.len() + size >= output.capacity().min(BUFFER_SIZE) {
         return None;
     }
-    parts.iter().filter_map(|part| part.as_str()).for_each(|text| output.extend_from_slice(text.bytes()));
+    parts.iter().filter_map(|part| part.as_str()).for_each(|text| output.extend_from_slice(text.as_bytes(cx)));
     Some(size)
 }
 
@@ -131,8 +153,8 @@ fn try_buffering(cx: &Cx, io: Io, texts: &[Str]) -> bool {
         return false;
     }
     stream::grow(cx, io, |stream| {
-        let output = stream.output.tail();
-        texts.iter().for_each(|text| output.extend_from_slice(text.bytes()));
+        let mut output = stream.output.tail();
+        texts.iter().for_each(|text| output.extend_from_slice(text.as_bytes(cx)));
     });
     true
 }
@@ -154,7 +176,7 @@ pub fn write(cx: &mut Cx, io: Io, texts: &[Str]) -> Result<()> {
         }
         // A line and its end take one system call, so that no other process comes between them either.
         let joined = cx.string_with_capacity(size, Encoding::BINARY);
-        texts.iter().for_each(|text| joined.append(cx, text.bytes()));
+        texts.iter().for_each(|text| joined.append(cx, text.as_bytes(cx)));
         write_unbuffered(cx, io, joined, true, STEP).map(drop)
     })
 }

@@ -36,14 +36,15 @@ fn read_once(cx: &mut Cx, io: Io, most: usize) -> Result<Outcome> {
         let args = [scheduler, Value::fixnum(most as i64)];
         let answer = wait::through(cx, io, scheduler, |cx| cx.call_original(io.value(), "read_through", &args))?;
         return match answer.as_str() {
-            Some(bytes) => Ok(append(cx, io, bytes.bytes())),
+            Some(bytes) => Ok(append(cx, io, bytes.as_bytes(cx))),
             None => hook_outcome(cx, answer),
         };
     }
     Ok(stream::grow(cx, io, |stream| {
-        let device = stream.device.as_mut().ok_or(libc::EBADF)?;
         // SAFETY: a read initializes as many bytes as it reports.
-        unsafe { stream.input.fill(most, |room| device.read(room)) }
+        stream
+            .with_device(|device| unsafe { stream.input.fill(most, |room| device.read(room)) })
+            .unwrap_or(Err(libc::EBADF))
     }))
 }
 
@@ -91,8 +92,8 @@ pub fn read_ahead(cx: &mut Cx, io: Io) -> Result<bool> {
 
 /// Takes up to `count` buffered bytes.
 pub fn take(cx: &Cx, io: Io, count: usize, encoding: Encoding) -> Str {
-    let text = cx.string_in(&io.input[..count.min(io.input.len())], encoding);
-    io.edit().input.consume(text.len());
+    let text = cx.string_in(&io.input.contents()[..count.min(io.input.len())], encoding);
+    io.input.consume(text.len());
     text
 }
 
@@ -115,15 +116,15 @@ fn read_from_disk(cx: &mut Cx, io: Io, count: usize) -> Result<Option<Str>> {
     if count <= LONGEST_BUFFERED || concurrency::fiber_scheduler_with(cx, "io_read")?.is_some() {
         return Ok(None);
     }
-    let Some(left) = io.edit().device.as_mut().and_then(|device| device.bytes_left()) else { return Ok(None) };
+    let Some(left) = io.with_device(|device| device.bytes_left()).flatten() else { return Ok(None) };
     let (mut device, size) = (stream::device(cx, io)?, count.min(io.input.len().saturating_add(left)));
     if size <= io.input.len() {
         return Ok(None);
     }
     cx.check_allocation(size)?;
     let text = cx.string_with_capacity(size, Encoding::BINARY);
-    text.append(cx, &io.input);
-    io.edit().input.clear();
+    text.append(cx, &io.input.contents());
+    io.input.clear();
     while text.len() < size {
         match text.append_with(cx, size - text.len(), |room| device.read_into(room)) {
             Ok(0) | Err(libc::EINTR) => break,
@@ -145,7 +146,7 @@ pub fn read(cx: &mut Cx, io: Io, count: usize) -> Result<Str> {
     // The file may have grown.
     gather(cx, io, count - text.len())?;
     if !io.input.is_empty() {
-        text.append(cx, take(cx, io, count - text.len(), Encoding::BINARY).bytes());
+        text.append(cx, take(cx, io, count - text.len(), Encoding::BINARY).as_bytes(cx));
     }
     Ok(text)
 }

@@ -8,6 +8,7 @@ use super::buffer::Buffer;
 use super::conversion::{Decoder, Encoder, TextMode};
 use super::device::Device;
 use super::sink;
+use crate::cells::Touched;
 use crate::concurrency::Turnstile;
 use crate::system::errno;
 use crate::system::host::{self, Grant};
@@ -31,18 +32,18 @@ pub struct Settings {
 pub struct Stream {
     /// Missing until it is opened, and once it is closed.
     #[trace(unsafe_skip)]
-    pub device: Option<Device>,
-    pub settings: Settings,
-    pub is_initialized: bool,
+    pub device: Cell<Option<Device>>,
+    pub settings: Cell<Settings>,
+    pub is_initialized: Cell<bool>,
     /// It is STDIN, STDOUT or STDERR.
-    pub is_standard: bool,
+    pub is_standard: Cell<bool>,
     /// A terminal shows each write at once.
-    pub is_terminal: bool,
-    pub closes_when_dead: bool,
+    pub is_terminal: Cell<bool>,
+    pub closes_when_dead: Cell<bool>,
     /// A guest cannot share a descriptor, so it is closed whatever `autoclose` says.
-    pub is_sole_owner: bool,
+    pub is_sole_owner: Cell<bool>,
     /// The IO that takes the writes of a duplex pipe.
-    pub writer: Option<Io>,
+    pub writer: Cell<Option<Io>>,
     /// Bytes that were read ahead.
     #[trace(unsafe_skip)]
     pub input: Buffer,
@@ -54,12 +55,12 @@ pub struct Stream {
     pub output: Buffer,
     /// Both are made on first use.
     #[trace(unsafe_skip)]
-    pub decoder: Option<Box<Decoder>>,
+    pub decoder: RefCell<Option<Box<Decoder>>>,
     #[trace(unsafe_skip)]
-    pub encoder: Option<Box<Encoder>>,
+    pub encoder: RefCell<Option<Box<Encoder>>>,
     pub writers: Turnstile,
     /// Pairs of a fiber scheduler and a fiber that waits for the stream through it.
-    pub scheduled: Vec<(Value, Value)>,
+    pub scheduled: RefCell<Vec<(Value, Value)>>,
 }
 
 pub type Io = Gc<Stream>;
@@ -72,11 +73,10 @@ impl Native for Stream {
 
 impl Drop for Stream {
     fn drop(&mut self) {
-        let Some(mut device) = self.device else { return };
+        let Some(mut device) = self.device.get() else { return };
         self.end_encoding();
-        while !self.output.is_empty()
-            && let Ok(count @ 1..) = device.write(&self.output)
-        {
+        while !self.output.is_empty() {
+            let Ok(count @ 1..) = device.write(&self.output.contents()) else { break };
             self.output.consume(count);
         }
         if self.owns(device.fd) {
@@ -89,7 +89,16 @@ impl Drop for Stream {
 impl Stream {
     /// The standard descriptors stay open underneath.
     pub fn owns(&self, fd: i32) -> bool {
-        fd > 2 && (self.closes_when_dead || self.is_sole_owner)
+        fd > 2 && (self.closes_when_dead.get() || self.is_sole_owner.get())
+    }
+
+    /// Makes a system call, and keeps what the device learns from it.
+    #[inline]
+    pub fn with_device<T>(&self, call: impl FnOnce(&mut Device) -> T) -> Option<T> {
+        let mut device = self.device.get()?;
+        let result = call(&mut device);
+        self.device.set(Some(device));
+        Some(result)
     }
 
     pub fn has_input(&self) -> bool {
@@ -97,24 +106,24 @@ impl Stream {
     }
 
     /// Adds to the output whatever ends a stateful conversion.
-    pub fn end_encoding(&mut self) {
+    pub fn end_encoding(&self) {
         if let Some(encoder) = self.encoder.take() {
-            encoder.finish(self.output.tail());
+            encoder.finish(&mut self.output.tail());
         }
     }
 
     /// Forgets what was read ahead, and the state of its conversion.
-    pub fn drop_input(&mut self) {
+    pub fn drop_input(&self) {
         self.input.clear();
         self.decoded.clear();
-        self.decoder = None;
+        self.decoder.take();
     }
 
     /// Puts a file's position back before what was read ahead.
     #[inline]
-    pub fn give_back_input(&mut self) {
+    pub fn give_back_input(&self) {
         if !self.input.is_empty()
-            && self.device.is_some_and(|it| it.seek(-(self.input.len() as i64), libc::SEEK_CUR).is_ok())
+            && self.device.get().is_some_and(|it| it.seek(-(self.input.len() as i64), libc::SEEK_CUR).is_ok())
         {
             self.input.clear();
         }
@@ -141,7 +150,7 @@ impl Extension for Streams {
 
 pub fn allocate(cx: &Cx, class: Class) -> Io {
     let io = cx.new_native(class, Stream::default());
-    io.edit().is_sole_owner = !host::is_granted(cx, Grant::WholeProcess);
+    io.is_sole_owner.set(!host::is_granted(cx, Grant::WholeProcess));
     cx.state::<Streams>().all.borrow_mut().push(io);
     io
 }
@@ -155,16 +164,24 @@ pub fn attach(cx: &Cx, io: Io, fd: i32, file_type: Option<libc::mode_t>, setting
     if let Some(mode) = file_type {
         device.note_type(mode);
     }
-    let stream = io.edit();
-    stream.drop_input();
-    stream.is_terminal = settings.is_writable && device.is_terminal();
-    (stream.device, stream.settings) = (Some(device), settings);
-    (stream.is_initialized, stream.closes_when_dead) = (true, true);
+    io.drop_input();
+    io.is_terminal.set(settings.is_writable && device.is_terminal());
+    io.device.set(Some(device));
+    io.touched().settings.set(settings);
+    io.is_initialized.set(true);
+    io.closes_when_dead.set(true);
+}
+
+#[inline]
+pub fn change_settings(io: Io, change: impl FnOnce(&mut Settings)) {
+    let mut settings = io.settings.get();
+    change(&mut settings);
+    io.touched().settings.set(settings);
 }
 
 /// Writes out what any stream has buffered, as far as that works.
 pub fn flush_all(cx: &mut Cx) {
-    let is_pending = |io: &&Io| !io.output.is_empty() && io.device.is_some();
+    let is_pending = |io: &&Io| !io.output.is_empty() && io.device.get().is_some();
     let pending = cx.array_from(cx.state::<Streams>().all.borrow().iter().filter(is_pending).copied());
     for io in pending.iter().filter_map(Value::downcast) {
         _ = sink::flush(cx, io).map_err(|thrown| cx.take_thrown(thrown));
@@ -173,8 +190,8 @@ pub fn flush_all(cx: &mut Cx) {
 
 /// At exit: ends the conversions too.
 pub fn finish_all(cx: &mut Cx) {
-    for io in cx.state::<Streams>().all.borrow().iter().filter(|io| io.encoder.is_some()) {
-        io.edit().end_encoding();
+    for io in cx.state::<Streams>().all.borrow().iter().filter(|io| io.encoder.borrow().is_some()) {
+        io.end_encoding();
     }
     flush_all(cx);
 }
@@ -182,9 +199,9 @@ pub fn finish_all(cx: &mut Cx) {
 /// Before another process gets the standard descriptors.
 pub fn flush_standard_outputs(cx: &mut Cx) -> Result<()> {
     let standard =
-        cx.array_from(cx.state::<Streams>().all.borrow().iter().take(3).filter(|io| io.is_standard).copied());
+        cx.array_from(cx.state::<Streams>().all.borrow().iter().take(3).filter(|io| io.is_standard.get()).copied());
     for target in standard.iter().chain([cx.global("$stdout")?, cx.global("$stderr")?]) {
-        if let Some(io) = target.downcast::<Stream>().filter(|io| io.device.is_some()) {
+        if let Some(io) = target.downcast::<Stream>().filter(|io| io.device.get().is_some()) {
             sink::flush(cx, io)?;
         }
     }
@@ -193,9 +210,9 @@ pub fn flush_standard_outputs(cx: &mut Cx) -> Result<()> {
 
 #[inline]
 pub fn device(cx: &mut Cx, io: Io) -> Result<Device> {
-    match io.device {
+    match io.device.get() {
         Some(device) => Ok(device),
-        None => raise!(cx, IOError, "{} stream", if io.is_initialized { "closed" } else { "uninitialized" }),
+        None => raise!(cx, IOError, "{} stream", if io.is_initialized.get() { "closed" } else { "uninitialized" }),
     }
 }
 
@@ -206,8 +223,11 @@ pub fn descriptor(cx: &mut Cx, io: Io) -> Result<i32> {
 
 /// Raises the `Errno` for `code`. `step` is CRuby's name for what failed.
 pub fn failure(cx: &mut Cx, io: Io, code: i32, step: &str) -> Thrown {
-    match io.settings.path.as_str() {
-        Some(path) => errno::error_on(cx, code, step, path.bytes(), path.encoding()),
+    match io.settings.get().path.as_str() {
+        Some(path) => {
+            let bytes = path.as_bytes(cx).to_vec();
+            errno::error_on(cx, code, step, &bytes, path.encoding())
+        }
         None => errno::error(cx, code, ""),
     }
 }
@@ -216,11 +236,11 @@ pub fn failure(cx: &mut Cx, io: Io, code: i32, step: &str) -> Thrown {
 #[inline]
 pub fn for_reading(cx: &mut Cx, io: Io) -> Result<i32> {
     let fd = descriptor(cx, io)?;
-    if !io.settings.is_readable {
+    if !io.settings.get().is_readable {
         raise!(cx, IOError, "not opened for reading");
     }
     sink::flush(cx, io)?;
-    io.writer.map_or(Ok(()), |writer| sink::flush(cx, writer))?;
+    io.writer.get().map_or(Ok(()), |writer| sink::flush(cx, writer))?;
     Ok(fd)
 }
 
@@ -237,20 +257,20 @@ pub fn for_reading_bytes(cx: &mut Cx, io: Io) -> Result<i32> {
 /// The stream that takes its writes, with the file's position put back before what was read ahead.
 #[inline]
 pub fn for_writing(cx: &mut Cx, io: Io) -> Result<Io> {
-    let io = io.writer.unwrap_or(io);
+    let io = io.writer.get().unwrap_or(io);
     descriptor(cx, io)?;
-    if !io.settings.is_writable {
+    if !io.settings.get().is_writable {
         raise!(cx, IOError, "not opened for writing");
     }
-    io.edit().give_back_input();
+    io.give_back_input();
     Ok(io)
 }
 
 /// Changes the stream's buffers, and tells the collector if they have grown.
 #[inline]
-pub fn grow<T>(cx: &Cx, io: Io, change: impl FnOnce(&mut Stream) -> T) -> T {
+pub fn grow<T>(cx: &Cx, io: Io, change: impl FnOnce(&Stream) -> T) -> T {
     let before = io.external_bytes();
-    let result = change(io.edit());
+    let result = change(&io);
     if io.external_bytes() > before {
         cx.heap.note_external(io.external_bytes() - before);
     }

@@ -16,11 +16,11 @@ fn persist(
     cx: &mut Cx,
     io: Io,
     events: i16,
-    mut transfer: impl FnMut(&mut device::Device) -> Outcome,
+    mut transfer: impl FnMut(&Cx, &mut device::Device) -> Outcome,
 ) -> Result<Outcome> {
     loop {
         let mut device = stream::device(cx, io)?;
-        match transfer(&mut device) {
+        match transfer(cx, &mut device) {
             Err(libc::EAGAIN) if device.blocks() => wait::until_ready(cx, io, events)?,
             Err(libc::EINTR) => cx.poll()?,
             outcome => return Ok(outcome),
@@ -50,7 +50,7 @@ impl Unbuffered {
         let (raises, text) = (input::raises(cx, options)?, cx.to_s(text)?);
         let io = stream::for_writing(cx, this)?;
         // A fiber scheduler may call this to carry out the flush itself.
-        if io.scheduled.is_empty() {
+        if io.scheduled.borrow().is_empty() {
             sink::flush(cx, io)?;
         }
         stream::device(cx, io)?.stop_blocking();
@@ -63,29 +63,29 @@ impl Unbuffered {
     /// One read, at `offset` if there is one. It gives the bytes, or a negated errno.
     #[method(primitive)]
     fn read_raw(cx: &mut Cx, this: Io, most: i64, offset: Value) -> Result<Value> {
-        let (most, mut bytes) = (most.max(0) as usize, Buffer::default());
+        let (most, bytes) = (most.max(0) as usize, Buffer::default());
         let offset = offset.non_nil().map(|it| cx.to_i64(it)).transpose()?;
         cx.check_allocation(most)?;
         // SAFETY: either read initializes as many bytes as it reports, within the room.
-        let outcome = persist(cx, this, libc::POLLIN, |device| unsafe {
+        let outcome = persist(cx, this, libc::POLLIN, |_, device| unsafe {
             bytes.fill(most, |room| match offset {
                 Some(offset) => device::outcome(libc::pread(device.fd, room.as_mut_ptr().cast(), most, offset)),
                 None => device.read(room),
             })
         })?;
-        Ok(outcome.map_or_else(negated, |_| cx.string_in(&bytes, Encoding::BINARY).value()))
+        Ok(outcome.map_or_else(negated, |_| cx.string_in(&bytes.contents(), Encoding::BINARY).value()))
     }
 
     /// One write, at `offset` if there is one. It gives the count, or a negated errno.
     #[method(primitive)]
     fn write_raw(cx: &mut Cx, this: Io, text: Str, offset: Value) -> Result<Value> {
-        let (io, offset) = (this.writer.unwrap_or(this), offset.non_nil().map(|it| cx.to_i64(it)).transpose()?);
-        let outcome = persist(cx, io, libc::POLLOUT, |device| match offset {
+        let (io, offset) = (this.writer.get().unwrap_or(this), offset.non_nil().map(|it| cx.to_i64(it)).transpose()?);
+        let outcome = persist(cx, io, libc::POLLOUT, |cx, device| match offset {
             Some(at) => {
                 // SAFETY: the String is as long as is claimed.
-                device::outcome(unsafe { libc::pwrite(device.fd, text.bytes().as_ptr().cast(), text.len(), at) })
+                device::outcome(unsafe { libc::pwrite(device.fd, text.as_bytes(cx).as_ptr().cast(), text.len(), at) })
             }
-            None => device.write(text.bytes()),
+            None => device.write(text.as_bytes(cx)),
         })?;
         Ok(outcome.map_or_else(negated, |count| Value::fixnum(count as i64)))
     }
@@ -102,7 +102,7 @@ impl Unbuffered {
     fn copy_on_disk(cx: &mut Cx, this: Io, target: Io, length: Value) -> Result<usize> {
         let length = length.as_fixnum().map_or(usize::MAX, |length| length.max(0) as usize);
         let mut copied = 0;
-        this.edit().give_back_input();
+        this.give_back_input();
         while copied < length && this.input.is_empty() && target.output.is_empty() {
             let (mut from, mut to) = (stream::device(cx, this)?, stream::device(cx, target)?);
             if !from.is_on_disk() || !to.is_on_disk() {

@@ -3,6 +3,7 @@
 use lazuli_interp::{Array, Core, Cx, Result, Value, methods, raise};
 
 use super::stream::{self, Io};
+use crate::cells::Touched;
 use crate::concurrency::{self, Wait};
 use crate::system::errno;
 
@@ -11,15 +12,16 @@ const CLOSED: &str = "stream closed in another thread";
 /// Runs a hook of a fiber scheduler, so that closing the stream meanwhile interrupts it.
 pub fn through(cx: &mut Cx, io: Io, scheduler: Value, hook: impl FnOnce(&mut Cx) -> Result<Value>) -> Result<Value> {
     let entry = (scheduler, concurrency::current_fiber(cx));
-    io.edit().scheduled.push(entry);
+    io.touched().scheduled.borrow_mut().push(entry);
     let outcome = hook(cx);
-    io.edit().scheduled.retain(|&it| it != entry);
+    io.scheduled.borrow_mut().retain(|&it| it != entry);
     outcome
 }
 
 /// To be called once the stream is closed: raises in the fibers that wait for it through a scheduler.
 pub fn interrupt_fibers(cx: &mut Cx, io: Io) -> Result<()> {
-    while let Some((scheduler, fiber)) = io.edit().scheduled.pop() {
+    let next = || io.scheduled.borrow_mut().pop();
+    while let Some((scheduler, fiber)) = next() {
         if fiber != concurrency::current_fiber(cx) && cx.responds_to(scheduler, "fiber_interrupt", false)? {
             let error = cx.new_exception(Core::IOError, CLOSED).value();
             cx.call(scheduler, "fiber_interrupt", &[fiber, error])?;
@@ -29,7 +31,7 @@ pub fn interrupt_fibers(cx: &mut Cx, io: Io) -> Result<()> {
 }
 
 fn check_still_open(cx: &mut Cx, io: Io) -> Result<()> {
-    if io.device.is_none() {
+    if io.device.get().is_none() {
         raise!(cx, IOError, "{CLOSED}");
     }
     Ok(())
@@ -87,7 +89,7 @@ fn ready(cx: &mut Cx, io: Io, events: i16, timeout: Value) -> Result<i16> {
     if let Some(scheduler) = concurrency::fiber_scheduler(cx) {
         return ask_scheduler(cx, io, scheduler, events, timeout);
     }
-    let wait = limit(cx, timeout.non_nil().unwrap_or(io.settings.timeout))?;
+    let wait = limit(cx, timeout.non_nil().unwrap_or(io.settings.get().timeout))?;
     Ok(wait_for_any(cx, cx.array(&[io.value()]), &[events], wait)?[0])
 }
 
@@ -97,11 +99,11 @@ pub fn until_ready(cx: &mut Cx, io: Io, events: i16) -> Result<()> {
     let is_in_time = match concurrency::fiber_scheduler(cx) {
         Some(scheduler) => ask_scheduler(cx, io, scheduler, events, Value::NIL)? != 0,
         None => {
-            let wait = limit(cx, io.settings.timeout)?;
+            let wait = limit(cx, io.settings.get().timeout)?;
             loop {
                 concurrency::wait_for_descriptors(cx, &[watch], wait)?;
                 // Being woken for nothing must not start the time anew.
-                if wait.time_left().is_none() || io.device.is_none_or(|device| device.is_ready(events)) {
+                if wait.time_left().is_none() || io.device.get().is_none_or(|device| device.is_ready(events)) {
                     break true;
                 }
                 if wait.is_over() {
@@ -123,7 +125,7 @@ fn select(cx: &mut Cx, lists: [Value; 3], timeout: Value) -> Result<Option<Array
         for item in list.iter() {
             let io: Io = cx.convert(item, "IO", "to_io", Value::downcast)?;
             given.push(cx, item);
-            streams.push(cx, io.writer.filter(|_| event == libc::POLLOUT).unwrap_or(io).value());
+            streams.push(cx, io.writer.get().filter(|_| event == libc::POLLOUT).unwrap_or(io).value());
             events.push(event);
         }
     }

@@ -35,7 +35,7 @@ fn overwrite_arguments(title: &[u8]) -> Option<()> {
 /// As in CRuby, a system that cannot show a title is no error.
 pub fn set_title(cx: &Cx, title: Str) {
     if host::is_granted(cx, Grant::WholeProcess) {
-        overwrite_arguments(title.bytes());
+        overwrite_arguments(title.as_bytes(cx));
     }
 }
 
@@ -44,7 +44,7 @@ impl Identity {
     #[method(module_function)]
     fn setproctitle(cx: &mut Cx, _: Value, title: Str) -> Result<Str> {
         host::require(cx, Grant::Processes)?;
-        if title.bytes().contains(&0) {
+        if title.as_bytes(cx).contains(&0) {
             raise!(cx, ArgumentError, "string contains null byte");
         }
         set_title(cx, title);
@@ -54,7 +54,7 @@ impl Identity {
     #[method(singleton, primitive)]
     fn id_named(cx: &mut Cx, _: Value, name: Str, is_group: bool) -> Result<u32> {
         host::require(cx, Grant::Processes)?;
-        let Ok(text) = CString::new(name.bytes()) else { raise!(cx, ArgumentError, "string contains null byte") };
+        let Ok(text) = CString::new(name.as_bytes(cx)) else { raise!(cx, ArgumentError, "string contains null byte") };
         let mut buffer = vec![0; 1 << 20];
         // SAFETY: all zeros is a valid entry, the name ends in a null, and the buffer is as long as is claimed.
         let id = unsafe {

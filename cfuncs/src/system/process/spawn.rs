@@ -63,7 +63,7 @@ struct Plan {
 
 fn c_string(cx: &mut Cx, text: Value) -> Result<CString> {
     let text = cx.to_str(text)?;
-    CString::new(text.bytes()).or_else(|_| raise!(cx, ArgumentError, "string contains null byte"))
+    CString::new(text.as_bytes(cx)).or_else(|_| raise!(cx, ArgumentError, "string contains null byte"))
 }
 
 fn list<T>(cx: &mut Cx, list: Value, mut convert: impl FnMut(&mut Cx, Value) -> Result<T>) -> Result<Vec<T>> {

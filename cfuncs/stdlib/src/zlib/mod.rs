@@ -2,6 +2,9 @@
 
 mod stream;
 
+use std::cell::RefCell;
+use std::ffi::CStr;
+
 use lazuli_interp::{Core, Cx, Encoding, Gc, Native, Result, Str, Sym, Thrown, Trace, Value, methods};
 use libz_sys::{Z_BUF_ERROR, Z_DATA_ERROR, Z_MEM_ERROR, Z_NEED_DICT, Z_OK, Z_STREAM_END};
 use stream::{Checksum, Code, Stream};
@@ -13,12 +16,14 @@ const CHUNK: usize = 16 << 10;
 #[derive(Trace)]
 struct Engine {
     #[trace(unsafe_skip)]
-    stream: Stream,
+    stream: RefCell<Stream>,
+    /// About what zlib has allocated for it.
+    size: usize,
 }
 
 impl Native for Engine {
     fn external_bytes(&self) -> usize {
-        if self.stream.is_deflating { 264 << 10 } else { 40 << 10 }
+        self.size
     }
 }
 
@@ -30,14 +35,14 @@ pub fn define(cx: &mut Cx) -> Result<()> {
     Ok(())
 }
 
-fn failure(cx: &mut Cx, code: Code, stream: Option<&Stream>) -> Thrown {
+fn failure(cx: &mut Cx, code: Code, message: Option<&CStr>) -> Thrown {
     let (class, plain) = match code {
         Z_DATA_ERROR => ("Zlib::DataError", c"data error"),
         Z_BUF_ERROR => ("Zlib::BufError", c"buffer error"),
         Z_MEM_ERROR => ("Zlib::MemError", c"insufficient memory"),
         _ => ("Zlib::StreamError", c"stream error"),
     };
-    error(cx, class, stream.and_then(Stream::message).unwrap_or(plain).to_bytes())
+    error(cx, class, message.unwrap_or(plain).to_bytes())
 }
 
 fn check(cx: &mut Cx, code: Code) -> Result<()> {
@@ -45,7 +50,8 @@ fn check(cx: &mut Cx, code: Code) -> Result<()> {
 }
 
 fn new_engine(cx: &mut Cx, stream: Result<Stream, Code>) -> Result<Gc<Engine>> {
-    let engine = Engine { stream: stream.map_err(|code| failure(cx, code, None))? };
+    let stream = stream.map_err(|code| failure(cx, code, None))?;
+    let engine = Engine { size: if stream.is_deflating { 264 << 10 } else { 40 << 10 }, stream: stream.into() };
     cx.heap.note_external(engine.external_bytes());
     cx.check_memory()?;
     Ok(cx.new_native(cx.find_builtin_class("Zlib::Engine").unwrap_or(cx.core(Core::Object)), engine))
@@ -70,7 +76,8 @@ impl Engines {
 
     #[method]
     fn copy(cx: &mut Cx, this: Gc<Engine>) -> Result<Gc<Engine>> {
-        new_engine(cx, this.stream.copy())
+        let copy = this.stream.borrow().copy();
+        new_engine(cx, copy)
     }
 
     /// Appends to `output` until that has `limit` bytes. It returns how much of `input` it used, and why it stopped:
@@ -86,8 +93,8 @@ impl Engines {
             }
             cx.poll()?;
             cx.check_allocation(output.len() + wanted)?;
-            let rest = input.bytes().get(used..).unwrap_or_default();
-            let (code, read, written) = this.edit().stream.step(rest, &mut room[..wanted], narrow(flush));
+            let rest = input.as_bytes(cx).get(used..).unwrap_or_default();
+            let (code, read, written) = this.stream.borrow_mut().step(rest, &mut room[..wanted], narrow(flush));
             used += read;
             output.append(cx, &room[..written]);
             match code {
@@ -95,7 +102,10 @@ impl Engines {
                 Z_NEED_DICT => break "dictionary",
                 Z_OK | Z_BUF_ERROR if written == wanted || (read > 0 && read < rest.len()) => {}
                 Z_OK | Z_BUF_ERROR => break "hungry",
-                _ => return Err(failure(cx, code, Some(&this.stream))),
+                _ => {
+                    let message = this.stream.borrow().message();
+                    return Err(failure(cx, code, message));
+                }
             }
         };
         Ok((used, cx.intern(reason)))
@@ -103,32 +113,34 @@ impl Engines {
 
     #[method]
     fn totals(_: &mut Cx, this: Gc<Engine>) -> (usize, usize) {
-        (this.stream.fields().total_in as usize, this.stream.fields().total_out as usize)
+        (this.stream.borrow().fields().total_in as usize, this.stream.borrow().fields().total_out as usize)
     }
 
     #[method]
     fn checksum(_: &mut Cx, this: Gc<Engine>) -> u32 {
-        this.stream.fields().adler as u32
+        this.stream.borrow().fields().adler as u32
     }
 
     #[method]
     fn data_type(_: &mut Cx, this: Gc<Engine>) -> i32 {
-        this.stream.fields().data_type
+        this.stream.borrow().fields().data_type
     }
 
     #[method("dictionary=")]
     fn set_dictionary(cx: &mut Cx, this: Gc<Engine>, words: Str) -> Result<()> {
-        check(cx, this.edit().stream.set_dictionary(words.bytes()))
+        let code = this.stream.borrow_mut().set_dictionary(words.as_bytes(cx));
+        check(cx, code)
     }
 
     #[method]
     fn tune(cx: &mut Cx, this: Gc<Engine>, level: i64, strategy: i64) -> Result<()> {
-        check(cx, this.edit().stream.tune(narrow(level), narrow(strategy)))
+        let code = this.stream.borrow_mut().tune(narrow(level), narrow(strategy));
+        check(cx, code)
     }
 
     #[method]
-    fn sync(_: &mut Cx, this: Gc<Engine>, input: Str) -> (usize, bool) {
-        let (code, skipped) = this.edit().stream.sync(input.bytes());
+    fn sync(cx: &mut Cx, this: Gc<Engine>, input: Str) -> (usize, bool) {
+        let (code, skipped) = this.stream.borrow_mut().sync(input.as_bytes(cx));
         (skipped, code == Z_OK)
     }
 }
@@ -146,10 +158,10 @@ fn checksum(cx: &mut Cx, kind: Checksum, data: Option<Value>, sum: Option<Value>
     let mut sum = sum.and_then(Value::non_nil).map_or(Ok(first), |it| to_u32(cx, it))?;
     let Some(data) = data.and_then(Value::non_nil) else { return Ok(first) };
     if data.as_str().is_some() || cx.find_builtin_class("IO").is_none_or(|io| !cx.is_a(data, io)) {
-        return Ok(kind.add(sum, cx.to_str(data)?.bytes()));
+        return Ok(kind.add(sum, cx.to_str(data)?.as_bytes(cx)));
     }
     while let Some(chunk) = cx.call(data, "read", &[Value::fixnum(CHUNK as i64)])?.as_str() {
-        sum = kind.add(sum, chunk.bytes());
+        sum = kind.add(sum, chunk.as_bytes(cx));
     }
     Ok(sum)
 }
