@@ -92,8 +92,9 @@ pub fn load(cx: &mut Cx, path: &[u8], is_once: bool) -> Result<Option<bool>> {
     let has_loader = cx.state::<Hosted>().0.borrow().loader.is_some();
     let Some(feature) = has_loader.then(|| feature_name(path)).flatten() else { return Ok(None) };
     let (file, listed) = (format!("{feature}.rb"), cx.global("$\"").and_then(|it| cx.to_ary(it))?);
-    let position =
-        |cx: &Cx| listed.iter().position(|it: Value| it.as_str().is_some_and(|it: Str| it.as_bytes(cx) == file.as_bytes()));
+    let position = |cx: &Cx| {
+        listed.iter().position(|it: Value| it.as_str().is_some_and(|it: Str| it.as_bytes(cx) == file.as_bytes()))
+    };
     if is_once && position(cx).is_some() {
         return Ok(Some(false));
     }
