@@ -232,7 +232,7 @@ impl Cx {
         let own = self.method_of(class.value(), asked).filter(|it| !it.is_builtin());
         let answer = own.map(|method| self.invoke(method, class.value(), Args::new(&[]), None));
         match answer.and_then(|answer| answer.map_err(|thrown| self.take_thrown(thrown)).ok()?.as_str()) {
-            Some(text) => text.lossy().into_owned(),
+            Some(text) => text.lossy(),
             None => self.class_name(class),
         }
     }

@@ -185,7 +185,7 @@ impl Vm {
         let text = self.wrap(text.value());
         self.enter(|cx| {
             let encoded = cx.call_original(self.raw(&text)?, "encode", &[cx.string("UTF-8").value()])?;
-            Ok(cx.to_str(encoded)?.lossy().into_owned())
+            Ok(cx.to_str(encoded)?.lossy())
         })
     }
 }

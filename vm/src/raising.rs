@@ -55,7 +55,7 @@ pub(crate) fn halt_error(cx: &Cx, halt: Halt) -> Error {
 fn message_of(cx: &mut Cx, exception: Object) -> String {
     let asked = cx.call(exception.value(), "message", &[]).map_err(|thrown| cx.take_thrown(thrown));
     let text = asked.ok().and_then(Raw::as_str).or(exception.field(field::MESSAGE).as_str());
-    text.map_or_else(|| cx.type_name(exception.value()), |it| it.lossy().into_owned())
+    text.map_or_else(|| cx.type_name(exception.value()), |it| it.lossy())
 }
 
 fn backtrace_of(cx: &mut Cx, exception: Object) -> Vec<String> {

@@ -5,7 +5,7 @@ use lazuli_interp::{Core, Cx, Name, Result, Sym, Thrown, Value, methods, raise, 
 use super::comparable::comparison_failed;
 
 pub fn describe_class(cx: &mut Cx, operand: Value) -> Result<String> {
-    Ok(cx.to_s(cx.class_of(operand).value())?.lossy().into_owned())
+    Ok(cx.to_s(cx.class_of(operand).value())?.lossy())
 }
 
 /// How messages about an operand speak of it: by its value if it is immediate, and otherwise by its class.
@@ -13,7 +13,7 @@ pub fn describe_operand(cx: &mut Cx, operand: Value) -> Result<String> {
     if operand.is_cell() && operand.as_float().is_none() {
         return describe_class(cx, operand);
     }
-    Ok(cx.inspect(operand)?.lossy().into_owned())
+    Ok(cx.inspect(operand)?.lossy())
 }
 
 fn not_coercible(cx: &mut Cx, this: Value, other: Value) -> Thrown {

@@ -19,7 +19,7 @@ impl Script {
     pub(super) fn new(cx: &mut Cx, text: Value, path: Option<Value>, line: Option<Value>) -> Result<Script> {
         let text = cx.to_str(text)?;
         let path = match path.and_then(Value::non_nil) {
-            Some(path) => cx.to_str(path)?.lossy().into_owned(),
+            Some(path) => cx.to_str(path)?.lossy(),
             None => cx.caller_position().map_or("(eval)".into(), |(path, line)| format!("(eval at {path}:{line})")),
         };
         let line = line.and_then(Value::non_nil).map_or(Ok(1), |line| cx.to_i64(line))?;

@@ -61,7 +61,7 @@ pub(super) fn location_of(cx: &Cx, method: Method) -> Option<(String, i32)> {
         MethodBody::Proc(given) => procs::location_of(cx, given),
         _ => {
             let noted = method.definee.as_array()?;
-            Some((noted.at(0).as_str()?.lossy().into_owned(), noted.at(1).as_fixnum()? as i32))
+            Some((noted.at(0).as_str()?.lossy(), noted.at(1).as_fixnum()? as i32))
         }
     }
 }
@@ -216,7 +216,7 @@ impl Shared {
 fn describe_holder(cx: &mut Cx, this: This) -> Result<String> {
     let (owner, receiver) = (this.method.definer, this.receiver);
     let class = if receiver.downcast::<ClassData>().is_some() { this.class } else { this.class.real() };
-    let mut show = |value: Value| cx.inspect(value).map(|text| text.lossy().into_owned());
+    let mut show = |value: Value| cx.inspect(value).map(|text| text.lossy());
     Ok(match owner.is_singleton() {
         _ if receiver == Value::UNSET => format!("{}#", show(owner.value())?),
         true if owner.attached() == receiver => format!("{}.", show(receiver)?),

@@ -70,7 +70,7 @@ impl Modules {
         if this.has_permanent_name() {
             raise!(cx, RuntimeError, "can't change permanent name");
         }
-        let name = name.non_nil().map(|name| cx.to_str(name)).transpose()?.map(|name| name.lossy().into_owned());
+        let name = name.non_nil().map(|name| cx.to_str(name)).transpose()?.map(|name| name.lossy());
         if let Some(name) = &name {
             if name.is_empty() {
                 raise!(cx, ArgumentError, "empty class/module name");

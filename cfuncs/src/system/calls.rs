@@ -220,7 +220,7 @@ impl FileCalls {
     #[method(primitive)]
     #[allow(clippy::unnecessary_cast)]
     fn sys_stat(cx: &mut Cx, _: Value, target: Value, follows_links: bool, step: Value) -> Result<Option<Vec<i64>>> {
-        let step = step.as_str().map(|it| it.lossy().into_owned());
+        let step = step.as_str().map(|it| it.lossy());
         let Some(it) = status(cx, target, follows_links, step.as_deref())? else { return Ok(None) };
         let identity = [it.st_dev as i64, it.st_ino as i64, it.st_mode as i64, it.st_nlink as i64];
         let owner = [it.st_uid as i64, it.st_gid as i64, it.st_rdev as i64];
@@ -333,7 +333,7 @@ impl FileCalls {
 
     #[method(primitive)]
     fn as_flag(cx: &mut Cx, _: Value, given: Value, name: Str) -> Result<bool> {
-        let name = name.lossy().into_owned();
+        let name = name.lossy();
         flag(cx, given, &name)
     }
 

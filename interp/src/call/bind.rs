@@ -186,7 +186,7 @@ impl Cx {
 
     /// "missing keyword: :a", or "unknown keywords: :a, :b".
     pub fn keyword_error(&mut self, fault: &str, names: Array) -> Thrown {
-        match names.iter().map(|name| Ok(self.inspect(name)?.lossy().into_owned())).collect::<Result<Vec<_>>>() {
+        match names.iter().map(|name| Ok(self.inspect(name)?.lossy())).collect::<Result<Vec<_>>>() {
             Ok(shown) => {
                 let plural = if shown.len() > 1 { "s" } else { "" };
                 self.error(Core::ArgumentError, format!("{fault} keyword{plural}: {}", shown.join(", ")))

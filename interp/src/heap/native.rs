@@ -82,21 +82,13 @@ impl<T> Gc<T> {
         unsafe { &(*self.0.as_ptr()).data }
     }
 
-    /// Write access, with the barrier. Do not keep the reference across a call that may reach the same cell.
-    #[inline]
-    pub fn edit<'a>(self) -> &'a mut T {
-        self.touch();
-        // SAFETY: one thread runs a VM, and the caller keeps the borrow short.
-        unsafe { &mut (*self.0.as_ptr()).data }
-    }
-
     /// For filling in a cell that nothing has a reference into yet.
     pub(crate) fn as_ptr(self) -> *mut T {
         // SAFETY: the handle points to a live cell.
         unsafe { &raw mut (*self.0.as_ptr()).data }
     }
 
-    /// The barrier alone, for a write through a `Cell`.
+    /// The write barrier, for a write through a `Cell`.
     #[inline]
     pub fn touch(self) {
         self.header().remember();

@@ -214,7 +214,7 @@ impl Cx {
         let mut owner = self.shown_name(class);
         if owner == self.default_to_s(class.value()) {
             match self.inspect(class.value()) {
-                Ok(shown) => owner = shown.lossy().into_owned(),
+                Ok(shown) => owner = shown.lossy(),
                 Err(thrown) => return thrown,
             }
         }

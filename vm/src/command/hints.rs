@@ -22,7 +22,7 @@ fn ask(cx: &mut Cx, receiver: Value, builtin: &str) -> Value {
 }
 
 fn text_of(cx: &Cx, name: Value) -> Option<String> {
-    name.as_symbol().map(|name| cx.text(name)).or_else(|| Some(name.as_str()?.lossy().into_owned()))
+    name.as_symbol().map(|name| cx.text(name)).or_else(|| Some(name.as_str()?.lossy()))
 }
 
 /// The Symbols and Strings in the list that a builtin gives.

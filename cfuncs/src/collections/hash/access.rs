@@ -54,7 +54,7 @@ impl Access {
     #[method(primitive)]
     fn key_not_found(cx: &mut Cx, this: Hash, key: Value) -> Result<()> {
         let shown = match cx.inspect(key) {
-            Ok(shown) => shown.lossy().into_owned(),
+            Ok(shown) => shown.lossy(),
             Err(thrown) => cx.rescue(thrown, Core::Exception).map(|_| cx.default_to_s(key))?,
         };
         let shown =

@@ -251,8 +251,7 @@ fn requested_by(cx: &mut Cx, options: Keywords) -> Result<Option<Request>> {
     }
     if let Some(ignored) = both {
         let (name, used) = (cx.to_s(ignored)?, if external.is_some() { "external" } else { "internal" });
-        let name =
-            crate::text::find_encoding(cx, name.as_bytes(cx)).map_or(name.lossy(), |it| it.name().into()).into_owned();
+        let name = crate::text::find_encoding(cx, name.as_bytes(cx)).map_or(name.lossy(), |it| it.name().into());
         cx.warn(&format!("Ignoring encoding parameter '{name}': {used}_encoding is used"))?;
     }
     let external = external.map(|it| to_encoding(cx, it)).transpose()?;

@@ -108,7 +108,7 @@ fn check_access(cx: &mut Cx, io: Io, new: &Settings) -> Result<()> {
         (false, _, false) => "w",
         (true, false, _) => "r",
     };
-    let name = old.path.as_str().map(|path| path.lossy().into_owned()).unwrap_or_default();
+    let name = old.path.as_str().map(|path| path.lossy()).unwrap_or_default();
     raise!(cx, ArgumentError, "{name} can't change access mode from \"{}\" to \"{}\"", letters(&old), letters(new))
 }
 

@@ -93,7 +93,7 @@ impl Unbuffered {
     /// Raises the `Errno` for a negated errno, with the stream's path.
     #[method(primitive)]
     fn fail_with(cx: &mut Cx, this: Io, code: i64, step: Str) -> Result<()> {
-        let step = step.lossy().into_owned();
+        let step = step.lossy();
         Err(stream::failure(cx, this, code.unsigned_abs() as i32, &step))
     }
 

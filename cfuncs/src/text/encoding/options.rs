@@ -65,8 +65,7 @@ impl FromValue for End {
             return Ok(encoding.into());
         }
         let name = cx.to_str(value)?;
-        Ok(find_encoding(cx, name.as_bytes(cx))
-            .map_or_else(|| End { encoding: None, name: name.lossy().into() }, End::from))
+        Ok(find_encoding(cx, name.as_bytes(cx)).map_or_else(|| End { encoding: None, name: name.lossy() }, End::from))
     }
 }
 

@@ -96,7 +96,7 @@ impl State {
                 }
                 Some(_) => raise!(cx, ArgumentError, "not a 2-element array"),
                 None => {
-                    let name = cx.to_str(step)?.lossy().into_owned();
+                    let name = cx.to_str(step)?.lossy();
                     let Some(name) = add_decorator(&mut options, &name) else {
                         raise!(cx, ArgumentError, "decoration failed: {name}");
                     };

@@ -116,14 +116,9 @@ impl Cx {
 }
 
 impl Str {
-    pub fn bytes<'a>(self) -> &'a [u8] {
-        // SAFETY: TEMPORARY
-        unsafe { self.as_bytes_unchecked() }
-    }
-
     /// The contents for a message, with what is not UTF-8 replaced.
-    pub fn lossy(self) -> std::borrow::Cow<'static, str> {
-        String::from_utf8_lossy(self.contents()).into_owned().into()
+    pub fn lossy(self) -> String {
+        String::from_utf8_lossy(self.contents()).into_owned()
     }
 
     /// The length in bytes.
@@ -295,15 +290,6 @@ impl Str {
         };
         self.as_bytes_mut(cx)[at] = byte;
         self.set_validity(validity);
-    }
-
-    /// Write access to the contents, whose validity becomes unknown.
-    #[inline]
-    pub fn bytes_mut<'a>(self, cx: &Cx) -> &'a mut [u8] {
-        self.reserve(cx, 0);
-        self.set_validity(Validity::Unknown);
-        // SAFETY: the contents are not shared, and the caller keeps the borrow short.
-        unsafe { std::slice::from_raw_parts_mut(self.cell().start.get(), self.len()) }
     }
 
     /// Appends bytes, which may be this string's own. The validity becomes unknown.

@@ -47,7 +47,7 @@ impl Session<'_> {
         let result = cx.call_original(self.binding.value(), "eval", &arguments)?;
         self.binding.set_local(cx, cx.intern("_"), result);
         let can_inspect = cx.method_of(result, cx.intern("inspect")).is_some();
-        let shown = if can_inspect { cx.inspect(result)?.lossy().into_owned() } else { cx.default_to_s(result) };
+        let shown = if can_inspect { cx.inspect(result)?.lossy() } else { cx.default_to_s(result) };
         // `#<Name>` would look like a comment.
         let shown = if self.has_colour && !shown.contains("#<") { syntax::coloured(&shown, &[]) } else { shown };
         let output = cx.global("$stdout")?;
