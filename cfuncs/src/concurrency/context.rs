@@ -14,7 +14,7 @@ use rustc_hash::FxHashSet;
 
 use super::fiber::{self, Fiber};
 use super::scheduler::Scheduler;
-use super::stacks::PooledStack;
+use super::stacks::{PooledStack, size_for};
 use crate::cells::Touched;
 
 /// Runs on a new stack, and gives the fiber to go on with.
@@ -94,6 +94,7 @@ unsafe fn state_of<'a>(fiber: Gc<Fiber>) -> &'a State {
 /// Gives `fiber` a stack, on which `entry` will run at the first switch to it.
 #[inline(never)]
 pub fn prepare(cx: &mut Cx, fiber: Gc<Fiber>, bytes: usize, entry: Entry) -> Result<()> {
+    let bytes = cx.halting.stack_limit.map_or(bytes, |limit| bytes.min(size_for(limit)));
     let pool = &cx.state::<Scheduler>().stacks;
     let stack = match pool.take(bytes).or_else(|_| (cx.collect_garbage(true), pool.take(bytes)).1) {
         Ok(stack) => stack,

@@ -11,11 +11,18 @@ use corosensei::stack::{Stack, StackPointer};
 pub const FIBER_BYTES: usize = (4 << 20) + GUARD_BYTES;
 pub const THREAD_BYTES: usize = (16 << 20) + GUARD_BYTES;
 const GUARD_BYTES: usize = 64 << 10;
+/// What native code may use beyond a host's stack limit, as on the main stack.
+const MARGIN_BYTES: usize = 768 << 10;
 const MOST_POOLED: usize = 256;
 /// A stack that has been used down to here is not pooled, so that its memory goes back to the system.
 const DEEP_BYTES: usize = 256 << 10;
 /// Since Linux 6.13. Unlike `mprotect` it splits no mapping, so `vm.max_map_count` does not limit the fibers.
 const MADV_GUARD_INSTALL: i32 = 102;
+
+/// A size that lets Ruby use `limit` bytes. Untouched pages count against `RLIMIT_DATA` and `RLIMIT_AS` too.
+pub fn size_for(limit: usize) -> usize {
+    (limit + MARGIN_BYTES).next_multiple_of(GUARD_BYTES) + GUARD_BYTES
+}
 
 struct Mapping {
     start: usize,
