@@ -213,10 +213,10 @@ impl Class {
         let above = self.superclass().map(Gc::get);
         let mut ancestors = Vec::with_capacity(self.chain.len() + above.map_or(0, |it| it.ancestors.len()));
         let mut lineage = Vec::with_capacity(1 + above.map_or(0, |it| it.lineage.len()));
-        ancestors.extend(self.chain.iter());
+        self.chain.copy_to(&mut ancestors);
         if let Some(above) = above {
-            ancestors.extend(above.ancestors.iter());
-            lineage.extend(above.lineage.iter());
+            above.ancestors.copy_to(&mut ancestors);
+            above.lineage.copy_to(&mut lineage);
         }
         lineage.push(self);
         self.touch();

@@ -47,11 +47,19 @@ impl<T: Copy> List<T> {
     where
         T: PartialEq,
     {
-        self.iter().any(|item| item == *wanted)
+        // SAFETY: as in `len`. Only this crate writes a list, and none of its comparisons does.
+        unsafe { &*self.0.get() }.contains(wanted)
     }
 
     pub fn to_vec(&self) -> Vec<T> {
-        (0..self.len()).map(|index| self.at(index)).collect()
+        let mut items = Vec::new();
+        self.copy_to(&mut items);
+        items
+    }
+
+    pub(crate) fn copy_to(&self, target: &mut Vec<T>) {
+        // SAFETY: as in `len`.
+        target.extend_from_slice(unsafe { &*self.0.get() });
     }
 
     pub(crate) fn replace(&self, items: Vec<T>) -> Vec<T> {
@@ -91,7 +99,8 @@ pub struct Table<T>(RefCell<IndexMap<Sym, T, FxBuildHasher>>);
 impl<T: Clone> Table<T> {
     #[inline]
     pub fn get(&self, name: &Sym) -> Option<T> {
-        self.0.borrow().get(name).cloned()
+        // SAFETY: the borrow ends here, and no entry's `clone` writes a table. Method lookup is spared the flag.
+        unsafe { &*self.0.as_ptr() }.get(name).cloned()
     }
 
     #[inline]
@@ -112,7 +121,7 @@ impl<T: Clone> Table<T> {
     }
 
     pub fn keys(&self) -> impl Iterator<Item = Sym> {
-        self.iter().map(|(name, _)| name)
+        (0..).map_while(|index| self.0.borrow().get_index(index).map(|(&name, _)| name))
     }
 
     pub fn values(&self) -> impl Iterator<Item = T> {
