@@ -83,8 +83,13 @@ impl Splitter {
         Ok(())
     }
 
-    /// Returns the match at which the limit was reached.
-    fn at_matches(&mut self, cx: &mut Cx, regexp: lazuli_interp::Gc<Regexp>) -> Result<Option<MatchData>> {
+    /// Returns the match at which the limit was reached. `causes` gets the match behind each field.
+    fn at_matches(
+        &mut self,
+        cx: &mut Cx,
+        regexp: lazuli_interp::Gc<Regexp>,
+        causes: Option<Array>,
+    ) -> Result<Option<MatchData>> {
         let mut from = 0;
         while self.start < self.text.len()
             && let Some(found) = find(cx, regexp, self.text, Search::Forward(from))?
@@ -98,6 +103,10 @@ impl Splitter {
             (1..found.size())
                 .filter_map(|number| found.capture(cx, number))
                 .for_each(|it| self.fields.push(cx, it.value()));
+            if let Some(causes) = causes {
+                let cause = set_last_match(cx, Some(found)).map_or(Value::NIL, lazuli_interp::Gc::value);
+                (causes.len()..self.fields.len()).for_each(|_| causes.push(cx, cause));
+            }
             if !may_go_on {
                 return Ok(Some(found));
             }
@@ -119,7 +128,14 @@ fn to_separator(cx: &mut Cx, mut separator: Value) -> Result<Option<Pattern>> {
 }
 
 /// With `records`, a Regexp leaves the outcome of its last search in `$~`.
-fn split(cx: &mut Cx, this: Str, separator: Value, limit: Value, records: bool) -> Result<Array> {
+fn split(
+    cx: &mut Cx,
+    this: Str,
+    separator: Value,
+    limit: Value,
+    records: bool,
+    causes: Option<Array>,
+) -> Result<Array> {
     let limit = to_i32(cx, limit)?;
     if limit == 1 {
         return Ok(cx.array_from((!this.is_empty()).then(|| this.copy(cx))));
@@ -132,7 +148,7 @@ fn split(cx: &mut Cx, this: Str, separator: Value, limit: Value, records: bool) 
     match separator {
         None => splitter.at_spaces(cx)?,
         Some(Pattern::Regexp(regexp)) => {
-            let last_match = splitter.at_matches(cx, regexp)?;
+            let last_match = splitter.at_matches(cx, regexp, causes)?;
             if records && !regexp.is_blank(cx) {
                 set_last_match(cx, last_match);
             }
@@ -161,11 +177,24 @@ fn split(cx: &mut Cx, this: Str, separator: Value, limit: Value, records: bool) 
 impl Split {
     #[method(primitive)]
     fn fields(cx: &mut Cx, this: Str, separator: Value, limit: Value) -> Result<Array> {
-        split(cx, this, separator, limit, false)
+        split(cx, this, separator, limit, false, None)
     }
 
     #[method(primitive)]
     fn fields_between_matches(cx: &mut Cx, this: Str, separator: Value, limit: Value) -> Result<Array> {
-        split(cx, this, separator, limit, true)
+        split(cx, this, separator, limit, true, None)
+    }
+
+    #[method(primitive)]
+    fn fields_and_matches(cx: &mut Cx, this: Str, separator: Value, limit: Value, causes: Array) -> Result<Array> {
+        let fields = split(cx, this, separator, limit, true, Some(causes))?;
+        causes.push(cx, cx.last_match());
+        Ok(fields)
+    }
+
+    /// Sets `$~` for the field at `index`. The last of `causes` serves for all past it.
+    #[method(primitive)]
+    fn recall_match(cx: &mut Cx, _: Str, causes: Array, index: i64) {
+        cx.set_last_match(causes.get(index as usize).or(causes.last()).unwrap_or(Value::NIL));
     }
 }

@@ -45,6 +45,16 @@ class String
   end
 
   def split(separator = nil, limit = 0)
+    if defined?(yield) && Regexp === separator
+      index = -1
+      causes = []
+      __fields_and_matches(separator, limit, causes).__each do |field|
+        __recall_match(causes, index += 1)
+        yield field
+      end
+      __recall_match(causes, causes.__size)
+      return self
+    end
     fields = Regexp === separator ? __fields_between_matches(separator, limit) : __fields(separator, limit)
     return fields unless defined?(yield)
 
