@@ -38,11 +38,6 @@ pub extern "C" fn strings_equal(_: &mut Cx, left: Str, right: Str) -> Value {
     Value::bool(left.equals(right))
 }
 
-/// `text.setbyte` at an index in range, for a String that is writable and not shared.
-pub extern "C" fn string_set_byte(cx: &mut Cx, text: Str, index: usize, byte: usize) {
-    text.set_byte(cx, index, byte as u8);
-}
-
 /// Quick: `text << value` for a String that can be joined, or an ASCII code.
 pub extern "C" fn string_append(cx: &mut Cx, text: Str, value: Value) -> Value {
     if text.value().is_frozen() || text.is_chilled() {

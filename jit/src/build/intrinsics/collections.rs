@@ -3,13 +3,13 @@
 use lazuli_interp::builtin::Intrinsic;
 use lazuli_interp::call::site::argument::{FIXNUM, RANGE, STRING};
 use lazuli_interp::heap::{ClassKey, Header, array, string};
-use lazuli_interp::{Kind, Validity, Value};
+use lazuli_interp::{Encoding, Kind, Validity, Value};
 
 use super::{ANYTHING, Operands, Specialization, with};
 use crate::build::state::Memory;
 use crate::build::types::{self, Type};
 use crate::build::{Builder, DEAD};
-use crate::ir::{Arithmetic, Id, Relation, Rep, Width};
+use crate::ir::{Arithmetic, Id, Op, Relation, Rep, Width};
 use crate::runtime::{Function, function};
 use crate::unit::Reason;
 
@@ -17,6 +17,8 @@ use crate::unit::Reason;
 const ELEMENT_OFFSET: i32 = -4;
 /// A virtual Array up to this length is indexed by comparisons, as in `[a, b].max`.
 const MAX_SELECTED: usize = 4;
+
+const QUICKLY_SCANNED_BYTES: i64 = 2048;
 
 impl<'b> Builder<'b> {
     pub(super) fn collection_intrinsic<'a>(
@@ -147,7 +149,7 @@ impl<'b> Builder<'b> {
         (1..).zip(&elements[1..]).fold(first, |earlier, (at, &element)| {
             let (at, element) = (self.fixnum(at), self.in_rep(element, rep));
             let is_there = self.compare(Relation::Equal, index, at);
-            let chosen = self.emit(crate::ir::Op::Select, rep, &[is_there, element, earlier]);
+            let chosen = self.emit(Op::Select, rep, &[is_there, element, earlier]);
             self.typed(chosen, known)
         })
     }
@@ -243,7 +245,7 @@ impl<'b> Builder<'b> {
         match (intrinsic, operands.values) {
             (ByteSize, []) => with([0; 2], move |it| it.byte_size(text)),
             (StringSize, []) => with([0; 2], move |it| {
-                let validity = it.emit(crate::ir::Op::Load(Width::Byte, string::VALIDITY_OFFSET), Rep::Word, &[text]);
+                let validity = it.emit(Op::Load(Width::Byte, string::VALIDITY_OFFSET), Rep::Word, &[text]);
                 let is_ascii = it.equals_word(validity, Validity::Ascii as u8);
                 it.check(is_ascii, Reason::Operand);
                 it.byte_size(text)
@@ -315,9 +317,35 @@ impl<'b> Builder<'b> {
         let size = self.byte_size(text);
         self.read_inside(index, size, may_miss, |this, index| {
             let address = this.byte_address(text, index);
-            let byte = this.emit(crate::ir::Op::Load(Width::Byte, 0), Rep::Word, &[address]);
+            let byte = this.emit(Op::Load(Width::Byte, 0), Rep::Word, &[address]);
             this.tag(byte, Type::range(0, 255))
         })
+    }
+
+    /// ASCII in place of ASCII changes no validity. A short String forgets it anyway, so that further writes test one byte.
+    fn update_validity(&mut self, text: Id, size: Id, address: Id, byte: Id) {
+        let read = |this: &mut Self, base, offset| this.emit(Op::Load(Width::Byte, offset), Rep::Word, &[base]);
+        let validity = read(self, text, string::VALIDITY_OFFSET);
+        let is_unknown = self.equals_word(validity, Validity::Unknown as u8);
+        let known = self.branch(is_unknown, true);
+        let unknown = std::mem::replace(&mut self.state, known);
+
+        // Each of these is zero if the validity can stay. In other encodings, such a byte may be part of a character.
+        let (old, encoding) = (read(self, address, 0), read(self, text, string::ENCODING_OFFSET));
+        let both = self.binary(Arithmetic::Or, Rep::Word, old, byte);
+        let high_bit = self.with_word(Arithmetic::And, both, 0x80);
+        let not_ascii = self.with_word(Arithmetic::Xor, validity, Validity::Ascii as i64);
+        let not_utf8 = self.with_word(Arithmetic::Xor, encoding, Encoding::UTF_8.index() as i64);
+        let neither = self.binary(Arithmetic::Min, Rep::Word, not_ascii, not_utf8);
+        let obstacles = self.binary(Arithmetic::Or, Rep::Word, high_bit, neither);
+
+        let (limit, forgotten) =
+            (self.constant(Value::fixnum(QUICKLY_SCANNED_BYTES)), self.word(Validity::Unknown as u8));
+        let (can_stay, is_long) = (self.equals_word(obstacles, 0), self.compare(Relation::Less, limit, size));
+        let if_long = self.emit(Op::Select, Rep::Word, &[can_stay, validity, forgotten]);
+        let updated = self.emit(Op::Select, Rep::Word, &[is_long, if_long, forgotten]);
+        self.initialize(Width::Byte, text, string::VALIDITY_OFFSET, updated);
+        self.join_with(DEAD, vec![(unknown, DEAD)]);
     }
 
     fn set_byte(&mut self, text: Id, index: Id, byte: Id) -> Id {
@@ -326,19 +354,8 @@ impl<'b> Builder<'b> {
         let size = self.byte_size(text);
         let (index, is_inside) = self.position(index, size, self.is_careful());
         self.check(is_inside, Reason::Index);
-        // An unknown validity stays so, as does `Ascii` under a byte of ASCII. Only `Ascii` lacks the bit of `Valid`.
-        let word = self.untag(byte);
-        let validity = self.emit(crate::ir::Op::Load(Width::Byte, string::VALIDITY_OFFSET), Rep::Word, &[text]);
-        let shifted = self.with_word(Arithmetic::ShiftRight, word, 7);
-        let mask = self.with_word(Arithmetic::Or, shifted, Validity::Valid as i64);
-        let affected = self.binary(Arithmetic::And, Rep::Word, validity, mask);
-        let keeps_validity = self.equals_word(affected, 0);
-        let affects = self.branch(keeps_validity, true);
-        let keeps = std::mem::replace(&mut self.state, affects);
-        let offset = self.untag(index);
-        self.call_leaf(function!(string_set_byte), &[text, offset, word]);
-        self.join_with(DEAD, vec![(keeps, DEAD)]);
-        let address = self.byte_address(text, index);
+        let (address, word) = (self.byte_address(text, index), self.untag(byte));
+        self.update_validity(text, size, address, word);
         self.initialize(Width::Byte, address, 0, word);
         self.changed(|_| false);
         byte
