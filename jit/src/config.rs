@@ -67,6 +67,8 @@ pub struct Config {
     pub threads: usize,
     /// The calls after which a body is compiled. A loop takes four times as many rounds.
     pub call_threshold: u32,
+    /// The calls that quick code makes before it may be promoted. With 0 there is no quick tier.
+    pub promotion_threshold: u32,
     /// The most bytes of machine code.
     pub mem_size: usize,
     pub disabled: Vec<Pass>,
@@ -89,6 +91,7 @@ impl Default for Config {
             opt_level: Config::MAX_OPT_LEVEL,
             threads: 1,
             call_threshold: 150,
+            promotion_threshold: 20_000,
             mem_size: 128 << 20,
             disabled: Vec::new(),
             excluded: Vec::new(),
@@ -109,6 +112,10 @@ impl Config {
 
     pub(crate) fn has(&self, pass: Pass) -> bool {
         self.opt_level >= PASSES[pass as usize].2 && !self.disabled.contains(&pass)
+    }
+
+    pub(crate) fn has_quick_tier(&self) -> bool {
+        self.mode == Mode::Tiered && self.promotion_threshold > 0 && self.has(Pass::Inline)
     }
 
     pub(crate) fn waits_for_compiler(&self) -> bool {

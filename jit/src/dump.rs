@@ -31,7 +31,7 @@ fn heading(cx: &Cx, code: Code, pc: u32) -> String {
     format!("{} at {}:{}", place.label(cx), place.path(), place.line())
 }
 
-fn title(cx: &Cx, unit: Gc<Unit>) -> String {
+pub fn title(cx: &Cx, unit: Gc<Unit>) -> String {
     let (code, head) = (unit.target.code, unit.target.entry);
     let variant = match head {
         Some(head) => head.last_block.map_or(", from its loop".into(), |block| {
@@ -69,10 +69,10 @@ pub fn print_clif(cx: &Cx, unit: Gc<Unit>, listing: &str) {
 }
 
 /// `perf` looks for exactly this file. Others may write to its folder, so a link there is not followed.
-pub fn add_to_perf_map(cx: &Cx, unit: Gc<Unit>, address: usize, len: usize) {
+pub fn add_to_perf_map(title: &str, address: usize, len: usize) {
     let (path, mut options) = (format!("/tmp/perf-{}.map", std::process::id()), std::fs::File::options());
     let file = options.create(true).append(true).mode(0o600).custom_flags(libc::O_NOFOLLOW).open(&path);
-    let line = format!("{address:x} {len:x} {}\n", title(cx, unit));
+    let line = format!("{address:x} {len:x} {title}\n");
     if let Err(failure) = file.and_then(|mut file| file.write_all(line.as_bytes())) {
         _ = writeln!(std::io::stderr(), "vm: cannot write {path}: {failure}");
     }
@@ -187,7 +187,11 @@ impl<'a> Printer<'a> {
                 let node = &graph[id];
                 let result =
                     if node.rep == Rep::None { String::new() } else { format!("{}: {:?} = ", self.name(id), node.rep) };
-                let op = if let Op::Count(_) = node.op { "Count".into() } else { format!("{:?}", node.op) };
+                let op = match node.op {
+                    Op::Count(_) => "Count".into(),
+                    Op::Poll(_) => "Poll".into(),
+                    op => format!("{op:?}"),
+                };
                 let exit = node.exit.map_or(String::new(), |exit| format!(" else {}", self.exit(exit)));
                 _ = writeln!(out, "  {}{exit}", format!("{result}{op} {}", self.arguments(id)).trim_end());
             }

@@ -25,6 +25,8 @@ pub struct History {
 #[derive(Default)]
 pub struct Dossier {
     histories: RefCell<SmallVec<[(Target, History); 1]>>,
+    /// It has earned the full optimizer.
+    pub is_hot: Cell<bool>,
     /// How badly guesses have gone at each instruction.
     pub blame: RefCell<FxHashMap<u32, u8>>,
     /// The compilation that last inlined it, until its effect on the calls is known.
@@ -52,6 +54,10 @@ impl Dossier {
         code.compiled.get().downcast()
     }
 
+    pub fn for_each_unit(&self, visit: impl FnMut(Gc<Unit>)) {
+        self.histories.borrow().iter().filter_map(|(_, history)| history.installed).for_each(visit);
+    }
+
     pub fn of(cx: &Cx, code: Code) -> Gc<Dossier> {
         Dossier::existing(code).unwrap_or_else(|| {
             let dossier = cx.new_internal(Dossier::default());
@@ -67,10 +73,8 @@ impl History {
         History::update(cx, target, |history| *history)
     }
 
-    /// An iterator outlives its blocks, so the loop that it runs for one is filed with that one.
     pub fn update<T>(cx: &Cx, target: Target, change: impl FnOnce(&mut History) -> T) -> T {
-        let holder = target.entry.and_then(|head| head.last_block).unwrap_or(target.code);
-        let dossier = Dossier::of(cx, holder);
+        let dossier = Dossier::of(cx, target.holder());
         dossier.touch();
         let mut histories = dossier.histories.borrow_mut();
         let index = histories.iter().position(|(own, _)| *own == target).unwrap_or_else(|| {

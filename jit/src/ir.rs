@@ -115,8 +115,8 @@ pub enum Op {
     Guard,
     /// A guard on the answer of a call that has had its effect if that is true. So it cannot be made to fail.
     Confirm,
-    /// Collects if that is due, and exits if anything else needs attention.
-    Poll,
+    /// Collects if that is due, and exits if anything else needs attention. Quick code spends so much fuel here.
+    Poll(u32),
     /// Adds one to the counter at an address.
     Count(usize),
 }
@@ -131,7 +131,14 @@ impl Op {
     pub fn has_effect(self) -> bool {
         matches!(
             self,
-            Op::Store(..) | Op::Prepare(_) | Op::Barrier | Op::Call | Op::Guard | Op::Confirm | Op::Poll | Op::Count(_)
+            Op::Store(..)
+                | Op::Prepare(_)
+                | Op::Barrier
+                | Op::Call
+                | Op::Guard
+                | Op::Confirm
+                | Op::Poll(_)
+                | Op::Count(_)
         )
     }
 }
@@ -192,6 +199,8 @@ pub struct Addresses {
     pub unit: usize,
     /// The count of guards until one is made to fail, where that is asked for.
     pub guards_until_exit: Option<usize>,
+    /// The fuel of quick code that may be promoted.
+    pub fuel: Option<usize>,
 }
 
 #[derive(Default)]

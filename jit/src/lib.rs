@@ -3,6 +3,7 @@
 //! `build` makes the IR, `passes` finishes it, and `backend` turns it into machine code. `tiering` decides when, and
 //! `lifetime` when that code goes. This crate is internal to Lazuli.
 
+mod assumption;
 mod backend;
 mod build;
 mod config;
@@ -13,6 +14,7 @@ mod history;
 mod ir;
 mod lifetime;
 mod passes;
+mod promotion;
 mod runtime;
 mod stats;
 mod tiering;
@@ -20,6 +22,7 @@ mod unit;
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
+use std::time::{Duration, Instant};
 
 use backend::Backend;
 pub use config::{Config, Dump, Mode, Pass};
@@ -44,6 +47,9 @@ pub struct Jit {
     stats: Stats,
     backend: RefCell<Backend>,
     units: RefCell<Units>,
+    started: Instant,
+    /// In both layers of the compiler.
+    time_spent: Cell<Duration>,
     /// The guards that may still hold, under `Config::exit_every`.
     guards_until_exit: Cell<u64>,
 }
@@ -61,6 +67,8 @@ impl Jit {
             stats: Stats::default(),
             backend: RefCell::new(Backend::new(&config)),
             units: RefCell::default(),
+            started: Instant::now(),
+            time_spent: Cell::default(),
             guards_until_exit: Cell::new(config.exit_every.unwrap_or_default().into()),
             config,
         });

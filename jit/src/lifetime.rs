@@ -4,15 +4,16 @@
 //! the collector frees its code exactly when that can never run again.
 
 use lazuli_interp::tier::Change;
-use lazuli_interp::{Class, Cx, Gc, Method, Survivors, Trace, Tracer};
+use lazuli_interp::{Cx, Gc, Survivors, Trace, Tracer};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Jit;
-use crate::backend::{Region, Ticket};
+use crate::assumption::{Assumption, Lookup};
+use crate::backend::{MachineCode, Region, Ticket};
 use crate::stats::Counter;
-use crate::unit::{Assumption, Unit};
+use crate::unit::Unit;
 
-type Dependent = (Gc<Unit>, Option<(Class, Option<Method>)>);
+type Dependent = (Gc<Unit>, Option<Lookup>);
 
 #[derive(Default)]
 pub struct Units {
@@ -69,8 +70,7 @@ impl Jit {
         }
         let Some(mut dependents) = self.units.borrow_mut().dependents.remove(&change) else { return };
         dependents.retain(|&(unit, lookup)| {
-            let holds = matches!((change, lookup), (Change::Method(name), Some((class, found))) if cx.find_method(class, name) == found);
-            if !holds {
+            if !unit.is_invalid.get() && !lookup.is_some_and(|lookup| lookup.holds_after(cx, change)) {
                 self.invalidate(cx, unit);
             }
             !unit.is_invalid.get()
@@ -89,9 +89,9 @@ impl Jit {
 
     /// Installs code. At the limit, dead code is freed first. If little is, the older half of the rest goes too, and
     /// whatever of that is still hot is compiled again.
-    pub(crate) fn find_room(&self, cx: &mut Cx, bytes: &[u8]) -> Option<Region> {
-        let install = || self.backend.borrow_mut().install(bytes);
-        if bytes.len() > self.config.mem_size / 2 {
+    pub(crate) fn find_room(&self, cx: &mut Cx, code: &MachineCode, name: &str) -> Option<Region> {
+        let install = || self.backend.borrow_mut().install(code, name);
+        if code.bytes.len() > self.config.mem_size / 2 {
             return None;
         }
         install().or_else(|| {

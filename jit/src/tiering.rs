@@ -1,6 +1,6 @@
 //! Decides when to compile, how boldly, and when exits have shown that the code should be made again.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use lazuli_interp::call::Entry;
 use lazuli_interp::frame::Frame;
@@ -12,8 +12,8 @@ use crate::backend::{Compiled, Outcome};
 use crate::build::{self, Built, Caution};
 use crate::history::{Dossier, History};
 use crate::stats::{Activity, Counter, Topic};
-use crate::unit::{Exit, LoopHead, Target, Unit};
-use crate::{Jit, Mode, contain_faults, dump};
+use crate::unit::{Exit, LoopHead, Reason, Target, Unit};
+use crate::{Jit, Mode, contain_faults, dump, promotion};
 
 /// After this many failed compilations of a body, paths that have not run are compiled too.
 const COMPILE_EVERY_PATH: u32 = 6;
@@ -25,6 +25,10 @@ const PATIENCE: u32 = 64;
 const MOST_EXITS: u32 = 4000;
 /// Graphs take memory and go stale, so only hotter code joins a longer queue.
 const SHORT_QUEUE: usize = 32;
+/// Code that is merely warm is compiled only while the compiler has taken less than one part in so many of the time.
+const TIME_SHARE: u32 = 10;
+/// Interpreting a body for this many more turns of `PATIENCE` costs about what compiling it does.
+const HEAT_BEYOND_SHARE: u32 = 16;
 /// A body beyond either stays interpreted, since liveness takes their product. An exit also rebuilds a frame with no
 /// check of the stack, so that must be a small one.
 const MOST_INSTRUCTIONS: usize = 250_000;
@@ -110,7 +114,7 @@ impl Jit {
         } else if history.installed.is_none_or(|unit| unit.is_stale.get()) {
             let heat = history.heat.saturating_add(1);
             History::update(cx, target, |history| history.heat = heat);
-            let has_turn = self.backend.borrow().queue_length() < SHORT_QUEUE + heat as usize;
+            let has_turn = self.has_turn(heat);
             let is_possible = history.failures < 2 * GUESS_NOTHING && cx.stack.remaining() > build::STACK_NEEDED;
             if has_turn && is_possible && is_affordable(cx, target, history.failures == 0) {
                 self.start_compiling(cx, target, blocks);
@@ -118,6 +122,18 @@ impl Jit {
             }
         }
         History::of(cx, target).installed.map(|unit| unit.address.get())
+    }
+
+    /// While the compiler has had more than its share of the time, or has a long queue, code must be hotter.
+    fn has_turn(&self, heat: u32) -> bool {
+        let is_within_share = || self.time_spent.get() * TIME_SHARE <= self.started.elapsed();
+        (self.config.waits_for_compiler() || heat >= HEAT_BEYOND_SHARE || is_within_share())
+            && self.backend.borrow().queue_length() < SHORT_QUEUE + heat as usize
+    }
+
+    fn spend(&self, time: Duration) {
+        self.time_spent.update(|spent| spent + time);
+        self.stats.counters.add(Counter::CompileTime, time.as_nanos() as u64);
     }
 
     /// After an exit, once the interpreter has seen the rest of the call. A loop is asked for again anyway.
@@ -139,10 +155,13 @@ impl Jit {
             _ => Caution::Normal,
         };
         History::update(cx, target, |history| (history.next, history.heat) = (Some(unit), 0));
-        let request = build::Request { jit: self, unit, caution, blocks, loans: &[] };
+        let is_quick = self.config.has_quick_tier() && !Dossier::of(cx, target.holder()).is_hot.get();
+        let request = build::Request { jit: self, unit, is_quick, caution, blocks, loans: &[] };
         let Some(mut built) = contain_faults(self.config.verifies, || build::build(cx, &request)) else {
+            self.count_failure(cx, unit, "the optimizer met a fault of its own");
             return self.retire(cx, unit, |history| history.failures = u32::MAX);
         };
+        unit.gauge.price.set(built.graph.addresses.fuel.map_or(0, |_| built.graph.nodes.len() as i64));
         let is_dumped = dump::concerns(cx, &self.config.dump, unit, &built);
         let (clones, inlined) = (std::mem::take(&mut built.clones), built.inlined.clone());
         Unit::set_clones(unit, clones.iter().map(|&(clone, _)| clone).collect());
@@ -154,7 +173,7 @@ impl Jit {
         for code in inlined.into_iter().filter(|&code| code != target.code) {
             Dossier::of(cx, code).inlined_by.set(Some(ticket));
         }
-        self.stats.counters.add(Counter::CompileTime, started.elapsed().as_nanos() as u64);
+        self.spend(started.elapsed());
     }
 
     /// Gives a unit its tables, and gives what is left to compile.
@@ -173,28 +192,39 @@ impl Jit {
         loop {
             let Some(outcome) = self.backend.borrow_mut().next_outcome(self.config.waits_for_compiler()) else { break };
             let Outcome { ticket, compiled, nanoseconds } = outcome;
-            self.stats.counters.add(Counter::CompileTime, nanoseconds);
+            self.spend(Duration::from_nanos(nanoseconds));
             let Some(unit) = self.units.borrow_mut().take_pending(ticket) else { continue };
             unit.ticket.set(None);
             match compiled {
                 Some(compiled) => self.install_unit(cx, unit, compiled),
-                None => self.retire(cx, unit, |history| history.failures += 1),
+                None => {
+                    self.count_failure(cx, unit, "Cranelift refused it, or its frame is too large");
+                    self.retire(cx, unit, |history| history.failures += 1);
+                }
             }
+        }
+    }
+
+    fn count_failure(&self, cx: &Cx, unit: Gc<Unit>, reason: &str) {
+        self.stats.counters.add(Counter::Failures, 1);
+        if self.config.counts {
+            let place = (unit.target.code, unit.target.entry.map_or(0, |head| head.pc));
+            self.stats.tally(cx, Topic::Failure, place, reason.into()).update(|count| count + 1);
         }
     }
 
     fn install_unit(&self, cx: &mut Cx, unit: Gc<Unit>, compiled: Vec<Compiled>) {
         let parts = std::iter::once(unit).chain(unit.clones().iter().copied());
-        for (part, Compiled { bytes, slots, listing }) in parts.zip(compiled) {
+        for (part, Compiled { code, slots, listing }) in parts.zip(compiled) {
             listing.inspect(|listing| dump::print_clif(cx, part, listing));
-            let Some(region) = self.find_room(cx, &bytes) else {
+            let title = self.config.writes_perf_map.then(|| dump::title(cx, part));
+            let Some(region) = self.find_room(cx, &code, title.as_deref().unwrap_or("compiled Ruby")) else {
                 return self.retire(cx, unit, |history| history.losses += 1);
             };
-            if self.config.writes_perf_map {
-                dump::add_to_perf_map(cx, part, region.address(), bytes.len());
-            }
+            title.inspect(|title| dump::add_to_perf_map(title, region.address(), code.bytes.len()));
             part.place(region, slots);
         }
+        self.fill_tank(unit);
         self.stats.counters.add(Counter::Compiled, 1);
         self.stats.code_range.set(self.backend.borrow().code_range());
         if unit.is_retired.get() {
@@ -237,6 +267,9 @@ impl Jit {
     }
 
     pub(crate) fn note_exit(&self, cx: &Cx, unit: Gc<Unit>, exit: &Exit) {
+        if exit.reason == Reason::Interrupt && unit.is_promoted.get() {
+            return promotion::promote_from_loop(cx, unit, &unit.tables().snapshots[exit.snapshot as usize]);
+        }
         self.stats.counters.add(Counter::SideExits, 1);
         if let Some(period) = self.config.exit_every.filter(|_| self.guards_until_exit.get() == 0) {
             return self.guards_until_exit.set(period.into());

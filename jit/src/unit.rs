@@ -5,12 +5,13 @@ use std::cell::{Cell, OnceCell};
 use lazuli_interp::bytecode::Register;
 use lazuli_interp::heap::ClassKey;
 use lazuli_interp::model::shape::Layout;
-use lazuli_interp::tier::{Change, CompiledSite};
-use lazuli_interp::{Class, Code, Cx, Gc, Method, Native, Sym, Trace, Tracer, Value, sym};
+use lazuli_interp::tier::CompiledSite;
+use lazuli_interp::{Code, Cx, Gc, Native, Sym, Trace, Tracer, Value, sym};
 
 use crate::backend::{Region, Ticket};
 use crate::ir::{Id, Rep};
 use crate::passes::Slots;
+use crate::promotion::Gauge;
 
 /// In an activation's area, after the record: the callee, or a loop's frame, and then the block.
 pub const CALLEE_OFFSET: u32 = 24;
@@ -24,6 +25,13 @@ pub const SPECIALS_OFFSET: u32 = 8;
 pub struct Target {
     pub code: Code,
     pub entry: Option<LoopHead>,
+}
+
+impl Target {
+    /// The code that it is filed with. An iterator outlives its blocks, so the loop that it runs for one goes with that one.
+    pub fn holder(self) -> Code {
+        self.entry.and_then(|head| head.last_block).unwrap_or(self.code)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Trace)]
@@ -41,8 +49,11 @@ pub struct Unit {
     pub target: Target,
     /// An assumption has been broken. Running code reads this after each call that may have run Ruby.
     pub is_invalid: Cell<bool>,
-    /// It exits too often, and serves only until its successor is ready.
+    /// It exits too often or has been promoted, and serves only until its successor is ready.
     pub is_stale: Cell<bool>,
+    /// It is quick code that has turned out to be hot.
+    pub is_promoted: Cell<bool>,
+    pub gauge: Gauge,
     /// It is no longer entered.
     pub is_retired: Cell<bool>,
     /// While it is being compiled.
@@ -76,12 +87,14 @@ unsafe impl Trace for Unit {
 
 impl Unit {
     pub fn new(cx: &Cx, target: Target, borrows_from: Option<Gc<Unit>>) -> Gc<Unit> {
-        let (is_invalid, is_stale, is_retired, ticket, address, placed, exit_count, tables, clones) =
+        let (is_invalid, is_stale, is_promoted, gauge, is_retired, ticket, address, placed, exit_count, tables, clones) =
             Default::default();
         cx.new_internal(Unit {
             target,
             is_invalid,
             is_stale,
+            is_promoted,
+            gauge,
             is_retired,
             ticket,
             address,
@@ -140,13 +153,6 @@ pub struct Tables {
     pub offsets: Vec<Option<u32>>,
 }
 
-/// Compiled code is invalid after this change, unless a lookup still gives what it gave.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Assumption {
-    pub change: Change,
-    pub lookup: Option<(Class, Option<Method>)>,
-}
-
 /// The blame at which an instruction gets a slow path in place of its exits.
 pub const BLAME_FOR_SLOW_PATH: u8 = 3;
 /// For something that the interpreter's profile will now show, so that the next guess can be better.
@@ -190,6 +196,7 @@ reasons! {
     Declined FAILED "a builtin needed its general case",
     Invalidated PASSING "a method, constant or class that the code relied on was changed",
     Interrupt PASSING "another thread, a signal or a finalizer had to run",
+    LongLoop PASSING "a long loop moved to code for its own block",
     TooLong PASSING "the rest of the code was too long to compile",
 }
 

@@ -25,6 +25,8 @@ pub struct JitOptions {
     pub threads: usize,
     /// The calls after which a method or block is compiled.
     pub call_threshold: u32,
+    /// The calls that quickly compiled code makes before it may get the full optimizer. With 0, all code gets that at once.
+    pub promotion_threshold: u32,
     /// The most bytes of machine code. They do not count towards the memory limit.
     pub mem_size: usize,
     /// The names of optimizations to leave out, such as `"inline"`.
@@ -43,11 +45,13 @@ pub struct JitOptions {
 
 impl Default for JitOptions {
     fn default() -> JitOptions {
-        let Config { opt_level, threads, call_threshold, mem_size, verifies: verify, .. } = Config::default();
+        let Config { opt_level, threads, call_threshold, promotion_threshold, mem_size, verifies: verify, .. } =
+            Config::default();
         JitOptions {
             opt_level,
             threads,
             call_threshold,
+            promotion_threshold,
             mem_size,
             disable: Vec::new(),
             exclude: Vec::new(),
@@ -61,11 +65,12 @@ impl Default for JitOptions {
 
 impl JitOptions {
     pub(crate) fn config(&self) -> Result<Config> {
-        let &JitOptions { opt_level, threads, call_threshold, mem_size, .. } = self;
+        let &JitOptions { opt_level, threads, call_threshold, promotion_threshold, mem_size, .. } = self;
         let ranges = [
             ("opt_level", opt_level.into(), 0..=Config::MAX_OPT_LEVEL.into()),
             ("threads", threads, 0..=Config::MAX_THREADS),
             ("call_threshold", call_threshold as usize, 1..=1_000_000_000),
+            ("promotion_threshold", promotion_threshold as usize, 0..=1_000_000_000),
             ("mem_size", mem_size, 1 << 20..=Config::MAX_MEM_SIZE),
         ];
         if let Some((name, _, range)) = ranges.into_iter().find(|(_, value, range)| !range.contains(value)) {
@@ -79,6 +84,7 @@ impl JitOptions {
             opt_level,
             threads,
             call_threshold,
+            promotion_threshold,
             mem_size,
             disabled,
             excluded: self.exclude.clone(),

@@ -15,8 +15,14 @@ fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 }
 
 fn ir_of(program: &Path, flag: &str) -> String {
-    let flags =
-        ["--jit-threads=0", "--jit-call-threshold=50", "--jit-verify", "--jit-dump=ir", "--jit-dump-method=subject"];
+    let flags = [
+        "--jit-threads=0",
+        "--jit-call-threshold=50",
+        "--jit-promotion-threshold=0",
+        "--jit-verify",
+        "--jit-dump=ir",
+        "--jit-dump-method=subject",
+    ];
     let ran = run(vm(&flags).arg(flag).arg(program.file_name().unwrap()).current_dir(program.parent().unwrap()), b"");
     assert!(ran.status.success(), "{}: {}", program.display(), ran.stderr);
     ran.stderr

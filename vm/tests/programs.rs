@@ -11,9 +11,9 @@ use support::{MODES, run, vm};
 
 const MOST_LINES_SHOWN: usize = 8;
 
-/// A program in one of these folders tests nothing unless it is compiled at the default thresholds, which `COUNTED` shows.
+/// A program in one of these folders tests nothing unless it is compiled after the usual profiling, which `COUNTED` shows.
 const ABOUT_THE_JIT: [&str; 2] = ["tests/jit", "tests/lazy_frames"];
-const COUNTED: &[&str] = &["--jit-threads=0", "--jit-stats=json"];
+const COUNTED: &[&str] = &["--jit-threads=0", "--jit-promotion-threshold=0", "--jit-stats=json"];
 
 fn has_compiled(report: &str) -> bool {
     let count = report.rsplit_once("\"compiled_iseq_count\":").map(|(_, rest)| rest.trim_start());

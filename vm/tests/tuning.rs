@@ -65,6 +65,52 @@ fn ruby_reads_and_resets_the_counters() {
 }
 
 #[test]
+fn only_code_that_goes_on_running_is_promoted() {
+    let program = "def leaf(n) = n + 1\ndef middle(n) = [n, 2].sum { leaf(it) }\n\
+                   def count = Lazuli::JIT.stats.values_at(:promoted_iseq_count, :side_exit_count).map(&:positive?)\n\
+                   p (1..300).sum { middle(it) }, count\np (1..9000).sum { middle(it) }, count";
+    let flags = ["--jit-threads=0", "--jit-promotion-threshold=2000"];
+    assert_eq!(output(&flags, program), "46350\n[false, false]\n40540500\n[true, false]\n");
+}
+
+#[test]
+fn a_running_loop_moves_from_quick_code_to_the_full_optimizer() {
+    let program = "Pair = Struct.new(:low, :high)\n\
+                   def split(n) = (low = n % 7; high = n / 7; low, high = high, low if low > high; Pair.new(low + 1, high * 2 + low * 3))\n\
+                   sum = index = 0\nwhile (index += 1) <= 200_000 do sum += split(index).low end\n\
+                   p sum, GC.stat[:total_allocated_objects] < 100_000";
+    let run_with = |flag| output(&["--jit-threads=0", flag], program);
+    assert_eq!(run_with("--jit-promotion-threshold=1000"), "799941\ntrue\n");
+    assert_eq!(run_with("--jit-promotion-threshold=1000000"), "799941\nfalse\n");
+}
+
+#[test]
+fn a_hot_block_promotes_the_method_around_it() {
+    let program = "def seldom = (sum = 0; 300.times { sum += [it, 1].first }; sum)\np Array.new(400) { seldom }.uniq";
+    let flags = ["--jit-threads=0", "--jit-promotion-threshold=50000", "--jit-dump=ir", "--jit-dump-method=seldom"];
+    let ran = run_program(&flags, program);
+    assert_eq!(ran.stdout, b"[44850]\n");
+    assert_eq!(ran.stderr.matches("== IR of Object#seldom").count(), 2, "{}", ran.stderr);
+}
+
+#[test]
+fn a_long_run_of_a_compiled_iterator_gets_code_for_its_block() {
+    let program = "Array.new(400) { eval('2.times { }') }\nsum = 0\n100_000.times { sum += it }\np sum";
+    let ran = run_program(&["--jit-threads=0", "--jit-stats"], program);
+    assert_eq!(ran.stdout, b"4999950000\n");
+    assert!(ran.stderr.contains("a long loop moved to code for its own block"), "{}", ran.stderr);
+}
+
+#[test]
+fn a_change_invalidates_only_code_whose_lookup_it_changes() {
+    let program = "class Base; def label = 1; end\nclass Sub < Base; def label = super + (is_a?(Loud) ? 100 : 0); end\n\
+                   module Loud; def label = 10; end\nSUB = Sub.new\n\
+                   def report = p([(1..400).sum { SUB.label }, Lazuli::JIT.stats[:invalidation_count] > 0])\n\
+                   report\nClass.new.include(Loud)\nreport\nSub.include(Loud)\nreport";
+    assert_eq!(output(&["--jit-threads=0"], program), "[400, false]\n[400, false]\n[44000, true]\n");
+}
+
+#[test]
 fn a_program_goes_on_at_the_limit_of_machine_code() {
     let program = "body = (1..60).map { \"sum += list[#{it} % 3] * n\" }.join(';')
         total = 400.times.sum do |index|

@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use memmap2::{MmapMut, MmapOptions};
 
-const ALIGNMENT: usize = 32;
+pub const ALIGNMENT: usize = 32;
 
 pub struct Arena {
     memory: MmapMut,
@@ -72,22 +72,27 @@ impl Arena {
         self.add_run(first, whole);
     }
 
-    /// Copies position-independent code into the smallest run that fits it.
-    pub fn install(shared: &Rc<RefCell<Arena>>, bytes: &[u8]) -> Option<Region> {
-        let (mut arena, len) = (shared.borrow_mut(), bytes.len().next_multiple_of(ALIGNMENT));
+    /// Has `write` put code into the smallest run that fits it.
+    pub fn fill(
+        shared: &Rc<RefCell<Arena>>,
+        len: usize,
+        write: impl FnOnce(&mut [u8]) -> Option<()>,
+    ) -> Option<Region> {
+        let (mut arena, len) = (shared.borrow_mut(), len.next_multiple_of(ALIGNMENT));
         let &(room, start) = arena.by_length.range((len, 0)..).next()?;
         arena.protect(start, len, libc::PROT_READ | libc::PROT_WRITE)?;
-        arena.memory[start..][..bytes.len()].copy_from_slice(bytes);
+        let outcome = write(&mut arena.memory[start..][..len]);
         #[cfg(not(target_arch = "x86_64"))]
         {
             unsafe extern "C" {
                 fn __clear_cache(start: *const u8, end: *const u8);
             }
-            let written = arena.memory[start..][..bytes.len()].as_ptr_range();
+            let written = arena.memory[start..][..len].as_ptr_range();
             // SAFETY: the range is inside the mapping.
             unsafe { __clear_cache(written.start, written.end) };
         }
         arena.protect(start, len, libc::PROT_READ | libc::PROT_EXEC)?;
+        outcome?;
         arena.take_run(start);
         arena.add_run(start + len, room - len);
         arena.used += len;
@@ -111,13 +116,14 @@ mod tests {
     #[test]
     fn freed_neighbours_make_one_run() {
         let arena = Arena::new(4096).unwrap();
-        let mut regions: Vec<_> = (0..4).map(|_| Arena::install(&arena, &[0; 1000])).collect();
+        let take = |len| Arena::fill(&arena, len, |_| Some(()));
+        let mut regions: Vec<_> = (0..4).map(|_| take(1000)).collect();
         let second = regions[1].as_ref().unwrap().address();
-        assert!(regions.iter().all(Option::is_some) && Arena::install(&arena, &[0]).is_none());
+        assert!(regions.iter().all(Option::is_some) && take(1).is_none());
         (regions[1], regions[3]) = (None, None);
-        assert!(Arena::install(&arena, &[0; 2000]).is_none());
+        assert!(take(2000).is_none());
         regions[2] = None;
-        assert_eq!(Arena::install(&arena, &[0; 3072]).unwrap().address(), second);
+        assert_eq!(take(3072).unwrap().address(), second);
         assert_eq!(arena.borrow().used, 1024);
     }
 }

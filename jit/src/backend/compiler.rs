@@ -1,11 +1,13 @@
 //! What a compiler thread does with one graph.
 
 use cranelift_codegen::Context;
-use cranelift_codegen::isa::{OwnedTargetIsa, TargetIsa};
+use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_frontend::FunctionBuilderContext;
+use cranelift_module::{FuncId, ModuleReloc};
 
 use super::arena::Arena;
+use super::install::install;
 use super::lower;
 use crate::ir::Graph;
 use crate::passes::{self, Slots};
@@ -20,8 +22,30 @@ pub struct Settings {
     pub makes_listing: bool,
 }
 
-pub struct Compiled {
+/// A function that has not been linked.
+pub struct MachineCode {
+    pub target: OwnedTargetIsa,
     pub bytes: Vec<u8>,
+    /// An instruction that the processor lacks is a call into a library.
+    pub relocations: Vec<ModuleReloc>,
+}
+
+impl MachineCode {
+    pub(super) fn emit(context: &mut Context, target: &OwnedTargetIsa) -> Option<MachineCode> {
+        context.compile(&**target, &mut Default::default()).ok()?;
+        let buffer = &context.compiled_code()?.buffer;
+        let relocate = |it| ModuleReloc::from_mach_reloc(it, &context.func, FuncId::from_u32(0));
+        let is_small = buffer.frame_layout().is_none_or(|frame| frame.frame_to_fp_offset <= MAX_FRAME_BYTES);
+        is_small.then(|| MachineCode {
+            target: target.clone(),
+            bytes: buffer.data().to_vec(),
+            relocations: buffer.relocs().iter().map(relocate).collect(),
+        })
+    }
+}
+
+pub struct Compiled {
+    pub code: MachineCode,
     pub slots: Slots,
     /// Cranelift's IR as text.
     pub listing: Option<String>,
@@ -53,7 +77,7 @@ impl Machine {
     pub fn new() -> Option<Machine> {
         let (target, mut compiler) = (target()?, Compiler::default());
         lower::trampoline(&*target, &mut compiler.context.func, &mut compiler.builder);
-        let region = Arena::install(&Arena::new(1 << 16)?, &compiler.emit(&*target)?)?;
+        let region = install(&Arena::new(1 << 16)?, &MachineCode::emit(&mut compiler.context, &target)?, "trampoline")?;
         let trampoline = region.address();
         // Code may call it for as long as the process lives.
         std::mem::forget(region);
@@ -84,19 +108,12 @@ impl Compiler {
                 self.context.verify(target).unwrap_or_else(|faults| panic!("{faults}\n{}", self.context.func));
             }
             let listing = settings.makes_listing.then(|| self.context.func.to_string());
-            Some(Compiled { bytes: self.emit(target)?, slots, listing })
+            Some(Compiled { code: MachineCode::emit(&mut self.context, &machine.target)?, slots, listing })
         };
         let compiled = crate::contain_faults(settings.verifies, compile).flatten();
         if compiled.is_none() || !settings.reuses_context {
             *self = Compiler::default();
         }
         compiled
-    }
-
-    fn emit(&mut self, target: &dyn TargetIsa) -> Option<Vec<u8>> {
-        let code = self.context.compile(target, &mut Default::default()).ok()?;
-        let is_small = code.buffer.frame_layout().is_none_or(|frame| frame.frame_to_fp_offset <= MAX_FRAME_BYTES);
-        // An instruction that this processor lacks becomes a call into a library, which is not linked.
-        (is_small && code.buffer.relocs().is_empty()).then(|| code.code_buffer().to_vec())
     }
 }

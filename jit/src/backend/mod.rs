@@ -2,6 +2,7 @@
 
 mod arena;
 mod compiler;
+mod install;
 mod lower;
 mod pool;
 
@@ -11,8 +12,8 @@ use std::sync::Arc;
 
 use arena::Arena;
 pub use arena::Region;
-pub use compiler::Compiled;
 use compiler::Settings;
+pub use compiler::{Compiled, MachineCode};
 use pool::{Job, Mailbox, Pool};
 use rustc_hash::FxHashMap;
 
@@ -119,9 +120,9 @@ impl Backend {
     }
 
     /// None if there is no room.
-    pub fn install(&mut self, bytes: &[u8]) -> Option<Region> {
+    pub fn install(&mut self, code: &MachineCode, name: &str) -> Option<Region> {
         self.arena = self.arena.take().or_else(|| Arena::new(self.capacity));
-        Arena::install(self.arena.as_ref()?, bytes)
+        install::install(self.arena.as_ref()?, code, name)
     }
 
     pub fn code_size(&self) -> usize {

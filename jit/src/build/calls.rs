@@ -17,10 +17,11 @@ use super::blocks::{BlockSource, Unconverted};
 use super::exits::Callee;
 use super::frames::{FrameRef, Origin};
 use super::{Builder, DEAD};
+use crate::assumption::Lookup;
 use crate::ir::{self, Id, Rep, Width};
 use crate::runtime::function;
 use crate::stats::{Counter, Topic};
-use crate::unit::{Assumption, Reason};
+use crate::unit::Reason;
 
 /// Why a call is left to generic dispatch, as `--jit-stats` says it after the name.
 const MANY_CLASSES: &str = "has had receivers of more than four classes, or of ever new ones";
@@ -51,7 +52,7 @@ impl Builder<'_> {
     /// What `class` has for `name`, for as long as this code is valid.
     pub(super) fn assume_method(&mut self, class: Class, name: Sym) -> Option<Method> {
         let found = self.cx.find_method(class, name);
-        self.add_assumption(Assumption { change: Change::Method(name), lookup: Some((class, found)) });
+        self.assume_lookup(Change::Method(name), Lookup::Method { class, found });
         found
     }
 
@@ -323,15 +324,13 @@ impl Builder<'_> {
         else {
             return self.generic(&call, "is a super call in a method that is not known here");
         };
-        self.assume(Change::Method(running.original_name));
         self.by_class(&call, |this, key| {
             let class = this.cx.class_at(key.class_index());
             let target = this.cx.super_target(site.code, class, running).filter(|_| class.inherits(running.definer));
-            this.built.tables.referenced.extend(target.map(Method::value));
-            match target {
-                Some(target) => this.call_method(&call, key, target),
-                None => this.generic(&call, NO_METHOD),
-            }
+            let Some(found) = target else { return this.generic(&call, NO_METHOD) };
+            let lookup = Lookup::Super { class, code: site.code, running, found };
+            this.assume_lookup(Change::Method(running.original_name), lookup);
+            this.call_method(&call, key, found)
         })
     }
 

@@ -183,8 +183,10 @@ impl Builder<'_> {
         self.end_block(End::Exit(exit));
     }
 
-    pub(super) fn poll(&mut self) {
-        let (exit, poll) = (self.exit_here(Reason::Interrupt), self.emit(Op::Poll, Rep::None, &[]));
+    /// `nodes` is the size of the loop that it ends.
+    pub(super) fn poll(&mut self, nodes: usize) {
+        self.is_held_back.set(true);
+        let (exit, poll) = (self.exit_here(Reason::Interrupt), self.emit(Op::Poll(nodes as u32), Rep::None, &[]));
         self.built.graph.nodes[poll.0 as usize].exit = Some(exit);
     }
 

@@ -140,6 +140,7 @@ impl Builder<'_> {
         let parameters: Vec<_> = (0..code.body.params.count()).map(load).collect();
         let this = self.argument(1, Rep::Tagged);
         self.push_frame(code, origin, this, &parameters);
+        self.start_counting_rounds();
         self.borrow_arguments();
     }
 

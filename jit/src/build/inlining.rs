@@ -13,12 +13,17 @@ use crate::ir::Id;
 /// Sizes are in instructions.
 const BUDGET: usize = 1600;
 const BUDGET_AT_LEVEL_ONE: usize = 300;
+const QUICK_BUDGET: usize = 60;
+const MAX_QUICK: usize = 12;
 const ALWAYS_INLINED: usize = 24;
 const MAX_METHOD: usize = 160;
 const MAX_BLOCK: usize = 400;
 const MAX_RECURSIVE: usize = 40;
 const RECURSION_DEPTH: usize = 2;
+/// An exit rebuilds its frames with no check of the stack. Small ones take less than half as much of it.
 const MAX_FRAMES: usize = 24;
+const MAX_SMALL_FRAMES: usize = 40;
+const SMALL_REGISTERS: u16 = 32;
 const MAX_REGISTERS: u16 = 128;
 
 /// Why something is not inlined, as `--jit-stats` says it after the name.
@@ -50,9 +55,25 @@ impl Builder<'_> {
             () if code.register_count > MAX_REGISTERS => "has too many variables",
             () if code.profile.calls.get() == 0 && size > ALWAYS_INLINED => "had not run when its caller was compiled",
             () if self.inlined_instructions + size > budget => "comes after too much else has been inlined",
-            () if self.state.frames.len() >= MAX_FRAMES => "is nested too deeply",
+            () if self.is_too_deep_for(code) => "is nested too deeply",
+            () if self.request.is_quick && self.is_too_much_for_quick(code) => {
+                self.is_held_back.set(true);
+                "is called from code that is not hot enough for more inlining"
+            }
             () => return Ok(()),
         })
+    }
+
+    fn is_too_deep_for(&self, code: Code) -> bool {
+        let (depth, inlined) = (self.state.frames.len(), self.state.frames[1..].iter().map(|frame| frame.info.code));
+        depth >= MAX_SMALL_FRAMES
+            || depth >= MAX_FRAMES && inlined.chain([code]).any(|it| it.register_count > SMALL_REGISTERS)
+    }
+
+    fn is_too_much_for_quick(&self, code: Code) -> bool {
+        let size = code.body.ops.len();
+        let involves_block = code.body.has_yield || code.parent.is_some() || !code.body.children.is_empty();
+        involves_block || size > MAX_QUICK || self.inlined_instructions + size > QUICK_BUDGET
     }
 
     fn depth_of(&self, code: Code) -> usize {

@@ -88,6 +88,7 @@ impl Builder<'_> {
     /// The clone's index, and what it borrows. All other operands, and the loans' fields, have been allocated.
     fn clone_for(&mut self, code: Code, operands: &[(Register, Id)]) -> Option<(usize, Vec<(Loan, Id)>)> {
         (!self.request.jit.config.excludes(self.cx, code)).then_some(())?;
+        self.is_held_back.update(|it| it || operands.iter().any(|&(_, id)| self.form_of(id).is_some()));
         let is_worth_it = self.has(Pass::Lend)
             && self.request.loans.is_empty()
             && self.request.caution < Caution::GuessNothing
@@ -174,7 +175,7 @@ impl Builder<'_> {
             self.loans.push((loan, object));
         }
         if !self.loans.is_empty() {
-            self.poll();
+            self.poll(0);
         }
     }
 

@@ -281,7 +281,8 @@ impl Builder<'_> {
                 self.must_rebuild |= self.hint(open.name).frames_in_memory.insert(index);
             }
         }
-        self.poll();
+        self.count_round();
+        self.poll(self.types.len() - open.nodes + 1);
         self.end_block(open.block.map_or(End::Unreachable, |block| End::Jump(block, arguments)));
     }
 

@@ -20,6 +20,7 @@ mod intrinsics;
 mod jumps;
 mod liveness;
 mod loans;
+mod long_loops;
 mod loops;
 mod merge;
 mod objects;
@@ -29,6 +30,7 @@ mod tallies;
 mod types;
 mod values;
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -37,9 +39,10 @@ use lazuli_interp::tier::Change;
 use lazuli_interp::{Code, Cx, Gc, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::assumption::{Assumption, Lookup};
 use crate::flow::Flow;
 use crate::ir::{Graph, Id, Op, Rep};
-use crate::unit::{AREA_START, Assumption, Reason, Tables, Unit};
+use crate::unit::{AREA_START, Reason, Tables, Unit};
 use crate::{Jit, Pass};
 use loans::{Cloned, Loan};
 use loops::{Hints, OpenLoop};
@@ -67,6 +70,8 @@ pub enum Caution {
 pub struct Request<'a> {
     pub jit: &'a Jit,
     pub unit: Gc<Unit>,
+    /// Whether it is for the quick tier, which inlines little.
+    pub is_quick: bool,
     pub caution: Caution,
     /// For an iterator's loop: its block, and the blocks that each yields to in turn.
     pub blocks: &'a [Code],
@@ -132,6 +137,8 @@ struct Builder<'a> {
     /// The count of nodes at the last call, outside cold code, that may run Ruby.
     last_call: usize,
     must_rebuild: bool,
+    /// Whether the full optimizer would do more than this quick build. For a block, it may inline that.
+    is_held_back: Cell<bool>,
     has_closures: bool,
     /// While paths are being made to agree.
     is_joining: bool,
@@ -143,6 +150,8 @@ struct Builder<'a> {
     used_clones: Vec<usize>,
     /// The offset of room in the area for one call's operands.
     scratch: Option<u32>,
+    /// For an iterator: the offset in the area of the rounds that this call may still make.
+    rounds_left: Option<u32>,
 }
 
 /// Stands in a register that is not live.
@@ -179,12 +188,14 @@ impl<'a> Builder<'a> {
             loops_opened: 0,
             last_call: 0,
             must_rebuild: false,
+            is_held_back: request.unit.target.code.parent.is_some().into(),
             has_closures: false,
             is_joining: false,
             has_identified_floats: false,
             loans: Vec::new(),
             used_clones: Vec::new(),
             scratch: None,
+            rounds_left: None,
         };
         builder.add_node(Op::Constant(Value::NIL.bits()), Rep::Tagged, &[], Type::of_kinds(types::NIL));
         builder.built.graph.area_bytes = AREA_START;
@@ -198,11 +209,15 @@ impl<'a> Builder<'a> {
         graph.addresses.alarm = self.cx.interrupter.alarm_address();
         graph.addresses.unit = unit.value().bits() as usize;
         graph.addresses.guards_until_exit = jit.config.exit_every.map(|_| jit.guards_until_exit.as_ptr() as usize);
+        graph.addresses.fuel =
+            (self.request.is_quick && self.is_held_back.get()).then(|| unit.gauge.fuel.as_ptr() as usize);
         graph.is_entry_point = unit.target.entry.is_none() && unit.borrows_from.is_none();
         tables.offsets = graph.reservations.iter().map(|reservation| reservation.offset).collect();
         tables.referenced.sort_unstable_by_key(|value| value.bits());
         tables.referenced.dedup();
         tables.referenced.shrink_to_fit();
+        tables.exits.shrink_to_fit();
+        tables.sites.shrink_to_fit();
         let mut all = std::mem::take(&mut tables.snapshots);
         tables.snapshots.resize_with(all.len(), Default::default);
         for index in graph.exits.iter().map(|&index| index as usize) {
@@ -216,7 +231,7 @@ impl<'a> Builder<'a> {
     }
 
     fn has(&self, pass: Pass) -> bool {
-        self.request.jit.config.has(pass)
+        self.request.jit.config.has(pass) && !(self.request.is_quick && matches!(pass, Pass::Hoist | Pass::Lend))
     }
 
     /// Walks the newest frame from its PC until every path has left it.
@@ -291,17 +306,13 @@ impl<'a> Builder<'a> {
         self.add_assumption(Assumption { change, lookup: None });
     }
 
+    fn assume_lookup(&mut self, change: Change, lookup: Lookup) {
+        self.add_assumption(Assumption { change, lookup: Some(lookup) });
+    }
+
     fn add_assumption(&mut self, assumption: Assumption) {
         if self.built.assumptions.insert(assumption) {
-            match assumption.change {
-                Change::Method(name) | Change::Constant(name) => self.refer_to(name.value()),
-                Change::Singleton(class) | Change::Mixed(class) => self.refer_to(class),
-                Change::Everything => {}
-            }
-            if let Some((class, found)) = assumption.lookup {
-                self.refer_to(class);
-                self.built.tables.referenced.extend(found.map(Gc::value));
-            }
+            assumption.refer(&mut self.built.tables.referenced);
         }
     }
 

@@ -118,12 +118,12 @@ impl Verifier<'_> {
             Op::Not | Op::Guard | Op::Confirm => vec![Bool],
             Op::Select => vec![Bool, node.rep, node.rep],
             Op::FloatFunction(_) | Op::FloatToWord | Op::CopyFloat | Op::IdentifyFloat | Op::BoxFloat => vec![Float],
-            Op::Prepare(_) | Op::Poll | Op::Count(_) => vec![],
+            Op::Prepare(_) | Op::Poll(_) | Op::Count(_) => vec![],
             Op::Call => (0..node.arguments.len().max(1)).map(|at| if at > 0 { node.rep } else { Word }).collect(),
             _ => vec![Word],
         };
         self.inputs(&node.arguments, &reps)?;
-        let needs_exit = matches!(node.op, Op::Guard | Op::Confirm | Op::Poll);
+        let needs_exit = matches!(node.op, Op::Guard | Op::Confirm | Op::Poll(_));
         require(node.exit.is_some() == needs_exit || node.op == Op::UnboxFloat, || "its exit is wrong".into())?;
         node.exit.map_or(Ok(()), |exit| self.exit(exit))
     }

@@ -62,11 +62,12 @@ pub extern "C" fn barrier(_: &mut Cx, owner: &Header, value: Value) {
     write_barrier(owner, value);
 }
 
-/// Whether compiled code must exit, since the poll may run Ruby or raise.
+/// Whether compiled code must exit: since the poll may run Ruby or raise, or to make way for better code.
 pub extern "C" fn poll(cx: &mut Cx, unit: Gc<Unit>) -> usize {
     cx.collect_if_due();
     keep_alive(unit);
-    usize::from(cx.interrupter.is_rung() || cx.stack.remaining() == 0)
+    let is_promoted = unit.gauge.is_empty() && Jit::of(cx).is_some_and(|jit| jit.refuel(unit));
+    usize::from(is_promoted || cx.interrupter.is_rung() || cx.stack.remaining() == 0)
 }
 
 /// Runs a call in the interpreter, which attends to whatever needs it. The unit comes in place of the count.
@@ -78,6 +79,9 @@ pub unsafe extern "C" fn interpret(
     block: Option<Block>,
     callee: Value,
 ) -> Value {
+    if unit.gauge.is_empty() {
+        Jit::shared(cx).inspect(|jit| jit.promote_if_hot(cx, unit));
+    }
     // SAFETY: compiled code passes on its own arguments.
     let result = unsafe { run::interpreter_entry(unit.target.code)(cx, this, values, 0, block, callee) };
     keep_alive(unit);

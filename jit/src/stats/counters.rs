@@ -42,6 +42,10 @@ counters! {
     Invalidations "invalidation_count",
     /// Methods, blocks and loops that were compiled.
     Compiled "compiled_iseq_count",
+    /// Those that were compiled quickly, and then ran enough for the full optimizer.
+    Promotions "promoted_iseq_count",
+    /// Compilations that failed, and left their code to the interpreter.
+    Failures "failed_iseq_count",
     /// Times that a running loop moved into compiled code.
     LoopEntries "osr_entry_count",
     /// Time in both layers of the compiler.

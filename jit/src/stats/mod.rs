@@ -25,6 +25,7 @@ pub enum Topic {
     LazyFrame,
     NotInlined,
     Allocation,
+    Failure,
 }
 
 /// What the program's thread is doing.

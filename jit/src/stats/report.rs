@@ -11,13 +11,14 @@ const PLACES_SHOWN: usize = 10;
 /// In the order of `Activity`.
 const ACTIVITIES: [&str; 5] = ["compiled code", "interpreter", "builtins", "garbage collector", "compiler"];
 
-const TOPICS: [(Topic, &str); 6] = [
+const TOPICS: [(Topic, &str); 7] = [
     (Topic::Exit, "Exits to the interpreter"),
     (Topic::DynamicCall, "Dynamic calls"),
     (Topic::Builtin, "Builtins that are not specialized"),
     (Topic::LazyFrame, "Lazy frames"),
     (Topic::NotInlined, "Calls that are not inlined"),
     (Topic::Allocation, "Allocations that remain"),
+    (Topic::Failure, "Compilations that failed"),
 ];
 
 fn percent(part: u64, whole: u64) -> String {

@@ -38,6 +38,9 @@ impl JitFlags {
             ("jit-stats", Some("json")) => (self.stats, config.counts) = (Some(StatsFormat::Json), true),
             ("jit-opt-level", _) => config.opt_level = number(name, value, 0..=Config::MAX_OPT_LEVEL.into())? as u8,
             ("jit-threads", _) => config.threads = number(name, value, 0..=Config::MAX_THREADS)?,
+            ("jit-promotion-threshold", _) => {
+                config.promotion_threshold = number(name, value, 0..=1_000_000_000)? as u32
+            }
             ("jit-call-threshold", _) => config.call_threshold = number(name, value, 1..=1_000_000_000)? as u32,
             ("jit-mem-size", _) => config.mem_size = number(name, value, 1..=Config::MAX_MEM_SIZE >> 20)? << 20,
             ("jit-exit-every", _) => config.exit_every = Some(number(name, value, 1..=1_000_000_000)? as u32),

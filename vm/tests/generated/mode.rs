@@ -38,6 +38,7 @@ impl Mode {
         let mut jit = JitOptions::default();
         (jit.threads, jit.verify, jit.exclude) = (0, true, OBSERVERS.map(String::from).into());
         (jit.opt_level, jit.call_threshold) = (random.pick(&[3, 3, 3, 3, 3, 2, 1, 0]), random.pick(&[8, 12, 16, 20]));
+        jit.promotion_threshold = random.pick(&[0, 0, 0, 2, 5, 12, 1000]);
         jit.exclude.extend(CHOOSERS.into_iter().filter(|_| random.below(3) > 0).map(String::from));
         Mode { jit: Some(jit), ..Mode::default() }
     }
@@ -65,8 +66,9 @@ impl Mode {
         let flags = [
             Some(format!("--jit-opt-level={} --jit-threads={}", jit.opt_level, jit.threads)),
             Some(format!(
-                "--jit-call-threshold={} --jit-exclude={} --jit-verify",
+                "--jit-call-threshold={} --jit-promotion-threshold={} --jit-exclude={} --jit-verify",
                 jit.call_threshold,
+                jit.promotion_threshold,
                 jit.exclude.join(",")
             )),
             jit.exit_every.map(|period| format!("--jit-exit-every={period}")),

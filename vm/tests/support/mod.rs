@@ -12,7 +12,7 @@ pub const MODES: [&[&str]; 6] = [
     &["--jit-eager"],
     &["--jit-all"],
     &["--jit-eager", "--gc-stress=1000", "--gc-verify"],
-    &["--jit-threads=0", "--jit-call-threshold=20", "--jit-exit-every=101"],
+    &["--jit-threads=0", "--jit-call-threshold=20", "--jit-promotion-threshold=10", "--jit-exit-every=101"],
 ];
 
 const PATIENCE: Duration = Duration::from_secs(120);

@@ -25,7 +25,7 @@ fn transcript(builder: Builder, rounds: usize) -> (Vec<String>, u64) {
 #[test]
 fn core_methods_do_the_same_cold_and_hot() {
     let mut jit = JitOptions::default();
-    (jit.threads, jit.call_threshold, jit.verify) = (0, 3, true);
+    (jit.threads, jit.call_threshold, jit.promotion_threshold, jit.verify) = (0, 3, 0, true);
     let ((cold, _), (hot, compiled)) = std::thread::scope(|scope| {
         let cold = scope.spawn(|| transcript(Vm::builder().no_jit(), 1));
         let hot = transcript(Vm::builder().jit(jit), HOT_ROUNDS);

@@ -188,8 +188,10 @@ impl<'a, 'f> Lowering<'a, 'f> {
 
     /// Code that calls nothing needs neither a record nor a check of the stack.
     fn prologue(&mut self) {
-        if self.graph.is_entry_point && self.graph.has_record {
-            let (attends, goes_on, test) = (self.new_block(true), self.new_block(false), self.needs_attention());
+        if self.graph.is_entry_point && (self.graph.has_record || self.graph.addresses.fuel.is_some()) {
+            let (attends, goes_on) = (self.new_block(true), self.new_block(false));
+            self.spend_fuel(self.graph.nodes.len() as i64, 0, attends);
+            let test = self.needs_attention();
             self.out.ins().brif(test, attends, &[], goes_on, &[]);
             self.out.switch_to_block(attends);
             let (target, mut arguments) = (self.word(runtime::interpret as *const () as usize), self.arguments.clone());

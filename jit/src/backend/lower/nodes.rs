@@ -8,6 +8,9 @@ use super::{Lowering, TRUSTED, type_of};
 use crate::ir::{Arithmetic, FloatFunction, Id, Node, Op, Relation, Rep, Width};
 use crate::runtime;
 
+/// A short loop leaves an empty tank to the next call, which replaces the whole body without an exit.
+const ROUNDS_OF_GRACE: i64 = 4096;
+
 impl Lowering<'_, '_> {
     pub(super) fn node(&mut self, id: Id) -> Option<clif::Value> {
         let node = &self.graph[id];
@@ -94,8 +97,11 @@ impl Lowering<'_, '_> {
                 self.branch(node.arguments[0], next, exit);
                 self.out.switch_to_block(next);
             }
-            (Op::Poll, _, Some(exit)) => {
-                let (attends, next, test) = (self.new_block(true), self.new_block(false), self.needs_attention());
+            (Op::Poll(price), _, Some(exit)) => {
+                let (attends, next) = (self.new_block(true), self.new_block(false));
+                let overdraft = if self.graph.is_entry_point { ROUNDS_OF_GRACE * i64::from(price) } else { 0 };
+                self.spend_fuel(price.into(), overdraft, attends);
+                let test = self.needs_attention();
                 self.out.ins().brif(test, attends, &[], next, &[]);
                 self.out.switch_to_block(attends);
                 let unit = self.word(self.graph.addresses.unit);
@@ -105,6 +111,15 @@ impl Lowering<'_, '_> {
             }
             (Op::Count(address), ..) => _ = self.add_at(address, 1),
             (op, ..) => unreachable!("{op:?} has the wrong inputs"),
+        }
+    }
+
+    /// Quick code goes to `empty` once it owes more than `overdraft`.
+    pub(super) fn spend_fuel(&mut self, price: i64, overdraft: i64, empty: clif::Block) {
+        if let Some(fuel) = self.graph.addresses.fuel {
+            let left = self.add_at(fuel, -price);
+            let is_empty = self.out.ins().icmp_imm_s(IntCC::SignedLessThan, left, -overdraft);
+            self.require(is_empty, false, empty);
         }
     }
 

@@ -8,6 +8,7 @@ use lazuli_interp::tier::Change;
 use lazuli_interp::{Class, Kind, Method, Value, Visibility, sym};
 
 use super::{ANYTHING, Operands, Specialization, with};
+use crate::assumption::Lookup;
 use crate::build::Builder;
 use crate::build::blocks::BlockSource;
 use crate::build::calls::Call;
@@ -147,7 +148,7 @@ impl<'b> Builder<'b> {
 
     fn assume_inherits(&mut self, class: Class, ancestor: Class) -> bool {
         if ancestor.is_module() && !class.inherits(ancestor) {
-            self.assume(Change::Mixed(ancestor));
+            self.assume_lookup(Change::Mixed(ancestor), Lookup::Unrelated { class });
         }
         class.inherits(ancestor)
     }

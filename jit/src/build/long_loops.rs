@@ -1,0 +1,35 @@
+//! An iterator's own code serves every block, so it can inline none. A long run leaves it for a loop that is compiled
+//! for the one block.
+
+use super::Builder;
+use crate::ir::{Arithmetic, Op, Rep, Width};
+use crate::unit::Reason;
+
+/// Enough to repay an exit.
+const MOST_ROUNDS: i64 = 2000;
+
+impl Builder<'_> {
+    /// At the entry of a whole body.
+    pub(super) fn start_counting_rounds(&mut self) {
+        let code = self.request.unit.target.code;
+        let is_iterator = code.parent.is_none() && code.body.has_yield && code.body.has_loop;
+        if is_iterator && self.request.jit.config.has_quick_tier() {
+            let (offset, area, rounds) = (self.built.graph.area_bytes, self.area(0), self.word(MOST_ROUNDS));
+            self.built.graph.area_bytes += 8;
+            self.initialize(Width::Word, area, offset, rounds);
+            self.rounds_left = Some(offset);
+        }
+    }
+
+    /// At a back edge.
+    pub(super) fn count_round(&mut self) {
+        let Some(offset) = self.rounds_left.filter(|_| self.state.frames.len() == 1) else { return };
+        let area = self.area(0);
+        let before = self.emit(Op::Load(Width::Word, offset as i32), Rep::Word, &[area]);
+        let after = self.with_word(Arithmetic::Add, before, -1);
+        self.initialize(Width::Word, area, offset, after);
+        let is_over = self.equals_word(after, 0);
+        let goes_on = self.not(is_over);
+        self.check(goes_on, Reason::LongLoop);
+    }
+}
