@@ -10,13 +10,27 @@ const SHORT: Duration = Duration::from_millis(40);
 /// Only to turn a hang into a failure.
 const PATIENCE: Duration = Duration::from_secs(120);
 
+/// Looks at all that it is given, so that a long write takes long.
+struct Reader;
+
+impl std::io::Write for Reader {
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        std::hint::black_box(bytes.iter().max());
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        Ok(())
+    }
+}
+
 fn check_runaways(limit: &str, kind: ErrorKind, builder: fn() -> Builder) {
     let rows =
         include_str!("runaways.tsv").lines().filter_map(|line| line.strip_prefix(limit)?.trim().split_once('\t'));
     let mut escapes = Vec::new();
     for (name, source) in rows {
         let memory = if kind == ErrorKind::MemoryLimit { 16 << 20 } else { 64 << 20 };
-        let vm = builder().memory_limit(memory).stack_limit(1 << 20).stdout(std::io::sink()).build().unwrap();
+        let vm = builder().memory_limit(memory).stack_limit(1 << 20).stdout(Reader).build().unwrap();
         vm.set_time_limit(Some(if kind == ErrorKind::TimeLimit { SHORT } else { PATIENCE })).unwrap();
         let outcome = vm.eval::<()>(source);
         if outcome.as_ref().map_err(|it| it.kind()) != Err(kind) {

@@ -29,6 +29,8 @@ fn convert_and_write(cx: &mut Cx, io: Io, parts: &[Value]) -> Result<usize> {
         let text = conversion::encode(cx, target, text)?;
         texts.push(text);
         kept.inspect(|kept| kept.push(cx, text.value()));
+        cx.check_halt()?;
+        cx.check_memory()?;
     }
     let (target, size) = (stream::for_writing(cx, io)?, texts.iter().map(|text| text.len()).sum());
     sink::write(cx, target, &texts)?;

@@ -172,7 +172,10 @@ pub fn write(cx: &mut Cx, io: Io, texts: &[Str]) -> Result<()> {
         }
         let size: usize = texts.iter().map(|text| text.len()).sum();
         if texts.len() == 1 || size > 4 * BUFFER_SIZE {
-            return texts.iter().try_for_each(|&text| write_unbuffered(cx, io, text, true, STEP).map(drop));
+            return texts.iter().try_for_each(|&text| {
+                write_unbuffered(cx, io, text, true, STEP)?;
+                cx.check_halt()
+            });
         }
         // A line and its end take one system call, so that no other process comes between them either.
         let joined = cx.string_with_capacity(size, Encoding::BINARY);
