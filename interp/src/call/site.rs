@@ -121,7 +121,18 @@ impl Site {
     }
 
     /// The method that a receiver of this key has, whatever its visibility.
+    #[inline(always)]
     pub fn resolve(&self, cx: &Cx, key: ClassKey, name: Sym) -> Option<Method> {
+        let is_ordinary = !self.has(CallInfo::PRIMITIVE | CallInfo::SEALED) && name > crate::sym::NOT;
+        if is_ordinary && self.code.scope().refinements.is_empty() {
+            cx.find_method_at(key.class_index(), name)
+        } else {
+            self.resolve_in_general(cx, key, name)
+        }
+    }
+
+    #[inline(never)]
+    fn resolve_in_general(&self, cx: &Cx, key: ClassKey, name: Sym) -> Option<Method> {
         // The core library's own arithmetic is not open to redefinition.
         let is_own_arithmetic = key == ClassKey::FIXNUM && name <= crate::sym::NOT && self.code.body.source.is_builtin;
         if self.has(CallInfo::PRIMITIVE) || is_own_arithmetic {
