@@ -172,7 +172,7 @@ fn run_source(cx: &mut Cx, path: &Path, wrapper: Option<Class>) -> Result<()> {
             &text,
             Options {
                 real_path: Some(&real),
-                is_builtin: library.is_some_and(|it| it.is_builtin),
+                is_builtin: library.is_some_and(|it| it.is_builtin()),
                 ..Options::new(&shown)
             },
         )?

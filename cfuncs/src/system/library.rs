@@ -5,32 +5,8 @@ use std::path::Path;
 
 use lazuli_interp::{Cx, Extension, Result, Trace, Value};
 
-use crate::concurrency;
-
 /// Where they seem to be.
 pub const FOLDER: &str = "<internal:lib>";
-
-macro_rules! library {
-    ($name:literal) => {
-        Library { name: $name, source: include_str!(concat!("../../lib/", $name)), define: None, is_builtin: false }
-    };
-}
-
-const OWN: &[Library] = &[
-    library!("fcntl.rb"),
-    Library { is_builtin: true, ..library!("io/buffer.rb") },
-    library!("io/nonblock.rb"),
-    Library { define: Some(concurrency::monitor::define), is_builtin: true, ..library!("monitor.rb") },
-    library!("pathname.rb"),
-    library!("pathname/core.rb"),
-    library!("pp.rb"),
-    library!("process/tms.rb"),
-    library!("rbconfig.rb"),
-    library!("rbconfig/sizeof.rb"),
-    Library { is_builtin: true, ..library!("stringio.rb") },
-    Library { define: Some(concurrency::alarm::define), ..library!("timeout.rb") },
-    library!("tmpdir.rb"),
-];
 
 /// The names of former libraries that are part of the core now.
 const PROVIDED: [&str; 9] = [
@@ -45,16 +21,47 @@ const PROVIDED: [&str; 9] = [
     "io/wait.so",
 ];
 
-/// A file that another crate builds in.
+/// Defines the native classes of a file, just before its source runs.
+pub type Define = fn(&mut Cx) -> Result<()>;
+
+/// When a copy that the user has is loaded in place of the built-in library.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Precedence {
+    /// It is pure Ruby. The user's copy wins if it is named, or is no older.
+    Fallback,
+    /// It is faster than the original. The user's copy wins only if another version is named.
+    Preferred,
+    /// The original has a native half or is part of the VM, so no copy of it could run.
+    Always,
+}
+
+/// A library that another crate builds in.
 #[derive(Clone, Copy)]
 pub struct Library {
-    /// Such as `digest/md5.rb`.
+    /// The name of its gem, with `_` for `-`.
     pub name: &'static str,
+    /// The release that it follows.
+    pub version: &'static str,
+    pub precedence: Precedence,
+    /// Each file's name as it is required, without `.rb`, and its source.
+    pub files: &'static [(&'static str, &'static str)],
+    /// The files that have a native half.
+    pub natives: &'static [(&'static str, Define)],
+}
+
+/// One file of a library.
+#[derive(Clone, Copy)]
+pub struct File {
+    pub library: &'static Library,
     pub source: &'static str,
-    /// Defines its native half, just before its source runs.
-    pub define: Option<fn(&mut Cx) -> Result<()>>,
+    pub define: Option<Define>,
+}
+
+impl File {
     /// Whether it stands in for C, and so is compiled like the core library.
-    pub is_builtin: bool,
+    pub fn is_builtin(&self) -> bool {
+        self.source.starts_with("# builtin: true\n")
+    }
 }
 
 #[derive(Default, Trace)]
@@ -65,14 +72,19 @@ struct Offered {
 
 impl Extension for Offered {}
 
-/// Lets `require` find these too.
+/// Lets `require` find these.
 pub fn offer(cx: &Cx, libraries: &'static [Library]) {
     cx.state::<Offered>().libraries.set(libraries);
 }
 
-pub fn find(cx: &Cx, path: &Path) -> Option<Library> {
-    let wanted = path.strip_prefix(FOLDER).ok()?;
-    OWN.iter().chain(cx.state::<Offered>().libraries.get()).find(|it| wanted == Path::new(it.name)).copied()
+/// The file at a path that starts with [`FOLDER`].
+pub fn find(cx: &Cx, path: &Path) -> Option<File> {
+    let wanted = path.to_str()?.strip_prefix(FOLDER)?.strip_prefix('/')?.strip_suffix(".rb")?;
+    cx.state::<Offered>().libraries.get().iter().find_map(|library| {
+        let &(_, source) = library.files.iter().find(|(name, _)| *name == wanted)?;
+        let define = library.natives.iter().find(|(name, _)| *name == wanted).map(|&(_, define)| define);
+        Some(File { library, source, define })
+    })
 }
 
 pub(super) fn define(cx: &Cx) {

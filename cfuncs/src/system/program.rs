@@ -16,6 +16,8 @@ pub struct Program {
     pub requires: Vec<String>,
     /// Ruby statements that flags stand for, run before anything else.
     pub settings: Vec<String>,
+    /// Whether a built-in library wins over the user's copy, unless that one is named.
+    pub prefers_builtin: bool,
     pub only_checks_syntax: bool,
     /// Which of `-n`, `-p`, `-a` and `-l` were given, as letters.
     pub loop_switches: String,

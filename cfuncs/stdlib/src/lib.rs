@@ -1,108 +1,90 @@
-//! The standard libraries that are built in. Each is Ruby files in `lib/`, and may have a native half here, which is
-//! defined only when its file is required.
+//! The standard libraries that are built in. Each is a folder here, with its Ruby files and perhaps a native half, which
+//! is defined only when its file is required. `docs/libraries.md` shows how to add one.
 //!
 //! This crate is internal to Lazuli and promises no stable API.
 
+mod cgi;
 mod digest;
-mod escape;
+mod erb;
 mod etc;
 mod json;
+mod psych;
 mod socket;
+mod sources;
 mod strscan;
 mod support;
-mod yaml;
 mod zlib;
 
-use lazuli_cfuncs::system::library::{self, Library};
+use std::path::Path;
+use std::sync::LazyLock;
+
+use lazuli_cfuncs::system::library::{self, Library, Precedence};
 use lazuli_interp::Cx;
 
-/// Each entry is a file's name without `.rb`. After it may come `[builtin]`, to compile it like the core library, and
-/// `=> define`, for its native half.
-macro_rules! libraries {
-    ($($name:literal $([$builtin:ident])? $(=> $define:path)?),* $(,)?) => {
-        &[$(Library {
-            name: concat!($name, ".rb"),
-            source: include_str!(concat!("../lib/", $name, ".rb")),
-            define: libraries!(@define $($define)?),
-            is_builtin: libraries!(@flag $($builtin)?),
-        }),*]
+/// A library's folder, the release that it follows, its [`Precedence`], and the files that have a native half.
+macro_rules! library {
+    ($folder:ident, $version:literal, $precedence:ident $(, $file:literal => $define:path)* $(,)?) => {
+        Library {
+            name: stringify!($folder),
+            version: $version,
+            precedence: Precedence::$precedence,
+            files: include!(concat!(env!("OUT_DIR"), "/", stringify!($folder), ".rs")),
+            natives: &[$(($file, $define)),*],
+        }
     };
-    (@define) => { None };
-    (@define $define:path) => { Some($define) };
-    (@flag) => { false };
-    (@flag builtin) => { true };
 }
 
-static LIBRARIES: &[Library] = libraries! {
-    "cgi",
-    "cgi/escape" => escape::define_cgi,
-    "cgi/util",
-    "digest" => digest::define,
-    "digest/bubblebabble",
-    "digest/md5" => digest::define_md5,
-    "digest/sha1" => digest::define_sha1,
-    "digest/sha2" => digest::define_sha2,
-    "erb/escape" => escape::define_erb,
-    "json" => json::define,
-    "json/common",
-    "json/ext",
-    "json/ext/generator",
-    "json/ext/parser",
-    "json/version",
-    "psych" => yaml::define,
-    "psych/dumper",
-    "psych/events",
-    "psych/loader",
-    "psych/nodes",
-    "psych/scalar_scanner",
-    "strscan" => strscan::define,
-    "yaml",
-    "zlib" => zlib::define,
-    "zlib/gzip",
-    "zlib/gzip_reader",
+#[rustfmt::skip]
+static LIBRARIES: &[Library] = &[
+    library!(autoloaded, "4.0.6", Always),
+    library!(base64, "0.3.0", Fallback),
+    library!(bigdecimal, "4.0.1", Always),
+    library!(bundler, "4.0.0", Always),
+    library!(cgi, "0.5.0", Always, "cgi/escape" => cgi::define),
+    library!(date, "3.5.1", Always),
+    library!(delegate, "0.6.1", Fallback),
+    library!(digest, "3.2.1", Always, "digest" => digest::define, "digest/md5" => digest::define_md5,
+        "digest/sha1" => digest::define_sha1, "digest/sha2" => digest::define_sha2),
+    library!(english, "0.8.1", Fallback),
+    library!(erb, "6.0.1", Always, "erb/escape" => erb::define),
+    library!(etc, "1.4.6", Always, "etc" => etc::define),
+    library!(fcntl, "1.3.0", Always),
+    library!(forwardable, "1.4.0", Fallback),
+    library!(io_console, "0.8.2", Always),
+    library!(io_nonblock, "0.3.2", Always),
+    library!(io_wait, "0.4.0", Always),
+    library!(json, "2.18.0", Always, "json" => json::define),
+    library!(monitor, "4.0.6", Always, "monitor" => lazuli_cfuncs::monitor::define),
+    library!(ostruct, "0.6.3", Fallback),
+    library!(pathname, "0.4.0", Always),
+    library!(pp, "0.6.3", Fallback),
+    library!(psych, "5.3.1", Always, "psych" => psych::define),
+    library!(random_formatter, "4.0.6", Always),
+    library!(rbconfig, "4.0.6", Always),
+    library!(rubygems, "4.0.0", Always),
+    library!(securerandom, "0.4.1", Fallback),
+    library!(singleton, "0.3.0", Fallback),
+    library!(socket, "4.0.6", Always, "socket" => socket::define),
+    library!(stringio, "3.2.0", Always),
+    library!(strscan, "3.1.6", Always, "strscan" => strscan::define),
+    library!(time, "0.4.2", Preferred),
+    library!(timeout, "0.6.0", Preferred, "timeout" => lazuli_cfuncs::alarm::define),
+    library!(tmpdir, "0.3.1", Fallback),
+    library!(zlib, "3.2.3", Always, "zlib" => zlib::define),
+];
 
-    "English",
-    "base64",
-    "bigdecimal",
-    "bigdecimal/arithmetic",
-    "bigdecimal/math",
-    "bigdecimal/rounding",
-    "bigdecimal/util",
-    "bundler",
-    "bundler/setup",
-    "date",
-    "date/calendar",
-    "date/date_time",
-    "date/parse",
-    "date/strptime",
-    "delegate",
-    "erb",
-    "erb/compiler",
-    "erb/util",
-    "etc" [builtin] => etc::define,
-    "forwardable",
-    "io/console",
-    "io/console/size",
-    "io/wait",
-    "lazuli/gems",
-    "lazuli/gems/locator",
-    "lazuli/gems/lockfile",
-    "lazuli/gems/places",
-    "lazuli/gems/specification",
-    "lazuli/gems/version",
-    "ostruct",
-    "random/formatter",
-    "rubygems",
-    "securerandom",
-    "singleton",
-    "socket" [builtin] => socket::define,
-    "socket/addrinfo" [builtin],
-    "socket/basic" [builtin],
-    "socket/kinds" [builtin],
-    "time",
-};
+/// The same, with the Ruby files as they are in the source tree now.
+static LIVE_LIBRARIES: LazyLock<Vec<Library>> = LazyLock::new(|| LIBRARIES.iter().map(read_again).collect());
+
+fn read_again(library: &Library) -> Library {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(library.name);
+    let read = |(name, path): (String, _)| Some((&*name.leak(), &*std::fs::read_to_string(path).ok()?.leak()));
+    let files: Vec<_> = sources::ruby_files(&folder).into_iter().filter_map(read).collect();
+    Library { files: files.leak(), ..*library }
+}
 
 /// Lets a VM `require` these libraries.
 pub fn offer(cx: &Cx) {
-    library::offer(cx, LIBRARIES);
+    let is_live = cfg!(debug_assertions) && std::env::var_os("LAZULI_LIVE_LIBRARIES").is_some();
+    library::offer(cx, if is_live { &LIVE_LIBRARIES } else { LIBRARIES });
 }

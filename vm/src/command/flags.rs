@@ -208,6 +208,7 @@ impl Flags {
                     limit.ok_or("wrong limit for backtrace length (RuntimeError)")?.try_into().ok();
             }
             _ if self.jit.read(name, value)? => {}
+            ("prefer-builtin", None) => self.program.prefers_builtin = true,
             ("gc-verify", None) => self.gc.verify = true,
             ("gc-stats", None) => self.shows_gc_stats = true,
             ("gc-stress", _) => self.gc.stress = Some(super::gc::parse_count(name, value)?),

@@ -38,7 +38,9 @@ fn find_libraries(root: &Path, folder: &Path, found: &mut Vec<String>) {
     for path in folder.read_dir().expect("the folder is readable").flatten().map(|entry| entry.path()) {
         if path.is_dir() {
             find_libraries(root, &path, found);
-        } else if let Ok(name) = path.with_extension("").strip_prefix(root) {
+        } else if path.extension().is_some_and(|it| it == "rb")
+            && let Ok(name) = path.with_extension("").strip_prefix(root)
+        {
             found.push(name.display().to_string());
         }
     }
@@ -46,9 +48,11 @@ fn find_libraries(root: &Path, folder: &Path, found: &mut Vec<String>) {
 
 fn libraries() -> Vec<String> {
     let mut names = Vec::new();
-    for folder in ["../cfuncs/lib", "../cfuncs/stdlib/lib"] {
-        let root = Path::new(env!("CARGO_MANIFEST_DIR")).join(folder);
-        find_libraries(&root, &root, &mut names);
+    let home = Path::new(env!("CARGO_MANIFEST_DIR")).join("../cfuncs/stdlib/src");
+    for root in home.read_dir().expect("the folder is readable").flatten().map(|entry| entry.path()) {
+        if root.is_dir() {
+            find_libraries(&root, &root, &mut names);
+        }
     }
     // It defines nothing, and looks for a Gemfile.
     names.retain(|name| name != "bundler/setup");

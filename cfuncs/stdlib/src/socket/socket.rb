@@ -1,3 +1,5 @@
+# builtin: true
+
 # TCP, UDP and UNIX sockets. Every descriptor is non-blocking, and waits go through the scheduler.
 class SocketError < StandardError; end
 class BasicSocket < IO; end

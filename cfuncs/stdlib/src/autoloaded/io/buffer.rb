@@ -1,3 +1,5 @@
+# builtin: true
+
 # A fixed span of bytes, with typed access. It is loaded on first use.
 #
 # The bytes are in a binary String or, where they are shared with other processes, read from and written to a file.

@@ -1,17 +1,10 @@
-//! `erb/escape` and `cgi/escape`.
+//! The native half of `cgi/escape`: escaping for HTML and URLs.
 
 use lazuli_interp::{Core, Cx, Encoding, Result, Str, Validity, Value, methods};
 
 use crate::support::hex_digit;
 
-pub fn define_erb(cx: &mut Cx) -> Result<()> {
-    cx.define_class("ERB", Core::Object);
-    cx.define_module("ERB::Escape");
-    cx.define_builtins(Erb::METHODS);
-    Ok(())
-}
-
-pub fn define_cgi(cx: &mut Cx) -> Result<()> {
+pub fn define(cx: &mut Cx) -> Result<()> {
     cx.define_class("CGI", Core::Object);
     cx.define_module("CGI::Escape");
     cx.define_builtins(Cgi::METHODS);
@@ -23,7 +16,7 @@ const ENTITIES: [(u8, &[u8]); 5] =
 
 /// Runs `change` on the text, by way of UTF-8 if its encoding is not compatible with ASCII.
 #[inline(always)]
-fn as_ascii(cx: &mut Cx, text: Str, change: impl Fn(&mut Cx, Str) -> Result<Str>) -> Result<Str> {
+pub fn as_ascii(cx: &mut Cx, text: Str, change: impl Fn(&mut Cx, Str) -> Result<Str>) -> Result<Str> {
     if text.encoding().is_ascii_compatible() {
         return change(cx, text);
     }
@@ -37,7 +30,7 @@ fn as_ascii(cx: &mut Cx, text: Str, change: impl Fn(&mut Cx, Str) -> Result<Str>
 }
 
 /// The text itself if there is nothing to escape.
-fn escape_html(cx: &mut Cx, text: Str) -> Result<Str> {
+pub fn escape_html(cx: &mut Cx, text: Str) -> Result<Str> {
     let is_special = |byte: &u8| matches!(byte, b'&' | b'<' | b'>' | b'"' | b'\'');
     let count = text.as_bytes(cx).iter().filter(|byte| is_special(byte)).count();
     if count == 0 {
@@ -116,15 +109,6 @@ fn unescape_url(cx: &mut Cx, text: Str, encoding: Option<Value>, is_form: bool) 
         rest = &rest[len..];
     }
     Ok(cx.string_in(&out, if encoding.validity(&out) == Validity::Broken { text.encoding() } else { encoding }))
-}
-
-#[methods("ERB::Escape")]
-impl Erb {
-    #[method(module_function)]
-    fn html_escape(cx: &mut Cx, _: Value, text: Value) -> Result<Str> {
-        let text = cx.to_s(text)?;
-        as_ascii(cx, text, escape_html)
-    }
 }
 
 #[methods("CGI::Escape")]

@@ -1,3 +1,5 @@
+# builtin: true
+
 # The system's users, groups and settings.
 module Etc
   VERSION = "1.4.6"

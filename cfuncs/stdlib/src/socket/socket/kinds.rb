@@ -1,3 +1,5 @@
+# builtin: true
+
 # The sockets that are made for one kind of address.
 class IPSocket < BasicSocket
   def self.getaddress(host) = Addrinfo.ip(host).ip_address

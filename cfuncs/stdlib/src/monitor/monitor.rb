@@ -1,3 +1,5 @@
+# builtin: true
+
 # A lock that its owner may take again. The locking itself is native.
 class Monitor
   def synchronize

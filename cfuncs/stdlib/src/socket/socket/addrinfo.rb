@@ -1,3 +1,5 @@
+# builtin: true
+
 # A socket's address, with the type and protocol that it is meant for.
 class Addrinfo
   Support = Socket::Support

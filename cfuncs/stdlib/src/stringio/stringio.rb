@@ -1,3 +1,5 @@
+# builtin: true
+
 # A stream that reads and writes a String. Its position counts bytes.
 # It is compiled like the core library, so that `$_` is its caller's.
 

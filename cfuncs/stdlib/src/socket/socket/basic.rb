@@ -1,3 +1,5 @@
+# builtin: true
+
 # What all sockets can do.
 class BasicSocket
   Support = Socket::Support
