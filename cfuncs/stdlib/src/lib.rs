@@ -8,6 +8,8 @@ mod digest;
 mod erb;
 mod etc;
 mod json;
+#[cfg(feature = "openssl")]
+mod openssl;
 mod psych;
 mod socket;
 mod sources;
@@ -55,6 +57,8 @@ static LIBRARIES: &[Library] = &[
     library!(io_wait, "0.4.0", Always),
     library!(json, "2.18.0", Always, "json" => json::define),
     library!(monitor, "4.0.6", Always, "monitor" => lazuli_cfuncs::monitor::define),
+    #[cfg(feature = "openssl")]
+    library!(openssl, "4.0.2", Always, "openssl" => openssl::define),
     library!(ostruct, "0.6.3", Fallback),
     library!(pathname, "0.4.0", Always),
     library!(pp, "0.6.3", Fallback),

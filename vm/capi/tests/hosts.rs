@@ -15,6 +15,10 @@ fn build_and_run(source: &str, library: &str) -> String {
     let mut compile = Command::new(std::env::var_os("CC").unwrap_or("cc".into()));
     compile.args(["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror", "-I"]).arg(root.join("include"));
     compile.arg(root.join(source)).arg(libraries.join(library)).args(["-pthread", "-lm", "-ldl", "-o"]).arg(&host);
+    // With this, the static library has no OpenSSL of its own.
+    if std::env::var_os("OPENSSL_NO_VENDOR").is_some() {
+        compile.args(["-lssl", "-lcrypto"]);
+    }
     output_of(&mut compile);
     output_of(Command::new(host).env("LD_LIBRARY_PATH", libraries))
 }

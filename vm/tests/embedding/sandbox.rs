@@ -83,6 +83,32 @@ fn a_socket_in_a_folder_needs_both_grants() -> Result<()> {
     assert_refused("files", &[Grant::Files], &sources)
 }
 
+#[cfg(feature = "openssl")]
+#[test]
+fn openssl_reaches_nothing_without_its_grant() -> Result<()> {
+    let files = [
+        "require 'openssl'; OpenSSL::X509::Store.new.add_file($file)",
+        "OpenSSL::X509::Store.new.add_path($folder)",
+        "OpenSSL::X509::Certificate.load_file($file)",
+        "OpenSSL::SSL::SSLContext.new.tap { it.ca_file = $file }.setup",
+        "OpenSSL::Config.parse('.include ' + $file)",
+        "OpenSSL::X509::ExtensionFactory.new.create_ext('proxyCertInfo', 'language:id-ppl-anyLanguage,policy:file:' + $file)",
+        "OpenSSL::Random.write_random_file($file)",
+    ];
+    assert_refused("openssl-files", &[Grant::Network], &files)?;
+    let process = [
+        "require 'openssl'; OpenSSL::Provider.load('null')",
+        "OpenSSL::ASN1::ObjectId.register('1.2.3.4.5.6', 'short', 'long')",
+        "OpenSSL::Config.parse('home = $ENV::HOME')",
+        "OpenSSL::SSL::SSLSocket.open('127.0.0.1', 0)",
+    ];
+    assert_refused("openssl-process", &[Grant::Files], &process)?;
+    let source =
+        "require 'openssl'; key = OpenSSL::PKey.generate_key('ED25519'); key.verify(nil, key.sign(nil, 'a'), 'a')";
+    assert!(Vm::new()?.eval::<bool>(source)?);
+    Ok(())
+}
+
 #[test]
 fn gems_are_looked_for_only_with_files() -> Result<()> {
     let home = scratch("gems");
