@@ -12,7 +12,7 @@ mod prelude;
 pub mod system;
 pub mod text;
 
-pub use concurrency::{alarm, hosting, monitor};
+pub use concurrency::{alarm, hosting, mutex};
 use lazuli_interp::{Cx, Result};
 pub use object::method_to_proc;
 

@@ -1,10 +1,10 @@
-//! The native half of `timeout`: an exception that the scheduler sends to a thread at a deadline. It takes no thread.
+//! An exception that the scheduler sends to a thread at a deadline. It takes no thread.
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::time::Instant;
 
-use lazuli_interp::{Block, Cx, Gc, Result, Trace, Tracer, Value, methods};
+use lazuli_interp::{Block, Cx, Gc, Result, Trace, Tracer, Value};
 
 use super::scheduler::Scheduler;
 use super::thread::Thread;
@@ -42,24 +42,14 @@ impl Alarms {
     }
 }
 
-#[methods("Timeout")]
-impl Timeouts {
-    /// Runs the block, and raises in it with `error` and `message` once `seconds` are over.
-    #[method(singleton, private, hidden)]
-    fn with_alarm(cx: &mut Cx, _: Value, seconds: f64, error: Value, message: Value, block: Block) -> Result<Value> {
-        let scheduler = Scheduler::of(cx);
-        let alarms = &scheduler.alarms;
-        let key = (Instant::now() + waiting::clamped(seconds), alarms.count.replace(alarms.count.get() + 1));
-        alarms.all.borrow_mut().insert(key, (scheduler.thread(), cx.array(&[error, message]).value()));
-        scheduler.look_again_at(cx, key.0);
-        let outcome = cx.yield_to(block, &[]);
-        alarms.all.borrow_mut().remove(&key);
-        outcome
-    }
-}
-
-pub fn define(cx: &mut Cx) -> Result<()> {
-    cx.define_module("Timeout");
-    cx.define_builtins(Timeouts::METHODS);
-    Ok(())
+/// Runs the block, and raises in it with `error` and `message` once `seconds` are over.
+pub fn with_alarm(cx: &mut Cx, seconds: f64, error: Value, message: Value, block: Block) -> Result<Value> {
+    let scheduler = Scheduler::of(cx);
+    let alarms = &scheduler.alarms;
+    let key = (Instant::now() + waiting::clamped(seconds), alarms.count.replace(alarms.count.get() + 1));
+    alarms.all.borrow_mut().insert(key, (scheduler.thread(), cx.array(&[error, message]).value()));
+    scheduler.look_again_at(cx, key.0);
+    let outcome = cx.yield_to(block, &[]);
+    alarms.all.borrow_mut().remove(&key);
+    outcome
 }

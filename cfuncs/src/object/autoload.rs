@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use super::exclusion::{Doer, Worker, doer, wait_briefly};
 use super::load::{self, Feature};
 use super::names;
+use crate::system::library::Purpose;
 
 #[derive(Clone, Trace)]
 struct Load {
@@ -65,9 +66,9 @@ fn pending_path(cx: &mut Cx, class: Class, name: Sym) -> Result<Option<Str>> {
         Doer::Nobody => waiting_path(cx, class, name),
     };
     let Some(path) = path else { return Ok(None) };
-    let is_pending = match load::find_feature(cx, path)? {
+    let is_pending = match load::find_feature(cx, path, Purpose::Look)? {
         Feature::Loaded => false,
-        Feature::At(file) => load::loader_of(cx, &file)? != Doer::Me,
+        Feature::At(source) => load::loader_of(cx, &source.path)? != Doer::Me,
         Feature::Missing => true,
     };
     Ok(is_pending.then_some(path))
@@ -152,7 +153,7 @@ impl LexicalAutoloads {
     }
 }
 
-/// The core classes that are in `cfuncs/lib`, since few programs use them.
+/// The core classes that are in `cfuncs/stdlib`, since few programs use them.
 pub fn define(cx: &Cx) {
     let process = cx.define_module("Process");
     let (object, io) = (cx.core(Core::Object), cx.core(Core::IO));
@@ -166,7 +167,20 @@ pub fn define(cx: &Cx) {
         (process, "Tms", "process/tms"),
     ];
     for (owner, name, feature) in files {
-        let autoload = cx.string(feature).value().freeze();
-        cx.put_constant(owner, cx.intern(name), Constant { autoload, ..Constant::new(Value::UNSET) });
+        declare(cx, owner, name, feature);
     }
+}
+
+fn declare(cx: &Cx, owner: Class, name: &str, feature: &str) {
+    let autoload = cx.string(feature).value().freeze();
+    cx.put_constant(owner, cx.intern(name), Constant { autoload, ..Constant::new(Value::UNSET) });
+}
+
+/// CRuby loads `did_you_mean` as it starts. Here it waits for its first use.
+pub fn offer_did_you_mean(cx: &Cx) {
+    declare(cx, cx.core(Core::Object), "DidYouMean", "did_you_mean");
+}
+
+pub(super) fn has_did_you_mean_to_load(cx: &Cx) -> bool {
+    waiting_path(cx, cx.core(Core::Object), cx.intern("DidYouMean")).is_some()
 }

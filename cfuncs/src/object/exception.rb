@@ -1,5 +1,18 @@
 # The subclasses of Exception that say more than a message.
 
+class Exception
+  # Loads `did_you_mean` for the first error that it can help with. From then on it adds its suggestions itself.
+  primitive def with_first_suggestions(text, is_wanted, highlights)
+    return text unless is_wanted && [NameError, KeyError, LoadError, NoMatchingPatternKeyError].any? { |it| it === self }
+    return text unless DidYouMean::Correctable === self
+
+    advice = DidYouMean.formatter.message_for(corrections)
+    text + (highlights ? advice.gsub(/.+/) { |line| "\e[1m#{line}\e[m" } : advice)
+  rescue StandardError, LoadError
+    text
+  end
+end
+
 class NameError
   def initialize(message = nil, name = nil, **details)
     super(message)

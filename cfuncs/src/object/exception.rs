@@ -107,8 +107,15 @@ impl Exceptions {
 
     #[method("==")]
     fn is_equal(cx: &mut Cx, this: Value, other: Value) -> Result<bool> {
-        if this == other || cx.class_of(this) != cx.class_of(other) {
-            return Ok(this == other);
+        if this == other {
+            return Ok(true);
+        }
+        // An object of another class may stand for an exception, as a delegator does.
+        let stands_for =
+            if cx.class_of(this) == cx.class_of(other) { None } else { cx.try_call(other, "exception", &[])? };
+        let other = stands_for.unwrap_or(other);
+        if cx.class_of(this) != cx.class_of(other) {
+            return Ok(false);
         }
         for part in ["message", "backtrace"] {
             let (mine, theirs) = (cx.call(this, part, &[])?, cx.call(other, part, &[])?);

@@ -22,11 +22,11 @@ module Kernel
   end
 
   module_function def Pathname(path) = Pathname === path ? path : Pathname.new(path)
-  private def gem(name, *requirements) = Gem::Locator.instance.activate_named(name, requirements)
+  private def gem(name, *requirements) = Gem::Locator.activate_named(name, requirements)
 
-  primitive def locate_library(name)
-    found = Gem::Locator.instance.find(name) if defined?(Gem::Locator)
-    LoadError === found ? raise(found) : found
+  primitive def explain_missing_library(name)
+    error = Gem::Missing.new(name).error if defined?(Gem::Missing)
+    raise error if error
   end
 
   scope module_function def iterator?

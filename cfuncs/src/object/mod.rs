@@ -28,6 +28,7 @@ mod trace;
 mod variables;
 mod warning;
 
+pub use autoload::offer_did_you_mean;
 pub use basic::{object_id, object_with_id};
 pub use binding::run_main;
 pub use control::{exception_to_raise, forget_stacks};

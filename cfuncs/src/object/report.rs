@@ -137,7 +137,13 @@ impl Reports {
         let highlights = highlight_option(cx, keywords)?.unwrap_or(false);
         let message = cx.call(this, "message", &[])?;
         let message = cx.try_to_str(message)?.unwrap_or_else(|| cx.string(""));
-        Ok(cx.string_in(&decorate(cx, this, message.as_bytes(cx), highlights), message.encoding()))
+        let detailed = cx.string_in(&decorate(cx, this, message.as_bytes(cx), highlights), message.encoding());
+        if !super::autoload::has_did_you_mean_to_load(cx) {
+            return Ok(detailed);
+        }
+        let wants_suggestions = keywords.get(cx, "did_you_mean").is_none_or(Value::is_truthy);
+        let arguments = [detailed.value(), Value::bool(wants_suggestions), Value::bool(highlights)];
+        cx.call_original(this, "with_first_suggestions", &arguments).and_then(|it| cx.to_str(it))
     }
 
     #[method]

@@ -1,9 +1,12 @@
 //! The libraries that are built into the executable, for `require` to find after the load path.
 
 use std::cell::Cell;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use lazuli_interp::{Cx, Extension, Result, Trace, Value};
+
+pub use super::env::variable as environment_variable;
+pub use crate::object::{add_load_path, offer_did_you_mean};
 
 /// Where they seem to be.
 pub const FOLDER: &str = "<internal:lib>";
@@ -64,17 +67,42 @@ impl File {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// The file is about to be loaded, so its gem comes into use.
+    Use,
+    /// Nothing may change.
+    Look,
+}
+
+/// Looks for a file among the libraries that the user has installed. Given the built-in file of that name, it gives
+/// the user's only if that one wins.
+pub type Finder = fn(&mut Cx, &Path, Option<File>, Purpose) -> Option<PathBuf>;
+
 #[derive(Default, Trace)]
 struct Offered {
     #[trace(unsafe_skip)]
     libraries: Cell<&'static [Library]>,
+    #[trace(unsafe_skip)]
+    finder: Cell<Option<Finder>>,
 }
 
 impl Extension for Offered {}
 
-/// Lets `require` find these.
-pub fn offer(cx: &Cx, libraries: &'static [Library]) {
+/// Lets `require` find these, and whatever the finder does.
+pub fn offer(cx: &Cx, libraries: &'static [Library], finder: Finder) {
     cx.state::<Offered>().libraries.set(libraries);
+    cx.state::<Offered>().finder.set(Some(finder));
+}
+
+/// The library that stands for a gem.
+pub fn for_gem(cx: &Cx, gem: &str) -> Option<&'static Library> {
+    let name = gem.replace('-', "_");
+    cx.state::<Offered>().libraries.get().iter().find(|library| library.name == name)
+}
+
+pub(crate) fn find_installed(cx: &mut Cx, file: &Path, built_in: Option<File>, purpose: Purpose) -> Option<PathBuf> {
+    cx.state::<Offered>().finder.get()?(cx, file, built_in, purpose)
 }
 
 /// The file at a path that starts with [`FOLDER`].

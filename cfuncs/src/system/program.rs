@@ -16,8 +16,6 @@ pub struct Program {
     pub requires: Vec<String>,
     /// Ruby statements that flags stand for, run before anything else.
     pub settings: Vec<String>,
-    /// Whether a built-in library wins over the user's copy, unless that one is named.
-    pub prefers_builtin: bool,
     pub only_checks_syntax: bool,
     /// Which of `-n`, `-p`, `-a` and `-l` were given, as letters.
     pub loop_switches: String,
@@ -34,11 +32,15 @@ impl Program {
         self.arguments.iter().for_each(|it| arguments.push(cx, cx.string(it).value()));
         for folder in &self.load_path {
             let absolute = std::path::absolute(folder).unwrap_or_else(|_| folder.into());
-            crate::object::add_load_path(cx, &absolute.to_string_lossy());
+            crate::object::add_load_path(cx, &absolute);
         }
         cx.state::<crate::object::report::BacktraceLimit>().0.set(self.backtrace_limit);
         if self.loop_switches.contains('n') {
             cx.define_builtins(LineEditing::METHODS);
+        }
+        // The library `pp` defines this method again, and counts on there being no warning.
+        if let Some(method) = cx.methods_of(cx.builtin_class("Kernel")).get(&cx.intern("pp")) {
+            method.is_aliased.set(true);
         }
         for setting in &self.settings {
             let body = cx.compile(setting.as_bytes(), Options { is_builtin: true, ..Options::new(&self.path) })?.body;

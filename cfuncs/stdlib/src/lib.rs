@@ -8,13 +8,16 @@ mod digest;
 mod erb;
 mod etc;
 mod json;
+mod monitor;
 #[cfg(feature = "openssl")]
 mod openssl;
 mod psych;
+mod rubygems;
 mod socket;
 mod sources;
 mod strscan;
 mod support;
+mod timeout;
 mod zlib;
 
 use std::path::Path;
@@ -22,6 +25,7 @@ use std::sync::LazyLock;
 
 use lazuli_cfuncs::system::library::{self, Library, Precedence};
 use lazuli_interp::Cx;
+pub use rubygems::{offer_did_you_mean, prefer_built_in};
 
 /// A library's folder, the release that it follows, its [`Precedence`], and the files that have a native half.
 macro_rules! library {
@@ -40,40 +44,56 @@ macro_rules! library {
 static LIBRARIES: &[Library] = &[
     library!(autoloaded, "4.0.6", Always),
     library!(base64, "0.3.0", Fallback),
+    library!(benchmark, "0.5.0", Fallback),
     library!(bigdecimal, "4.0.1", Always),
     library!(bundler, "4.0.0", Always),
-    library!(cgi, "0.5.0", Always, "cgi/escape" => cgi::define),
+    library!(cgi, "4.0.6", Preferred, "cgi/escape" => cgi::define),
+    library!(csv, "3.3.5", Fallback),
     library!(date, "3.5.1", Always),
     library!(delegate, "0.6.1", Fallback),
+    library!(did_you_mean, "2.0.0", Always),
     library!(digest, "3.2.1", Always, "digest" => digest::define, "digest/md5" => digest::define_md5,
         "digest/sha1" => digest::define_sha1, "digest/sha2" => digest::define_sha2),
     library!(english, "0.8.1", Fallback),
     library!(erb, "6.0.1", Always, "erb/escape" => erb::define),
     library!(etc, "1.4.6", Always, "etc" => etc::define),
     library!(fcntl, "1.3.0", Always),
+    library!(fileutils, "1.8.0", Fallback),
+    library!(find, "0.2.0", Fallback),
     library!(forwardable, "1.4.0", Fallback),
     library!(io_console, "0.8.2", Always),
     library!(io_nonblock, "0.3.2", Always),
     library!(io_wait, "0.4.0", Always),
+    library!(ipaddr, "1.2.8", Fallback),
     library!(json, "2.18.0", Always, "json" => json::define),
-    library!(monitor, "4.0.6", Always, "monitor" => lazuli_cfuncs::monitor::define),
+    library!(logger, "1.7.0", Fallback),
+    library!(monitor, "4.0.6", Always, "monitor" => monitor::define),
+    library!(net_http, "0.9.1", Fallback),
+    library!(open3, "0.2.1", Fallback),
     #[cfg(feature = "openssl")]
     library!(openssl, "4.0.2", Always, "openssl" => openssl::define),
+    library!(optparse, "0.8.1", Fallback),
     library!(ostruct, "0.6.3", Fallback),
     library!(pathname, "0.4.0", Always),
     library!(pp, "0.6.3", Fallback),
+    library!(prettyprint, "0.2.0", Fallback),
     library!(psych, "5.3.1", Always, "psych" => psych::define),
     library!(random_formatter, "4.0.6", Always),
     library!(rbconfig, "4.0.6", Always),
-    library!(rubygems, "4.0.0", Always),
+    library!(rubygems, "4.0.0", Always, "lazuli/gems" => rubygems::define),
     library!(securerandom, "0.4.1", Fallback),
+    library!(shellwords, "0.2.2", Fallback),
     library!(singleton, "0.3.0", Fallback),
     library!(socket, "4.0.6", Always, "socket" => socket::define),
     library!(stringio, "3.2.0", Always),
     library!(strscan, "3.1.6", Always, "strscan" => strscan::define),
+    library!(tempfile, "0.3.1", Fallback),
     library!(time, "0.4.2", Preferred),
-    library!(timeout, "0.6.0", Preferred, "timeout" => lazuli_cfuncs::alarm::define),
+    library!(timeout, "0.6.0", Preferred, "timeout" => timeout::define),
     library!(tmpdir, "0.3.1", Fallback),
+    library!(tsort, "0.2.0", Fallback),
+    library!(uri, "1.1.1", Fallback),
+    library!(weakref, "0.1.4", Fallback),
     library!(zlib, "3.2.3", Always, "zlib" => zlib::define),
 ];
 
@@ -90,5 +110,5 @@ fn read_again(library: &Library) -> Library {
 /// Lets a VM `require` these libraries.
 pub fn offer(cx: &Cx) {
     let is_live = cfg!(debug_assertions) && std::env::var_os("LAZULI_LIVE_LIBRARIES").is_some();
-    library::offer(cx, if is_live { &LIVE_LIBRARIES } else { LIBRARIES });
+    library::offer(cx, if is_live { &LIVE_LIBRARIES } else { LIBRARIES }, rubygems::find);
 }

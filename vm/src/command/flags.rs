@@ -27,6 +27,8 @@ pub struct Flags {
     pub jit: JitFlags,
     pub gc: GcConfig,
     pub shows_gc_stats: bool,
+    pub prefers_builtin: bool,
+    pub omits_did_you_mean: bool,
     pub verbose: Value,
     pub frozen_string_literal: Option<bool>,
     searches_for_script: bool,
@@ -208,7 +210,7 @@ impl Flags {
                     limit.ok_or("wrong limit for backtrace length (RuntimeError)")?.try_into().ok();
             }
             _ if self.jit.read(name, value)? => {}
-            ("prefer-builtin", None) => self.program.prefers_builtin = true,
+            ("prefer-builtin", None) => self.prefers_builtin = true,
             ("gc-verify", None) => self.gc.verify = true,
             ("gc-stats", None) => self.shows_gc_stats = true,
             ("gc-stress", _) => self.gc.stress = Some(super::gc::parse_count(name, value)?),
@@ -256,9 +258,10 @@ impl Flags {
                 "frozen-string-literal" => self.frozen_string_literal = Some(is_on),
                 "rubyopt" => self.ignores_rubyopt = !is_on,
                 "jit" => self.jit.is_off = !is_on,
-                "all" => self.set_features("frozen-string-literal,rubyopt,jit", is_on),
-                // None of these is ever loaded unasked.
-                "gems" | "gem" | "did-you-mean" | "error-highlight" | "syntax-suggest" => {}
+                "all" => self.set_features("frozen-string-literal,rubyopt,jit,gems", is_on),
+                "gems" | "gem" | "did-you-mean" => self.omits_did_you_mean = !is_on,
+                // Neither is ever loaded unasked.
+                "error-highlight" | "syntax-suggest" => {}
                 _ => {
                     let verb = if is_on { "enable" } else { "disable" };
                     self.set(format!(

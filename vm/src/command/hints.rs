@@ -157,7 +157,11 @@ pub fn show(cx: &mut Cx, error: Value, given: (&str, &[u8])) {
         source if source.path == given.0 => marked_line(given.1, code, pc),
         source => marked_line(&std::fs::read(source.real_path.as_ref()?).ok()?, code, pc),
     });
-    let near = choices(cx, error, place).map_or(Vec::new(), |(wrong, known)| nearest(&wrong, known));
+    // With `did_you_mean`, the report has had its suggestions.
+    let has_corrections = methods_of(cx, error, false).iter().any(|name| name == "corrections");
+    let near = choices(cx, error, place)
+        .filter(|_| !has_corrections)
+        .map_or(Vec::new(), |(wrong, known)| nearest(&wrong, known));
     let advice = if near.is_empty() { String::new() } else { format!("Did you mean {}?\n", near.join(" or ")) };
     _ = std::io::stderr().write_all((marked.unwrap_or_default() + &advice).as_bytes());
 }

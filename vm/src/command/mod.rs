@@ -88,6 +88,12 @@ fn run(flags: &Flags, program: &Program) -> Ending {
             sampler = flags.jit.install(cx);
             cx.verbose = flags.verbose;
             cx.frozen_string_literal = flags.frozen_string_literal;
+            if flags.prefers_builtin {
+                lazuli_stdlib::prefer_built_in(cx);
+            }
+            if !flags.omits_did_you_mean {
+                lazuli_stdlib::offer_did_you_mean(cx);
+            }
             repl::define(cx);
             program.run(cx)?;
             if flags.request == Request::Repl { repl::run(cx) } else { Ok(()) }

@@ -10,6 +10,25 @@ use crate::tables::{self, Access, POOLS, RECEIVERS, Rule};
 const MEMORY_LIMIT: usize = 40 << 20;
 const STACK_LIMIT: usize = 256 << 10;
 
+/// These libraries are plain Ruby on top of what is swept.
+const UNSWEPT: [&str; 15] = [
+    "benchmark",
+    "csv",
+    "did_you_mean",
+    "fileutils",
+    "find",
+    "ipaddr",
+    "logger",
+    "net_http",
+    "open3",
+    "optparse",
+    "shellwords",
+    "tempfile",
+    "tsort",
+    "uri",
+    "weakref",
+];
+
 #[derive(Clone)]
 pub struct Method {
     /// Such as `Array#`, or `Array.` for singleton methods.
@@ -50,7 +69,7 @@ fn libraries() -> Vec<String> {
     let mut names = Vec::new();
     let home = Path::new(env!("CARGO_MANIFEST_DIR")).join("../cfuncs/stdlib/src");
     for root in home.read_dir().expect("the folder is readable").flatten().map(|entry| entry.path()) {
-        if root.is_dir() {
+        if root.is_dir() && !UNSWEPT.iter().any(|name| root.ends_with(name)) {
             find_libraries(&root, &root, &mut names);
         }
     }

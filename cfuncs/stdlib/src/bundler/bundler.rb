@@ -69,7 +69,7 @@ module Bundler
       wanted = wanted.empty? ? [:default] : wanted.map(&:to_sym)
       Gemfile.new(default_gemfile).features.each do |name, files, groups|
         next unless groups.intersect?(wanted)
-        files = [name, name.tr("-", "/")].find { $LOAD_PATH.resolve_feature_path(it) || Gem.try_activate(it) } if files == true
+        files = [name, name.tr("-", "/")].find { $LOAD_PATH.resolve_feature_path(it) } if files == true
         Array(files).each { Kernel.require(it) }
       end
     end

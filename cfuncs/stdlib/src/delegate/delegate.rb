@@ -71,7 +71,8 @@ class Delegator < BasicObject
   end
 
   def __answers?(target, name, with_private)
-    ::Kernel === target || ::Delegator === target ? target.respond_to?(name, with_private) : RESPONDS.bind_call(target, name, with_private)
+    can_be_asked = ::Kernel === target || RESPONDS.bind_call(target, :respond_to?)
+    can_be_asked ? target.respond_to?(name, with_private) : RESPONDS.bind_call(target, name, with_private)
   end
 end
 

@@ -35,7 +35,7 @@ class ERB
   def result(scope = TOPLEVEL_BINDING.dup) = eval(checked_source, scope, @filename || "(erb)", @lineno)
 
   def result_with_hash(variables)
-    shadowed = variables.keys.map(&:to_sym) & TOPLEVEL_BINDING.local_variables
+    shadowed = variables.keys.filter_map { it.to_sym if String === it || Symbol === it } & TOPLEVEL_BINDING.local_variables
     scope = TOPLEVEL_BINDING.eval("proc { |#{";#{shadowed.join(",")}" if shadowed.any?}| binding }").call
     variables.each { |name, value| scope.local_variable_set(name, value) }
     result(scope)

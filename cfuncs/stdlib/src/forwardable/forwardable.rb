@@ -9,13 +9,25 @@ module Forwardable
     is_method = target.match?(/\A\w+[?!]?\z/) && (owner.method_defined?(target) || owner.private_method_defined?(target))
     receiver = is_method ? "self.#{target}()" : "(#{target})"
     call = name.match?(/\A[A-Za-z_]\w*[?!]?\z/) ? "#{name}(...)" : "__send__(#{name.to_sym.inspect}, ...)"
+    private_call = "Forwardable.call_private(__error, __target, #{name.to_sym.inspect}, ...)"
+    body = "__target = #{receiver}; begin; __target.#{call}; rescue ::NoMethodError => __error; ::#{private_call}; end"
     place = caller_locations(1).find { it.path != __FILE__ }
     if new_name.match?(%r{\A(?:[A-Za-z_]\w*[?!=]?|\[\]=?|[-+*/%&|^<>=!~@]+)\z})
-      owner.module_eval("def #{new_name}(...); #{receiver}.#{call}; end", place.path, place.lineno)
+      owner.module_eval("def #{new_name}(...); #{body}; end", place.path, place.lineno)
     else
-      holder = Module.new.tap { it.module_eval("def forward(...) = #{receiver}.#{call}", place.path, place.lineno) }
+      holder = Module.new.tap { it.module_eval("def forward(...); #{body}; end", place.path, place.lineno) }
       owner.define_method(new_name, holder.instance_method(:forward))
     end
+  end
+
+  # A private method is reached too, with a warning.
+  def self.call_private(error, target, name, ...)
+    owner = Kernel.instance_method(:class).bind_call(target)
+    is_hidden = owner.private_method_defined?(name) || owner.protected_method_defined?(name)
+    raise error unless is_hidden && error.name == name && error.receiver.equal?(target)
+
+    warn "forwarding to private method #{owner}##{name}", uplevel: 2
+    target.__send__(name, ...)
   end
 
   def def_instance_delegator(target, name, new_name = name)

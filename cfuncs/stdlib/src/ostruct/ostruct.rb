@@ -23,8 +23,14 @@ class OpenStruct
   def eql?(other) = OpenStruct === other && @table.eql?(other.table!)
   def hash = @table.hash
   def marshal_dump = @table
-  def encode_with(coder) = @table.each { |name, value| coder[name.to_s] = value }
-  def init_with(coder) = initialize(coder.map.size == 1 && Hash === coder.map["table"] ? coder.map["table"] : coder.map)
+
+  # Old dumps have all the fields under "table", so a lone field of that name is marked.
+  def encode_with(coder)
+    @table.each { |name, value| coder[name.to_s] = value }
+    coder["legacy_support!"] = true if @table.keys == [:table]
+  end
+
+  def init_with(coder) = initialize(coder.map.keys == ["table"] ? coder.map["table"] : coder.map.except("legacy_support!"))
 
   def each_pair
     return to_enum!(:each_pair) { @table.size } unless defined?(yield)
@@ -103,5 +109,9 @@ class OpenStruct
     else
       arguments.empty? ? @table[name] : super
     end
+  rescue ArgumentError, NoMethodError => error
+    # The mistake is the caller's.
+    error.set_backtrace(error.backtrace.drop_while { it.start_with?(__FILE__) })
+    raise! error
   end
 end

@@ -1,171 +1,252 @@
-# Shows objects as `inspect` does, with whatever is too wide for a line broken over several.
-#
-# An object describes itself as text, breaks and groups. A group goes on one line if it fits, together with what follows
-# it up to the next break; otherwise each of its own breaks is a new line.
-class PP
-  Group = Struct.new(:parts, :width)
-  Break = Struct.new(:text, :indent)
-  private_constant :Group, :Break
+require "prettyprint"
 
-  def self.pp(object, out = $stdout, width = (ENV["COLUMNS"]&.to_i&.nonzero? || 80) - 1)
-    out << new.tap { it.pp(object) }.layout(width) << "\n"
-  end
+# Shows objects as `inspect` does, with whatever is too wide for a line broken over several. An object describes itself
+# to the printer in `pretty_print`.
+class PP < PrettyPrint
+  VERSION = "0.6.3".freeze
 
-  def self.singleline_pp(object, out = $stdout) = out << new.tap { it.pp(object) }.layout(Float::INFINITY)
+  class << self
+    # Whether an object that appears twice is shown in full only once.
+    attr_accessor :sharing_detection
 
-  def initialize
-    @group, @indent, @open = Group.new([], 0), 0, {}.compare_by_identity
-  end
+    def pp(object, out = $stdout, width = nil)
+      show(new(out, width || width_for(out)), object)
+      out << "\n"
+    end
 
-  def text(text, _width = nil) = add(text.to_s, text.to_s.size)
-  def breakable(text = " ", _width = nil) = add(Break.new(text, @indent), text.size)
-  def fill_breakable(text = " ", _width = nil) = group { breakable(text) }
-  def comma_breakable = text(",") && breakable
-  def object_group(object, &) = group(1, "#<#{object.class.name}", ">", &)
-  def object_address_group(object, &) = group(1, Kernel.instance_method(:to_s).bind_call(object).chop, ">", &)
+    def singleline_pp(object, out = $stdout)
+      show(SingleLine.new(out), object)
+      out
+    end
 
-  def nest(indent)
-    @indent += indent
-    yield
-  ensure
-    @indent -= indent
-  end
+    def width_for(out)
+      if IO === out && out.tty?
+        require "io/console"
+        columns = out.winsize.last.nonzero?
+      end
+      (columns || ENV["COLUMNS"]&.to_i&.nonzero? || 80) - 1
+    end
 
-  def group(indent = 0, opening = "", closing = "", *, &)
-    text(opening)
-    outer, inner = @group, @group = Group.new([], 0)
-    nest(indent, &)
-    @group = outer
-    add(inner, inner.width)
-    text(closing)
-  end
+    # Calls a module's own method, whatever the object has made of it.
+    def mcall(object, owner, name, ...) = owner.instance_method(name).bind_call(object, ...)
 
-  def seplist(list, separator = nil, iterator = :each)
-    index = -1
-    list.__send__(iterator) do |*items|
-      separator ? separator.call : comma_breakable if (index += 1) > 0
-      yield(*items)
+    private
+
+    def show(printer, object)
+      printer.guard_inspect_key { printer.pp(object) }
+      printer.flush
     end
   end
+  self.sharing_detection = false
 
-  def pp(object)
-    return text(Kernel.instance_method(:to_s).bind_call(object)) unless Kernel === object
-    return group { object.pretty_print_cycle(self) } if @open.key?(object)
-    begin
-      @open[object] = true
-      group { object.pretty_print(self) }
+  module PPMethods
+    def guard_inspect_key
+      outer = Thread.current[:__objects_in_pp__]
+      Thread.current[:__objects_in_pp__] = {}.compare_by_identity
+      yield
     ensure
-      @open.delete(object)
+      Thread.current[:__objects_in_pp__] = outer
     end
-  end
 
-  # Each of `fields` is a name and a value.
-  def pp_fields(fields)
-    seplist(fields, -> { text(",") }) do |name, value|
+    def check_inspect_key(object) = objects_in_progress.key?(object)
+    def push_inspect_key(object) = objects_in_progress[object] = true
+    def pop_inspect_key(object) = objects_in_progress.delete(object)
+
+    def pp(object)
+      object = object.__getobj__ if defined?(::Delegator) && ::Delegator === object
+      return group { object.pretty_print_cycle(self) } if check_inspect_key(object)
+
+      begin
+        push_inspect_key(object)
+        group { can_print_itself?(object) ? object.pretty_print(self) : text(PP.mcall(object, Kernel, :inspect)) }
+      ensure
+        pop_inspect_key(object) unless PP.sharing_detection
+      end
+    end
+
+    def object_group(object, &) = group(1, "#<#{object.class.name}", ">", &)
+    def object_address_group(object, &) = group(1, PP.mcall(object, Kernel, :to_s).chomp(">"), ">", &)
+
+    def comma_breakable
+      text ","
       breakable
-      text("#{name}=")
-      group(1) { breakable("") && pp(value) }
     end
-  end
 
-  def pp_object(object)
-    fields = object.pretty_print_instance_variables.map { [it, object.instance_variable_get(it)] }
-    object_address_group(object) { pp_fields(fields) }
-  end
-
-  def pp_hash(hash)
-    group(1, "{", "}") do
-      seplist(hash.to_a) do |key, value|
-        group do
-          Symbol === key ? text({ key => 0 }.inspect[1..-4]) : pp(key) && text(" =>")
-          group(1) { breakable && pp(value) }
+    def seplist(list, separator = nil, iterator = :each)
+      is_first = true
+      list.__send__(iterator) do |*items|
+        unless is_first
+          separator ? separator.call : comma_breakable
         end
+        is_first = false
+        yield(*items, **{})
       end
     end
-  end
 
-  def layout(width)
-    out, column = +"", 0
-    pending = [[@group, true]]
-    until pending.empty?
-      part, is_broken = pending.pop
-      if Group === part
-        breaks = is_broken && column + part.width + width_to_break(pending) > width
-        part.parts.reverse_each { pending << [it, breaks] }
-      elsif Break === part && is_broken
-        out << "\n" << " " * (column = part.indent)
+    def pp_object(object)
+      fields = object.pretty_print_instance_variables.map do |name|
+        [name, PP.mcall(object, Kernel, :instance_variable_get, name)]
+      end
+      object_address_group(object) { pp_fields(fields) }
+    end
+
+    # Each of `fields` is a name and a value.
+    def pp_fields(fields)
+      seplist(fields, -> { text "," }) do |name, value|
+        breakable
+        text name.to_s
+        text "="
+        pp_after_break(value, "")
+      end
+    end
+
+    def pp_hash(hash)
+      group(1, "{", "}") { seplist(hash, nil, :each_pair) { |key, value| group { pp_hash_pair(key, value) } } }
+    end
+
+    def pp_hash_pair(key, value)
+      if Symbol === key
+        text({ key => 0 }.inspect[1..-4])
       else
-        out << (part = Break === part ? part.text : part)
-        column += part.size
+        pp key
+        text " "
+        text "=>"
+      end
+      pp_after_break(value, " ")
+    end
+
+    private
+
+    def objects_in_progress = Thread.current[:__objects_in_pp__] ||= {}.compare_by_identity
+    def can_print_itself?(object) = ObjectMixin === object || PP.mcall(object, Kernel, :respond_to?, :pretty_print)
+
+    def pp_after_break(value, separator)
+      group(1) do
+        breakable separator
+        pp value
       end
     end
-    out
   end
+  include PPMethods
 
-  private
-
-  def add(part, width)
-    @group.parts << part
-    @group.width += width
-    self
-  end
-
-  def width_to_break(pending)
-    width = 0
-    pending.reverse_each do |part, _|
-      parts = [part]
-      while (part = parts.pop)
-        return width if Break === part
-        Group === part ? parts.concat(part.parts.reverse) : width += part.size
-      end
-    end
-    width
+  class SingleLine < PrettyPrint::SingleLine
+    include PPMethods
   end
 
   module ObjectMixin
+    # An `inspect` of the object's own is used as it is.
     def pretty_print(printer)
-      is_plain = Kernel.instance_method(:method).bind_call(self, :inspect).owner == Kernel
+      is_plain = PP.mcall(self, Kernel, :respond_to?, :inspect, true) &&
+                 PP.mcall(self, Kernel, :method, :inspect).owner == Kernel
       is_plain ? printer.pp_object(self) : printer.text(inspect)
     end
 
-    def pretty_print_cycle(printer) = printer.object_address_group(self) { printer.breakable.text("...") }
-    def pretty_print_instance_variables = instance_variables.sort
-    def pretty_print_inspect = PP.singleline_pp(self, +"")
+    def pretty_print_cycle(printer)
+      printer.object_address_group(self) do
+        printer.breakable
+        printer.text "..."
+      end
+    end
+
+    def pretty_print_instance_variables
+      ((instance_variables_to_inspect if respond_to?(:instance_variables_to_inspect, true)) || instance_variables).sort
+    end
+
+    def pretty_print_inspect
+      if PP.mcall(self, Kernel, :method, :pretty_print).owner == ObjectMixin
+        raise "pretty_print is not overridden for #{self.class}"
+      end
+
+      PP.singleline_pp(self, +"")
+    end
   end
 end
 
 Object.include(PP::ObjectMixin)
 
 class Array
-  def pretty_print(printer) = printer.group(1, "[", "]") { printer.seplist(self) { printer.pp(it) } }
-  def pretty_print_cycle(printer) = printer.text("[...]")
+  def pretty_print(printer) = printer.group(1, "[", "]") { printer.seplist(self) { |item| printer.pp(item) } }
+  def pretty_print_cycle(printer) = printer.text(empty? ? "[]" : "[...]")
 end
 
 class Hash
   def pretty_print(printer) = printer.pp_hash(self)
-  def pretty_print_cycle(printer) = printer.text("{...}")
+  def pretty_print_cycle(printer) = printer.text(empty? ? "{}" : "{...}")
+end
+
+class << ENV
+  def pretty_print(printer) = printer.pp_hash(to_h.sort.to_h)
 end
 
 class Set
-  def pretty_print(printer) = printer.group(1, "#{self.class.name}[", "]") { printer.seplist(self) { printer.pp(it) } }
-  def pretty_print_cycle(printer) = printer.text("#{self.class.name}[...]")
+  def pretty_print(printer)
+    printer.group(1, "#{self.class.name}[", "]") { printer.seplist(self) { |item| printer.pp(item) } }
+  end
+
+  def pretty_print_cycle(printer) = printer.text("#{self.class.name}[#{"..." unless empty?}]")
 end
 
 class Struct
-  def pretty_print(printer) = printer.group(1, "#<struct #{self.class.name}", ">") { printer.pp_fields(to_h.to_a) }
-  def pretty_print_cycle(printer) = printer.text("#<struct #{self.class.name}:...>")
+  def pretty_print(printer)
+    fields = PP.mcall(self, Struct, :to_h).to_a
+    printer.group(1, "#<struct #{PP.mcall(self, Kernel, :class).name}", ">") { printer.pp_fields(fields) }
+  end
+
+  def pretty_print_cycle(printer) = printer.text("#<struct #{PP.mcall(self, Kernel, :class).name}:...>")
 end
 
 class Data
-  def pretty_print(printer) = printer.group(1, "#<data #{self.class.name}".rstrip, ">") { printer.pp_fields(to_h.to_a) }
-  def pretty_print_cycle(printer) = printer.text("#<data #{self.class.name}:...>")
+  def pretty_print(printer)
+    names = PP.mcall(self, Data, :members).select { |name| PP.mcall(self, Kernel, :respond_to?, name, true) }
+    printer.group(1, "#<data #{PP.mcall(self, Kernel, :class).name}".rstrip, ">") do
+      printer.pp_fields(names.map { |name| [name, __send__(name)] })
+    end
+  end
+
+  def pretty_print_cycle(printer) = printer.text("#<data #{PP.mcall(self, Kernel, :class).name}:...>")
+end
+
+class Range
+  def pretty_print(printer)
+    is_unbounded = self.begin.nil? && self.end.nil?
+    printer.pp(self.begin) if is_unbounded || !self.begin.nil?
+    printer.breakable ""
+    printer.text(exclude_end? ? "..." : "..")
+    printer.breakable ""
+    printer.pp(self.end) if is_unbounded || !self.end.nil?
+  end
 end
 
 class String
   def pretty_print(printer)
-    return printer.text(inspect) if (parts = lines).size < 2
-    printer.group { printer.seplist(parts, -> { printer.text(" +").breakable }) { printer.pp(it) } }
+    parts = lines
+    return printer.text(inspect) if parts.size < 2
+
+    plus = lambda do
+      printer.text " +"
+      printer.breakable
+    end
+    printer.group { printer.seplist(parts, plus) { |line| printer.pp(line) } }
   end
+end
+
+class MatchData
+  def pretty_print(printer)
+    labels = regexp.named_captures.flat_map { |name, indexes| indexes.product([name]) }.to_h
+    printer.object_group(self) do
+      size.times do |index|
+        printer.breakable
+        printer.text("#{labels[index] || index}:") if index > 0
+        printer.pp(self[index])
+      end
+    end
+  end
+end
+
+# These hold nothing, so they are never abbreviated.
+[Numeric, Symbol, NilClass, TrueClass, FalseClass, Module].each do |kind|
+  kind.define_method(:pretty_print_cycle) { |printer| printer.text(inspect) }
+  kind.define_method(:pretty_print) { |printer| printer.text(inspect) }
 end
 
 module Kernel

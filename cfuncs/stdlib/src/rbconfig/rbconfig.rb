@@ -26,7 +26,8 @@ module RbConfig
     "target" => RUBY_PLATFORM, "build_os" => system, "build_cpu" => cpu, "host_vendor" => "unknown",
     "rubyarchdir" => "#{library}/#{RUBY_PLATFORM}", "sitearchdir" => "#{library}/site/#{RUBY_PLATFORM}",
     "vendorlibdir" => "#{library}/vendor", "RUBY_SO_NAME" => "lazuli", "OBJEXT" => "o", "LIBEXT" => "a",
-    "EXECUTABLE_EXTS" => "", "NULLCMD" => ":", "SHELL" => "/bin/sh", "configure_args" => ""
+    "EXECUTABLE_EXTS" => "", "NULLCMD" => ":", "SHELL" => "/bin/sh", "configure_args" => "",
+    "AR" => "ar", "STRIP" => "strip"
   }.transform_values(&:dup)
   MAKEFILE_CONFIG = CONFIG.transform_values(&:dup)
 

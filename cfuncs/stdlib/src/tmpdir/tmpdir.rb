@@ -1,6 +1,6 @@
 # Folders for temporary files.
 
-# Programs count on this library to bring FileUtils, which is not built in.
+# Programs count on this library to bring FileUtils.
 autoload :FileUtils, "fileutils"
 
 class Dir
@@ -38,15 +38,10 @@ class Dir
   def self.mktmpdir(affixes = nil, parent = nil, **)
     path = Tmpname.create(affixes || "d", parent, **) { |name| mkdir(name, 0o700) }
     return path unless block_given?
-    remove = ->(entry) do
-      next File.unlink(entry) unless File.lstat(entry).directory?
-      each_child(entry) { remove.(File.join(entry, it)) }
-      rmdir(entry)
-    end
     begin
       yield path.dup
     ensure
-      remove.(path)
+      FileUtils.remove_entry(path)
     end
   end
 end

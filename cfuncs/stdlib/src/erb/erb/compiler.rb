@@ -10,7 +10,7 @@ class ERB
     def initialize(mode)
       mode = { 0 => nil, 1 => ">", 2 => "<>" }.fetch(mode, mode)
       unless mode.nil? || String === mode && mode.match?(/\A(?:%|-|>|<>){1,2}\z/)
-        warn("Invalid ERB trim mode: #{mode.inspect} (trim_mode: nil, 0, 1, 2, or String composed of '%' and/or '-', '>', '<>')", uplevel: 2)
+        warn("Invalid ERB trim mode: #{mode.inspect} (trim_mode: nil, 0, 1, 2, or String composed of '%' and/or '-', '>', '<>')", uplevel: caller_locations.index { !it.path.start_with?("<internal:") }.to_i + 1)
       end
       @percent, @trim_mode = mode.to_s.include?("%"), ["-", "<>", ">"].find { mode.to_s.include?(it) }
       @put_cmd = @insert_cmd = "print"
@@ -51,11 +51,30 @@ class ERB
 
     def step
       return percent_line if @percent && line_start?(@at) && @template.getbyte(@at) == 37
-      found = @template.match(@percent ? /#{OPENING}|(?<=\n)(?=%)/o : OPENING, @at)
-      @text << take_until(found.begin(0))
+      found = @template.match(@percent || by_line? ? /#{OPENING}|\n/o : OPENING, @at)
+      @text << (text = take_until(found.begin(0)))
       @at = found.end(0)
-      found[0] == "<%%" ? @text << "<%" : found[0].empty? || tag(found[0], found.begin(0))
+      case found[0]
+      when "\n" then end_text_line(text)
+      when "<%%" then @text << "<%"
+      when /./ then tag(found[0], found.begin(0))
+      end
     end
+
+    # Then each line of text is a statement of its own, so that a Ruby comment hides no more than its line.
+    def by_line? = @trim_mode == "-" ? false : @percent || @trim_mode
+
+    # A `%>` that closes no tag is trimmed after as one that does.
+    def end_text_line(text)
+      if text.match?(/(?<!%)%>\r?\z/) && trims_after_closing?(@at - 2)
+        @text.chomp!("\r")
+        return end_line
+      end
+      @text << "\n"
+      flush_text if by_line? || text.empty?
+    end
+
+    def trims_after_closing?(at) = @trim_mode == ">" || @trim_mode == "<>" && line_opens_with_tag?(at)
 
     def percent_line
       @at += 1
@@ -74,12 +93,12 @@ class ERB
       closing = @template.index(/(?<!%)%>|\G%>/, @at) or return @text << take_until(@template.size)
       code = take_until(closing).gsub("%%>", "%>")
       @at += 2
-      trims = @trim_mode == "-" ? code.delete_suffix!("-") : @trim_mode == ">" || @trim_mode == "<>" && line_opens_with_tag?(start)
+      trims = @trim_mode == "-" ? code.delete_suffix!("-") : trims_after_closing?(closing)
       flush_text
       emit(opening, code)
       newline = (trims || @trim_mode == "<>") && @template[@at, 2][/\A\r?\n/] or return
       @at += newline.size
-      trims ? end_line : @text << "\n"
+      trims ? end_line : end_text_line("")
     end
 
     def line_opens_with_tag?(start) = @template[@template.rindex("\n", start)&.succ || 0, 3].match?(/\A<%(?!%)/)

@@ -96,13 +96,13 @@ class Pathname
   end
 
   def relative_path_from(base)
-    base = Pathname(base)
+    base = (base.is_a?(Pathname) ? base : Pathname.new(base)).cleanpath
     if absolute? != base.absolute?
-      raise ArgumentError, "different prefix: #{(absolute? ? "/" : "").inspect} and #{base.cleanpath.to_s.inspect}"
+      raise ArgumentError, "different prefix: #{(absolute? ? "/" : "").inspect} and #{base.to_s.inspect}"
     end
-    own, theirs = [self, base].map { it.cleanpath.each_filename.to_a - ["."] }
+    own, theirs = [cleanpath, base].map { it.names - ["."] }
     shared = own.zip(theirs).take_while { |mine, other| mine == other }.size
-    raise ArgumentError, "base_directory has ..: #{base.cleanpath.to_s.inspect}" if theirs.drop(shared).include?("..")
+    raise ArgumentError, "base_directory has ..: #{base.to_s.inspect}" if theirs.drop(shared).include?("..")
     steps = [".."] * (theirs.size - shared) + own.drop(shared)
     Pathname.new(steps.empty? ? "." : steps.join("/"))
   end
@@ -123,7 +123,13 @@ class Pathname
     define_method(name) { |*arguments| File.public_send(on_file, *arguments, @path) }
   end
 
-  def split = [dirname, basename]
+  def split
+    parts = File.split(@path)
+    raise TypeError, "wrong argument type #{parts.inspect} (expected Array)" unless Array === parts
+
+    parts.map { self.class.new(it) }
+  end
+
   def each_line(...) = File.foreach(@path, ...)
   def empty? = directory? ? Dir.empty?(@path) : File.empty?(@path)
   def mkdir(*) = Dir.mkdir(@path, *)
@@ -164,5 +170,5 @@ class Pathname
 
   protected attr_reader :path
 
-  private def names = @path.split("/").reject(&:empty?)
+  protected def names = @path.split("/").reject(&:empty?)
 end

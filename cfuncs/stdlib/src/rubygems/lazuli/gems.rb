@@ -1,5 +1,5 @@
 # The little of RubyGems that libraries touch. It is loaded by the first use of `Gem`, or by a `require` that finds
-# nothing on the load path or built in.
+# nothing.
 module Gem
   # The release whose interface this follows.
   VERSION = "4.0.0"
@@ -34,12 +34,12 @@ module Gem
   end
 
   class << self
-    def path = Locator.instance.places.gem_folders.dup
+    def path = Locator.gem_folders
     def dir = ENV["GEM_HOME"] || path.first
     def default_dir = path.last
     def platforms = [Platform::RUBY, Platform.local]
     def user_home = Dir.home
-    def loaded_specs = Locator.instance.active
+    def loaded_specs = Locator.active
     def ruby = RbConfig.ruby
     def ruby_engine = RUBY_ENGINE
     def ruby_version = Version.new(RUBY_VERSION)
@@ -47,9 +47,9 @@ module Gem
     def rubygems_version = Version.new(VERSION)
     def win_platform? = false
     def java_platform? = false
-    def clear_paths = Locator.instance.forget_places
+    def clear_paths = Locator.forget_places
     def use_gemdeps = (require "bundler/setup" unless ENV.fetch("RUBYGEMS_GEMDEPS", "").empty?)
-    def try_activate(feature) = String === Locator.instance.find(feature)
+    def try_activate(feature) = !$LOAD_PATH.resolve_feature_path(feature).nil?
     def find_files(pattern, on_load_path = true) = files_in(Specification.to_a, pattern, on_load_path)
     def find_latest_files(pattern, on_load_path = true) = files_in(Specification.latest_specs, pattern, on_load_path)
 
@@ -60,7 +60,7 @@ module Gem
     end
 
     def activate_bin_path(name, executable = name, *requirements)
-      Locator.instance.activate_named(name, requirements)
+      Locator.activate_named(name, requirements)
       bin_path(name, executable)
     end
 
@@ -69,7 +69,7 @@ module Gem
     private
 
     def files_in(specs, pattern, on_load_path)
-      specs = specs.reject { (active = loaded_specs[it.name]) && active.version != it.version }
+      specs = specs.reject(&:default_gem?).reject { (active = loaded_specs[it.name]) && active.version != it.version }
       folders = [*($LOAD_PATH.map { File.expand_path(it) } if on_load_path), *specs.flat_map(&:full_require_paths)]
       folders.uniq.flat_map { |folder| Dir.glob("#{pattern}{,.rb}", base: folder).map { File.join(folder, it) } }
              .uniq.select { File.file?(it) }
@@ -79,5 +79,5 @@ end
 
 require "lazuli/gems/version"
 require "lazuli/gems/specification"
-require "lazuli/gems/places"
 require "lazuli/gems/locator"
+require "lazuli/gems/missing"

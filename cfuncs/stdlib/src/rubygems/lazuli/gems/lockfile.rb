@@ -18,24 +18,21 @@ module Gem
 
     # A gem that is not installed is passed over if it may belong to another platform or group: requiring it says so.
     def activate
-      locator = Locator.instance
-      locator.places.prefer(project_folders)
-      installed = locator.places.installed
+      project_folders.reverse_each { Locator.prefer(it) }
+      installed = Locator.installed
       @entries.uniq(&:name).each do |entry|
-        next if locator.built_in?(entry.name)
-        spec = entry.kind == "GEM" ? installed[entry.name]&.find { it.version == entry.version } : checked_out(entry)
-        next activate_one(locator, spec) if spec
-        next if locator.default_gem?(entry.name) || !installed.key?(entry.name)
+        version, precedence = Locator.built_in(entry.name)
+        next if precedence == :always
+        versions = installed.fetch(entry.name, [])
+        spec = entry.kind == "GEM" ? versions.find { it.version == entry.version } : checked_out(entry)
+        next Locator.activate(spec) || Locator.activate_named(spec.name, [spec.version]) if spec
+        next if version || versions.empty? || versions.any?(&:default_gem?)
         raise Bundler::GemNotFound, "Could not find #{entry.name}-#{entry.version} in locally installed gems. Run `bundle install`."
       end
-      locator.lock(@path)
+      Locator.lock(@path)
     end
 
     private
-
-    def activate_one(locator, spec)
-      locator.activate(spec) or locator.activate_named(spec.name, [spec.version])
-    end
 
     def project_folders
       settings = "#{@root}/.bundle/config"

@@ -1,20 +1,17 @@
 module Gem
   # An installed gem. Its gemspec is read as text when it is needed, and never run.
   class Specification
-    FIELDS = Hash.new { |known, field| known[field] = /\.#{field}\s*=\s*(.*)/ }
-    private_constant :FIELDS
-
     class << self
       include Enumerable
 
-      def each(&) = Locator.instance.installed.values.flatten.each(&)
+      def each(&) = Locator.installed.values.flatten.each(&)
       def stubs = to_a
-      def latest_specs(_prerelease = false) = Locator.instance.installed.values.map(&:first)
+      def latest_specs(_prerelease = false) = Locator.installed.values.map(&:first)
       def reset = Gem.clear_paths
 
       def find_all_by_name(name, *conditions)
         wanted = Requirement.new(conditions)
-        Locator.instance.installed.fetch(name, []).select { wanted.satisfied_by?(it.version) }
+        Locator.installed.fetch(name, []).select { wanted.satisfied_by?(it.version) }
       end
 
       def find_by_name(name, *conditions)
@@ -40,7 +37,8 @@ module Gem
     def full_name = "#{name}-#{version}"
     def inspect = "#<Gem::Specification name=#{name} version=#{version}>"
     alias to_s inspect
-    def activate = Locator.instance.activate(self)
+    def default_gem? = File.dirname(loaded_from.to_s).end_with?("specifications/default")
+    def activate = Locator.activate(self)
     def activated? = Gem.loaded_specs[name].equal?(self)
     def require_paths = @require_paths ||= listed("require_paths") || ["lib"]
     def full_require_paths = @full_require_paths ||= require_paths.map { File.expand_path(it, full_gem_path) }
@@ -50,18 +48,16 @@ module Gem
     def bin_file(executable) = File.join(full_gem_path, listed("bindir")&.first || "bin", executable)
 
     def dependencies
-      text.scan(/\.add_runtime_dependency\(?\s*%q<(.+?)>.*?\[(.*?)\]/).map { |name, list| Dependency.new(name, strings(list)) }
+      Locator.gemspec_dependencies(text).map { |name, conditions| Dependency.new(name, conditions) }
     end
     alias runtime_dependencies dependencies
 
     private
 
     def text = @text ||= loaded_from && File.readable?(loaded_from) ? File.read(loaded_from, encoding: "UTF-8").scrub : ""
-    def strings(source) = source.scan(/"([^"]*)"|'([^']*)'/).flatten.compact
 
     def listed(field)
-      source = text[FIELDS[field], 1] or return
-      found = source[/\A%w[\[(](.*?)[\])]/, 1]&.split || strings(source)
+      found = Locator.gemspec_field(text, field)
       found unless found.empty?
     end
   end

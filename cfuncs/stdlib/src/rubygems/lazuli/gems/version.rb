@@ -36,13 +36,7 @@ module Gem
 
     def <=>(other)
       other = Version.new(other) if String === other && Version.correct?(other)
-      return unless Version === other
-      own, theirs = canonical_segments, other.canonical_segments
-      [own.size, theirs.size].max.times do |at|
-        left, right = own[at] || 0, theirs[at] || 0
-        return left <=> right || (String === left ? -1 : 1) unless left == right
-      end
-      0
+      Locator.compare_versions(@version, other.version) if Version === other
     end
 
     private def numbers = segments.take_while { Integer === it }
@@ -71,10 +65,7 @@ module Gem
 
     def satisfied_by?(version)
       raise ArgumentError, "Need a Gem::Version: #{version.inspect}" unless Version === version
-      @requirements.all? do |operator, bound|
-        next version >= bound && version.release < bound.bump if operator == "~>"
-        version.public_send(operator == "=" ? :== : operator, bound)
-      end
+      as_list.all? { Locator.satisfies?(version.version, it) }
     end
     alias === satisfied_by?
     alias =~ satisfied_by?

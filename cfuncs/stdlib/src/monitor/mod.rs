@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use lazuli_interp::{Allocator, Core, Cx, Gc, Native, Result, Trace, Value, methods, raise};
 
-use super::mutex::{self, Mutex, Mutexes};
+use lazuli_cfuncs::mutex::{self, Mutex, Mutexes};
 
 #[derive(Trace)]
 struct Monitor {

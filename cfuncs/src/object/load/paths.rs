@@ -1,0 +1,127 @@
+//! The paths of source files, and the folders of `$LOAD_PATH`.
+
+use std::cell::RefCell;
+use std::ffi::OsStr;
+use std::os::fd::AsRawFd;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Component, Path, PathBuf};
+use std::rc::Rc;
+
+use lazuli_interp::{Array, Core, Cx, Extension, Result, Str, Trace, Value, raise};
+
+use crate::system::host::{self, Grant};
+use crate::system::library;
+
+pub fn bytes_of(path: &Path) -> &[u8] {
+    path.as_os_str().as_bytes()
+}
+
+pub fn as_path(cx: &Cx, text: Str) -> PathBuf {
+    OsStr::from_bytes(text.as_bytes(cx)).into()
+}
+
+/// The Array in `$:` or `$"`.
+pub fn list(cx: &Cx, name: &str) -> Array {
+    cx.global_entry(name).stored().as_array().unwrap_or_else(|| cx.array(&[]))
+}
+
+pub fn path_argument(cx: &mut Cx, given: Value) -> Result<Str> {
+    let named = if given.as_str().is_some() { None } else { cx.try_call(given, "to_path", &[])? };
+    let text = cx.to_str(named.unwrap_or(given))?;
+    if text.as_bytes(cx).contains(&0) {
+        raise!(cx, ArgumentError, "path name contains null byte");
+    }
+    Ok(text)
+}
+
+pub fn is_searched_for(path: &Path) -> bool {
+    !["/", "./", "../", "~"].iter().any(|start| bytes_of(path).starts_with(start.as_bytes()))
+}
+
+pub fn is_built_in(path: &Path) -> bool {
+    path.starts_with(library::FOLDER)
+}
+
+fn is_on_disk(cx: &Cx, path: &Path) -> bool {
+    !is_built_in(path) && host::is_granted(cx, Grant::Files)
+}
+
+pub fn is_source(cx: &Cx, path: &Path) -> bool {
+    if is_on_disk(cx, path) { path.metadata().is_ok_and(|it| !it.is_dir()) } else { library::find(cx, path).is_some() }
+}
+
+/// Every source file is read here.
+pub fn read_source(cx: &Cx, path: &Path) -> Option<Vec<u8>> {
+    if is_on_disk(cx, path) { std::fs::read(path).ok() } else { library::find(cx, path).map(|it| it.source.into()) }
+}
+
+/// The path with its links resolved. Linux tells it in three calls, where `realpath` makes one for each folder.
+pub fn real_path(cx: &Cx, path: &Path) -> PathBuf {
+    if !is_on_disk(cx, path) {
+        return path.into();
+    }
+    let Ok(file) = std::fs::File::options().read(true).custom_flags(libc::O_PATH).open(path) else {
+        return path.into();
+    };
+    let told = std::fs::read_link(format!("/proc/self/fd/{}", file.as_raw_fd())).ok().filter(|it| it.is_absolute());
+    told.or_else(|| path.canonicalize().ok()).unwrap_or_else(|| path.into())
+}
+
+/// `path` from `base`, with no `.` or `..`. Links stay as they are.
+pub fn joined(base: &Path, path: &Path) -> PathBuf {
+    let mut whole = base.to_path_buf();
+    for part in path.components() {
+        match part {
+            Component::ParentDir => _ = whole.pop(),
+            Component::CurDir => {}
+            _ => whole.push(part),
+        }
+    }
+    whole
+}
+
+/// As `File.expand_path`.
+pub fn expand(cx: &mut Cx, path: &Path) -> Result<PathBuf> {
+    if bytes_of(path).starts_with(b"~") {
+        let text = cx.string(bytes_of(path)).value();
+        let expanded = cx.call_original(cx.core(Core::File).value(), "expand_path", &[text])?;
+        return cx.to_str(expanded).map(|it| as_path(cx, it));
+    }
+    let needs_base = path.is_relative() && is_on_disk(cx, path);
+    Ok(joined(&if needs_base { std::env::current_dir().unwrap_or_default() } else { PathBuf::new() }, path))
+}
+
+/// The entries of `$LOAD_PATH` as it last was, each made absolute, and the real folder of each.
+#[derive(Default, Trace)]
+struct Resolved {
+    #[trace(unsafe_skip)]
+    entries: RefCell<Vec<PathBuf>>,
+    #[trace(unsafe_skip)]
+    folders: RefCell<Rc<[PathBuf]>>,
+}
+
+impl Extension for Resolved {}
+
+/// The real folders of `$LOAD_PATH`. Only an entry that is new is resolved.
+pub fn load_path(cx: &mut Cx) -> Result<Rc<[PathBuf]>> {
+    let (given, resolved) = (list(cx, "$:"), cx.state::<Resolved>());
+    let is_same =
+        |(entry, known): (Value, &PathBuf)| entry.as_str().is_some_and(|it| it.as_bytes(cx) == bytes_of(known));
+    if given.len() == resolved.entries.borrow().len() && given.iter().zip(resolved.entries.borrow().iter()).all(is_same)
+    {
+        return Ok(resolved.folders.borrow().clone());
+    }
+    let mut entries = Vec::new();
+    for entry in given.iter() {
+        let entry = path_argument(cx, entry).map(|it| as_path(cx, it))?;
+        entries.push(expand(cx, &entry)?);
+    }
+    let (old_entries, old_folders) = (resolved.entries.take(), resolved.folders.take());
+    let known: rustc_hash::FxHashMap<_, _> = old_entries.iter().map(|it| it.as_os_str()).zip(&*old_folders).collect();
+    let resolve = |entry: &PathBuf| known.get(entry.as_os_str()).map_or_else(|| real_path(cx, entry), |&it| it.clone());
+    let folders: Rc<[PathBuf]> = entries.iter().map(resolve).collect();
+    resolved.entries.replace(entries);
+    resolved.folders.replace(folders.clone());
+    Ok(folders)
+}

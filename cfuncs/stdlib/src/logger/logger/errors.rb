@@ -1,0 +1,4 @@
+class Logger
+  class Error < RuntimeError; end
+  class ShiftingError < Error; end
+end

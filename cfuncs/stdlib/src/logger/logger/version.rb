@@ -1,0 +1,3 @@
+class Logger
+  VERSION = "1.7.0".freeze
+end

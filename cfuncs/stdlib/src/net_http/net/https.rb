@@ -1,0 +1,2 @@
+require_relative "http"
+require "openssl"

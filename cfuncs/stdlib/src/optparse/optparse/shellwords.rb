@@ -1,0 +1,4 @@
+require_relative "../optparse"
+require "shellwords"
+
+OptionParser.accept(Shellwords) { |text| text && Shellwords.split(text) }

@@ -1,0 +1,133 @@
+//! Finds the user's gems and the library of the Ruby on `PATH`. `docs/gems.md` has the rules.
+//!
+//! A `require` needs only this native half. The Ruby half, `Gem`, is loaded when a program uses it.
+
+mod gemspec;
+mod locator;
+mod places;
+mod version;
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use gemspec::Gem;
+use lazuli_cfuncs::system::host::{self, Grant};
+use lazuli_cfuncs::system::library::{self, Precedence};
+use lazuli_interp::{Array, Cx, Result, Str, Sym, Value, methods};
+use locator::{Installation, Locator};
+pub use locator::{find, offer_did_you_mean, prefer_built_in};
+use places::Places;
+
+fn path_of(cx: &Cx, text: Str) -> PathBuf {
+    OsStr::from_bytes(text.as_bytes(cx)).into()
+}
+
+fn text_of(cx: &Cx, path: &Path) -> Value {
+    cx.string(path.as_os_str().as_bytes()).value()
+}
+
+fn strings(cx: &Cx, texts: &[&str]) -> Array {
+    cx.array_from(texts.iter().map(|it| cx.string(it)))
+}
+
+/// Each gem as its name, version, folder and gemspec.
+fn describe<'a>(cx: &Cx, gems: impl Iterator<Item = &'a Rc<Gem>>) -> Array {
+    cx.array_from(gems.map(|gem| {
+        let gemspec = gem.gemspec.as_ref().map_or(Value::NIL, |it| text_of(cx, it));
+        cx.array(&[cx.string(&gem.name).value(), cx.string(&gem.version).value(), text_of(cx, &gem.folder), gemspec])
+    }))
+}
+
+#[methods("Gem::Locator")]
+impl Locating {
+    #[method(singleton)]
+    fn library_folders(cx: &Cx, _: Value) -> Array {
+        cx.array_from(Locator::of(cx).installation(cx).places.library_folders.iter().map(|it| text_of(cx, it)))
+    }
+
+    #[method(singleton)]
+    fn gem_folders(cx: &Cx, _: Value) -> Array {
+        cx.array_from(Locator::of(cx).installation(cx).places.gem_folders.iter().map(|it| text_of(cx, it)))
+    }
+
+    #[method(singleton, private)]
+    fn installed_gems(cx: &Cx, _: Value) -> Array {
+        describe(cx, Locator::of(cx).installation(cx).gems().values().flatten())
+    }
+
+    #[method(singleton, private)]
+    fn active_gems(cx: &Cx, _: Value) -> Array {
+        describe(cx, Locator::of(cx).active.borrow().iter())
+    }
+
+    #[method(singleton, private)]
+    fn activate_gem(cx: &mut Cx, _: Value, name: Str, version: Str, folder: Str, gemspec: Option<Str>) -> Result<bool> {
+        host::require(cx, Grant::Files)?;
+        let gem = Gem::new(name.lossy(), version.lossy(), path_of(cx, folder), gemspec.map(|it| path_of(cx, it)));
+        Ok(Locator::of(cx).activate(cx, Rc::new(gem)))
+    }
+
+    #[method(singleton, private)]
+    fn forget_installation(cx: &Cx, _: Value) {
+        Locator::of(cx).installation.take();
+    }
+
+    #[method(singleton, private)]
+    fn look_first_in(cx: &mut Cx, _: Value, folder: Str) -> Result<()> {
+        host::require(cx, Grant::Files)?;
+        let known = Locator::of(cx).installation(cx);
+        let gem_folders = places::existing([path_of(cx, folder)].into_iter().chain(known.places.gem_folders.clone()));
+        let places = Places { gem_folders, library_folders: known.places.library_folders.clone() };
+        Locator::of(cx).installation.replace(Some(Rc::new(Installation::new(places))));
+        Ok(())
+    }
+
+    #[method(singleton, private)]
+    fn rule_out_other_gems(cx: &Cx, _: Value) {
+        Locator::of(cx).is_locked.set(true);
+    }
+
+    /// The release that the built-in library of this name follows, and its precedence.
+    #[method(singleton)]
+    fn built_in(cx: &Cx, _: Value, name: Str) -> Option<(Str, Sym)> {
+        let library = library::for_gem(cx, &name.lossy())?;
+        let precedence = match library.precedence {
+            Precedence::Fallback => "fallback",
+            Precedence::Preferred => "preferred",
+            Precedence::Always => "always",
+        };
+        Some((cx.string(library.version), cx.intern(precedence)))
+    }
+
+    #[method(singleton)]
+    fn compare_versions(_: &Cx, _: Value, left: Str, right: Str) -> i64 {
+        version::compare(&left.lossy(), &right.lossy()) as i64
+    }
+
+    #[method("satisfies?", singleton)]
+    fn satisfies(_: &Cx, _: Value, version: Str, condition: Str) -> bool {
+        version::satisfies(&version.lossy(), &condition.lossy())
+    }
+
+    #[method(singleton)]
+    fn gemspec_field(cx: &Cx, _: Value, text: Str, name: Str) -> Array {
+        strings(cx, &gemspec::field(&text.lossy(), &name.lossy()))
+    }
+
+    #[method(singleton)]
+    fn gemspec_dependencies(cx: &Cx, _: Value, text: Str) -> Array {
+        let pair = |(name, conditions): (&str, Vec<&str>)| {
+            cx.array(&[cx.string(name).value(), strings(cx, &conditions).value()])
+        };
+        cx.array_from(gemspec::dependencies(&text.lossy()).into_iter().map(pair))
+    }
+}
+
+pub fn define(cx: &mut Cx) -> Result<()> {
+    cx.define_module("Gem");
+    cx.define_module("Gem::Locator");
+    cx.define_builtins(Locating::METHODS);
+    Ok(())
+}

@@ -1,0 +1,100 @@
+//! Which copy of a library is loaded, with an installation of Ruby that is made here.
+
+#[allow(dead_code)]
+mod support;
+
+use std::path::PathBuf;
+
+use support::{run, vm};
+
+struct Installation(PathBuf);
+
+impl Installation {
+    /// A Ruby with three default gems. Each file of a gem prints where it is from.
+    fn new(name: &str) -> Installation {
+        let made = Installation(PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("precedence").join(name));
+        _ = std::fs::remove_dir_all(&made.0);
+        made.write("bin/ruby", "");
+        for (gem, version) in [("tsort", "0.2.0"), ("shellwords", "0.1.0"), ("timeout", "9.0.0")] {
+            made.write(&format!("lib/ruby/gems/4.0.0/specifications/default/{gem}-{version}.gemspec"), "");
+            made.write(&format!("lib/ruby/4.0.0/{gem}.rb"), &format!("puts 'default {gem}'"));
+        }
+        made
+    }
+
+    fn write(&self, path: &str, text: &str) {
+        std::fs::create_dir_all(self.0.join(path).parent().unwrap()).unwrap();
+        std::fs::write(self.0.join(path), text).unwrap();
+    }
+
+    fn install(&self, gem: &str, version: &str, gemspec: &str) {
+        self.write(&format!("lib/ruby/gems/4.0.0/specifications/{gem}-{version}.gemspec"), gemspec);
+        self.write(
+            &format!("lib/ruby/gems/4.0.0/gems/{gem}-{version}/lib/{gem}.rb"),
+            &format!("puts '{gem} {version}'"),
+        );
+    }
+
+    /// What the program prints. A built-in library prints nothing.
+    #[track_caller]
+    fn output(&self, flags: &[&str], program: &str) -> String {
+        let mut command = vm(&[flags, &["-e", program]].concat());
+        command.env_clear().env("PATH", self.0.join("bin")).env("HOME", &self.0).current_dir(&self.0);
+        let ran = run(&mut command, b"");
+        assert!(ran.status.success(), "{}", ran.stderr);
+        String::from_utf8_lossy(&ran.stdout).into()
+    }
+}
+
+#[test]
+fn a_copy_that_is_no_older_wins() {
+    let ruby = Installation::new("newer");
+    assert_eq!(ruby.output(&[], "require 'tsort'; p require('tsort')"), "default tsort\nfalse\n");
+    assert_eq!(ruby.output(&[], "require 'shellwords'; p 'a b'.shellsplit"), "[\"a\", \"b\"]\n");
+    ruby.install("shellwords", "0.10.0", "");
+    assert_eq!(ruby.output(&[], "require 'shellwords'"), "shellwords 0.10.0\n");
+    assert_eq!(ruby.output(&["--prefer-builtin"], "require 'shellwords'; require 'tsort'"), "");
+}
+
+#[test]
+fn a_named_copy_wins() {
+    let ruby = Installation::new("named");
+    ruby.install("logger", "1.0.0", "");
+    ruby.install("old", "1.0", "s.add_runtime_dependency(%q<logger>.freeze, [\"< 1.2\".freeze])");
+    ruby.write("Gemfile", "");
+    ruby.write("Gemfile.lock", "GEM\n  specs:\n    logger (1.0.0)\n    shellwords (0.1.0)\n");
+    for flags in [&[][..], &["--prefer-builtin"]] {
+        assert_eq!(ruby.output(flags, "require 'logger'"), "");
+        assert_eq!(ruby.output(flags, "gem 'logger', '1.0.0'; require 'logger'"), "logger 1.0.0\n");
+        assert_eq!(ruby.output(flags, "require 'old'; require 'logger'"), "old 1.0\nlogger 1.0.0\n");
+        let locked = ruby.output(flags, "require 'bundler/setup'; require 'logger'; require 'shellwords'");
+        assert_eq!(locked, "logger 1.0.0\ndefault shellwords\n");
+    }
+}
+
+#[test]
+fn timeout_stays_built_in_unless_another_version_is_named() {
+    let ruby = Installation::new("preferred");
+    ruby.install("timeout", "0.6.0", "");
+    assert_eq!(ruby.output(&[], "require 'timeout'"), "");
+    assert_eq!(ruby.output(&[], "gem 'timeout'; require 'timeout'"), "");
+    assert_eq!(ruby.output(&[], "gem 'timeout', '0.6.0'; require 'timeout'"), "");
+    assert_eq!(ruby.output(&[], "gem 'timeout', '9.0.0'; require 'timeout'"), "default timeout\n");
+}
+
+#[test]
+fn a_library_with_a_native_half_stays_built_in() {
+    let ruby = Installation::new("native");
+    ruby.install("json", "9.0.0", "");
+    assert_eq!(ruby.output(&[], "gem 'json', '9.0.0'; require 'json'; p JSON.parse('[1]')"), "[1]\n");
+}
+
+#[test]
+fn did_you_mean_is_defined_only_where_it_is_found() {
+    let ruby = Installation::new("suggestions");
+    assert_eq!(ruby.output(&[], "p defined?(DidYouMean)"), "nil\n");
+    ruby.write("lib/ruby/4.0.0/did_you_mean.rb", "module DidYouMean; FOUND = true; end");
+    ruby.write("lib/ruby/4.0.0/did_you_mean/version.rb", "");
+    assert_eq!(ruby.output(&[], "p DidYouMean::FOUND"), "true\n");
+    assert_eq!(ruby.output(&["--disable=did_you_mean"], "p defined?(DidYouMean)"), "nil\n");
+}
