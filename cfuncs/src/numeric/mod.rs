@@ -5,6 +5,7 @@ mod coerce;
 mod comparable;
 mod conversion;
 mod division;
+pub mod exact;
 mod float;
 mod integer;
 mod math;

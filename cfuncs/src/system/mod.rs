@@ -13,11 +13,12 @@ pub(crate) mod io;
 pub mod library;
 mod process;
 mod program;
-mod time;
+pub mod time;
 pub(crate) mod weak;
 
 pub use exit::{Ending, finish, report};
 pub use io::stream::flush_all;
+pub use io::{Mode, byte_order_mark, line_arguments, print, puts, set_last_line};
 use lazuli_interp::{Cx, Value};
 pub use program::{Program, RUBY_VERSION, description};
 

@@ -8,7 +8,7 @@ pub mod regexp;
 pub(crate) mod string;
 mod symbol;
 
-pub use checks::{OrRaise, check_writable, warn_if_chilled};
+pub use checks::{OrRaise, check_unbroken, check_writable, to_i32, warn_if_chilled};
 pub use encoding::{
     End, conversion_error, conversion_options, default_external, default_internal, encoding_value, find_encoding,
     no_converter, to_encoding,

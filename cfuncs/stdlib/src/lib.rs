@@ -4,6 +4,7 @@
 //! This crate is internal to Lazuli and promises no stable API.
 
 mod cgi;
+mod date;
 mod digest;
 mod erb;
 mod etc;
@@ -15,8 +16,10 @@ mod psych;
 mod rubygems;
 mod socket;
 mod sources;
+mod stringio;
 mod strscan;
 mod support;
+mod time;
 mod timeout;
 mod zlib;
 
@@ -49,7 +52,7 @@ static LIBRARIES: &[Library] = &[
     library!(bundler, "4.0.0", Always),
     library!(cgi, "4.0.6", Preferred, "cgi/escape" => cgi::define),
     library!(csv, "3.3.5", Fallback),
-    library!(date, "3.5.1", Always),
+    library!(date, "3.5.1", Always, "date" => date::define),
     library!(delegate, "0.6.1", Fallback),
     library!(did_you_mean, "2.0.0", Always),
     library!(digest, "3.2.1", Always, "digest" => digest::define, "digest/md5" => digest::define_md5,
@@ -85,10 +88,10 @@ static LIBRARIES: &[Library] = &[
     library!(shellwords, "0.2.2", Fallback),
     library!(singleton, "0.3.0", Fallback),
     library!(socket, "4.0.6", Always, "socket" => socket::define),
-    library!(stringio, "3.2.0", Always),
+    library!(stringio, "3.2.0", Always, "stringio" => stringio::define),
     library!(strscan, "3.1.6", Always, "strscan" => strscan::define),
     library!(tempfile, "0.3.1", Fallback),
-    library!(time, "0.4.2", Preferred),
+    library!(time, "0.4.2", Preferred, "time" => time::define),
     library!(timeout, "0.6.0", Preferred, "timeout" => timeout::define),
     library!(tmpdir, "0.3.1", Fallback),
     library!(tsort, "0.2.0", Fallback),

@@ -1,70 +1,38 @@
-//! `Time#strftime`, on a time that the caller has already broken down.
+//! `strftime`, for Time and for Date.
 
-use std::io::Write;
+use num_bigint::BigInt;
+use num_integer::Integer;
+use num_traits::{Signed, ToPrimitive, Zero};
 
+use crate::calendar::{CYCLE_DAYS, Calendar, Civil, DAY_NAMES, MONTH_NAMES, UNIX_EPOCH, weekday};
 use crate::{Error, ErrorClass};
 
-/// A moment in the proleptic Gregorian calendar, as a clock in its zone shows it.
+/// Whose `strftime` it is. Date has `%Q` and `%+`, copies an unfinished directive, and pads a little differently.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Dialect {
+    Time,
+    Date,
+}
+
+/// A moment, as a clock in its zone shows it.
+#[derive(Clone, PartialEq, Eq, Debug)]
 pub struct Time<'a> {
-    pub year: i64,
-    /// From 1.
-    pub month: u8,
-    /// From 1.
-    pub day: u8,
-    pub hour: u8,
-    pub minute: u8,
-    pub second: u8,
-    /// The fraction of a second, as a numerator and a denominator.
-    pub subsecond: (u64, u64),
+    pub dialect: Dialect,
+    pub calendar: Calendar,
+    /// The Julian day number.
+    pub day: i64,
+    /// For a remote moment, the cycles of the calendar that `day` leaves out.
+    pub cycles: Option<BigInt>,
+    /// Since midnight.
+    pub second: u32,
+    pub nanosecond: u32,
+    /// What is left of a nanosecond, as a numerator and a denominator.
+    pub finer: Option<(BigInt, BigInt)>,
     /// Seconds east of UTC.
     pub utc_offset: i32,
     pub is_utc: bool,
     /// The abbreviation for `%Z`, or empty.
     pub zone: &'a [u8],
-}
-
-const DAYS: [&str; 7] = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
-#[rustfmt::skip]
-const MONTHS: [&str; 12] = [
-    "January", "February", "March", "April", "May", "June",
-    "July", "August", "September", "October", "November", "December",
-];
-
-/// The days from 1970-01-01 to a date.
-fn epoch_day(year: i128, month: u8, day: u8) -> i128 {
-    // Years start in March here, which puts the leap day last.
-    let (year, month) = if month <= 2 { (year - 1, i128::from(month) + 9) } else { (year, i128::from(month) - 3) };
-    let leap_days = year.div_euclid(4) - year.div_euclid(100) + year.div_euclid(400);
-    year * 365 + leap_days + (month * 306 + 5) / 10 + i128::from(day) - 719_469
-}
-
-impl Time<'_> {
-    fn epoch_day(&self) -> i128 {
-        epoch_day(self.year.into(), self.month, self.day)
-    }
-
-    /// The days since the last `first`, where Sunday is 0.
-    fn weekday(&self, first: i128) -> i128 {
-        (self.epoch_day() + 4 - first).rem_euclid(7)
-    }
-
-    /// From 0.
-    fn day_of_year(&self) -> i128 {
-        self.epoch_day() - epoch_day(self.year.into(), 1, 1)
-    }
-
-    /// The ISO 8601 year and week, which are those of the week's Thursday.
-    fn iso_week(&self) -> (i128, i128) {
-        let (thursday, year) = (self.epoch_day() - self.weekday(1) + 3, i128::from(self.year));
-        let year = [year + 1, year].into_iter().find(|&year| epoch_day(year, 1, 1) <= thursday).unwrap_or(year - 1);
-        (year, (thursday - epoch_day(year, 1, 1)) / 7 + 1)
-    }
-
-    fn epoch_second(&self) -> i128 {
-        let minutes = (self.epoch_day() * 24 + i128::from(self.hour)) * 60 + i128::from(self.minute);
-        minutes * 60 + i128::from(self.second) - i128::from(self.utc_offset)
-    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -80,44 +48,23 @@ struct Flags {
     colons: usize,
 }
 
-/// Appends `time` as `format` says. An unknown directive is copied, and an unfinished one is an error. The range
-/// error, for widths that add up to millions, is an `Errno::ERANGE` in Ruby.
+/// Appends `time` as `format` says. An unknown directive is copied. The range error, for a result that is far longer
+/// than its format, is an `Errno::ERANGE` in Ruby.
 ///
-/// `has_room_for` is asked for the size of the result before each directive that can make it much longer.
+/// `has_room_for` is asked for the size of the result before each step that can make it much longer.
 pub fn strftime(
-    mut format: &[u8],
+    format: &[u8],
     time: &Time,
     has_room_for: &mut dyn FnMut(usize) -> bool,
     out: &mut Vec<u8>,
 ) -> Result<(), Error> {
-    let whole = format;
-    let max_len = format.len().saturating_mul(1 << 20);
-    while let Some(at) = memchr::memchr(b'%', format) {
-        out.extend_from_slice(&format[..at]);
-        format = &format[at + 1..];
-        let directive = read_directive(format);
-        if let Some((flags, letter, _)) = directive
-            && (flags.width.is_some() || letter == b'Z')
-        {
-            let more = flags.width.unwrap_or(0).max(time.zone.len());
-            if out.len() + more > max_len {
-                return Err(Error::range("width too big"));
-            }
-            // With room to spare, lest what follows double a huge buffer.
-            if !has_room_for(out.len() + more) || out.try_reserve(more + 64).is_err() {
-                return Err(Error::new(ErrorClass::NoMemory, "failed to allocate memory"));
-            }
-        }
-        match directive {
-            Some((flags, letter, rest)) if write_directive(letter, flags, time, out).is_some() => format = rest,
-            None if format.iter().all(|byte| b"-^#_0123456789".contains(byte)) => {
-                return Err(Error::argument(format!("invalid format: {}", String::from_utf8_lossy(whole))));
-            }
-            _ => out.push(b'%'),
-        }
-    }
-    out.extend_from_slice(format);
-    Ok(())
+    let max_len = match time.dialect {
+        Dialect::Time => format.len().saturating_mul(1 << 20),
+        Dialect::Date => (format.len() * 1024).next_power_of_two() - 1,
+    };
+    let mut writer = Writer { time, date: time.calendar.civil(time.day), max_len, has_room_for, out };
+    writer.write(format)?;
+    if writer.out.len() > max_len { Err(Error::range("result too long")) } else { Ok(()) }
 }
 
 fn read_directive(mut rest: &[u8]) -> Option<(Flags, u8, &[u8])> {
@@ -147,48 +94,7 @@ fn read_directive(mut rest: &[u8]) -> Option<(Flags, u8, &[u8])> {
     }
 }
 
-/// `None` for an unknown letter.
-fn write_directive(letter: u8, flags: Flags, time: &Time, out: &mut Vec<u8>) -> Option<()> {
-    if let Some((value, width, padding)) = number(letter, time) {
-        let width = if flags.unpadded { 0 } else { flags.width.unwrap_or(width) };
-        write_number(value, width, flags.padding.unwrap_or(padding), out);
-        return Some(());
-    }
-    let start = out.len();
-    let day = || DAYS[time.weekday(0) as usize].as_bytes();
-    let month = MONTHS[usize::from(time.month.clamp(1, 12) - 1)].as_bytes();
-    match letter {
-        b'z' => return write_offset(flags, time, out),
-        b'L' | b'N' => {
-            write_fraction(time.subsecond, flags.width.unwrap_or(if letter == b'L' { 3 } else { 9 }), out);
-            return Some(());
-        }
-        b'A' => out.extend(day()),
-        b'a' => out.extend(&day()[..3]),
-        b'B' => out.extend(month),
-        b'b' | b'h' => out.extend(&month[..3]),
-        b'p' => out.extend(if time.hour < 12 { b"AM" } else { b"PM" }),
-        b'P' => out.extend(if time.hour < 12 { b"am" } else { b"pm" }),
-        b'Z' if time.zone.is_empty() => return Some(()),
-        b'Z' => out.extend(time.zone),
-        b'n' => out.push(b'\n'),
-        b't' => out.push(b'\t'),
-        b'%' => out.push(b'%'),
-        _ => strftime(shorthand(letter)?.as_bytes(), time, &mut |_| true, out).ok()?,
-    }
-    let is_shorthand = shorthand(letter).is_some();
-    if flags.change_case && matches!(letter, b'p' | b'Z') {
-        out[start..].make_ascii_lowercase();
-    } else if flags.upper || (flags.change_case && !is_shorthand) {
-        out[start..].make_ascii_uppercase();
-    }
-    if let Some(width) = flags.width.filter(|_| !flags.unpadded || is_shorthand) {
-        pad(start, width, flags.padding.unwrap_or(b' '), out);
-    }
-    Some(())
-}
-
-fn shorthand(letter: u8) -> Option<&'static str> {
+fn shorthand(letter: u8, dialect: Dialect) -> Option<&'static str> {
     Some(match letter {
         b'c' => "%a %b %e %H:%M:%S %Y",
         b'D' | b'x' => "%m/%d/%y",
@@ -196,35 +102,213 @@ fn shorthand(letter: u8) -> Option<&'static str> {
         b'T' | b'X' => "%H:%M:%S",
         b'R' => "%H:%M",
         b'r' => "%I:%M:%S %p",
-        b'v' => "%e-%^b-%4Y",
+        b'v' if dialect == Dialect::Time => "%e-%^b-%4Y",
+        b'v' => "%e-%^b-%Y",
+        b'+' if dialect == Dialect::Date => "%a %b %e %H:%M:%S %Z %Y",
         _ => return None,
     })
 }
 
-/// A numeric directive's value, with its default width and padding.
-fn number(letter: u8, time: &Time) -> Option<(i128, usize, u8)> {
-    let year = |year: i128| (year, if year < 0 { 5 } else { 4 });
-    let (value, width) = match letter {
-        b'Y' => year(time.year.into()),
-        b'G' => year(time.iso_week().0),
-        b'C' => (time.year.div_euclid(100).into(), 2),
-        b'y' => (time.year.rem_euclid(100).into(), 2),
-        b'g' => (time.iso_week().0.rem_euclid(100), 2),
-        b'm' => (time.month.into(), 2),
-        b'd' | b'e' => (time.day.into(), 2),
-        b'j' => (time.day_of_year() + 1, 3),
-        b'H' | b'k' => (time.hour.into(), 2),
-        b'I' | b'l' => ((i128::from(time.hour) + 11) % 12 + 1, 2),
-        b'M' => (time.minute.into(), 2),
-        b'S' => (time.second.into(), 2),
-        b's' => (time.epoch_second(), 1),
-        b'u' => (time.weekday(1) + 1, 1),
-        b'w' => (time.weekday(0), 1),
-        b'U' | b'W' => ((time.day_of_year() + 7 - time.weekday((letter == b'W').into())) / 7, 2),
-        b'V' => (time.iso_week().1, 2),
-        _ => return None,
-    };
-    Some((value, width, if matches!(letter, b'e' | b'k' | b'l') { b' ' } else { b'0' }))
+struct Writer<'a> {
+    time: &'a Time<'a>,
+    date: Civil,
+    max_len: usize,
+    has_room_for: &'a mut dyn FnMut(usize) -> bool,
+    out: &'a mut Vec<u8>,
+}
+
+impl Writer<'_> {
+    fn write(&mut self, format: &[u8]) -> Result<(), Error> {
+        let mut rest = format;
+        while let Some(&byte) = rest.split_off_first() {
+            if byte != b'%' {
+                self.out.push(byte);
+                continue;
+            }
+            let Some((flags, letter, after)) = read_directive(rest) else {
+                if self.time.dialect == Dialect::Time && rest.iter().all(|byte| b"-^#_0123456789".contains(byte)) {
+                    return Err(Error::argument(format!("invalid format: {}", String::from_utf8_lossy(format))));
+                }
+                self.out.push(b'%');
+                continue;
+            };
+            if flags.width.is_some() || letter == b'Z' || self.time.cycles.is_some() {
+                self.reserve(flags.width.unwrap_or(0).max(self.time.zone.len()))?;
+            }
+            if self.directive(letter, flags)? {
+                rest = after;
+            } else {
+                self.out.push(b'%');
+            }
+        }
+        Ok(())
+    }
+
+    fn reserve(&mut self, more: usize) -> Result<(), Error> {
+        if self.out.len() + more > self.max_len {
+            return Err(Error::range("width too big"));
+        }
+        // With room to spare, lest what follows double a huge buffer.
+        if !(self.has_room_for)(self.out.len() + more) || self.out.try_reserve(more + 64).is_err() {
+            return Err(Error::new(ErrorClass::NoMemory, "failed to allocate memory"));
+        }
+        Ok(())
+    }
+
+    /// False for an unknown letter.
+    fn directive(&mut self, letter: u8, flags: Flags) -> Result<bool, Error> {
+        let Time { calendar, day, dialect, .. } = *self.time;
+        let second = i64::from(self.time.second);
+        let hour = second / 3600;
+        match letter {
+            b'Y' | b'C' | b'y' => self.year(self.date.year, letter, flags),
+            b'G' => self.year(calendar.commercial(day).0, b'Y', flags),
+            b'g' => self.year(calendar.commercial(day).0, b'y', flags),
+            b'm' => self.number(self.date.month, 2, b'0', flags),
+            b'd' => self.number(self.date.day, 2, b'0', flags),
+            b'e' => self.number(self.date.day, 2, b' ', flags),
+            b'j' => self.number(calendar.day_of_year(day), 3, b'0', flags),
+            b'H' => self.number(hour, 2, b'0', flags),
+            b'k' => self.number(hour, 2, b' ', flags),
+            b'I' => self.number((hour + 11) % 12 + 1, 2, b'0', flags),
+            b'l' => self.number((hour + 11) % 12 + 1, 2, b' ', flags),
+            b'M' => self.number(second / 60 % 60, 2, b'0', flags),
+            b'S' => self.number(second % 60, 2, b'0', flags),
+            b'u' => self.number(day.rem_euclid(7) + 1, 1, b'0', flags),
+            b'w' => self.number(weekday(day), 1, b'0', flags),
+            b'U' => self.number(calendar.week_number(day, 0), 2, b'0', flags),
+            b'W' => self.number(calendar.week_number(day, 1), 2, b'0', flags),
+            b'V' => self.number(calendar.commercial(day).1, 2, b'0', flags),
+            b's' => self.since_epoch(1, flags),
+            b'Q' if dialect == Dialect::Date => self.since_epoch(1000, flags),
+            b'L' => self.fraction(flags.width.unwrap_or(3))?,
+            b'N' => self.fraction(flags.width.unwrap_or(9))?,
+            b'z' => return Ok(self.offset(flags)),
+            _ => return self.text(letter, flags),
+        }
+        Ok(true)
+    }
+
+    fn text(&mut self, letter: u8, flags: Flags) -> Result<bool, Error> {
+        let start = self.out.len();
+        let day = DAY_NAMES[weekday(self.time.day) as usize].as_bytes();
+        let month = MONTH_NAMES[self.date.month as usize - 1].as_bytes();
+        let is_morning = self.time.second < 43_200;
+        let expansion = shorthand(letter, self.time.dialect);
+        match letter {
+            b'A' => self.out.extend(day),
+            b'a' => self.out.extend(&day[..3]),
+            b'B' => self.out.extend(month),
+            b'b' | b'h' => self.out.extend(&month[..3]),
+            b'p' => self.out.extend(if is_morning { b"AM" } else { b"PM" }),
+            b'P' => self.out.extend(if is_morning { b"am" } else { b"pm" }),
+            b'Z' if self.time.zone.is_empty() => return Ok(true),
+            b'Z' => self.out.extend(self.time.zone),
+            b'n' => self.out.push(b'\n'),
+            b't' => self.out.push(b'\t'),
+            b'%' => self.out.push(b'%'),
+            _ => match expansion {
+                Some(format) => self.write(format.as_bytes())?,
+                None => return Ok(false),
+            },
+        }
+        if flags.change_case && matches!(letter, b'p' | b'Z') {
+            self.out[start..].make_ascii_lowercase();
+        } else if flags.upper || (flags.change_case && expansion.is_none()) {
+            self.out[start..].make_ascii_uppercase();
+        }
+        let always_pads = expansion.is_some() && self.time.dialect == Dialect::Time;
+        if let Some(width) = flags.width.filter(|_| !flags.unpadded || always_pads) {
+            pad(start, width, flags.padding.unwrap_or(b' '), self.out);
+        }
+        Ok(true)
+    }
+
+    #[inline]
+    fn number(&mut self, value: i64, width: usize, padding: u8, flags: Flags) {
+        let mut buffer = [0; 20];
+        self.digits(value < 0, decimal(value.unsigned_abs(), &mut buffer), width, padding, flags);
+    }
+
+    fn big_number(&mut self, value: &BigInt, width: usize, flags: Flags) {
+        self.digits(value.is_negative(), value.magnitude().to_string().as_bytes(), width, b'0', flags);
+    }
+
+    /// `width` and `padding` hold unless the flags say otherwise.
+    #[inline]
+    fn digits(&mut self, is_negative: bool, digits: &[u8], width: usize, padding: u8, flags: Flags) {
+        let width = if flags.unpadded { 0 } else { flags.width.unwrap_or(width) };
+        write_signed(is_negative.then_some(b'-'), digits, width, flags.padding.unwrap_or(padding), self.out);
+    }
+
+    /// The whole year for `Y`, its century for `C`, and the rest for `y`.
+    fn year(&mut self, year: i64, letter: u8, flags: Flags) {
+        let Some(cycles) = &self.time.cycles else {
+            return match letter {
+                b'Y' => self.number(year, if year < 0 { 5 } else { 4 }, b'0', flags),
+                b'C' => self.number(year.div_euclid(100), 2, b'0', flags),
+                _ => self.number(year.rem_euclid(100), 2, b'0', flags),
+            };
+        };
+        let year = cycles * self.time.calendar.cycle_years(self.time.day) + year;
+        match letter {
+            b'Y' => self.big_number(&year, 4, flags),
+            b'C' => self.big_number(&year.div_floor(&100.into()), 2, flags),
+            _ => self.big_number(&year.mod_floor(&100.into()), 2, flags),
+        }
+    }
+
+    /// The time since 1970, in units of which a second has `per_second`.
+    fn since_epoch(&mut self, per_second: u32, flags: Flags) {
+        let time = self.time;
+        let seconds = i128::from(time.day - UNIX_EPOCH) * 86_400 + i128::from(time.second as i32 - time.utc_offset);
+        let units = seconds * i128::from(per_second) + i128::from(time.nanosecond / (1_000_000_000 / per_second));
+        match (&time.cycles, i64::try_from(units)) {
+            (None, Ok(units)) => self.number(units, 1, b'0', flags),
+            (None, Err(_)) => self.big_number(&units.into(), 1, flags),
+            (Some(cycles), _) => self.big_number(&(cycles * (CYCLE_DAYS * 86_400) * per_second + units), 1, flags),
+        }
+    }
+
+    fn fraction(&mut self, digits: usize) -> Result<(), Error> {
+        const STEP: usize = 18;
+        let (end, mut buffer) = (self.out.len() + digits, [0; 20]);
+        write_signed(None, decimal(self.time.nanosecond.into(), &mut buffer), 9, b'0', self.out);
+        if let Some((numerator, denominator)) = &self.time.finer {
+            let mut rest = numerator.clone();
+            while self.out.len() < end && !rest.is_zero() {
+                self.reserve(0)?;
+                let (quotient, remainder) = (rest * 10u64.pow(STEP as u32)).div_rem(denominator);
+                write_signed(None, decimal(quotient.to_u64().unwrap_or(0), &mut buffer), STEP, b'0', self.out);
+                rest = remainder;
+            }
+        }
+        self.out.resize(end, b'0');
+        Ok(())
+    }
+
+    /// False if there are too many colons.
+    fn offset(&mut self, flags: Flags) -> bool {
+        let offset = self.time.utc_offset.unsigned_abs();
+        let (hours, minutes, seconds) = (offset / 3600, offset / 60 % 60, offset % 60);
+        let digit = |number: u32| b'0' + number as u8;
+        let longest = [b':', digit(minutes / 10), digit(minutes % 10), b':', digit(seconds / 10), digit(seconds % 10)];
+        let tail = match flags.colons {
+            0 => &longest[1..3],
+            3 if minutes == 0 && seconds == 0 => &[],
+            1 | 3 if flags.colons == 1 || seconds == 0 => &longest[..3],
+            2 | 3 => &longest[..],
+            _ => return false,
+        };
+        // `%-z` of UTC is RFC 3339's "-0000", for an unknown local offset.
+        let is_unknown = flags.unpadded && self.time.is_utc;
+        let sign = if self.time.utc_offset < 0 || is_unknown { b'-' } else { b'+' };
+        let least = if flags.unpadded && self.time.dialect == Dialect::Date { 2 } else { 3 };
+        let width = flags.width.unwrap_or(0).saturating_sub(tail.len()).max(least);
+        write_signed(Some(sign), decimal(hours.into(), &mut [0; 20]), width, flags.padding.unwrap_or(b'0'), self.out);
+        self.out.extend_from_slice(tail);
+        true
+    }
 }
 
 /// Pads what follows `start` to `width`, on the left.
@@ -234,51 +318,27 @@ fn pad(start: usize, width: usize, padding: u8, out: &mut Vec<u8>) {
     out[start..].rotate_right(missing);
 }
 
-fn write_number(value: i128, width: usize, padding: u8, out: &mut Vec<u8>) {
-    write_signed(if value < 0 { "-" } else { "" }, value.unsigned_abs(), width, padding, out);
-}
-
-fn write_signed(sign: &str, magnitude: u128, width: usize, padding: u8, out: &mut Vec<u8>) {
-    let places = width.saturating_sub(sign.len());
-    if let (b'0', 2 | 4) = (padding, places)
-        && magnitude < if places == 2 { 100 } else { 10_000 }
-    {
-        let digits = [1000, 100, 10, 1].map(|place| b'0' + (magnitude as u16 / place % 10) as u8);
-        return out.extend(sign.bytes().chain(digits[4 - places..].iter().copied()));
-    }
-    let start = out.len();
-    let _ = write!(out, "{sign}{magnitude}");
-    let before_padding = if padding == b'0' { sign.len() } else { 0 };
-    pad(start + before_padding, width.saturating_sub(before_padding), padding, out);
-}
-
-fn write_fraction((numerator, denominator): (u64, u64), digits: usize, out: &mut Vec<u8>) {
-    let denominator = u128::from(denominator.max(1));
-    let mut rest = u128::from(numerator);
-    for _ in 0..digits {
-        rest = rest % denominator * 10;
-        out.push(b'0' + (rest / denominator) as u8);
+#[inline]
+fn decimal(mut number: u64, buffer: &mut [u8; 20]) -> &[u8] {
+    let mut start = buffer.len();
+    loop {
+        start -= 1;
+        buffer[start] = b'0' + (number % 10) as u8;
+        number /= 10;
+        if number == 0 {
+            return &buffer[start..];
+        }
     }
 }
 
-fn write_offset(flags: Flags, time: &Time, out: &mut Vec<u8>) -> Option<()> {
-    let offset = time.utc_offset.unsigned_abs();
-    let (hours, minutes, seconds) = (offset / 3600, offset / 60 % 60, offset % 60);
-    let digit = |number: u32| b'0' + number as u8;
-    let longest = [b':', digit(minutes / 10), digit(minutes % 10), b':', digit(seconds / 10), digit(seconds % 10)];
-    let tail = match flags.colons {
-        0 => &longest[1..3],
-        3 if minutes == 0 && seconds == 0 => &[],
-        1 | 3 if flags.colons == 1 || seconds == 0 => &longest[..3],
-        2 | 3 => &longest[..],
-        _ => return None,
-    };
-    // `%-z` of UTC is RFC 3339's "-0000", for an unknown local offset.
-    let is_unknown = flags.unpadded && time.is_utc;
-    let padding = flags.padding.unwrap_or(b'0');
-
-    let width = flags.width.unwrap_or(0).saturating_sub(tail.len()).max(3);
-    write_signed(if time.utc_offset < 0 || is_unknown { "-" } else { "+" }, hours.into(), width, padding, out);
-    out.extend_from_slice(tail);
-    Some(())
+/// Zeros go after the sign, and spaces before it.
+#[inline]
+fn write_signed(sign: Option<u8>, digits: &[u8], width: usize, padding: u8, out: &mut Vec<u8>) {
+    let fill = std::iter::repeat_n(padding, width.saturating_sub(digits.len() + usize::from(sign.is_some())));
+    if padding == b'0' {
+        out.extend(sign.into_iter().chain(fill));
+    } else {
+        out.extend(fill.chain(sign));
+    }
+    digits.iter().for_each(|&digit| out.push(digit));
 }

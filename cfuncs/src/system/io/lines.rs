@@ -236,7 +236,7 @@ fn search_line(
 }
 
 /// The separator and the limit, from the arguments of `gets` and its kin.
-fn line_arguments(cx: &mut Cx, first: Option<Value>, second: Option<Value>) -> Result<(Option<Str>, i64)> {
+pub fn line_arguments(cx: &mut Cx, first: Option<Value>, second: Option<Value>) -> Result<(Option<Str>, i64)> {
     let standard = cx.global(sym::LINE_SEPARATOR)?.as_str();
     Ok(match (first, second) {
         (None, _) => (standard, -1),

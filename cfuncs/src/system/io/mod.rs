@@ -21,7 +21,11 @@ pub mod stream;
 mod unbuffered;
 mod wait;
 
+pub use globals::set_last_line;
 use lazuli_interp::{Allocator, Core, Cx, Value};
+pub use lines::line_arguments;
+pub use modes::{Mode, byte_order_mark};
+pub use output::{print, puts};
 
 pub fn define(cx: &Cx) {
     cx.set_allocator(Core::IO, Allocator::Custom(|cx, class| Ok(stream::allocate(cx, class).value())));

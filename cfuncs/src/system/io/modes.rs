@@ -22,6 +22,11 @@ const MARKS: [(&[u8], Encoding); 5] = [
     (b"\xFE\xFF", Encoding::UTF_16BE),
 ];
 
+/// The mark that `bytes` start with, and the encoding that it stands for.
+pub fn byte_order_mark(bytes: &[u8]) -> Option<(&'static [u8], Encoding)> {
+    MARKS.into_iter().find(|(mark, _)| bytes.starts_with(mark))
+}
+
 /// The encodings that a script has asked for.
 #[derive(Clone, Copy, Default)]
 struct Request {
@@ -217,6 +222,15 @@ impl Mode {
         choose_conversion(cx, &mut self.text, options)
     }
 
+    /// The external encoding, if the mode or the options choose one.
+    pub fn chosen_encoding(&self) -> Option<Encoding> {
+        self.request.and_then(|it| it.external).or(self.text.is_binary.then_some(Encoding::BINARY))
+    }
+
+    pub fn reads_mark(&self) -> bool {
+        self.request.is_some_and(|it| it.reads_mark)
+    }
+
     /// The settings of a stream that is opened with these flags.
     pub fn settings(&self, cx: &mut Cx, flags: i32) -> Result<Settings> {
         let access = flags & libc::O_ACCMODE;
@@ -274,9 +288,7 @@ fn take_mark(cx: &mut Cx, io: Io) -> Result<Option<Encoding>> {
     while MARKS.iter().any(|(mark, _)| mark.len() > io.input.len() && mark.starts_with(&io.input.contents()))
         && source::read_ahead(cx, io)?
     {}
-    let Some(&(mark, encoding)) = MARKS.iter().find(|(mark, _)| io.input.contents().starts_with(mark)) else {
-        return Ok(None);
-    };
+    let Some((mark, encoding)) = byte_order_mark(&io.input.contents()) else { return Ok(None) };
     io.input.consume(mark.len());
     Ok(Some(encoding))
 }

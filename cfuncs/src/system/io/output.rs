@@ -84,7 +84,7 @@ pub fn puts(cx: &mut Cx, target: Value, values: &[Value]) -> Result<()> {
     values.iter().try_for_each(|&value| put_line(cx, target, value))
 }
 
-fn print(cx: &mut Cx, target: Value, values: &[Value]) -> Result<()> {
+pub fn print(cx: &mut Cx, target: Value, values: &[Value]) -> Result<()> {
     let last_line = [if values.is_empty() { cx.global("$_")? } else { Value::NIL }];
     let (separator, terminator) = (cx.global(sym::OUTPUT_SEPARATOR)?.non_nil(), cx.global("$\\")?.non_nil());
     for (index, &value) in if values.is_empty() { &last_line } else { values }.iter().enumerate() {

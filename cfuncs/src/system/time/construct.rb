@@ -2,13 +2,15 @@
 class Time
   class << self
     def now(**options) = options.empty? ? new : new(in: options.fetch(:in))
-    def utc(*fields) = __allocate.__set_listed(fields, :utc)
+    def utc(*fields) = __from_plain_fields(true, *fields) || __allocate.__set_listed(fields, :utc)
     alias gm utc
-    def local(*fields) = __allocate.__set_listed(fields, :local)
+    def local(*fields) = __from_plain_fields(false, *fields) || __allocate.__set_listed(fields, :local)
     alias mktime local
 
     def at(moment, fraction = (whole = true), unit = :microsecond, **options)
       time = __allocate
+      return time.__set_seconds(moment).__show_in_local_zone if whole && Integer === moment && options.empty?
+
       zone = time.__zone_option(options)
       if whole && Time === moment
         time.__set_total(moment.__total)
@@ -30,7 +32,7 @@ class Time
     named = __zone_option(options)
     raise ArgumentError, "timezone argument given as positional and keyword arguments" if zone && named
     zone ||= named
-    return __set_total(__clock).__show_in(__zone_from(zone)) if is_now
+    return __set_to_now.__show_in(__zone_from(zone)) if is_now
     return __parse(year, zone, precision) if is_alone && String === year
     is_dst, zone = zone == :dst, nil if zone == :dst || zone == :std
     __set_wall(__wall_from(year, month, day, hour, minute, second), __zone_from(zone), is_dst)
@@ -77,37 +79,7 @@ class Time
   end
 
   def parse(text, zone, precision)
-    raise ArgumentError, "time string should have ASCII compatible encoding" unless text.encoding.ascii_compatible?
-    precision = precision.nil? ? -1 : __as_long(precision)
-    clock = /(\d+)(?::(\d*)(?::(\d*))?)?(?:\.(\d*))?/
-    found = /\A([-+]?\d+)(?:-(\d*)(?:-(\d*)(?:[\sT]#{clock})?)?)?\s*(\S+)?\s*/o.match(text)
-    raise ArgumentError, "can't parse: #{text.inspect}" if !found || text.match?(/\s\z/)
-    year, month, day, hour, minute, second, fraction, written_zone = found.captures
-    __check_parsed(text, found)
-    fraction = fraction[0, precision] if fraction && precision >= 0
-    second = second.to_i + Rational(fraction.to_i, 10**fraction.size) if fraction
-    __set_wall(__wall_from(year, month, day, hour, minute, second), __zone_from(written_zone || zone))
-  end
-
-  def check_parsed(text, found)
-    digits = found[1].count("0-9")
-    raise ArgumentError, "can't parse: #{text.inspect}" if digits < 4 && !found[2] && !found[8]
-    raise ArgumentError, "year must be 4 or more digits: #{found[1]}" if digits < 4
-    { 2 => "mon", 3 => "mday", 4 => "hour", 5 => "min", 6 => "sec" }.each do |index, name|
-      next if found[index].nil? || found[index].size == 2
-      start = found.begin(index) - 1
-      place = " after '#{text[start]}'" unless index == 4
-      raise ArgumentError, "two digits #{name} is expected#{place}: #{text[start, 11]}"
-    end
-    __check_clock(text, found) if found[4]
-    raise ArgumentError, "can't parse at: #{found.post_match}" unless found.post_match.empty?
-    raise ArgumentError, "no time information" if found[2] && !found[4] && !found[8]
-  end
-
-  def check_clock(text, found)
-    so_far = text[found.begin(4)..found.end([6, 5, 4].find { found[it] })]
-    raise ArgumentError, "fraction #{found[5] ? "min" : "hour"} is not supported: #{so_far}" if found[7] && !found[6]
-    raise ArgumentError, "missing #{found[5] ? "sec" : "min"} part: #{so_far}" unless found[6]
-    raise ArgumentError, "subsecond expected after dot: #{text[found.begin(4)..found.end(7)]}" if found[7] == ""
+    *fields, written_zone = __read_stamp(text, precision)
+    __set_wall(__wall_from(*fields), __zone_from(written_zone || zone))
   end
 end

@@ -82,37 +82,6 @@ class Time
     order > 0 ? -1 : order < 0 ? 1 : 0 unless order.nil?
   end
 
-  def strftime(format)
-    parts, whole = @__nanoseconds, 1_000_000_000
-    unless Integer === parts
-      fraction = parts.quo(whole)
-      fraction = fraction.floor(18).to_r if fraction.denominator >= 2**63
-      parts, whole = fraction.numerator, fraction.denominator
-    end
-    year, month, day = __date
-    fields = [year, month, day, __hour, __min, __sec, parts, whole, @__offset.round]
-    format = __as_string(format)
-    __render(format, fields, __utc?, @__kind != :custom || format.b.include?("Z") ? __abbreviation : "")
-  end
-
-  def to_s = __ascii(__utc? ? "%Y-%m-%d %H:%M:%S UTC" : "%Y-%m-%d %H:%M:%S %z")
-  def ctime = __ascii("%a %b %e %T %Y")
-  alias asctime ctime
-
-  def inspect
-    fraction = Integer === @__nanoseconds ? ".%09d".%(@__nanoseconds).sub(/\.?0*\z/, "") : " #{__subsec}"
-    zone = __utc? ? "UTC" : @__offset.round % 60 == 0 ? "%z" : __strftime("%::z").delete(":")
-    __ascii("%Y-%m-%d %H:%M:%S#{fraction} #{zone}")
-  end
-
-  def xmlschema(digits = 0)
-    digits = __as_int(digits)
-    return __ascii(__utc? ? "%Y-%m-%dT%H:%M:%SZ" : "%Y-%m-%dT%H:%M:%S%:z") if digits <= 0
-    fraction = digits > 9 ? (__subsec * 10**digits).floor.to_s.rjust(digits, "0") : "%#{digits}N"
-    __ascii("%Y-%m-%dT%H:%M:%S.#{fraction}#{__utc? ? "Z" : "%:z"}")
-  end
-  alias iso8601 xmlschema
-
   def deconstruct_keys(keys)
     raise TypeError, "wrong argument type #{keys.class} (expected Array or nil)" unless keys.nil? || Array === keys
     all = { year:, month:, day:, yday:, wday:, hour:, min:, sec:, subsec:, dst: dst?, zone: }
@@ -123,7 +92,6 @@ class Time
 
   def total = (@__seconds or raise TypeError, "uninitialized #{self.class}") * 1_000_000_000 + @__nanoseconds
   def wall = Integer === @__offset ? @__seconds + @__offset : (__to_r + @__offset).floor
-  def ascii(format) = __strftime(format).force_encoding(Encoding::US_ASCII)
   def at(total) = self.class.__allocate.__set_total(total)
   def moved_to(total) = Time.__allocate.__set_total(total).__show_like(self)
   def own_zone = @__kind == :fixed ? @__offset : @__kind == :custom ? @__zone : @__kind
@@ -135,6 +103,12 @@ class Time
     return (total / 1_000_000_000).__to_f if Rational === total || total % 1_000_000_000 == 0
 
     total.__to_f / 1e9
+  end
+
+  def set_seconds(seconds)
+    @__seconds = seconds
+    @__nanoseconds = 0
+    self
   end
 
   def set_total(total)

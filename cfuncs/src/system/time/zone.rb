@@ -27,7 +27,7 @@ class Time
   def show_in(zone)
     case zone
     when :utc then @__offset, @__is_dst, @__zone, @__kind = 0, false, :UTC.__name, :utc
-    when :local then __show_local(*__zone_at(@__seconds))
+    when :local then __show_in_local_zone
     when Numeric then @__offset, @__is_dst, @__zone, @__kind = zone, false, nil, :fixed
     else
       raise TypeError, "can't convert #{zone.class} into an exact number" unless zone.respond_to?(:utc_to_local)
@@ -53,7 +53,6 @@ class Time
     self
   end
 
-  def zone_at(seconds) = __local_zone(seconds.clamp(-(1 << 55), 1 << 55))
   def plain_utc(seconds) = Time.__allocate.__set_total(seconds * 1_000_000_000).__show_in(:utc)
 
   # What a zone object's answer shows on its face, as seconds from the epoch.
@@ -70,7 +69,7 @@ class Time
     offset =
       case zone
       when :utc then 0
-      when :local then __local_offset(whole, is_dst)
+      when :local then __offset_for_reading(whole, is_dst)
       when Numeric then zone
       else
         raise TypeError, "can't convert #{zone.class} into an exact number" unless zone.respond_to?(:local_to_utc)
@@ -81,16 +80,8 @@ class Time
     custom ? __show_custom(zone, custom) : __show_in(zone)
   end
 
-  # Around a change of the clocks, a reading may come twice or not at all.
-  def local_offset(wall, is_dst)
-    before, after = __zone_at(wall - 86_400)[0], __zone_at(wall + 86_400)[0]
-    return before if before == after
-    fitting = [before, after].select { __zone_at(wall - it)[0] == it }
-    (is_dst ? fitting.first : fitting.last) || before
-  end
-
+  # What a zone object calls this moment's time.
   def abbreviation
-    return @__zone || "" unless @__kind == :custom
     return @__zone.abbr(__plain_utc(__wall)).to_s if @__zone.respond_to?(:abbr)
     @__zone.respond_to?(:name) ? @__zone.name.to_s : ""
   end

@@ -212,11 +212,19 @@ fn unpack(template: &[u8], bytes: &[u8]) -> Result<String> {
 
 fn format_time(template: &[u8], fields: &str) -> Result<Vec<u8>> {
     let fields: Vec<i64> = fields.split(' ').map(|field| field.parse().unwrap()).collect();
-    let [month, day, hour, minute, second] = std::array::from_fn(|index| fields[index + 1] as u8);
-    let (year, utc_offset, subsecond) = (fields[0], fields[6] as i32, (123_456_789, 1_000_000_000));
-    let is_utc = utc_offset == 0;
-    let zone: &[u8] = if is_utc { b"UTC" } else { b"" };
-    let time = strftime::Time { year, month, day, hour, minute, second, subsecond, utc_offset, is_utc, zone };
+    let (calendar, utc_offset) = (lazuli_text::calendar::Calendar::GREGORIAN, fields[6] as i32);
+    let time = strftime::Time {
+        dialect: strftime::Dialect::Time,
+        calendar,
+        day: calendar.day_number(fields[0], fields[1], fields[2]),
+        cycles: None,
+        second: (fields[3] * 3600 + fields[4] * 60 + fields[5]) as u32,
+        nanosecond: 123_456_789,
+        finer: None,
+        utc_offset,
+        is_utc: utc_offset == 0,
+        zone: if utc_offset == 0 { b"UTC" } else { b"" },
+    };
     let mut out = Vec::new();
     strftime::strftime(template, &time, &mut |_| true, &mut out)?;
     Ok(out)

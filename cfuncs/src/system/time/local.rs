@@ -1,0 +1,99 @@
+//! The system's time zone.
+//!
+//! Asking the C library is slow, and a program's moments tend to lie close together. So the answer is kept for a span of
+//! some hours, once both ends of the span have given it. No zone has ever changed its clocks and back within one.
+
+use std::cell::{Cell, RefCell};
+use std::ffi::{CStr, OsString};
+
+use lazuli_interp::{Cx, Encoding, Extension, Result, Trace, Value};
+
+use crate::system::host::{self, Grant};
+
+unsafe extern "C" {
+    fn tzset();
+}
+
+/// A span has 2^16 seconds, or 18 hours.
+const SPAN_BITS: u32 = 16;
+
+/// The local zone at one moment.
+#[derive(Clone, Copy, Default, PartialEq, Trace)]
+pub struct LocalZone {
+    /// Seconds east of UTC.
+    pub offset: i64,
+    pub is_dst: bool,
+    /// The abbreviation, a frozen String.
+    pub name: Value,
+}
+
+#[derive(Default, Trace)]
+struct Known {
+    /// The value of `TZ` when the zone was last loaded.
+    #[trace(unsafe_skip)]
+    setting: RefCell<Option<Option<OsString>>>,
+    latest: Cell<LocalZone>,
+    /// The span that `latest` was asked for, and whether it is known to hold for all of it.
+    span: Cell<Option<(i64, bool)>>,
+}
+
+impl Extension for Known {}
+
+/// Loads the zone again if `TZ` has changed.
+fn refresh(cx: &mut Cx) -> Result<()> {
+    host::require(cx, Grant::Clock)?;
+    let (known, setting) = (cx.state::<Known>(), Some(std::env::var_os("TZ")));
+    if *known.setting.borrow() != setting {
+        known.setting.replace(setting);
+        known.span.set(None);
+        // SAFETY: it has no preconditions.
+        unsafe { tzset() };
+    }
+    Ok(())
+}
+
+/// It has the name of `previous` if that reads the same.
+fn ask_system(cx: &Cx, seconds: i64, previous: LocalZone) -> LocalZone {
+    // SAFETY: all zeros is a valid `tm`, and the abbreviation is copied before the zone can change.
+    let (time, name) = unsafe {
+        let mut time: libc::tm = std::mem::zeroed();
+        libc::localtime_r(&seconds, &mut time);
+        (time, time.tm_zone.as_ref().map_or(&b""[..], |name| CStr::from_ptr(name).to_bytes()))
+    };
+    let same = previous.name.as_str().filter(|it| it.as_bytes(cx) == name);
+    let name = same.unwrap_or_else(|| cx.string_in(name, Encoding::US_ASCII)).value().freeze();
+    LocalZone { offset: time.tm_gmtoff, is_dst: time.tm_isdst > 0, name }
+}
+
+fn look_up(cx: &Cx, seconds: i64) -> LocalZone {
+    let (known, span) = (cx.state::<Known>(), seconds >> SPAN_BITS);
+    if known.span.get() == Some((span, true)) {
+        return known.latest.get();
+    }
+    let zone = ask_system(cx, seconds, known.latest.get());
+    // The ends are looked at only when a span comes up twice, so scattered moments cost one question each.
+    let ends = [span << SPAN_BITS, ((span + 1) << SPAN_BITS) - 1];
+    let is_uniform = known.span.get() == Some((span, false)) && ends.iter().all(|&it| ask_system(cx, it, zone) == zone);
+    known.latest.set(zone);
+    known.span.set(Some((span, is_uniform)));
+    zone
+}
+
+/// The local zone at that many seconds from the epoch.
+pub fn local_zone(cx: &mut Cx, seconds: i64) -> Result<LocalZone> {
+    refresh(cx)?;
+    Ok(look_up(cx, seconds))
+}
+
+/// The offset at which local clocks show `wall` seconds. Around a change of the clocks, a reading may come twice, and
+/// then `is_dst` chooses the first, or not at all.
+pub fn offset_for_reading(cx: &mut Cx, wall: i64, is_dst: bool) -> Result<i64> {
+    refresh(cx)?;
+    let offset_at = |seconds| ask_system(cx, seconds, cx.state::<Known>().latest.get()).offset;
+    let (before, after) = (offset_at(wall - 86_400), offset_at(wall + 86_400));
+    if before == after {
+        return Ok(before);
+    }
+    let candidates = if is_dst { [before, after] } else { [after, before] };
+    Ok(candidates.into_iter().find(|&offset| offset_at(wall - offset) == offset).unwrap_or(before))
+}
