@@ -14,7 +14,7 @@ pub mod text;
 
 pub use concurrency::{alarm, hosting, mutex};
 use lazuli_interp::{Cx, Result};
-pub use numeric::exact;
+pub use numeric::{coerce, exact};
 pub use object::method_to_proc;
 
 /// Defines every builtin in a new VM.

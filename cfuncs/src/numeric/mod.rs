@@ -1,7 +1,7 @@
 //! Integer, Float and the rest of the numeric tower, with Comparable, Math and Random.
 
 mod bits;
-mod coerce;
+pub mod coerce;
 mod comparable;
 mod conversion;
 mod division;

@@ -3,6 +3,7 @@
 //!
 //! This crate is internal to Lazuli and promises no stable API.
 
+mod bigdecimal;
 mod cgi;
 mod date;
 mod digest;
@@ -48,7 +49,7 @@ static LIBRARIES: &[Library] = &[
     library!(autoloaded, "4.0.6", Always),
     library!(base64, "0.3.0", Fallback),
     library!(benchmark, "0.5.0", Fallback),
-    library!(bigdecimal, "4.0.1", Always),
+    library!(bigdecimal, "4.0.1", Always, "bigdecimal" => bigdecimal::define),
     library!(bundler, "4.0.0", Always),
     library!(cgi, "4.0.6", Preferred, "cgi/escape" => cgi::define),
     library!(csv, "3.3.5", Fallback),

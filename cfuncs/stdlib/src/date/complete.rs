@@ -62,7 +62,7 @@ fn complete(cx: &mut Cx, fields: &mut Fields, kind: Kind) -> Result<Option<Day>>
     for &field in &notation[first..] {
         let least = match field {
             SundayWeek | MondayWeek => 0,
-            Weekday if notation[1] == SundayWeek => 0,
+            Weekday if notation.contains(&SundayWeek) => 0,
             Weekday if fields.has(CommercialDay) => continue,
             _ => 1,
         };
@@ -125,7 +125,7 @@ pub(super) fn to_date(cx: &mut Cx, mut fields: Fields, kind: Kind, start: f64) -
 /// A leap second counts as the second before it.
 fn with_clock(cx: &mut Cx, date: Date, fields: &Fields) -> Result<Date> {
     let [hour, minute, second] = [Hour, Minute, Second].map(|field| fields.small(field).unwrap_or(0));
-    let time = time_of_day([hour, minute, second.min(59)]).ok_or_else(|| invalid_date(cx))?;
+    let time = time_of_day([hour, minute, if second == 60 { 59 } else { second }]).ok_or_else(|| invalid_date(cx))?;
     let fraction = fields.nanoseconds(cx)?;
     let time = exact::add(cx, Value::fixnum(time), fraction)?;
     date.plus_nanoseconds(cx, time)

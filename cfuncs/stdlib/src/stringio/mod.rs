@@ -354,8 +354,7 @@ impl State {
     #[method]
     fn set_encoding_by_bom(cx: &mut Cx, this: This) -> Result<Option<Value>> {
         let stream = shared(cx, this)?;
-        let is_at_start = this.open_for.get().reads && stream.position.get() == 0;
-        Ok(is_at_start.then(|| stream.obey_mark(cx)).flatten().map(|it| encoding_value(cx, it)))
+        Ok(this.open_for.get().reads.then(|| stream.obey_mark(cx)).flatten().map(|it| encoding_value(cx, it)))
     }
 
     #[method]

@@ -19,7 +19,7 @@ class Rational
 end
 
 class Complex
-  def to_d(*digits) = BigDecimal(self, *digits)
+  def to_d(digits = 0) = BigDecimal(self, digits)
 end
 
 class String

@@ -50,9 +50,9 @@ impl Reader<'_> {
         while let Some(&next) = format.split_off_first() {
             let (letter, rest) = match (next, format) {
                 _ if is_space(next) => {
- self.cursor.spaces();
- continue;
- }
+                    self.cursor.spaces();
+                    continue;
+                }
                 (b'%', [b'E', letter, rest @ ..]) if b"cCxXyY".contains(letter) => (*letter, rest),
                 (b'%', [b'O', letter, rest @ ..]) if b"deHImMSuUVwWy".contains(letter) => (*letter, rest),
                 (
