@@ -1,16 +1,21 @@
 //! The core library of Lazuli, in Rust and in Ruby. `docs/builtins.md` shows how to add to it.
 //!
+//! An area uses only those before it in this list, which `tests/layers.rs` checks: `base`, `object`, `numeric`, `text`,
+//! `collections`, `marshal`, `concurrency`, `tracing`, `system`, `loading`.
+//!
 //! This crate is internal to Lazuli and promises no stable API.
 
-mod cells;
+mod base;
 mod collections;
 mod concurrency;
+pub mod loading;
 mod marshal;
 mod numeric;
 mod object;
 mod prelude;
 pub mod system;
 pub mod text;
+mod tracing;
 
 pub use concurrency::{alarm, hosting, mutex};
 use lazuli_interp::{Cx, Result};
@@ -21,6 +26,8 @@ pub use object::method_to_proc;
 pub fn define(cx: &mut Cx) -> Result<()> {
     concurrency::reserve_state(cx);
     object::define(cx);
+    tracing::define(cx);
+    loading::define(cx);
     numeric::define(cx);
     text::define(cx);
     collections::define(cx);

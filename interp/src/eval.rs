@@ -117,6 +117,9 @@ impl Cx {
                 &[("path", path)],
             )
         })?;
+        if self.verbose.is_truthy() {
+            self.note_block_uses_in(&compiled.body);
+        }
         for warning in compiled
             .warnings
             .iter()

@@ -1,6 +1,7 @@
 //! Warnings: how one is given, and those about definitions and calls.
 
 use crate::backtrace::Location;
+use crate::bytecode::{Body, BodyKind};
 use crate::call::site::Site;
 use crate::{Class, Code, Core, Cx, Method, MethodBody, Result, Sym, Value, sym};
 
@@ -98,6 +99,17 @@ impl Cx {
     pub(crate) fn note_block_use(&self, method: Method) {
         if method.callee().code.is_some_and(|code| code.body.uses_block) {
             self.symbols.entry(method.name).has_block_user.set(true);
+        }
+    }
+
+    /// A definition counts even if it never runs.
+    pub(crate) fn note_block_uses_in(&self, body: &Body) {
+        let mut pending = vec![body];
+        while let Some(body) = pending.pop() {
+            if body.uses_block && body.kind == BodyKind::Method {
+                self.symbols.entry(body.name.intern(self)).has_block_user.set(true);
+            }
+            pending.extend(body.children.iter().map(|child| &**child));
         }
     }
 

@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use lazuli_interp::{Cx, Encoding, Extension, Kind, Result, Str, Sym, Trace, Value, raise, sym};
 
-use crate::object::guard_recursion;
+use crate::base::guard_recursion;
 
 /// Goes on from `found` with the rest of the keys of a `dig`.
 pub fn dig_further(cx: &mut Cx, found: Value, keys: &[Value]) -> Result<Value> {

@@ -15,7 +15,7 @@ use rustc_hash::FxHashSet;
 use super::fiber::{self, Fiber};
 use super::scheduler::Scheduler;
 use super::stacks::{PooledStack, size_for};
-use crate::cells::Touched;
+use crate::base::cells::Touched;
 
 /// Runs on a new stack, and gives the fiber to go on with.
 pub type Entry = fn(&mut Cx) -> Gc<Fiber>;

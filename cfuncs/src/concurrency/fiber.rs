@@ -13,7 +13,7 @@ use super::context::{self, Context};
 use super::scheduler::Scheduler;
 use super::stacks::FIBER_BYTES;
 use super::thread::Thread;
-use crate::cells::Touched;
+use crate::base::cells::Touched;
 use crate::object::{exception_to_raise, location};
 
 #[derive(Clone, Copy, PartialEq, Eq, Trace)]
@@ -128,7 +128,7 @@ fn run(cx: &mut Cx) -> Gc<Fiber> {
     let fiber = Scheduler::of(cx).fiber();
     let outcome = cx.fire(EventKind::FiberSwitch, Value::NIL).and_then(|()| call_body(cx, fiber));
     if fiber == fiber.thread().root.get() {
-        crate::system::finish(cx, outcome).exit();
+        super::end_process(cx, outcome);
     }
     let message = match outcome.map_err(|thrown| cx.take_thrown(thrown)) {
         Ok(result) => Message::Value(result),

@@ -17,7 +17,9 @@ mod thread_methods;
 mod timer;
 mod waiting;
 
-use lazuli_interp::{Class, Cx, MethodBody, Result, Value, Visibility};
+use std::cell::Cell;
+
+use lazuli_interp::{Class, Cx, Extension, MethodBody, Result, Trace, Value, Visibility};
 pub use offload::{offload, offload_call};
 pub use readiness::{Watch, poll_now};
 pub use scheduler::{forget_descriptor, is_reserved_descriptor};
@@ -40,6 +42,23 @@ pub fn current_thread(cx: &Cx) -> Value {
 /// Lets through the interrupts that `Thread.handle_interrupt` holds until a call that may block.
 pub fn before_blocking(cx: &mut Cx) -> Result<()> {
     scheduler::deliver_pending(cx, true)
+}
+
+/// Ends the process, after a program that has ended with this outcome.
+type Ending = fn(&mut Cx, Result<Value>) -> !;
+
+#[derive(Default, Trace)]
+struct ProcessEnd(#[trace(unsafe_skip)] Cell<Option<Ending>>);
+
+impl Extension for ProcessEnd {}
+
+/// Says what to do when the main thread ends on a stack of its own, as it does after a `fork` from another thread.
+pub fn end_process_with(cx: &Cx, ending: Ending) {
+    cx.state::<ProcessEnd>().0.set(Some(ending));
+}
+
+fn end_process(cx: &mut Cx, outcome: Result<Value>) -> ! {
+    cx.state::<ProcessEnd>().0.get().expect("it is set as the VM starts")(cx, outcome)
 }
 
 fn forbid_copies(cx: &Cx, class: Class) {

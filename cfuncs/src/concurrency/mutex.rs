@@ -9,7 +9,7 @@ use super::fiber::Fiber;
 use super::scheduler::Scheduler;
 use super::thread::Wait;
 use super::waiting::{self, Waiters};
-use crate::cells::Touched;
+use crate::base::cells::Touched;
 
 #[derive(Trace)]
 pub struct Mutex {

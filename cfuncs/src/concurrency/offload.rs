@@ -17,7 +17,7 @@ use parking_lot::Mutex;
 use super::scheduler::{self, Scheduler};
 use super::thread::{Thread, Wait};
 use super::{signal, waiting};
-use crate::system::errno;
+use crate::base::errno;
 
 /// The resolver's modules want this much.
 const STACK_BYTES: usize = 1 << 20;

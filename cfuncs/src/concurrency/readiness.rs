@@ -156,7 +156,7 @@ pub fn poll_now(wanted: &mut [libc::pollfd]) {
         if unsafe { libc::poll(wanted.as_mut_ptr(), wanted.len() as _, 0) } >= 0 {
             return;
         }
-        match crate::system::errno::last() {
+        match crate::base::errno::last() {
             libc::EINTR => {}
             // The system takes no more entries than the process may have descriptors.
             libc::EINVAL if wanted.len() > 1 => return wanted.chunks_mut(wanted.len().div_ceil(2)).for_each(poll_now),

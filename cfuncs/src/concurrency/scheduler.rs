@@ -15,7 +15,7 @@ use super::stacks::Pool;
 use super::thread::{Thread, Wait};
 use super::timer::Timer;
 use super::{context, signal};
-use crate::cells::Touched;
+use crate::base::cells::Touched;
 use crate::object::exception_to_raise;
 
 /// The turn of a thread with the default priority. Each step of priority doubles or halves it.
@@ -340,6 +340,6 @@ pub fn deliver(cx: &mut Cx, is_blocking: bool) -> Result<()> {
 
 /// The hook that runs at a poll once the timer, a signal or the collector has rung.
 pub fn interrupt(cx: &mut Cx) -> Result<()> {
-    crate::system::weak::finalize_dead(cx);
+    crate::object::weak::finalize_dead(cx);
     pass(cx)
 }

@@ -11,8 +11,8 @@ use std::thread::JoinHandle;
 use lazuli_interp::{Cx, Extension, Hash, Interrupter, Result, Trace, Value, methods, raise};
 
 use super::scheduler::Scheduler;
-use crate::system::calls::Int;
-use crate::system::host::{self, Grant};
+use crate::base::Int;
+use crate::base::grants::{self, Grant};
 
 macro_rules! signals {
     ($($name:ident)*) => { &[$((stringify!($name), libc::$name)),*] };
@@ -216,7 +216,7 @@ impl Signals {
     /// `action` is :catch, :ignore, :system or :default. It gives what the signal did before.
     #[method(singleton, primitive)]
     fn set_action(cx: &mut Cx, _: Value, signal: Int, action: lazuli_interp::Sym) -> Result<Option<&'static str>> {
-        host::require(cx, Grant::Signals)?;
+        grants::require(cx, Grant::Signals)?;
         if !become_receiver(cx) {
             raise!(cx, SecurityError, "another VM of this process has the signals");
         }
@@ -230,7 +230,7 @@ impl Signals {
             _ => note as *const () as _,
         };
         let name = || SIGNALS.iter().find(|it| it.1 == signal).map_or(String::new(), |it| format!(" - {}", it.0));
-        host::call(cx, Grant::Signals, name, || {
+        grants::call(cx, Grant::Signals, name, || {
             let outcome;
             (outcome, old) = set_handler(signal, handler);
             outcome

@@ -13,7 +13,7 @@ use super::scheduler::{self, Scheduler};
 use super::stacks::THREAD_BYTES;
 use super::waiting::Waiters;
 use super::{context, signal};
-use crate::cells::Touched;
+use crate::base::cells::Touched;
 
 /// What `pending` holds for a kill. It is an Integer to `handle_interrupt`, as in CRuby.
 pub(super) const KILL: Value = Value::fixnum(0);
@@ -128,7 +128,7 @@ fn run(cx: &mut Cx) -> Gc<Fiber> {
     };
     let outcome = cx.ensure(work, |cx| close_fiber_scheduler(cx, thread));
     if thread == scheduler.main() {
-        crate::system::finish(cx, outcome).exit();
+        super::end_process(cx, outcome);
     }
     match outcome.map_err(|thrown| cx.take_thrown(thrown)) {
         Ok(result) => thread.touched().result.set(result),

@@ -6,9 +6,9 @@ use super::fiber::{self, Fiber, Stage};
 use super::scheduler::{self, Scheduler};
 use super::thread::{KILL, Thread, Wait, join, others, start};
 use super::waiting;
-use crate::cells::Touched;
+use crate::base::Int;
+use crate::base::cells::Touched;
 use crate::object::location;
-use crate::system::calls::Int;
 
 type This = Gc<Thread>;
 

@@ -9,7 +9,7 @@ use super::fiber::Fiber;
 use super::readiness::Watch;
 use super::scheduler::{self, LOOK_INTERVAL, Scheduler};
 use super::thread::Wait;
-use crate::cells::Touched;
+use crate::base::cells::Touched;
 
 /// Longer waits are cut to this, which an `Instant` can hold.
 const LONGEST: Duration = Duration::from_secs(1 << 40);

@@ -7,7 +7,7 @@ use lazuli_interp::{Core, Cx, Result, Thrown, Value, methods, raise, sym};
 
 use super::Number;
 use super::coerce::{describe_class, describe_operand};
-use crate::object::guard_recursion;
+use crate::base::guard_recursion;
 
 #[cold]
 pub fn comparison_failed(cx: &mut Cx, left: Value, right: Value) -> Thrown {
@@ -42,7 +42,7 @@ pub fn order(cx: &mut Cx, left: Value, right: Value) -> Result<Ordering> {
             Number::receiver(left).compare(Number::receiver(right))
         }
         (ClassKey::STRING, ClassKey::STRING) if is_builtin(Core::String) => {
-            left.as_str().zip(right.as_str()).map(|(left, right)| crate::text::string::compare::compare(left, right))
+            left.as_str().zip(right.as_str()).map(|(left, right)| crate::base::compare_strings(left, right))
         }
         _ => None,
     };

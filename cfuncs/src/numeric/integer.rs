@@ -62,30 +62,6 @@ impl Integers {
     }
 
     #[method]
-    fn chr(cx: &mut Cx, this: Number, encoding: Option<Value>) -> Result<Str> {
-        let Small(code) = this else { raise!(cx, RangeError, "bignum out of char range") };
-        let encoding = match (u32::try_from(code), encoding) {
-            (Ok(_), Some(encoding)) => Some(crate::text::to_encoding(cx, encoding)?),
-            (Ok(..0x80), None) => return Ok(cx.string_in(&[code as u8], Encoding::US_ASCII)),
-            (Ok(..0x100), None) => return Ok(cx.string_in(&[code as u8], Encoding::BINARY)),
-            (Ok(_), None) => crate::text::default_internal(cx),
-            (Err(_), _) => None,
-        };
-        let mut bytes = Vec::new();
-        match encoding {
-            Some(encoding) if encoding.encode(code as u32, &mut bytes) => Ok(cx.string_in(&bytes, encoding)),
-            Some(encoding)
-                if encoding != Encoding::US_ASCII
-                    && encoding != Encoding::BINARY
-                    && (code <= 0x10_ffff || !encoding.is_unicode()) =>
-            {
-                raise!(cx, RangeError, "invalid codepoint 0x{code:X} in {}", encoding.name())
-            }
-            _ => raise!(cx, RangeError, "{code} out of char range"),
-        }
-    }
-
-    #[method]
     fn gcd(cx: &mut Cx, this: Number, other: Value) -> Result<Value> {
         Ok(match (this, Number::receiver(other)) {
             _ if !other.is_integer() => raise!(cx, TypeError, "not an integer"),

@@ -26,7 +26,7 @@ pub use random::{forget_random_seed, random_index};
 pub fn define(cx: &mut Cx) {
     for methods in [operators::Operators::METHODS, division::Division::METHODS, rounding::Rounding::METHODS] {
         for class in [Core::Integer, Core::Float] {
-            crate::object::define_in(cx, cx.core(class), methods);
+            crate::base::define_in(cx, cx.core(class), methods);
         }
     }
     for methods in [

@@ -221,7 +221,7 @@ impl Source {
 }
 
 fn not_finite(cx: &mut Cx) -> Thrown {
-    crate::system::errno::error(cx, libc::EDOM, "")
+    crate::base::errno::error(cx, libc::EDOM, "")
 }
 
 /// An index below `len`, which is positive, from the `random:` keyword of `shuffle` or `sample`.

@@ -148,23 +148,6 @@ impl Constants {
         Ok(Path::parse(cx, this, path, inherits)?.find(cx)?.is_some())
     }
 
-    #[method]
-    fn const_source_location(cx: &mut Cx, this: Class, path: Value, inherits: Option<bool>) -> Result<Option<Value>> {
-        let path = Path::parse(cx, this, path, inherits)?;
-        // An autoload that this thread is running is hidden from searches, but has a location.
-        let own =
-            path.names().next().filter(|name| path.steps.len() == 1 && cx.constants_of(path.start).contains_key(name));
-        let found = path.find(cx)?.map(|(found, name)| (found.owner, name));
-        let Some((owner, name)) = own.map(|name| (path.start, name)).or(found) else { return Ok(None) };
-        let unpublished = super::autoload::loading_elsewhere(cx, owner, name)?;
-        let location = unpublished.or(cx.constants_of(owner).get(&name)).and_then(|it| it.location);
-        let parts = location
-            .as_deref()
-            .into_iter()
-            .flat_map(|(path, line)| [cx.string(path).value(), cx.integer((*line).into())]);
-        Ok(Some(cx.array_from(parts).value()))
-    }
-
     #[method(hidden)]
     fn const_missing(cx: &mut Cx, this: Class, name: Sym) -> Result<Value> {
         Err(cx.uninitialized_constant(this, name))
@@ -207,4 +190,19 @@ impl Constants {
     fn deprecate_constant(cx: &mut Cx, this: Class, names: &[Value]) -> Result<Class> {
         change_each(cx, this, names, "deprecate_constant", |constant| constant.is_deprecated = true)
     }
+}
+
+/// The module that has the constant at `path`, and its name there.
+pub fn owner_of_constant(
+    cx: &mut Cx,
+    this: Class,
+    path: Value,
+    inherits: Option<bool>,
+) -> Result<Option<(Class, Sym)>> {
+    let path = Path::parse(cx, this, path, inherits)?;
+    // An autoload that this thread is running is hidden from searches, but has a location.
+    let own =
+        path.names().next().filter(|name| path.steps.len() == 1 && cx.constants_of(path.start).contains_key(name));
+    let found = path.find(cx)?.map(|(found, name)| (found.owner, name));
+    Ok(own.map(|name| (path.start, name)).or(found))
 }

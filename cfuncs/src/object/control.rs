@@ -74,7 +74,7 @@ impl Extension for Catchers {}
 /// Drops the `catch` calls and the recursion guards of fibers that were collected in mid-call, by their stacks' bases.
 pub fn forget_stacks(cx: &Cx, is_gone: impl Fn(usize) -> bool) {
     cx.state::<Catchers>().0.borrow_mut().retain(|&(base, _)| !is_gone(base));
-    super::recursion::forget_stacks(cx, is_gone);
+    crate::base::recursion::forget_stacks(cx, is_gone);
 }
 
 #[methods("Kernel")]

@@ -32,7 +32,7 @@ fn blank_copy(cx: &mut Cx, original: Value) -> Result<Value> {
 
 fn with_attachments(cx: &Cx, original: Value, copy: Value) -> Value {
     cx.copy_ivars(original, copy);
-    crate::system::weak::copy_finalizers(cx, original, copy);
+    super::weak::copy_finalizers(cx, original, copy);
     copy
 }
 

@@ -2,7 +2,8 @@
 
 use lazuli_interp::{Array, Class, Cx, Hash, Result, Str, Sym, Value, Visibility, methods, raise, sym};
 
-use super::{guard_recursion, names, refinement};
+use super::{names, refinement};
+use crate::base::guard_recursion;
 
 pub(super) fn class_or_module(cx: &mut Cx, value: Value) -> Result<Class> {
     match value.downcast() {
@@ -25,7 +26,7 @@ impl Objects {
         if this.as_str().is_some_and(is_interned) {
             raise!(cx, TypeError, "can't define singleton");
         }
-        this.as_str().map_or(Ok(()), |text| crate::text::warn_if_chilled(cx, text))?;
+        this.as_str().map_or(Ok(()), |text| super::warn_if_chilled(cx, text))?;
         cx.exposed_singleton_class(this)
     }
 

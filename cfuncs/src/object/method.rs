@@ -42,7 +42,7 @@ pub(super) fn arity_of(method: Method) -> i64 {
     }
 }
 
-pub(super) fn parameters_of(cx: &Cx, method: Method) -> Vec<Parameter> {
+pub fn parameters_of(cx: &Cx, method: Method) -> Vec<Parameter> {
     match method.body() {
         MethodBody::Code(code) if !code.body.source.is_builtin => callable::parameters_of(cx, code, true),
         MethodBody::Proc(given) => procs::parameters_of(cx, given, true),
@@ -55,7 +55,7 @@ pub(super) fn with_location(cx: &Cx, accessor: Method) -> Method {
     cx.copy_method(accessor, |entry| entry.definee = cx.caller_position().into_value(cx))
 }
 
-pub(super) fn location_of(cx: &Cx, method: Method) -> Option<(String, i32)> {
+pub fn location_of(cx: &Cx, method: Method) -> Option<(String, i32)> {
     match method.body() {
         MethodBody::Code(code) => callable::location_of(code),
         MethodBody::Proc(given) => procs::location_of(cx, given),
@@ -96,8 +96,10 @@ fn bound(cx: &mut Cx, receiver: Value, name: Sym, includes_all: bool) -> Result<
     if let Some(method) = found.filter(|it| includes_all || it.visibility == Visibility::Public) {
         return Ok(wrap(cx, method, receiver, class));
     }
-    let claim = cx.try_call(receiver, sym::RESPOND_TO_MISSING, &[name.value(), Value::bool(includes_all)])?;
-    if claim.is_some_and(Value::is_truthy) {
+    // The object's `respond_to?` is not asked first.
+    let can_claim = cx.method_of(receiver, sym::RESPOND_TO_MISSING).is_some();
+    if can_claim && cx.call(receiver, sym::RESPOND_TO_MISSING, &[name.value(), Value::bool(includes_all)])?.is_truthy()
+    {
         return Ok(wrap(cx, cx.new_method(class, name, MethodBody::Undefined, Visibility::Public), receiver, class));
     }
     Err(match found {
@@ -309,5 +311,5 @@ impl Unbound {
 }
 
 pub fn define(cx: &Cx) {
-    super::define_in(cx, cx.core(Core::UnboundMethod), Shared::METHODS);
+    crate::base::define_in(cx, cx.core(Core::UnboundMethod), Shared::METHODS);
 }

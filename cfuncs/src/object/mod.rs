@@ -1,51 +1,43 @@
 //! The object model as Ruby code sees it: objects, modules, procs, methods, exceptions and evaluation.
 
-mod autoload;
 mod basic;
 mod binding;
-mod callable;
+pub mod callable;
+mod chilled;
 mod constants;
 mod control;
 mod copy;
 mod definition;
 mod eval;
 mod exception;
-mod exclusion;
 mod globals;
 mod kernel;
-mod load;
 pub mod location;
-mod method;
+pub mod method;
 mod module;
-mod names;
+pub mod names;
 mod procs;
-mod recursion;
 mod refinement;
 mod reflection;
 pub mod report;
 mod singletons;
-mod trace;
 mod variables;
 mod warning;
+pub mod weak;
 
-pub use autoload::offer_did_you_mean;
 pub use basic::{object_id, object_with_id};
 pub use binding::run_main;
+pub use chilled::warn_if_chilled;
+pub use constants::owner_of_constant;
 pub use control::{exception_to_raise, forget_stacks};
+use lazuli_interp::Cx;
 use lazuli_interp::builtin::Builtin;
 use lazuli_interp::model::class::ClassData;
-use lazuli_interp::model::library::Group;
-use lazuli_interp::{Class, Cx};
-pub use load::add_load_path;
 pub use method::method_to_proc;
-pub use recursion::guard_recursion;
 pub use warning::warns_of_deprecation;
 
 const METHODS: &[&[Builtin]] = &[
-    autoload::Autoloads::METHODS,
-    autoload::LexicalAutoloads::METHODS,
     basic::BasicObjects::METHODS,
-    exclusion::Exclusion::METHODS,
     basic::Sending::METHODS,
     binding::Bindings::METHODS,
     binding::Capture::METHODS,
@@ -61,7 +53,6 @@ const METHODS: &[&[Builtin]] = &[
     exception::Exceptions::METHODS,
     globals::Globals::METHODS,
     kernel::Objects::METHODS,
-    load::Loading::METHODS,
     location::Callers::METHODS,
     location::EachCaller::METHODS,
     location::Locations::METHODS,
@@ -94,18 +85,11 @@ const METHODS: &[&[Builtin]] = &[
 pub fn define(cx: &mut Cx) {
     location::define(cx);
     METHODS.iter().for_each(|methods| cx.define_builtins(methods));
-    autoload::define(cx);
     binding::define(cx);
     control::define(cx);
-    load::define(cx);
     method::define(cx);
     module::define(cx);
     singletons::define(cx);
-    trace::define(cx);
     warning::define(cx);
-}
-
-/// Defines a block of builtins in another class than the one that it names.
-pub(crate) fn define_in(cx: &Cx, class: Class, builtins: &'static [Builtin]) {
-    cx.define_group(class, Group::Rust(builtins));
+    weak::define(cx);
 }

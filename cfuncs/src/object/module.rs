@@ -240,7 +240,7 @@ impl Classes {
 
     #[method(pure)]
     fn subclasses(cx: &Cx, this: Class) -> Vec<Class> {
-        crate::system::errno::make_classes(cx);
+        crate::base::errno::make_classes(cx);
         let dependents = this.dependents.borrow();
         dependents.iter().rev().copied().filter(|it| !it.is_singleton() && it.superclass() == Some(this)).collect()
     }

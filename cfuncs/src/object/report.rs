@@ -138,7 +138,8 @@ impl Reports {
         let message = cx.call(this, "message", &[])?;
         let message = cx.try_to_str(message)?.unwrap_or_else(|| cx.string(""));
         let detailed = cx.string_in(&decorate(cx, this, message.as_bytes(cx), highlights), message.encoding());
-        if !super::autoload::has_did_you_mean_to_load(cx) {
+        let did_you_mean = cx.constants_of(cx.core(Core::Object)).get(&cx.intern("DidYouMean"));
+        if !did_you_mean.is_some_and(|it| it.value == Value::UNSET) {
             return Ok(detailed);
         }
         let wants_suggestions = keywords.get(cx, "did_you_mean").is_none_or(Value::is_truthy);

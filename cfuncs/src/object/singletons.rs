@@ -112,7 +112,7 @@ pub fn define(cx: &mut Cx) {
         (main, super::definition::TopLevel::METHODS),
     ];
     for (class, builtins) in shared {
-        super::define_in(cx, class, builtins);
+        crate::base::define_in(cx, class, builtins);
     }
     for class in [Core::NilClass, Core::TrueClass, Core::FalseClass, Core::Method, Core::UnboundMethod, Core::Binding] {
         let singleton = cx.lookup_class(cx.core(class).value());
@@ -125,15 +125,15 @@ fn define_identity(cx: &Cx) {
     let (version, platform) =
         (env!("CARGO_PKG_VERSION"), format!("{}-{}", std::env::consts::ARCH, std::env::consts::OS));
     let texts = [
-        ("VERSION", crate::system::RUBY_VERSION),
+        ("VERSION", crate::base::version::RUBY_VERSION),
         // Gems choose their code by these, and fall back on something slow or broken for a name that they do not know.
         ("ENGINE", "ruby"),
-        ("ENGINE_VERSION", crate::system::RUBY_VERSION),
+        ("ENGINE_VERSION", crate::base::version::RUBY_VERSION),
         ("PLATFORM", &platform),
         ("RELEASE_DATE", "2026-12-25"),
         ("REVISION", version),
         ("COPYRIGHT", "lazuli - Copyright (C) 2026 the Lazuli authors"),
-        ("DESCRIPTION", &crate::system::description()),
+        ("DESCRIPTION", &crate::base::version::description()),
     ];
     cx.define_module("Lazuli");
     cx.name_builtin("Lazuli::VERSION", frozen(cx, version).value());

@@ -21,7 +21,7 @@ impl InstanceVariables {
     #[method]
     fn instance_variable_set(cx: &mut Cx, this: Value, name: Value, value: Value) -> Result<Value> {
         let name = names::instance_variable(cx, this, name)?;
-        this.as_str().map_or(Ok(()), |text| crate::text::warn_if_chilled(cx, text))?;
+        this.as_str().map_or(Ok(()), |text| super::warn_if_chilled(cx, text))?;
         cx.set_ivar(this, name, value).map(|()| value)
     }
 

@@ -9,20 +9,7 @@ use lazuli_interp::{Array, Cx, FromValue, IntoValue, Result, Str, Thrown, Value,
 use super::errno;
 use super::host::{self, FilePath, Grant};
 use super::io::stream::{self, Stream};
-
-/// An argument that fits 32 bits, signed or not.
-#[derive(Clone, Copy)]
-pub struct Int(pub i32);
-
-impl FromValue for Int {
-    fn from_value(cx: &mut Cx, value: Value) -> Result<Int> {
-        match cx.to_i64(value)? {
-            number @ ..-0x8000_0000 => raise!(cx, RangeError, "integer {number} too small to convert to 'int'"),
-            number @ 0x1_0000_0000.. => raise!(cx, RangeError, "integer {number} too big to convert to 'int'"),
-            number => Ok(Int(number as i32)),
-        }
-    }
-}
+pub use crate::base::Int;
 
 /// An `Int` from anything with `to_int`, or none.
 pub fn try_to_int(cx: &mut Cx, value: Value) -> Result<Option<i32>> {

@@ -139,7 +139,7 @@ pub fn finish<T>(cx: &mut Cx, outcome: Result<T>) -> Ending {
         }
     }
     crate::concurrency::end_other_threads(cx);
-    super::weak::finalize_all(cx);
+    crate::object::weak::finalize_all(cx);
     stream::finish_all(cx);
     // Setting the limit anew leaves room for the report, even after a script has used up all its grace.
     cx.heap.set_max_bytes(cx.heap.max_bytes());

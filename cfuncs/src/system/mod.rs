@@ -3,44 +3,33 @@
 pub(crate) mod calls;
 mod clock;
 mod env;
-pub mod errno;
 pub(crate) mod exit;
 mod file;
 mod gc;
 pub mod host;
 pub mod hosted;
 pub(crate) mod io;
-pub mod library;
 mod process;
-mod program;
 pub mod time;
-pub(crate) mod weak;
 
+pub use env::variable as environment_variable;
 pub use exit::{Ending, finish, report};
 pub use io::stream::flush_all;
 pub use io::{Mode, byte_order_mark, line_arguments, print, puts, set_last_line};
 use lazuli_interp::{Cx, Value};
-pub use program::{Program, RUBY_VERSION, description};
+pub(crate) use process::identity::set_title;
 
+pub use crate::base::errno;
+pub use crate::base::version::{RUBY_VERSION, description};
 pub use crate::object::location::place_of;
 
 pub(crate) fn define(cx: &mut Cx) {
     for methods in [exit::Exiting::METHODS, calls::PlainCalls::METHODS, calls::FileCalls::METHODS] {
         cx.define_builtins(methods);
     }
+    crate::concurrency::end_process_with(cx, |cx, outcome| finish(cx, outcome).exit());
     env::define(cx);
-    for define in [
-        errno::define,
-        io::define,
-        file::define,
-        clock::define,
-        gc::define,
-        weak::define,
-        process::define,
-        time::define,
-        library::define,
-        program::define,
-    ] {
+    for define in [errno::define, io::define, file::define, clock::define, gc::define, process::define, time::define] {
         define(cx);
     }
 }

@@ -4,6 +4,8 @@ use lazuli_interp::error::field;
 use lazuli_interp::{Core, Cx, Encoding, Result, Str, Thrown, Validity, raise};
 use lazuli_text::{Error, ErrorClass};
 
+pub use crate::object::warn_if_chilled;
+
 pub trait OrRaise<T> {
     fn or_raise(self, cx: &mut Cx) -> Result<T>;
 }
@@ -38,26 +40,6 @@ pub fn quoting(cx: &mut Cx, thrown: Thrown, encoding: Encoding) -> Thrown {
 pub fn check_writable(cx: &mut Cx, text: Str) -> Result<()> {
     warn_if_chilled(cx, text)?;
     cx.check_mutable(text.value())
-}
-
-/// For the first change to a string that a later Ruby will freeze.
-#[inline]
-pub fn warn_if_chilled(cx: &mut Cx, text: Str) -> Result<()> {
-    if text.is_chilled() && !text.value().is_frozen() { thaw(cx, text) } else { Ok(()) }
-}
-
-#[inline(never)]
-fn thaw(cx: &mut Cx, text: Str) -> Result<()> {
-    text.set_chilled(false);
-    if !crate::object::warns_of_deprecation(cx) {
-        return Ok(());
-    }
-    if text.is_from_symbol() {
-        return cx.warn(&format!("string returned by :{}.to_s will be frozen in the future", text.lossy()));
-    }
-    let message = "literal string will be frozen in the future \
-                   (run with --debug-frozen-string-literal for more information)";
-    cx.warn(message)
 }
 
 /// The encoding of the two joined.

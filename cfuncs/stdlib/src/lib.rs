@@ -27,7 +27,7 @@ mod zlib;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use lazuli_cfuncs::system::library::{self, Library, Precedence};
+use lazuli_cfuncs::loading::library::{self, Library, Precedence};
 use lazuli_interp::Cx;
 pub use rubygems::{offer_did_you_mean, prefer_built_in};
 

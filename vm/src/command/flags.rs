@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use lazuli_cfuncs::system::Program;
+use lazuli_cfuncs::loading::Program;
 use lazuli_interp::{Encoding, GcConfig, Value};
 
 use super::jit::JitFlags;

@@ -11,7 +11,8 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
 use corosensei::stack::DefaultStack;
 use flags::{Flags, Request};
-use lazuli_cfuncs::system::{self, Ending, Program};
+use lazuli_cfuncs::loading::Program;
+use lazuli_cfuncs::system::{self, Ending};
 use lazuli_interp::error::field;
 use lazuli_interp::halt::Halt;
 use lazuli_interp::{Core, Cx, Thrown, Value};

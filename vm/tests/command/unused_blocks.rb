@@ -25,6 +25,7 @@ end
 
 def shared = 1
 shared { nil }
+eval("def dormant = 1; (def dormant = yield) if ARGV.any?; dormant { nil }")
 Warning[:strict_unused_block] = true
 def strictly = 1
 Other.class_eval { def strictly = yield }

@@ -2,8 +2,8 @@
 
 use lazuli_interp::{Array, Cx, Encoding, Result, Str, Value, methods, raise, sym};
 
+use crate::base::guard_recursion;
 use crate::collections::contents::Listing;
-use crate::object::guard_recursion;
 
 struct Joiner {
     text: Str,

@@ -3,8 +3,8 @@
 use lazuli_interp::{Cx, Hash, Result, Str, Sym, Value, methods, sym};
 
 use super::while_iterating;
+use crate::base::guard_recursion;
 use crate::collections::contents::{Listing, digest, hash_contents};
-use crate::object::guard_recursion;
 
 type Matcher = fn(&mut Cx, Value, Value) -> Result<bool>;
 

@@ -3,7 +3,7 @@
 use lazuli_interp::{Core, Cx, Object, Range, Result, Str, Sym, Value, methods, raise, sym};
 
 use super::contents::{digest, hash_contents, is_leaf};
-use crate::object::guard_recursion;
+use crate::base::guard_recursion;
 
 /// A Range whose ends have been converted to indices, which count from the end if they are negative.
 #[derive(Clone, Copy)]

@@ -10,7 +10,7 @@ use lazuli_interp::model::members::List;
 use lazuli_interp::{Array, Class, Core, Cx, MethodBody, Result, Str, Sym, Value, Visibility, methods, raise, sym};
 
 use super::contents::{Listing, digest, guard_unless, hash_contents, is_leaf};
-use crate::object::guard_recursion;
+use crate::base::guard_recursion;
 
 pub fn define(cx: &Cx) {
     for class in [Core::Struct, Core::Data].map(|class| cx.core(class)) {

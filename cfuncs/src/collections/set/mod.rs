@@ -4,7 +4,7 @@ use lazuli_interp::model::constant::Constant;
 use lazuli_interp::{Allocator, Class, Core, Cx, Hash, Object, Result, Str, Value, methods, raise, sym};
 
 use super::contents::{Listing, hash_contents};
-use crate::object::guard_recursion;
+use crate::base::guard_recursion;
 
 pub fn define(cx: &Cx) {
     let class = cx.define_class("Set", Core::Object);

@@ -4,7 +4,7 @@ use std::os::unix::ffi::OsStringExt;
 
 use lazuli_interp::{Array, Cx, FromValue, Result, Str, Value, methods, raise};
 
-use crate::object::guard_recursion;
+use crate::base::guard_recursion;
 use crate::system::errno;
 use crate::system::host::{self, FilePath, Grant};
 

@@ -9,7 +9,7 @@ use lazuli_interp::{Block, Cx, FromValue, Result, Value, methods, raise};
 use super::modes::Mode;
 use super::sink;
 use super::stream::{self, Io, Settings};
-use crate::cells::Touched;
+use crate::base::cells::Touched;
 use crate::concurrency;
 use crate::system::calls::{self, Int};
 use crate::system::host::{self, FilePath, Grant};

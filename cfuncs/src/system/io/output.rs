@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::stream::{self, Io, Stream};
 use super::{conversion, sink};
-use crate::object::guard_recursion;
+use crate::base::guard_recursion;
 
 /// Writes all the parts at once, and gives their size.
 #[inline]

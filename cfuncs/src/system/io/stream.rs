@@ -8,7 +8,7 @@ use super::buffer::Buffer;
 use super::conversion::{Decoder, Encoder, TextMode};
 use super::device::Device;
 use super::sink;
-use crate::cells::Touched;
+use crate::base::cells::Touched;
 use crate::concurrency::Turnstile;
 use crate::system::errno;
 use crate::system::host::{self, Grant};

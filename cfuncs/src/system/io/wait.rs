@@ -3,7 +3,7 @@
 use lazuli_interp::{Array, Core, Cx, Result, Value, methods, raise};
 
 use super::stream::{self, Io};
-use crate::cells::Touched;
+use crate::base::cells::Touched;
 use crate::concurrency::{self, Wait};
 use crate::system::errno;
 

@@ -4,13 +4,7 @@ use std::cmp::Ordering;
 
 use lazuli_interp::{Cx, Result, Str, Value, methods, sym};
 
-use crate::object::guard_recursion;
-
-pub fn compare(left: Str, right: Str) -> Ordering {
-    left.compare_bytes(right).then_with(|| {
-        if left.equals(right) { Ordering::Equal } else { left.encoding().index().cmp(&right.encoding().index()) }
-    })
-}
+use crate::base::{compare_strings as compare, guard_recursion};
 
 /// Asks `other` for the comparison, and turns its answer round.
 fn compare_inversely(cx: &mut Cx, this: Value, other: Value) -> Result<Option<Ordering>> {

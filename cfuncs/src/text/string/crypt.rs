@@ -4,7 +4,7 @@ use std::ffi::{CStr, CString, c_char};
 
 use lazuli_interp::{Cx, Encoding, Result, Str, methods, raise};
 
-use crate::system::host::{self, Grant};
+use crate::base::grants::{self, Grant};
 use crate::text::checks::check_ascii_compatible;
 
 type Function = unsafe extern "C" fn(*const c_char, *const c_char, *mut u8) -> *const c_char;
@@ -34,7 +34,7 @@ impl Crypt {
         }
         let Ok(key) = CString::new(this.as_bytes(cx)) else { raise!(cx, ArgumentError, "string contains null byte") };
         // Nothing can interrupt it, and the salt says how long it takes.
-        host::require(cx, Grant::WholeProcess)?;
+        grants::require(cx, Grant::WholeProcess)?;
         let Some(crypt) = load() else { return cx.not_implemented("String#crypt without libcrypt") };
         let mut scratch = vec![0; SCRATCH_BYTES];
         // SAFETY: both strings end in NUL, and so does a result, which lies in the zeroed scratch space.

@@ -26,6 +26,7 @@ pub fn define(cx: &mut Cx) {
         bytes::Bytes::METHODS,
         compare::Compare::METHODS,
         numbers::Numbers::METHODS,
+        numbers::Characters::METHODS,
         case::Case::METHODS,
         characters::Characters::METHODS,
         crypt::Crypt::METHODS,

@@ -1,6 +1,6 @@
-//! Reading numbers from strings.
+//! Reading numbers from strings, and making a character from its number.
 
-use lazuli_interp::{Cx, Result, Str, Value, methods, raise};
+use lazuli_interp::{Cx, Encoding, Result, Str, Value, methods, raise};
 use lazuli_text::parse::{self, Radix};
 
 use crate::numeric::{parsed_complex, parsed_integer, parsed_rational};
@@ -56,5 +56,32 @@ impl Numbers {
         let parsed = parse::to_c(this.as_bytes(cx), cx.pace());
         cx.check_pace()?;
         parsed_complex(cx, parsed)
+    }
+}
+
+#[methods("Integer")]
+impl Characters {
+    #[method]
+    fn chr(cx: &mut Cx, this: Value, encoding: Option<Value>) -> Result<Str> {
+        let Some(code) = this.as_fixnum() else { raise!(cx, RangeError, "bignum out of char range") };
+        let encoding = match (u32::try_from(code), encoding) {
+            (Ok(_), Some(encoding)) => Some(crate::text::to_encoding(cx, encoding)?),
+            (Ok(..0x80), None) => return Ok(cx.string_in(&[code as u8], Encoding::US_ASCII)),
+            (Ok(..0x100), None) => return Ok(cx.string_in(&[code as u8], Encoding::BINARY)),
+            (Ok(_), None) => crate::text::default_internal(cx),
+            (Err(_), _) => None,
+        };
+        let mut bytes = Vec::new();
+        match encoding {
+            Some(encoding) if encoding.encode(code as u32, &mut bytes) => Ok(cx.string_in(&bytes, encoding)),
+            Some(encoding)
+                if encoding != Encoding::US_ASCII
+                    && encoding != Encoding::BINARY
+                    && (code <= 0x10_ffff || !encoding.is_unicode()) =>
+            {
+                raise!(cx, RangeError, "invalid codepoint 0x{code:X} in {}", encoding.name())
+            }
+            _ => raise!(cx, RangeError, "{code} out of char range"),
+        }
     }
 }

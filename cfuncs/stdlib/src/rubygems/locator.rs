@@ -8,8 +8,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use lazuli_cfuncs::loading;
+use lazuli_cfuncs::loading::library::{self, File, Library, Precedence, Purpose};
 use lazuli_cfuncs::system::host::{self, Grant};
-use lazuli_cfuncs::system::library::{self, File, Library, Precedence, Purpose};
 use lazuli_interp::{Cx, Extension, Trace};
 
 use super::gemspec::{self, Gem};
@@ -120,7 +121,7 @@ impl Locator {
             self.demands.borrow_mut().extend(conditions.iter().map(|&condition| (name.into(), condition.into())));
         }
         if !gem.is_default && self.may_load(cx, &gem) {
-            gem.require_folders().iter().for_each(|folder| library::add_load_path(cx, folder));
+            gem.require_folders().iter().for_each(|folder| loading::add_load_path(cx, folder));
         }
         self.active.borrow_mut().push(gem);
         true
@@ -209,6 +210,6 @@ pub fn prefer_built_in(cx: &Cx) {
 pub fn offer_did_you_mean(cx: &Cx) {
     if Ruby::on_path(cx).is_some_and(|ruby| ruby.library_folders().rev().any(|it| it.join("did_you_mean.rb").is_file()))
     {
-        library::offer_did_you_mean(cx);
+        loading::offer_did_you_mean(cx);
     }
 }

@@ -13,8 +13,8 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use gemspec::Gem;
+use lazuli_cfuncs::loading::library::{self, Precedence};
 use lazuli_cfuncs::system::host::{self, Grant};
-use lazuli_cfuncs::system::library::{self, Precedence};
 use lazuli_interp::{Array, Cx, Result, Str, Sym, Value, methods};
 use locator::{Installation, Locator};
 pub use locator::{find, offer_did_you_mean, prefer_built_in};

@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
-use lazuli_cfuncs::system::library::environment_variable;
+use lazuli_cfuncs::system::environment_variable;
 use lazuli_interp::Cx;
 
 use super::version;

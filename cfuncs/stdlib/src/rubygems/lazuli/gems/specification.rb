@@ -5,6 +5,7 @@ module Gem
       include Enumerable
 
       def each(&) = Locator.installed.values.flatten.each(&)
+      def dirs = Gem.path.map { File.join(it, "specifications") }
       def stubs = to_a
       def latest_specs(_prerelease = false) = Locator.installed.values.map(&:first)
       def reset = Gem.clear_paths
@@ -27,10 +28,11 @@ module Gem
       end
     end
 
-    attr_reader :name, :version, :full_gem_path, :loaded_from
+    attr_reader :name, :version, :full_gem_path
+    attr_accessor :loaded_from
     alias gem_dir full_gem_path
 
-    def initialize(name, version, folder, gemspec)
+    def initialize(name, version, folder = Dir.pwd, gemspec = nil)
       @name, @version, @full_gem_path, @loaded_from = name, Version.new(version), folder, gemspec
     end
 

@@ -34,6 +34,6 @@ pub fn guard_recursion<T>(
     result
 }
 
-pub(super) fn forget_stacks(cx: &Cx, is_gone: impl Fn(usize) -> bool) {
+pub fn forget_stacks(cx: &Cx, is_gone: impl Fn(usize) -> bool) {
     cx.state::<InProgress>().0.borrow_mut().retain(|&(base, ..)| !is_gone(base));
 }

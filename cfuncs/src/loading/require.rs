@@ -1,33 +1,33 @@
 //! `require`, `require_relative` and `load`.
-//!
-//! A name is looked for on the load path, and then among the built-in libraries and the user's installed ones. Which of
-//! those two wins is for the [`library::Finder`] to say.
-
-mod features;
-mod paths;
-mod search;
 
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
-use features::is_listed;
+use super::features::is_listed;
+use super::paths::{self, as_path, bytes_of, expand, is_searched_for, is_source, list, path_argument, real_path};
+use super::search::Wanted;
 use lazuli_interp::code::Scope;
 use lazuli_interp::compile::Options;
 use lazuli_interp::model::global::read_only;
 use lazuli_interp::{Class, Core, Cx, Extension, Result, Str, Sym, Thrown, Trace, Value, methods, raise};
-pub(super) use paths::path_argument;
-use paths::{as_path, bytes_of, expand, is_searched_for, is_source, list, real_path};
 use rustc_hash::FxHashMap;
-use search::Wanted;
 
 use super::exclusion::{Doer, Worker, doer, wait_briefly};
+use super::library::{self, Purpose};
 use crate::system::host::{self, Grant};
 use crate::system::hosted;
-use crate::system::library::{self, Purpose};
 
 /// Libraries that are part of the core, so that requiring one does nothing.
-const PROVIDED: &[&str] =
-    &["enumerator.so", "thread.rb", "fiber.so", "rational.so", "complex.so", "ruby2_keywords.rb", "set.rb"];
+const PROVIDED: &[&str] = &[
+    "enumerator.so",
+    "thread.rb",
+    "fiber.so",
+    "rational.so",
+    "complex.so",
+    "ruby2_keywords.rb",
+    "set.rb",
+    "pathname.so",
+];
 
 #[derive(Default, Trace)]
 struct Features {
@@ -216,7 +216,7 @@ impl LoadPath {
 pub fn define(cx: &mut Cx) {
     let load_path = cx.array(&[]).value();
     let singleton = cx.singleton_class(load_path).expect("an Array can have a singleton class");
-    super::define_in(cx, singleton, LoadPath::METHODS);
+    crate::base::define_in(cx, singleton, LoadPath::METHODS);
     cx.define_global("$:", load_path, None, Some(read_only));
     cx.define_global("$\"", cx.array_from(PROVIDED.iter().map(|it| cx.string(it))).value(), None, Some(read_only));
     for (alias, name) in [("$LOAD_PATH", "$:"), ("$-I", "$:"), ("$LOADED_FEATURES", "$\"")] {

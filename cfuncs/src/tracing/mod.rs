@@ -12,8 +12,8 @@ use lazuli_interp::{
     Value, methods, raise,
 };
 
-use super::{callable, method};
 use crate::concurrency::{current_fiber, current_thread};
+use crate::object::{callable, method};
 
 #[rustfmt::skip]
 const NAMES: &[(&str, &[EventKind])] = {

@@ -10,8 +10,8 @@ use lazuli_interp::{Cx, Extension, Result, Str, Trace};
 use rustc_hash::FxHashMap;
 
 use super::features::{self, is_listed};
+use super::library::{self, Purpose};
 use super::paths::{self, as_path, bytes_of, expand, is_searched_for, is_source, real_path};
-use crate::system::library::{self, Purpose};
 
 /// Where each name that is not on the load path was found.
 #[derive(Default, Trace)]
@@ -55,6 +55,10 @@ impl Wanted {
         Path::new(library::FOLDER).join(extension.as_ref().unwrap_or(&self.file))
     }
 
+    fn is_extension(&self) -> bool {
+        bytes_of(&self.given).ends_with(b".so")
+    }
+
     fn located(&self, cx: &Cx) -> Option<PathBuf> {
         cx.state::<Located>().0.borrow().get(&self.file).cloned()
     }
@@ -69,6 +73,7 @@ impl Wanted {
         let last_part = Path::new(self.file.file_name().unwrap_or_default());
         let may_match = |feature: &[u8]| feature.ends_with(bytes_of(&self.file)) || !self.is_plain();
         is_listed(cx, &self.file)
+            || self.is_extension() && is_listed(cx, &self.given)
             || is_listed(cx, &self.built_in_place())
             || self.located(cx).is_some_and(|it| is_listed(cx, &it))
             || features::any_namesake(cx, last_part, |feature| may_match(feature) && is_in_folder(feature))
@@ -98,8 +103,8 @@ impl Wanted {
         }
         let place = self.built_in_place();
         let built_in = library::find(cx, &place);
-        let is_extension = bytes_of(&self.given).ends_with(b".so");
-        let installed = if is_extension { None } else { library::find_installed(cx, &self.file, built_in, purpose) };
+        let installed =
+            if self.is_extension() { None } else { library::find_installed(cx, &self.file, built_in, purpose) };
         let found = match installed {
             Some(installed) => real_path(cx, &installed),
             None => built_in.and(Some(place))?,

@@ -7,9 +7,10 @@ use lazuli_interp::{Class, Core, Cx, Extension, Result, Str, Sym, Trace, Value, 
 use rustc_hash::FxHashMap;
 
 use super::exclusion::{Doer, Worker, doer, wait_briefly};
-use super::load::{self, Feature};
-use super::names;
-use crate::system::library::Purpose;
+use super::library::Purpose;
+use super::paths::path_argument;
+use super::require::{self, Feature};
+use crate::object::{names, owner_of_constant};
 
 #[derive(Clone, Trace)]
 struct Load {
@@ -49,7 +50,7 @@ fn end_load(cx: &Cx, class: Class, name: Sym, has_succeeded: bool) {
 }
 
 /// The autoload that another thread is running.
-pub(super) fn loading_elsewhere(cx: &mut Cx, class: Class, name: Sym) -> Result<Option<Constant>> {
+fn loading_elsewhere(cx: &mut Cx, class: Class, name: Sym) -> Result<Option<Constant>> {
     let is_elsewhere = loader_of(cx, class, name)? == Doer::Another;
     Ok(load_of(cx, class, name).filter(|_| is_elsewhere).map(|load| load.declared))
 }
@@ -66,9 +67,9 @@ fn pending_path(cx: &mut Cx, class: Class, name: Sym) -> Result<Option<Str>> {
         Doer::Nobody => waiting_path(cx, class, name),
     };
     let Some(path) = path else { return Ok(None) };
-    let is_pending = match load::find_feature(cx, path, Purpose::Look)? {
+    let is_pending = match require::find_feature(cx, path, Purpose::Look)? {
         Feature::Loaded => false,
-        Feature::At(source) => load::loader_of(cx, &source.path)? != Doer::Me,
+        Feature::At(source) => require::loader_of(cx, &source.path)? != Doer::Me,
         Feature::Missing => true,
     };
     Ok(is_pending.then_some(path))
@@ -78,7 +79,7 @@ fn pending_path(cx: &mut Cx, class: Class, name: Sym) -> Result<Option<Str>> {
 impl Autoloads {
     #[method]
     fn autoload(cx: &mut Cx, this: Class, name: Sym, path: Value) -> Result<()> {
-        let path = load::path_argument(cx, path)?;
+        let path = path_argument(cx, path)?;
         if !names::names_constant(cx, name) {
             let message = format!("autoload must be constant name: {}", cx.text(name));
             return Err(cx.name_error(Core::NameError, message, name, this.value()));
@@ -102,6 +103,18 @@ impl Autoloads {
         let inherited = this.ancestors.iter().filter(|_| inherits.unwrap_or(true));
         let owner = std::iter::once(this).chain(inherited).find(|&it| cx.constants_of(it).contains_key(&name));
         owner.map_or(Ok(None), |owner| pending_path(cx, owner, name))
+    }
+
+    #[method]
+    fn const_source_location(cx: &mut Cx, this: Class, path: Value, inherits: Option<bool>) -> Result<Option<Value>> {
+        let Some((owner, name)) = owner_of_constant(cx, this, path, inherits)? else { return Ok(None) };
+        let unpublished = loading_elsewhere(cx, owner, name)?;
+        let location = unpublished.or(cx.constants_of(owner).get(&name)).and_then(|it| it.location);
+        let parts = location
+            .as_deref()
+            .into_iter()
+            .flat_map(|(path, line)| [cx.string(path).value(), cx.integer((*line).into())]);
+        Ok(Some(cx.array_from(parts).value()))
     }
 
     #[method("pending_autoload?", primitive)]
@@ -179,8 +192,4 @@ fn declare(cx: &Cx, owner: Class, name: &str, feature: &str) {
 /// CRuby loads `did_you_mean` as it starts. Here it waits for its first use.
 pub fn offer_did_you_mean(cx: &Cx) {
     declare(cx, cx.core(Core::Object), "DidYouMean", "did_you_mean");
-}
-
-pub(super) fn has_did_you_mean_to_load(cx: &Cx) -> bool {
-    waiting_path(cx, cx.core(Core::Object), cx.intern("DidYouMean")).is_some()
 }

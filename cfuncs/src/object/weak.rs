@@ -90,7 +90,7 @@ impl Extension for Weak {
 pub fn copy_finalizers(cx: &Cx, original: Value, copy: Value) {
     let finalizers = &cx.state::<Weak>().finalizers;
     let Some(list) = finalizers.get(original).filter(|list| !list.is_empty()) else { return };
-    let id = crate::object::object_id(cx, copy);
+    let id = super::object_id(cx, copy);
     finalizers.get_or_insert_with(copy, || cx.array_from([id].into_iter().chain(list.iter().skip(1))));
 }
 
@@ -120,7 +120,7 @@ impl Space {
     #[method(singleton, primitive)]
     fn objects(cx: &mut Cx, _: Value) -> Array {
         cx.collect_garbage(true);
-        super::errno::make_classes(cx);
+        crate::base::errno::make_classes(cx);
         // Every singleton class has one of its own here. CRuby shows that only once a script has asked for it.
         let is_unasked = |object: Value| {
             let attached =
@@ -143,7 +143,7 @@ impl Space {
     #[method(singleton, primitive)]
     fn with_id(cx: &mut Cx, _: Value, id: i64) -> Result<Value> {
         cx.warn_in("deprecated", "ObjectSpace._id2ref is deprecated")?;
-        match crate::object::object_with_id(cx, id) {
+        match super::object_with_id(cx, id) {
             Some(object) => Ok(object),
             None => lazuli_interp::raise!(cx, RangeError, "{id} is not the id of a live object"),
         }
@@ -248,6 +248,6 @@ pub(super) fn define(cx: &Cx) {
     {
         let class = cx.define_class(&format!("ObjectSpace::{name}"), Core::Object);
         cx.set_allocator(class, Allocator::Custom(allocate));
-        crate::object::define_in(cx, class, WeakMaps::METHODS);
+        crate::base::define_in(cx, class, WeakMaps::METHODS);
     }
 }

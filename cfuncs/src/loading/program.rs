@@ -32,7 +32,7 @@ impl Program {
         self.arguments.iter().for_each(|it| arguments.push(cx, cx.string(it).value()));
         for folder in &self.load_path {
             let absolute = std::path::absolute(folder).unwrap_or_else(|_| folder.into());
-            crate::object::add_load_path(cx, &absolute);
+            super::add_load_path(cx, &absolute);
         }
         cx.state::<crate::object::report::BacktraceLimit>().0.set(self.backtrace_limit);
         if self.loop_switches.contains('n') {
@@ -64,19 +64,6 @@ impl Program {
         }
         crate::object::run_main(cx, compiled.body).map(drop)
     }
-}
-
-/// The release of CRuby that is the specification.
-pub const RUBY_VERSION: &str = "4.0.6";
-
-/// What `--version` shows.
-pub fn description() -> String {
-    format!(
-        "lazuli {} (ruby {RUBY_VERSION}) [{}-{}]",
-        env!("CARGO_PKG_VERSION"),
-        std::env::consts::ARCH,
-        std::env::consts::OS
-    )
 }
 
 fn edit_line(cx: &mut Cx, name: &str, args: Args, block: Option<Block>) -> Result<Value> {
@@ -124,7 +111,7 @@ impl Switches {
 fn rename(cx: &mut Cx, variable: Sym, name: Value) -> Result<Value> {
     let name = cx.to_str(name)?.copy(cx);
     if !cx.global_entry(variable).stored().is_nil() {
-        super::process::identity::set_title(cx, name);
+        crate::system::set_title(cx, name);
     }
     Ok(name.value())
 }

@@ -10,8 +10,8 @@ use std::rc::Rc;
 
 use lazuli_interp::{Array, Core, Cx, Extension, Result, Str, Trace, Value, raise};
 
+use super::library;
 use crate::system::host::{self, Grant};
-use crate::system::library;
 
 pub fn bytes_of(path: &Path) -> &[u8] {
     path.as_os_str().as_bytes()

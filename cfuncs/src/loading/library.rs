@@ -3,26 +3,10 @@
 use std::cell::Cell;
 use std::path::{Path, PathBuf};
 
-use lazuli_interp::{Cx, Extension, Result, Trace, Value};
-
-pub use super::env::variable as environment_variable;
-pub use crate::object::{add_load_path, offer_did_you_mean};
+use lazuli_interp::{Cx, Extension, Result, Trace};
 
 /// Where they seem to be.
 pub const FOLDER: &str = "<internal:lib>";
-
-/// The names of former libraries that are part of the core now.
-const PROVIDED: [&str; 9] = [
-    "enumerator.so",
-    "thread.rb",
-    "fiber.so",
-    "rational.so",
-    "complex.so",
-    "pathname.so",
-    "ruby2_keywords.rb",
-    "set.rb",
-    "io/wait.so",
-];
 
 /// Defines the native classes of a file, just before its source runs.
 pub type Define = fn(&mut Cx) -> Result<()>;
@@ -101,7 +85,7 @@ pub fn for_gem(cx: &Cx, gem: &str) -> Option<&'static Library> {
     cx.state::<Offered>().libraries.get().iter().find(|library| library.name == name)
 }
 
-pub(crate) fn find_installed(cx: &mut Cx, file: &Path, built_in: Option<File>, purpose: Purpose) -> Option<PathBuf> {
+pub(super) fn find_installed(cx: &mut Cx, file: &Path, built_in: Option<File>, purpose: Purpose) -> Option<PathBuf> {
     cx.state::<Offered>().finder.get()?(cx, file, built_in, purpose)
 }
 
@@ -113,10 +97,4 @@ pub fn find(cx: &Cx, path: &Path) -> Option<File> {
         let define = library.natives.iter().find(|(name, _)| *name == wanted).map(|&(_, define)| define);
         Some(File { library, source, define })
     })
-}
-
-pub(super) fn define(cx: &Cx) {
-    if let Some(loaded) = cx.global_entry("$\"").stored().as_array().filter(|it| it.is_empty()) {
-        PROVIDED.iter().for_each(|name| loaded.push(cx, Value::freeze(cx.string(name).value())));
-    }
 }
