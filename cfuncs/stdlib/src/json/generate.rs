@@ -1,7 +1,8 @@
 //! Writes the basic classes directly, and asks anything else for its `to_json`.
 
+use lazuli_interp::heap::ClassKey;
 use lazuli_interp::{
-    Array, Core, Cx, Encoding, Gc, Hash, Kind, Mut, Mutable, Result, Str, Thrown, Validity, Value, methods,
+    Array, Core, Cx, Encoding, Gc, Hash, Kind, Mut, Mutable, Result, Str, Sym, Thrown, Validity, Value, methods, sym,
 };
 
 use super::state::{self, State};
@@ -26,6 +27,14 @@ fn refusal(cx: &mut Cx, culprit: Value, message: impl AsRef<[u8]>) -> Thrown {
 fn not_allowed(cx: &mut Cx, culprit: Value, shown: Value, place: &str) -> Result<()> {
     let shown = cx.to_s(shown)?;
     Err(refusal(cx, culprit, format!("{} not allowed {place} JSON", shown.lossy())))
+}
+
+#[inline(always)]
+fn is_utf8(text: Str) -> bool {
+    match text.validity() {
+        Validity::Ascii => true,
+        validity => validity == Validity::Valid && text.encoding() == Encoding::UTF_8,
+    }
 }
 
 fn call_library(cx: &mut Cx, name: &str, args: &[Value]) -> Result<Value> {
@@ -93,7 +102,10 @@ impl Generator {
     #[inline(always)]
     fn basic(&mut self, cx: &mut Cx, value: Value, is_converted: bool) -> Result<()> {
         if let Some(text) = value.as_str() {
-            return self.string(cx, text);
+            return match self.hook() {
+                Some(hook) if !is_converted && !is_utf8(text) => self.convert(cx, hook, value),
+                _ => self.string(cx, text),
+            };
         } else if let Some(number) = value.as_fixnum() {
             self.out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
         } else if let Some(hash) = value.as_hash() {
@@ -110,7 +122,8 @@ impl Generator {
         } else if value == Value::bool(value.is_truthy()) {
             self.out.extend_from_slice(if value.is_truthy() { b"true" } else { b"false" });
         } else {
-            self.out.extend_from_slice(cx.to_s(value)?.as_bytes(cx));
+            let digits = cx.call(value, sym::TO_S, &[])?;
+            self.out.extend_from_slice(cx.to_str(digits)?.as_bytes(cx));
         }
         Ok(())
     }
@@ -140,7 +153,7 @@ impl Generator {
         if let Some(name) = value.as_symbol()
             && (is_strict || cx.method_of(value, to_json).is_some_and(|it| it.is_builtin()))
         {
-            return self.string(cx, cx.symbol_string(name));
+            return self.symbol(cx, name);
         }
         if is_strict && cx.find_builtin_class("JSON::Fragment") != Some(cx.class_of(value)) {
             return match self.hook() {
@@ -165,10 +178,8 @@ impl Generator {
 
     #[inline(always)]
     fn string(&mut self, cx: &mut Cx, mut text: Str) -> Result<()> {
-        match text.validity() {
-            Validity::Ascii => {}
-            Validity::Valid if text.encoding() == Encoding::UTF_8 => {}
-            _ => text = Self::to_utf8(cx, text)?,
+        if !is_utf8(text) {
+            text = Self::to_utf8(cx, text)?;
         }
         let state::Rules { is_ascii_only, is_script_safe, .. } = self.state.rules;
         if is_ascii_only || is_script_safe {
@@ -263,8 +274,7 @@ impl Generator {
                 call_library(cx, "check_keys", &[hash.value(), is_fatal])?;
             }
             self.new_line(cx, self.state.object_newline)?;
-            let name = self.key(cx, key)?;
-            self.string(cx, name)?;
+            self.key(cx, key)?;
             self.write(cx, self.state.space_before);
             self.out.push(b':');
             self.write(cx, self.state.space);
@@ -274,16 +284,40 @@ impl Generator {
     }
 
     #[inline(always)]
-    fn key(&self, cx: &mut Cx, key: Value) -> Result<Str> {
-        let name = |cx: &Cx, key: Value| key.as_str().or_else(|| key.as_symbol().map(|it| cx.symbol_string(it)));
-        if let Some(text) = name(cx, key) {
-            return Ok(text);
+    fn key(&mut self, cx: &mut Cx, key: Value) -> Result<()> {
+        if let Some(name) = key.as_symbol() {
+            return self.symbol(cx, name);
         }
-        let key = self.hook().map_or(Ok(key), |hook| cx.call(hook, "call", &[key, Value::bool(true)]))?;
-        if self.state.rules.is_strict && name(cx, key).is_none() {
-            not_allowed(cx, key, cx.lookup_class(key).value(), "as object key in")?;
+        match key.as_str() {
+            Some(text) if key.class_key() == ClassKey::STRING && is_utf8(text) => self.string(cx, text),
+            _ => self.other_key(cx, key),
         }
-        cx.to_s(key)
+    }
+
+    #[inline(always)]
+    fn symbol(&mut self, cx: &mut Cx, name: Sym) -> Result<()> {
+        let (bytes, rules) = (cx.symbol_bytes(name), self.state.rules);
+        if bytes.is_ascii() && !rules.is_script_safe && cx.symbol_encoding(name).is_ascii_compatible() {
+            quote(bytes, &mut self.out);
+            return Ok(());
+        }
+        self.string(cx, cx.symbol_string(name))
+    }
+
+    /// A key is written as its `to_s`, by its own `to_json` if that is of a subclass of String.
+    #[inline(never)]
+    fn other_key(&mut self, cx: &mut Cx, key: Value) -> Result<()> {
+        let hook = self.hook().filter(|_| !key.as_str().is_some_and(is_utf8));
+        let key = hook.map_or(Ok(key), |hook| cx.call(hook, "call", &[key, Value::TRUE]))?;
+        if self.state.rules.is_strict && key.as_str().is_none() && key.as_symbol().is_none() {
+            return not_allowed(cx, key, cx.lookup_class(key).value(), "as object key in");
+        }
+        let name = if key.class_key() == ClassKey::STRING { key } else { cx.call(key, sym::TO_S, &[])? };
+        match name.as_str() {
+            Some(text) if name.class_key() == ClassKey::STRING => self.string(cx, text),
+            Some(_) => self.value(cx, name, true),
+            None => Err(cx.conversion_mismatch(key, "String", sym::TO_S, name)),
+        }
     }
 
     fn document(mut self, cx: &mut Cx, value: Value, io: Value) -> Result<Value> {

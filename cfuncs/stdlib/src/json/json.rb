@@ -43,12 +43,20 @@ module JSON
   PRETTY = { indent: "  ", space: " ", object_nl: "\n", array_nl: "\n" }.freeze
   private_constant :PRETTY
 
-  @dump_default_options = { max_nesting: false, allow_nan: true }
-  @load_default_options = { allow_nan: true, allow_blank: true, create_additions: nil }
-  @unsafe_load_default_options = { max_nesting: false, allow_nan: true, allow_blank: true, create_additions: true }
+  @default_options = {
+    dump: { max_nesting: false, allow_nan: true },
+    load: { allow_nan: true, allow_blank: true, create_additions: nil },
+    unsafe_load: { max_nesting: false, allow_nan: true, allow_blank: true, create_additions: true }
+  }
+
+  autoload :GenericObject, "json/generic_object"
 
   class << self
-    attr_accessor :dump_default_options, :load_default_options, :unsafe_load_default_options
+    %i[dump load unsafe_load].each do |action|
+      name = :"#{action}_default_options"
+      define_method(name) { deprecated("JSON.#{name}") || @default_options[action] }
+      define_method(:"#{name}=") { |options| deprecated("JSON.#{name}=") || @default_options[action] = options }
+    end
 
     def parser = Parser
     def generator = Ext::Generator
@@ -60,12 +68,28 @@ module JSON
     end
 
     def [](object, options = nil)
-      object.respond_to?(:to_str) ? parse(object.to_str, options) : generate(object, options)
+      text = object.to_str if object.respond_to?(:to_str)
+      String === text ? parse(text, options) : generate(object, options)
     end
 
     private
 
-    def load_with(defaults, source, visitor, options)
+    def default_options(action) = @default_options[action]
+
+    def deprecated(name, instead = nil)
+      warn_of_change("#{name} is deprecated and will be removed in json 3.0.0#{", just use JSON.#{instead}" if instead}")
+    end
+
+    # It names the line of the program that has called the library.
+    def warn_of_change(message)
+      return unless Warning[:deprecated]
+
+      depth = caller_locations(0).index { !it.path.start_with?(File.dirname(__FILE__)) }
+      warn(message, uplevel: depth, category: :deprecated)
+    end
+
+    def load_with(action, source, visitor, options)
+      defaults = default_options(action)
       visitor, options = nil, visitor if options.nil? && Hash === visitor
       options = options ? defaults.merge(options) : defaults
       source =
@@ -85,14 +109,11 @@ module JSON
   def parse!(source, options = nil) = JSON.parse(source, { max_nesting: false, allow_nan: true, **options })
   def load_file(path, options = nil) = JSON.parse(File.read(path, encoding: Encoding::UTF_8), options)
   def load_file!(path, options = nil) = JSON.parse!(File.read(path, encoding: Encoding::UTF_8), options)
-  def load(source, visitor = nil, options = nil) = JSON.__send__(:load_with, JSON.load_default_options, source, visitor, options)
+  def load(source, visitor = nil, options = nil) = JSON.__send__(:load_with, :load, source, visitor, options)
 
-  def unsafe_load(source, visitor = nil, options = nil)
-    JSON.__send__(:load_with, JSON.unsafe_load_default_options, source, visitor, options)
-  end
-
+  def unsafe_load(source, visitor = nil, options = nil) = JSON.__send__(:load_with, :unsafe_load, source, visitor, options)
   def generate(object, options = nil) = State === options ? options.generate(object) : State.generate(object, options, nil)
-  def fast_generate(object, options = nil) = JSON.generate(object, options)
+  def fast_generate(object, options = nil) = JSON.__send__(:deprecated, "JSON.fast_generate", :generate) || JSON.generate(object, options)
 
   def pretty_generate(object, options = nil)
     return options.generate(object) if State === options
@@ -101,7 +122,7 @@ module JSON
 
   # After the object come an IO, a depth limit and options, each of them optional.
   def dump(object, *rest)
-    options = JSON.dump_default_options
+    options = JSON.__send__(:default_options, :dump)
     return State.generate(object, options, nil) if rest.empty?
     extra = rest.pop if Hash === rest.last
     io = rest.shift if rest.first.nil? || rest.first.respond_to?(:to_io) || rest.first.respond_to?(:write)
@@ -112,7 +133,7 @@ module JSON
   end
 
   { restore: :load, unparse: :generate, fast_unparse: :generate, pretty_unparse: :pretty_generate }.each do |old, new|
-    define_singleton_method(old) { |*args| public_send(new, *args) }
+    define_singleton_method(old) { |*args| deprecated("JSON.#{old}", new) || public_send(new, *args) }
   end
 
   # A parser and a strict generator with fixed options. The block converts what JSON has no form for.

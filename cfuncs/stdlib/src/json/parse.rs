@@ -420,7 +420,8 @@ impl Parsing {
     fn parse(cx: &mut Cx, class: Value, source: Str, options: Value) -> Result<Value> {
         let options = Options::read(cx, options)?;
         let source = match source.encoding() {
-            Encoding::UTF_8 | Encoding::BINARY | Encoding::US_ASCII => source,
+            Encoding::UTF_8 | Encoding::BINARY => source,
+            Encoding::US_ASCII if source.is_ascii() => source,
             _ => {
                 let converted = cx.call(source.value(), "encode", &[cx.string("UTF-8").value()])?;
                 cx.to_str(converted)?

@@ -94,6 +94,7 @@ impl State {
 impl States {
     #[method(private)]
     fn apply(cx: &mut Cx, this: Mutable<State>, options: Value) -> Result<Mutable<State>> {
+        cx.check_mutable(this.value())?;
         let mut state = *this.read(cx);
         state.configure(cx, options)?;
         cx.check_mutable(this.value())?;

@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::ffi::{CStr, CString, c_void};
-use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::ptr::{null, null_mut};
 
@@ -38,28 +37,79 @@ unsafe fn name<'a, T>(text: *const T) -> Name<'a> {
     (!text.is_null()).then(|| unsafe { CStr::from_ptr(text.cast()) }.into())
 }
 
-pub struct Parser<'a> {
-    /// It points to itself, so it stays behind a raw pointer.
-    raw: *mut sys::yaml_parser_t,
-    event: sys::yaml_event_t,
-    input: PhantomData<&'a [u8]>,
+/// Fills the start of a buffer and says how much of it, which is 0 at the end. `None` stops the parser with an error.
+pub type Read<'a> = &'a mut dyn FnMut(&mut [u8]) -> Option<usize>;
+
+/// The start of libyaml's `yaml_parser_t`, which is `repr(C)`, up to the field that the translation keeps private.
+#[repr(C)]
+struct ParserStart {
+    error: u32,
+    problem: [usize; 2],
+    problem_value: i32,
+    problem_mark: sys::yaml_mark_t,
+    context: usize,
+    context_mark: sys::yaml_mark_t,
+    reader: [usize; 5],
+    is_at_end: bool,
+    buffers: [usize; 9],
+    encoding: u32,
+    offset: u64,
+    mark: sys::yaml_mark_t,
 }
 
-impl<'a> Parser<'a> {
-    pub fn new(input: &'a [u8]) -> Self {
+const _: () = assert!(size_of::<ParserStart>() < size_of::<sys::yaml_parser_t>());
+
+pub struct Parser {
+    /// It points to itself, so it stays behind a raw pointer.
+    raw: *mut sys::yaml_parser_t,
+    /// While `next` runs, it holds the address of that call's [`Read`].
+    reader: *mut *mut c_void,
+    event: sys::yaml_event_t,
+}
+
+/// # Safety
+/// `reader` must be that of a parser whose `next` is running, and `buffer` must have room for `size` bytes.
+unsafe fn read(reader: *mut c_void, buffer: *mut u8, size: u64, filled: *mut u64) -> i32 {
+    // SAFETY: the caller's promise. The buffer is cleared first, since libyaml does not initialize it.
+    unsafe {
+        buffer.write_bytes(0, size as usize);
+        let read = &mut *(*reader.cast::<*mut c_void>()).cast::<Read>();
+        let Some(len) = read(std::slice::from_raw_parts_mut(buffer, size as usize)) else { return 0 };
+        *filled = size.min(len as u64);
+    }
+    1
+}
+
+impl Parser {
+    /// `encoding` is 0 to have a byte order mark tell it.
+    pub fn new(encoding: u32) -> Parser {
         let raw = Box::into_raw(Box::<sys::yaml_parser_t>::new_uninit()).cast();
-        // SAFETY: `raw` has room for a parser, which cannot outlive `input`. An event of zeros is the empty one.
+        let reader: *mut *mut c_void = Box::into_raw(Box::new(null_mut()));
+        let encodings = [sys::YAML_UTF8_ENCODING, sys::YAML_UTF16LE_ENCODING, sys::YAML_UTF16BE_ENCODING];
+        // SAFETY: `raw` has room for a parser, and `reader` lasts as long. An event of zeros is the empty one.
         unsafe {
             assert!(sys::yaml_parser_initialize(raw).ok);
-            sys::yaml_parser_set_input_string(raw, input.as_ptr(), input.len() as u64);
-            Parser { raw, event: std::mem::zeroed(), input: PhantomData }
+            sys::yaml_parser_set_input(raw, read, reader.cast());
+            if let Some(known) = encodings.into_iter().find(|&it| it as u32 == encoding) {
+                sys::yaml_parser_set_encoding(raw, known);
+            }
+            Parser { raw, reader, event: std::mem::zeroed() }
         }
     }
 
-    /// The next event, with the line and column of its start and of its end.
-    pub fn next(&mut self) -> Result<(Event<'_>, [u64; 4]), SyntaxError> {
-        // SAFETY: the parser is initialized, nothing borrows the last event any more, and messages are static.
+    /// The index, line and column that the scanner has reached, which may be some tokens past the last event.
+    pub fn mark(&self) -> [u64; 3] {
+        // SAFETY: the parser is initialized, and starts with those fields.
+        let mark = unsafe { (*self.raw.cast::<ParserStart>()).mark };
+        [mark.index, mark.line, mark.column]
+    }
+
+    /// Goes to the next event, and gives the line and column of its start and of its end.
+    pub fn next(&mut self, mut read: Read) -> Result<[u64; 4], SyntaxError> {
+        // SAFETY: the parser is initialized, nothing borrows the last event any more, and messages are static. libyaml
+        // reads only within this call.
         unsafe {
+            *self.reader = (&raw mut read).cast();
             sys::yaml_event_delete(&mut self.event);
             if !sys::yaml_parser_parse(self.raw, &mut self.event).ok {
                 let parser = &*self.raw;
@@ -69,10 +119,10 @@ impl<'a> Parser<'a> {
             }
         }
         let (start, end) = (self.event.start_mark, self.event.end_mark);
-        Ok((self.current(), [start.line, start.column, end.line, end.column]))
+        Ok([start.line, start.column, end.line, end.column])
     }
 
-    fn current(&self) -> Event<'_> {
+    pub fn current(&self) -> Event<'_> {
         let data = &self.event.data;
         // SAFETY: the event's type says which member is set, and what that points to lasts until the next event.
         unsafe {
@@ -117,12 +167,13 @@ impl<'a> Parser<'a> {
     }
 }
 
-impl Drop for Parser<'_> {
+impl Drop for Parser {
     fn drop(&mut self) {
-        // SAFETY: both are initialized, and `raw` came from a Box.
+        // SAFETY: both are initialized, and the pointers came from Boxes.
         unsafe {
             sys::yaml_event_delete(&mut self.event);
             sys::yaml_parser_delete(self.raw);
+            drop(Box::from_raw(self.reader));
             drop(Box::from_raw(self.raw));
         }
     }

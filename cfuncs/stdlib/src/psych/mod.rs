@@ -1,16 +1,12 @@
 //! Psych's parser and emitter, which deal in events. Nodes and Ruby objects are made in Ruby.
 
 mod libyaml;
+mod parse;
 
 use std::ffi::CString;
 
-use lazuli_interp::{
-    Allocator, Array, Core, Cx, Encoding, IntoValue, Mutable, Native, Result, Str, Trace, Value, methods, raise,
-};
-use libyaml::{Event, Name, Parser, SyntaxError};
-
-/// For each token, libyaml looks at every bracket that is open.
-const MOST_LEVELS: usize = 10_000;
+use lazuli_interp::{Allocator, Array, Core, Cx, Encoding, Mutable, Native, Result, Str, Trace, Value, methods, raise};
+use libyaml::{Event, Name};
 
 #[derive(Default, Trace)]
 struct Emitter {
@@ -29,86 +25,11 @@ const EMITTER_BYTES: usize = 52 << 10;
 
 pub fn define(cx: &mut Cx) -> Result<()> {
     cx.define_module("Psych");
-    cx.define_class("Psych::Parser", Core::Object);
+    parse::define(cx);
     let class = cx.define_class("Psych::Emitter", cx.define_class("Psych::Handler", Core::Object));
     cx.set_allocator(class, Allocator::Custom(|cx, class| Ok(cx.new_mutable(class, Emitter::default()).value())));
-    cx.define_builtins(Parsing::METHODS);
     cx.define_builtins(Emitting::METHODS);
     Ok(())
-}
-
-fn name_value(cx: &Cx, name: &Name) -> Value {
-    name.as_ref().map(|it| cx.string(it.to_bytes())).into_value(cx)
-}
-
-fn deliver(cx: &mut Cx, handler: Value, event: &Event) -> Result<Value> {
-    let number = |number: u32| Value::fixnum(number.into());
-    match *event {
-        Event::StreamStart { encoding } => cx.call(handler, "start_stream", &[number(encoding)]),
-        Event::StreamEnd => cx.call(handler, "end_stream", &[]),
-        Event::DocumentStart { version, ref directives, is_implicit } => {
-            let version = version.map_or(Vec::new(), Vec::from).into_value(cx);
-            let pair = |texts: &[CString; 2]| cx.array_from(texts.iter().map(|it| cx.string(it.as_bytes())));
-            let directives = cx.array_from(directives.iter().map(pair)).value();
-            cx.call(handler, "start_document", &[version, directives, Value::bool(is_implicit)])
-        }
-        Event::DocumentEnd { is_implicit } => cx.call(handler, "end_document", &[Value::bool(is_implicit)]),
-        Event::Alias(ref anchor) => cx.call(handler, "alias", &[name_value(cx, anchor)]),
-        Event::Scalar { text, ref anchor, ref tag, is_plain, is_quoted, style } => {
-            let (text, anchor, tag) = (cx.string(text).value(), name_value(cx, anchor), name_value(cx, tag));
-            cx.call(
-                handler,
-                "scalar",
-                &[text, anchor, tag, Value::bool(is_plain), Value::bool(is_quoted), number(style)],
-            )
-        }
-        Event::Start { is_mapping, ref anchor, ref tag, is_implicit, style } => {
-            let args = [name_value(cx, anchor), name_value(cx, tag), Value::bool(is_implicit), number(style)];
-            cx.call(handler, if is_mapping { "start_mapping" } else { "start_sequence" }, &args)
-        }
-        Event::End { is_mapping } => cx.call(handler, if is_mapping { "end_mapping" } else { "end_sequence" }, &[]),
-    }
-}
-
-fn count_levels<'a>(levels: &mut usize, next: (Event<'a>, [u64; 4])) -> Result<(Event<'a>, [u64; 4]), SyntaxError> {
-    match next {
-        (Event::Start { .. }, [line, column, ..]) if *levels == MOST_LEVELS => {
-            let problem = Some(c"nesting too deep".into());
-            return Err(SyntaxError { line: line + 1, column: column + 1, offset: 0, problem, context: None });
-        }
-        (Event::Start { .. }, _) => *levels += 1,
-        (Event::End { .. }, _) => *levels -= 1,
-        _ => {}
-    }
-    Ok(next)
-}
-
-#[methods("Psych::Parser")]
-impl Parsing {
-    /// Returns nil, or the line, column, offset, problem and context of a syntax error.
-    #[method(private)]
-    fn send_events(cx: &mut Cx, _: Value, text: Str, handler: Value, wants_places: bool) -> Result<Option<Array>> {
-        // The parser is out of the collector's sight, and the handler may write to the text.
-        let input = text.as_bytes(cx).to_vec();
-        let (mut parser, mut levels) = (Parser::new(&input), 0);
-        loop {
-            let (event, place) = match parser.next().and_then(|next| count_levels(&mut levels, next)) {
-                Ok(next) => next,
-                Err(error) => {
-                    let numbers = [error.line, error.column, error.offset].map(|it| it.into_value(cx));
-                    let texts = [error.problem, error.context].map(|it| name_value(cx, &it));
-                    return Ok(Some(cx.array_from(numbers.into_iter().chain(texts))));
-                }
-            };
-            if wants_places {
-                cx.call(handler, "event_location", &place.map(|it| it.into_value(cx)))?;
-            }
-            deliver(cx, handler, &event)?;
-            if matches!(event, Event::StreamEnd) {
-                return Ok(None);
-            }
-        }
-    }
 }
 
 fn to_utf8(cx: &mut Cx, value: Value) -> Result<Str> {
@@ -182,12 +103,14 @@ impl Emitting {
         let mut number = |index| cx.to_i64(version.at(index)).map(|it| it as i32);
         let version = if version.is_empty() { None } else { Some([number(0)?, number(1)?]) };
         let mut directives = Vec::new();
-        for pair in if tags.is_truthy() { cx.to_ary(tags)? } else { cx.array(&[]) }.iter() {
+        let tags = if tags.is_truthy() { cx.to_ary(tags)? } else { cx.array(&[]) };
+        for pair in tags.iter().take(tags.len()) {
             let pair = cx.to_ary(pair)?;
             if pair.len() < 2 {
                 raise!(cx, RuntimeError, "tag tuple must be of length 2");
             }
-            directives.push([to_c_string(cx, pair.at(0))?, to_c_string(cx, pair.at(1))?]);
+            let (handle, prefix) = (cx.to_str(pair.at(0))?, cx.to_str(pair.at(1))?);
+            directives.push([to_c_string(cx, handle.value())?, to_c_string(cx, prefix.value())?]);
         }
         emit(cx, this, Event::DocumentStart { version, directives, is_implicit })
     }

@@ -29,6 +29,10 @@ module Psych
     end
   end
 
+  autoload :Stream, "psych/stream"
+  autoload :Streaming, "psych/stream"
+  autoload :JSON, "psych/json"
+
   class Omap < ::Hash; end
   class Set < ::Hash; end
 
@@ -70,10 +74,12 @@ module Psych
       documents.empty? ? fallback : documents.map { it.to_ruby(**options) }
     end
 
-    def safe_load_stream(yaml, filename: nil, permitted_classes: [], aliases: false, &)
+    def safe_load_stream(yaml, filename: nil, permitted_classes: [], aliases: false)
       loader = ClassLoader::Restricted.new(permitted_classes, [])
-      objects = parse_stream(yaml, filename:).children.map { Visitors::ToRuby.with(loader, aliases:).accept(it) }
-      block_given? ? objects.each(&) && nil : objects
+      convert = ->(document) { Visitors::ToRuby.with(loader, aliases:).accept(document) }
+      return parse_stream(yaml, filename:).children.map(&convert) unless block_given?
+      parse_stream(yaml, filename:) { yield convert.(it) }
+      nil
     end
 
     %i[load safe_load unsafe_load].each do |name|
@@ -85,7 +91,7 @@ module Psych
     def dump(object, io = nil, options = {}) = write(Visitors::YAMLTree, object, io, options)
     def safe_dump(object, io = nil, options = {}) = write(Visitors::RestrictedYAMLTree, object, io, options)
     def dump_stream(*objects) = objects.inject(Visitors::YAMLTree.create, :<<).tree.yaml
-    def to_json(_object) = raise(NotImplementedError, "Psych.to_json is not implemented")
+    def to_json(object) = (Visitors::JSONTree.create << object).tree.yaml
 
     def add_tag(tag, type)
       load_tags[tag], dump_tags[type] = type.name, tag
@@ -107,16 +113,25 @@ module Psych
   end
 end
 
+require "date"
 require "psych/events"
 require "psych/nodes"
 require "psych/scalar_scanner"
+require "psych/visitors"
 require "psych/loader"
 require "psych/dumper"
 
 class Object
-  # Scripts count on YAML to bring these, as in `permitted_classes: [Date]`.
-  %i[Date DateTime].each { autoload(it, "date") }
-
   def self.yaml_tag(tag) = Psych.add_tag(tag, self)
   def to_yaml(options = {}) = Psych.dump(self, options)
+end
+
+class Set
+  def encode_with(coder) = coder["hash"] = to_h { [it, true] }
+
+  # A subclass's own `add` may need what its `initialize` sets up, so the members go in directly.
+  def init_with(coder)
+    coder.map.each { |name, value| instance_variable_set(:"@#{name}", value) unless name == "hash" }
+    ::Set.instance_method(:merge).bind_call(self, coder["hash"]&.keys || [])
+  end
 end

@@ -12,7 +12,7 @@ use crate::support::error;
 #[derive(Default, Trace)]
 struct StringScanner {
     text: Cell<Value>,
-    /// What matched last, if that was a Regexp.
+    /// What was tried last, if that was a Regexp.
     regexp: Cell<Value>,
     #[trace(unsafe_skip)]
     place: Place,
@@ -79,12 +79,15 @@ fn group(this: This, index: usize) -> Option<Range<usize>> {
 }
 
 #[inline(always)]
-fn note_match(this: This, regexp: Value, next: usize) {
-    if this.regexp.replace(regexp) != regexp {
-        this.touch();
-    }
+fn note_match(this: This, next: usize) {
     this.place.is_matched.set(true);
     this.place.before_match.set(this.place.at.replace(next));
+}
+
+#[inline(always)]
+fn forget_match(this: This) {
+    this.place.is_matched.set(false);
+    this.regexp.set(Value::NIL);
 }
 
 #[inline(always)]
@@ -97,10 +100,10 @@ fn set_whole_match(this: This, range: Range<usize>) {
 /// Moves on by `len` bytes, as if they had matched.
 #[inline(always)]
 fn take(this: This, len: Option<usize>) -> Option<Range<usize>> {
-    this.place.is_matched.set(false);
+    forget_match(this);
     let range = this.place.at.get()..this.place.at.get() + len?;
     set_whole_match(this, range.clone());
-    note_match(this, Value::NIL, range.end);
+    note_match(this, range.end);
     Some(range)
 }
 
@@ -111,6 +114,10 @@ fn search(cx: &mut Cx, this: This, pattern: Value, is_anchored: bool, advances: 
     let needle = if regexp.is_none() { Some(cx.to_str(pattern)?) } else { None };
     let (text, start) = (text_of(cx, this)?, this.place.at.get());
     this.place.is_matched.set(false);
+    let tried = regexp.map_or(Value::NIL, Gc::value);
+    if this.regexp.replace(tried) != tried {
+        this.touch();
+    }
     let Some(rest) = text.as_bytes(cx).get(start..) else { return Ok(None) };
     if let Some(regexp) = regexp {
         if !find_in_tail(cx, regexp, text, start, (is_anchored, this.place.has_fixed_anchor.get()), &this.place.groups)?
@@ -130,7 +137,7 @@ fn search(cx: &mut Cx, this: This, pattern: Value, is_anchored: bool, advances: 
         set_whole_match(this, start + skipped..start + skipped + needle.len());
     }
     let end = this.place.groups.borrow().first().cloned().flatten().map_or(start, |whole| whole.end.max(start));
-    note_match(this, regexp.map_or(Value::NIL, Gc::value), if advances { end } else { start });
+    note_match(this, if advances { end } else { start });
     Ok(Some(start..end))
 }
 
@@ -206,7 +213,7 @@ impl Matching {
     }
 
     /// The text of an integer, with its sign and any `0x`.
-    #[method(private)]
+    #[method(primitive)]
     fn scan_digits(cx: &mut Cx, this: Gc<StringScanner>, is_hex: bool) -> Result<Option<Str>> {
         let (encoding, rest) = (text_of(cx, this)?.encoding(), rest_of(cx, this)?);
         if !encoding.is_ascii_compatible() {
@@ -282,13 +289,13 @@ impl Moving {
 
     #[method]
     fn reset(cx: &mut Cx, this: Gc<StringScanner>) -> Result<Gc<StringScanner>> {
-        this.place.is_matched.set(false);
+        forget_match(this);
         Self::set_pos(cx, this, 0).map(|_| this)
     }
 
     #[method]
     fn terminate(cx: &mut Cx, this: Gc<StringScanner>) -> Result<Gc<StringScanner>> {
-        this.place.is_matched.set(false);
+        forget_match(this);
         this.place.at.set(text_of(cx, this)?.len());
         Ok(this)
     }
@@ -298,6 +305,7 @@ impl Moving {
         if !this.place.is_matched.replace(false) {
             return Err(error(cx, "StringScanner::Error", "unscan failed: previous match record not exist"));
         }
+        forget_match(this);
         this.place.at.set(this.place.before_match.get());
         Ok(this)
     }
@@ -393,7 +401,7 @@ impl Results {
         Ok(index.and_then(|index| part(cx, this, group(this, index)?)))
     }
 
-    #[method(private)]
+    #[method(primitive)]
     fn group_names(cx: &mut Cx, this: Gc<StringScanner>) -> Result<Vec<Str>> {
         let Some(regexp) = as_regexp(this.regexp.get()) else { return Ok(Vec::new()) };
         let names = regexp.get().compiled(cx)?.names();

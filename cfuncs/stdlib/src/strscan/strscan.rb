@@ -1,3 +1,4 @@
+# builtin: true
 # The methods of StringScanner that follow from its native ones.
 
 class StringScanner
@@ -28,13 +29,13 @@ class StringScanner
 
   def scan_integer(base: 10)
     raise ArgumentError, "Unsupported integer base: #{base.inspect}, expected 10 or 16" unless base == 10 || base == 16
-    scan_digits(base == 16)&.to_i(base)
+    __scan_digits(base == 16)&.to_i(base)
   end
 
   def rest? = !eos?
   def captures = matched? ? Array.new(size - 1) { self[it + 1] } : nil
   def values_at(*keys) = matched? ? keys.map { self[it] } : nil
-  def named_captures = group_names.to_h { [it, self[it]] }
+  def named_captures = __group_names.to_h { [it, self[it]] }
 
   def inspect
     return "#<#{self.class} fin>" if eos?

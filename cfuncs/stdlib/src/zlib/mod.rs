@@ -2,16 +2,18 @@
 
 mod stream;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ffi::CStr;
 
-use lazuli_interp::{Core, Cx, Encoding, Gc, Native, Result, Str, Sym, Thrown, Trace, Value, methods};
-use libz_sys::{Z_BUF_ERROR, Z_DATA_ERROR, Z_MEM_ERROR, Z_NEED_DICT, Z_OK, Z_STREAM_END};
+use lazuli_interp::{Core, Cx, Encoding, Extension, Gc, Native, Result, Str, Sym, Thrown, Trace, Value, methods};
+use libz_sys::{Z_BUF_ERROR, Z_DATA_ERROR, Z_FINISH, Z_MEM_ERROR, Z_NEED_DICT, Z_OK, Z_STREAM_END};
 use stream::{Checksum, Code, Stream};
 
 use crate::support::error;
 
 const CHUNK: usize = 16 << 10;
+const MAX_WINDOW_BITS: i64 = 15;
+const DEFAULT_MEMORY_LEVEL: i64 = 8;
 
 #[derive(Trace)]
 struct Engine {
@@ -62,6 +64,60 @@ fn narrow(number: i64) -> i32 {
     number.clamp(-1000, 1000) as i32
 }
 
+/// Appends to `output` until that has `limit` bytes. It returns how much of `input` it used, and why it stopped: `end`,
+/// `dictionary`, `full` or `hungry`.
+fn pump(
+    cx: &mut Cx,
+    this: Gc<Engine>,
+    input: Str,
+    flush: i32,
+    output: Str,
+    limit: usize,
+) -> Result<(usize, &'static str)> {
+    let (mut used, mut room) = (0, [0; CHUNK]);
+    let reason = loop {
+        let wanted = limit.saturating_sub(output.len()).min(CHUNK);
+        if wanted == 0 {
+            break "full";
+        }
+        cx.poll()?;
+        cx.check_allocation(output.len() + wanted)?;
+        let rest = input.as_bytes(cx).get(used..).unwrap_or_default();
+        let (code, read, written) = this.stream.borrow_mut().step(rest, &mut room[..wanted], flush);
+        used += read;
+        output.append(cx, &room[..written]);
+        match code {
+            Z_STREAM_END => break "end",
+            Z_NEED_DICT => break "dictionary",
+            Z_OK | Z_BUF_ERROR if written == wanted || (read > 0 && read < rest.len()) => {}
+            Z_OK | Z_BUF_ERROR => break "hungry",
+            _ => {
+                let message = this.stream.borrow().message();
+                return Err(failure(cx, code, message));
+            }
+        }
+    };
+    Ok((used, reason))
+}
+
+/// The engines of the last `Zlib.deflate` and `Zlib.inflate`. For a short text, making one costs more than running it.
+#[derive(Default, Trace)]
+struct Spares {
+    /// With its level.
+    deflating: Cell<Option<(i64, Gc<Engine>)>>,
+    inflating: Cell<Option<Gc<Engine>>>,
+}
+
+impl Extension for Spares {}
+
+/// Runs an engine from its start over all of `input`. It is `None` if the stream does not end there.
+fn run_whole(cx: &mut Cx, engine: Gc<Engine>, input: Str, flush: i32) -> Result<Option<Str>> {
+    let (code, output) = (engine.stream.borrow_mut().reset(), cx.string_in(&[], Encoding::BINARY));
+    check(cx, code)?;
+    let (_, reason) = pump(cx, engine, input.copy(cx), flush, output, usize::MAX)?;
+    Ok((reason == "end").then_some(output))
+}
+
 #[methods("Zlib::Engine")]
 impl Engines {
     #[method(singleton)]
@@ -80,34 +136,35 @@ impl Engines {
         new_engine(cx, copy)
     }
 
-    /// Appends to `output` until that has `limit` bytes. It returns how much of `input` it used, and why it stopped:
-    /// `:end`, `:dictionary`, `:full` or `:hungry`.
+    #[method(singleton)]
+    fn deflate_whole(cx: &mut Cx, class: Value, input: Str, level: i64) -> Result<Option<Str>> {
+        let engine = match cx.state::<Spares>().deflating.take() {
+            Some((spare_level, spare)) if spare_level == level => spare,
+            _ => Self::deflating(cx, class, level, MAX_WINDOW_BITS, DEFAULT_MEMORY_LEVEL, 0)?,
+        };
+        let output = run_whole(cx, engine, input, Z_FINISH);
+        cx.state::<Spares>().deflating.set(Some((level, engine)));
+        output
+    }
+
+    #[method(singleton)]
+    fn inflate_whole(cx: &mut Cx, class: Value, input: Str) -> Result<Option<Str>> {
+        let engine =
+            cx.state::<Spares>().inflating.take().map_or_else(|| Self::inflating(cx, class, MAX_WINDOW_BITS), Ok)?;
+        let output = run_whole(cx, engine, input, Z_FINISH);
+        cx.state::<Spares>().inflating.set(Some(engine));
+        output
+    }
+
+    #[method("sync_point?")]
+    fn is_at_sync_point(_: &mut Cx, this: Gc<Engine>) -> bool {
+        this.stream.borrow().is_at_sync_point()
+    }
+
     #[method]
     fn run(cx: &mut Cx, this: Gc<Engine>, input: Str, flush: i64, output: Str, limit: i64) -> Result<(usize, Sym)> {
         cx.check_mutable(output.value())?;
-        let (mut used, mut room) = (0, [0; CHUNK]);
-        let reason = loop {
-            let wanted = usize::try_from(limit).unwrap_or(0).saturating_sub(output.len()).min(CHUNK);
-            if wanted == 0 {
-                break "full";
-            }
-            cx.poll()?;
-            cx.check_allocation(output.len() + wanted)?;
-            let rest = input.as_bytes(cx).get(used..).unwrap_or_default();
-            let (code, read, written) = this.stream.borrow_mut().step(rest, &mut room[..wanted], narrow(flush));
-            used += read;
-            output.append(cx, &room[..written]);
-            match code {
-                Z_STREAM_END => break "end",
-                Z_NEED_DICT => break "dictionary",
-                Z_OK | Z_BUF_ERROR if written == wanted || (read > 0 && read < rest.len()) => {}
-                Z_OK | Z_BUF_ERROR => break "hungry",
-                _ => {
-                    let message = this.stream.borrow().message();
-                    return Err(failure(cx, code, message));
-                }
-            }
-        };
+        let (used, reason) = pump(cx, this, input, narrow(flush), output, usize::try_from(limit).unwrap_or(0))?;
         Ok((used, cx.intern(reason)))
     }
 

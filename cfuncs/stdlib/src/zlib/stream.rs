@@ -24,6 +24,10 @@ unsafe extern "C" fn release(_: *mut c_void, memory: *mut c_void) {
     unsafe { libc::free(memory) }
 }
 
+unsafe extern "C" {
+    fn inflateSyncPoint(stream: *mut sys::z_stream) -> Code;
+}
+
 /// zlib counts in 32 bits.
 const MAX_LEN: usize = 1 << 30;
 const SIZE: i32 = size_of::<sys::z_stream>() as i32;
@@ -69,6 +73,18 @@ impl Stream {
         let copy = if self.is_deflating { sys::deflateCopy } else { sys::inflateCopy };
         // SAFETY: the source is initialized in that direction.
         Stream::new(self.is_deflating, |raw| unsafe { copy(raw, self.raw) })
+    }
+
+    /// Starts anew with the same settings and memory.
+    pub fn reset(&mut self) -> Code {
+        let reset = if self.is_deflating { sys::deflateReset } else { sys::inflateReset };
+        // SAFETY: the stream is initialized in that direction.
+        unsafe { reset(self.raw) }
+    }
+
+    pub fn is_at_sync_point(&self) -> bool {
+        // SAFETY: the stream is initialized for inflating, and is only read.
+        !self.is_deflating && unsafe { inflateSyncPoint(self.raw) } == 1
     }
 
     pub fn fields(&self) -> &sys::z_stream {

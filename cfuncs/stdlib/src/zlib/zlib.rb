@@ -1,3 +1,4 @@
+# builtin: true
 # Zlib's streams. Input waits in one buffer and output in another, with a native engine between them.
 
 module Zlib
@@ -27,7 +28,7 @@ module Zlib
     CHUNK, UNLIMITED = 16_384, 2**62 - 1
     private_constant :CHUNK, :UNLIMITED
 
-    def avail_in = engine && @input.bytesize
+    def avail_in = engine && @__input.bytesize
     def avail_out = engine && 0
     def avail_out=(_size)
       engine
@@ -37,14 +38,14 @@ module Zlib
     def total_out = engine.totals[1]
     def adler = engine.checksum
     def data_type = engine.data_type
-    def finished? = engine && @finished
+    def finished? = engine && @__finished
     alias stream_end? finished?
-    def closed? = @engine.nil?
+    def closed? = @__engine.nil?
     alias ended? closed?
 
     def close
       engine
-      @engine = nil
+      @__engine = nil
     end
     alias end close
 
@@ -55,30 +56,30 @@ module Zlib
 
     def finish(&) = run("", FINISH, &) || take_output(&)
     def flush_next_out(&) = take_output(&)
-    def flush_next_in = @input.tap { @input = "".b }
+    def flush_next_in = @__input.tap { @__input = "".b }
 
     private
 
     def initialize_copy(_)
-      @engine, @input, @output = engine.copy, @input.dup, @output.dup
+      @__engine, @__input, @__output = engine.copy, @__input.dup, @__output.dup
     end
 
-    def engine = @engine || raise(Error, "stream is not ready")
+    def engine = @__engine || raise(Error, "stream is not ready")
     def bytes_of(text) = "".b.replace(text).force_encoding(Encoding::BINARY)
 
     def start
-      @engine, @input, @output, @finished = new_engine, "".b, "".b, false
+      @__engine, @__input, @__output, @__finished = new_engine, "".b, "".b, false
       nil
     end
 
     # With a block, the output is yielded in whole chunks until the stream ends.
     def run(text, flush)
-      @input = @input.empty? ? bytes_of(text) : @input << bytes_of(text)
+      @__input = @__input.empty? ? bytes_of(text) : @__input << bytes_of(text)
       until finished?
-        used, reason = engine.run(@input, flush, @output, block_given? ? CHUNK : UNLIMITED)
-        @input = @input.byteslice(used..)
+        used, reason = engine.run(@__input, flush, @__output, block_given? ? CHUNK : UNLIMITED)
+        @__input = @__input.byteslice(used..)
         case reason
-        when :end then @finished = true
+        when :end then @__finished = true
         when :full then yield take_output
         when :dictionary then supply_dictionary
         else flush == FINISH ? raise(BufError, "buffer error") : break
@@ -87,8 +88,8 @@ module Zlib
     end
 
     def take_output
-      return if block_given? && !@finished
-      output, @output = @output, "".b
+      return if block_given? && !@__finished
+      output, @__output = @__output, "".b
       return output unless block_given?
       yield output
       nil
@@ -97,6 +98,8 @@ module Zlib
 
   class Deflate < ZStream
     def self.deflate(text, level = nil, &)
+      return Engine.deflate_whole(text, level || DEFAULT_COMPRESSION) unless block_given?
+
       stream = Deflate.new(level)
       stream.deflate("".b.replace(text), FINISH, &)
     ensure
@@ -104,7 +107,7 @@ module Zlib
     end
 
     def initialize(level = nil, window_bits = nil, memory_level = nil, strategy = nil)
-      @settings = [level || DEFAULT_COMPRESSION, window_bits || MAX_WBITS, memory_level || DEF_MEM_LEVEL, strategy || DEFAULT_STRATEGY]
+      @__settings = [level || DEFAULT_COMPRESSION, window_bits || MAX_WBITS, memory_level || DEF_MEM_LEVEL, strategy || DEFAULT_STRATEGY]
       start
     end
 
@@ -117,9 +120,9 @@ module Zlib
     def flush(flush = SYNC_FLUSH, &) = deflate("", flush, &)
 
     def params(level, strategy)
-      @settings[0], @settings[3] = level || DEFAULT_COMPRESSION, strategy || DEFAULT_STRATEGY
+      @__settings[0], @__settings[3] = level || DEFAULT_COMPRESSION, strategy || DEFAULT_STRATEGY
       run("", 5) if total_in > 0
-      engine.tune(@settings[0], @settings[3])
+      engine.tune(@__settings[0], @__settings[3])
     end
 
     def set_dictionary(words)
@@ -129,7 +132,7 @@ module Zlib
 
     private
 
-    def new_engine = Engine.deflating(*@settings)
+    def new_engine = Engine.deflating(*@__settings)
 
     def feed(text, flush, &)
       return run("", FINISH, &) if text.nil?
@@ -140,6 +143,9 @@ module Zlib
 
   class Inflate < ZStream
     def self.inflate(text, &)
+      whole = Engine.inflate_whole(text) unless block_given?
+      return whole if whole
+
       stream = Inflate.new
       stream.__send__(:run, text, FINISH, &)
       stream.flush_next_out(&)
@@ -148,55 +154,55 @@ module Zlib
     end
 
     def initialize(window_bits = nil)
-      @window_bits, @dictionaries = window_bits || MAX_WBITS, {}
+      @__window_bits, @__dictionaries = window_bits || MAX_WBITS, {}
       start
     end
 
     # What follows the end of the stream passes through.
     def inflate(text, buffer: nil, &)
       raise TypeError, "buffer argument must be a string" unless buffer.nil? || String === buffer
+      return inflate(text) { yield buffer.replace(it) } if buffer && block_given?
       if finished?
         output = text.nil? ? take_output(&) : "".b
-        @output << bytes_of(text) if text
+        @__output << bytes_of(text) if text
       else
         text.nil? ? run("", FINISH, &) : run(text, SYNC_FLUSH, &)
         output = take_output(&)
-        @output << flush_next_in if @finished
+        @__output << flush_next_in if @__finished
       end
       buffer && output ? buffer.replace(output) : output
     end
 
     def <<(text)
-      return tap { @output << bytes_of(text) if text } if finished?
+      return tap { @__output << bytes_of(text) if text } if finished?
       text.nil? ? run("", FINISH) : run(text, SYNC_FLUSH)
-      @output << flush_next_in if @finished
+      @__output << flush_next_in if @__finished
       self
     end
 
     def add_dictionary(words)
-      @dictionaries[Zlib.adler32(words)] = words
+      @__dictionaries[Zlib.adler32(words)] = words
       nil
     end
 
     def set_dictionary(words)
       engine.dictionary = words
-      run("", SYNC_FLUSH) unless @input.empty?
       words
     end
 
     def sync(text)
-      @input << bytes_of(text)
-      used, found = engine.sync(@input)
-      @input = @input.byteslice(used..)
+      @__input << bytes_of(text)
+      used, found = engine.sync(@__input)
+      @__input = @__input.byteslice(used..)
       found
     end
 
-    def sync_point? = raise(NotImplementedError, "Zlib::Inflate#sync_point? is not implemented")
+    def sync_point? = engine.sync_point?
 
     private
 
-    def new_engine = Engine.inflating(@window_bits)
-    def supply_dictionary = engine.dictionary = @dictionaries[adler] || raise(NeedDict, "need dictionary")
+    def new_engine = Engine.inflating(@__window_bits)
+    def supply_dictionary = engine.dictionary = @__dictionaries[adler] || raise(NeedDict, "need dictionary")
   end
 end
 

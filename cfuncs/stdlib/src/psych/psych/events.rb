@@ -7,21 +7,34 @@ module Psych
 
     (EVENTS + %i[empty event_location]).each { define_method(it) { |*| } }
     def streaming? = false
+
+    class DumperOptions
+      attr_accessor :line_width, :indentation, :canonical
+
+      def initialize
+        @line_width, @indentation, @canonical = 0, 2, false
+      end
+    end
+
+    OPTIONS = DumperOptions.new
   end
 
   class Parser
     ANY, UTF8, UTF16LE, UTF16BE = 0, 1, 2, 3
 
+    class Mark < Struct.new(:index, :line, :column); end
+
     attr_accessor :handler
+    attr_writer :external_encoding
 
     def initialize(handler = Handler.new)
       @handler = handler
     end
 
+    def mark = Mark.new(*position)
+
     def parse(yaml, path = yaml.respond_to?(:path) ? yaml.path : "<unknown>")
-      text = String.new(yaml.respond_to?(:read) ? yaml.read : yaml)
-      text = text.encode(Encoding::UTF_8) unless text.ascii_only? || text.encoding == Encoding::BINARY
-      failure = send_events(text, @handler, true)
+      failure = send_events(yaml, @handler)
       failure ? raise(SyntaxError.new(path, *failure)) : self
     end
   end

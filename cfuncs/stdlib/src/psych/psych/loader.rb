@@ -10,7 +10,12 @@ module Psych
       @tag, @map, @seq, @scalar, @object, @type, @implicit, @style = tag, {}, [], nil, nil, :map, false, Nodes::Mapping::BLOCK
     end
 
-    def scalar = @scalar
+
+    def scalar(*tag_and_value)
+      represent_scalar(*tag_and_value.first(2)) unless tag_and_value.empty?
+      @scalar
+    end
+
     def [](key) = (@type = :map) && @map[key]
     def represent_scalar(tag, value) = (@tag, self.scalar = tag, value)
     def represent_seq(tag, list) = (@tag, self.seq = tag, list)
@@ -34,7 +39,7 @@ module Psych
   end
 
   module Visitors
-    class ToRuby
+    class ToRuby < Visitor
       def self.create(**options) = with(ClassLoader.new, **options)
 
       def self.with(loader, aliases: true, strict_integer: false, parse_symbols: true, symbolize_names: false, freeze: false)
@@ -49,22 +54,20 @@ module Psych
       end
 
       def accept(node)
-        object =
-          case node
-          when Nodes::Scalar then register(node, node.tag ? tagged_scalar(node) : untagged_scalar(node))
-          when Nodes::Mapping then node.tag ? tagged_mapping(node) : fill_hash(register(node, {}), node)
-          when Nodes::Sequence then node.tag ? tagged_sequence(node) : fill_array(register(node, []), node)
-          when Nodes::Alias then follow(node)
-          when Nodes::Document then accept(node.root)
-          else node.children.map { accept(it) }
-          end
+        object = visit(node)
         object = convert_domain_type(node.tag, object) if node.tag && !@domain_types.empty?
         @freeze ? (String === object ? -object : object.freeze) : object
       end
 
+      def visit_Psych_Nodes_Scalar(node) = register(node, node.tag ? tagged_scalar(node) : untagged_scalar(node))
+      def visit_Psych_Nodes_Mapping(node) = node.tag ? tagged_mapping(node) : fill_hash(register(node, {}), node)
+      def visit_Psych_Nodes_Sequence(node) = node.tag ? tagged_sequence(node) : fill_array(register(node, []), node)
+      def visit_Psych_Nodes_Alias(node) = @anchors.fetch(node.anchor) { raise AnchorNotDefined, node.anchor }
+      def visit_Psych_Nodes_Document(node) = accept(node.root)
+      def visit_Psych_Nodes_Stream(node) = node.children.map { accept(it) }
+
       private
 
-      def follow(node) = @anchors.fetch(node.anchor) { raise AnchorNotDefined, node.anchor }
       def class_named(name) = @class_loader.load(name)
       def untagged_scalar(node) = node.quoted ? node.value : @scanner.tokenize(node.value)
       def fields(node) = fill_hash({}, node, false)
@@ -117,7 +120,7 @@ module Psych
         when "!ruby/class", "!ruby/module" then class_named(text)
         when "!ruby/encoding" then Encoding.find(text)
         when "!ruby/object:BigDecimal" then class_named("BigDecimal")._load(text)
-        when "!ruby/object:DateTime" then class_named("DateTime") && @scanner.parse_time(text).to_datetime
+        when "!ruby/object:DateTime" then date_time(class_named("DateTime"), @scanner.parse_time(text))
         when "!ruby/object:Complex" then class_named("Complex") && Complex(text)
         when "!ruby/object:Rational" then class_named("Rational") && Rational(text)
         when "!ruby/regexp" then regexp(text)
@@ -126,6 +129,10 @@ module Psych
           class_named("Range").new(@scanner.tokenize(first), @scanner.tokenize(last), dots == "...")
         else untagged_scalar(node)
         end
+      end
+
+      def date_time(type, time)
+        type.civil(time.year, time.month, time.day, time.hour, time.min, time.sec + time.subsec, time.utc_offset / 86_400r)
       end
 
       def regexp(text)
@@ -168,8 +175,9 @@ module Psych
         when "hash-with-ivars" then with_ivars(node, (class_named(name) || Hash).allocate) { |hash, part| fill_hash(hash, part) }
         when "array" then with_ivars(node, class_named(name).allocate) { |array, part| fill_array(array, part) }
         when "string", "str"
+          text = register(node, (class_named(name) || String).allocate)
           values = fields(node)
-          restore(register(node, (class_named(name) || String).allocate.replace(values.delete("str"))), values, node)
+          restore(text.replace(values.delete("str")), values, node)
         when "marshalable" then register(node, class_named(name).allocate).tap { it.marshal_load(fields(node).values) }
         else fill_hash(register(node, {}), node)
         end
@@ -184,14 +192,7 @@ module Psych
         end
       end
 
-      def plain_object(node, type)
-        object = register(node, type.allocate)
-        values = fields(node)
-        if ::Set === object && values.key?("hash")
-          ::Set.instance_method(:merge).bind_call(object, values.delete("hash").keys)
-        end
-        restore(object, values, node)
-      end
+      def plain_object(node, type) = restore(register(node, type.allocate), fields(node), node)
 
       def restore(object, values, node)
         return decode(node, object, :map=, values) if object.respond_to?(:init_with)
@@ -237,7 +238,7 @@ module Psych
     end
 
     class NoAliasRuby < ToRuby
-      private def follow(_node) = raise(AliasesNotEnabled)
+      def visit_Psych_Nodes_Alias(_node) = raise(AliasesNotEnabled)
     end
   end
 end

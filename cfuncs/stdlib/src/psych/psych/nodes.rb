@@ -1,4 +1,4 @@
-# The tree of a YAML stream. A node's `emit` sends its events to a handler.
+# The tree of a YAML stream.
 
 module Psych
   module Nodes
@@ -26,9 +26,8 @@ module Psych
       alias transform to_ruby
 
       def yaml(io = nil, options = {})
-        emitter = Emitter.new(io || output = Output.new(String.new(encoding: Encoding::UTF_8)))
-        %i[indentation line_width canonical].each { emitter.public_send(:"#{it}=", options[it]) if options[it] }
-        emit(emitter)
+        output = io || Output.new(String.new(encoding: Encoding::UTF_8))
+        Visitors::Emitter.new(output, options).accept(self)
         io || output.text
       end
       alias to_yaml yaml
@@ -47,12 +46,6 @@ module Psych
       end
 
       def stream? = true
-
-      def emit(handler)
-        handler.start_stream(@encoding)
-        @children.each { it.emit(handler) }
-        handler.end_stream
-      end
     end
 
     class Document < Node
@@ -65,12 +58,6 @@ module Psych
 
       def root = @children.first
       def document? = true
-
-      def emit(handler)
-        handler.start_document(@version, @tag_directives, @implicit)
-        @children.each { it.emit(handler) }
-        handler.end_document(@implicit_end)
-      end
     end
 
     module Collection
@@ -89,24 +76,12 @@ module Psych
       include Collection
 
       def sequence? = true
-
-      def emit(handler)
-        handler.start_sequence(@anchor, @tag, @implicit, @style)
-        @children.each { it.emit(handler) }
-        handler.end_sequence
-      end
     end
 
     class Mapping < Node
       include Collection
 
       def mapping? = true
-
-      def emit(handler)
-        handler.start_mapping(@anchor, @tag, @implicit, @style)
-        @children.each { it.emit(handler) }
-        handler.end_mapping
-      end
     end
 
     class Scalar < Node
@@ -119,7 +94,6 @@ module Psych
       end
 
       def scalar? = true
-      def emit(handler) = handler.scalar(@value, @anchor, @tag, @plain, @quoted, @style)
     end
 
     class Alias < Node
@@ -130,7 +104,6 @@ module Psych
       end
 
       def alias? = true
-      def emit(handler) = handler.alias(@anchor)
     end
   end
 end

@@ -1,3 +1,4 @@
+# builtin: true
 # Writing the gzip format: a header, a raw deflate stream, then a checksum and a length.
 
 module Zlib
@@ -13,7 +14,7 @@ module Zlib
     class LengthError < Error; end
 
     module Path
-      def path = @io.path
+      def path = @__io.path
     end
 
     HAS_HEADER_CRC, HAS_EXTRA, HAS_NAME, HAS_COMMENT = 2, 4, 8, 16
@@ -29,20 +30,20 @@ module Zlib
       end
     end
 
-    def to_io = stream && @io
-    def crc = stream && @crc
-    def level = stream && @level
-    def os_code = stream && @os_code
-    def mtime = stream && Time.at(@mtime || 0)
-    def orig_name = stream && @name.dup
-    def comment = stream && @comment.dup
-    def sync = stream && @sync
-    def external_encoding = @encoding
-    def closed? = @stream.nil?
-    def close = finish.tap { it.close if it.respond_to?(:close) }
+    def to_io = stream && @__io
+    def crc = stream && @__crc
+    def level = stream && @__level
+    def os_code = stream && @__os_code
+    def mtime = stream && Time.at(@__mtime || 0)
+    def orig_name = stream && @__name.dup
+    def comment = stream && @__comment.dup
+    def sync = stream && @__sync
+    def external_encoding = @__encoding
+    def closed? = @__stream.nil?
+    def close = (finish.tap { it.close if it.respond_to?(:close) } unless closed?)
 
     def sync=(flag)
-      @sync = stream && !!flag
+      @__sync = stream && !!flag
     end
 
     def finish
@@ -50,42 +51,42 @@ module Zlib
       begin
         end_member
       ensure
-        @stream = nil
+        @__stream = nil
       end
-      @io
+      @__io
     end
 
     private
 
-    def stream = @stream || raise(Error, "closed gzip stream")
+    def stream = @__stream || raise(Error, "closed gzip stream")
 
     def attach(io, stream, options)
-      @io, @stream, @crc, @sync = io, stream, 0, false
+      @__io, @__stream, @__crc, @__sync = io, stream, 0, false
       external, internal = options[:encoding]&.to_s&.split(":")
-      @encoding = Encoding.find(options[:external_encoding] || external || Encoding.default_external)
-      @internal = options[:internal_encoding] || internal
+      @__encoding = Encoding.find(options[:external_encoding] || external || Encoding.default_external)
+      @__internal = options[:internal_encoding] || internal
       extend Path if io.respond_to?(:path)
     end
   end
 
   class GzipWriter < GzipFile
-    def self.open(path, level = nil, strategy = nil, &) = wrap(File.open(path, "wb"), level, strategy, &)
+    def self.open(path, *args, **options, &) = wrap(File.open(path, "wb"), *args, **options, &)
 
     def initialize(io, level = nil, strategy = nil, **options)
-      @level, @os_code = level || DEFAULT_COMPRESSION, OS_CODE
+      @__level, @__os_code = level || DEFAULT_COMPRESSION, OS_CODE
       attach(io, Deflate.new(level, -MAX_WBITS, DEF_MEM_LEVEL, strategy), options)
     end
 
     def mtime=(time)
-      @mtime = check_header && Integer(time)
+      @__mtime = check_header && Integer(time)
     end
 
     def orig_name=(name)
-      @name = check_header && String.new(name)[/\A[^\0]*/]
+      @__name = check_header && String.new(name)[/\A[^\0]*/]
     end
 
     def comment=(text)
-      @comment = check_header && String.new(text)[/\A[^\0]*/]
+      @__comment = check_header && String.new(text)[/\A[^\0]*/]
     end
 
     def pos = stream.total_in
@@ -96,16 +97,16 @@ module Zlib
     def write(*objects)
       objects.sum do |object|
         text = object.to_s
-        text = text.encode(@encoding) if @internal && @encoding != Encoding::BINARY
-        @crc = Zlib.crc32(text, @crc)
-        send_out(stream.deflate(text, @sync ? SYNC_FLUSH : NO_FLUSH))
+        text = text.encode(@__encoding) if @__internal && @__encoding != Encoding::BINARY
+        @__crc = Zlib.crc32(text, @__crc)
+        send_out(stream.deflate(text, @__sync ? SYNC_FLUSH : NO_FLUSH))
         text.bytesize
       end
     end
 
     def flush(flush = SYNC_FLUSH)
       send_out(stream.flush(flush))
-      @io.flush if @io.respond_to?(:flush)
+      @__io.flush if @__io.respond_to?(:flush)
       self
     end
 
@@ -122,23 +123,23 @@ module Zlib
 
     private
 
-    def check_header = stream && (@started ? raise(GzipFile::Error, "header is already written") : true)
+    def check_header = stream && (@__started ? raise(GzipFile::Error, "header is already written") : true)
 
     def header
-      flags = (@name ? HAS_NAME : 0) | (@comment ? HAS_COMMENT : 0)
-      effort = { BEST_SPEED => 4, BEST_COMPRESSION => 2 }.fetch(@level, 0)
-      texts = [@name, @comment].compact
-      [0x1f, 0x8b, 8, flags, @mtime ||= Time.now.to_i, effort, @os_code, *texts].pack("C4VC2#{"Z*" * texts.size}")
+      flags = (@__name ? HAS_NAME : 0) | (@__comment ? HAS_COMMENT : 0)
+      effort = { BEST_SPEED => 4, BEST_COMPRESSION => 2 }.fetch(@__level, 0)
+      texts = [@__name, @__comment].compact
+      [0x1f, 0x8b, 8, flags, @__mtime ||= Time.now.to_i, effort, @__os_code, *texts].pack("C4VC2#{"Z*" * texts.size}")
     end
 
     def send_out(bytes)
-      bytes, @started = header << bytes, true unless @started
+      bytes, @__started = header << bytes, true unless @__started
       return if bytes.empty?
-      @io.write(bytes)
-      @io.flush if @sync && @io.respond_to?(:flush)
+      @__io.write(bytes)
+      @__io.flush if @__sync && @__io.respond_to?(:flush)
     end
 
-    def end_member = send_out(stream.finish << [@crc, pos].pack("V2"))
+    def end_member = send_out(stream.finish << [@__crc, pos].pack("V2"))
   end
 
   # A String as the IO of `gzip` and `gunzip`.

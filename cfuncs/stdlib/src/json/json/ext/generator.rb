@@ -48,9 +48,13 @@ module JSON::Ext::Generator
     alias escape_slash= script_safe=
 
     def check_circular? = max_nesting != 0
-    def [](name) = respond_to?(name) ? __send__(name) : instance_variable_get(:"@#{name}")
+    def [](name)
+      JSON.__send__(:deprecated, "JSON::State#[]")
+      respond_to?(name) ? __send__(name) : instance_variable_get(:"@#{name}")
+    end
 
     def []=(name, value)
+      JSON.__send__(:deprecated, "JSON::State#[]=")
       respond_to?(:"#{name}=") ? __send__(:"#{name}=", value) : instance_variable_set(:"@#{name}", value)
     end
 

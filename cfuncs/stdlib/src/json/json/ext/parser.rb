@@ -1,6 +1,10 @@
 # The parser's options that call Ruby code. They all become one `on_load` hook.
 
 class JSON::Ext::Parser
+  IMPLICIT_ADDITIONS = "JSON.load implicit support for `create_additions: true` is deprecated and will be removed in 3.0, " \
+                       "use JSON.unsafe_load or explicitly pass `create_additions: true`".freeze
+  private_constant :IMPLICIT_ADDITIONS
+
   class << self
     def with_hooks(options)
       return options unless Hash === options
@@ -40,7 +44,10 @@ class JSON::Ext::Parser
           elsif object_class === value && (name = value[id])
             class_named(name)
           end
-        target && creatable?(target) ? target.json_create(value) : value
+        next value unless target && creatable?(target)
+
+        JSON.__send__(:warn_of_change, IMPLICIT_ADDITIONS) if options[:create_additions].nil?
+        target.json_create(value)
       end
     end
 
@@ -70,4 +77,15 @@ class JSON::Ext::Parser
 
   def source = @source.dup
   def parse = JSON.parse(@source, @options)
+end
+
+# A parser's options, for many texts.
+class JSON::Ext::ParserConfig
+  JSON::Ext::Parser::Config = self
+
+  def initialize(options)
+    @options = options.dup
+  end
+
+  def parse(source) = JSON::Ext::Parser.parse(source, @options)
 end

@@ -1,0 +1,186 @@
+//! `Psych::Parser`: sends the events of a String, or of an IO as it is read, to a handler.
+
+use std::cell::Cell;
+use std::ffi::CString;
+
+use lazuli_cfuncs::text::{default_internal, encoding_value, to_encoding};
+use lazuli_interp::{
+    Allocator, Array, Core, Cx, Encoding, Gc, IntoValue, Native, Result, Str, Trace, Value, methods, raise,
+};
+
+use super::libyaml::{self, Event, Name, SyntaxError};
+
+/// For each token, libyaml looks at every bracket that is open.
+const MOST_LEVELS: usize = 10_000;
+
+#[derive(Default, Trace)]
+struct Parser {
+    #[trace(unsafe_skip)]
+    mark: Cell<[u64; 3]>,
+}
+
+impl Native for Parser {}
+
+pub fn define(cx: &Cx) {
+    let class = cx.define_class("Psych::Parser", Core::Object);
+    cx.set_allocator(class, Allocator::Custom(|cx, class| Ok(cx.new_native(class, Parser::default()).value())));
+    cx.define_builtins(Parsing::METHODS);
+}
+
+enum Source {
+    /// A copy that nothing else can write to, and how much of it has been read.
+    Text(Str, usize),
+    Io(Value),
+}
+
+impl Source {
+    /// With libyaml's number for its encoding. A String in another encoding than libyaml's three is converted.
+    fn open(cx: &mut Cx, yaml: Value) -> Result<(Source, u32)> {
+        let numbered = |encoding| match encoding {
+            Encoding::UTF_8 | Encoding::US_ASCII => 1,
+            Encoding::UTF_16LE => 2,
+            Encoding::UTF_16BE => 3,
+            _ => 0,
+        };
+        if yaml.class_key() != lazuli_interp::heap::ClassKey::STRING && cx.responds_to(yaml, "read", false)? {
+            let encoding = cx.try_call(yaml, "external_encoding", &[])?.and_then(Value::non_nil);
+            let encoding = encoding.map(|it| to_encoding(cx, it)).transpose()?;
+            return Ok((Source::Io(yaml), encoding.map_or(0, numbered)));
+        }
+        let mut text = cx.to_str(yaml)?;
+        if numbered(text.encoding()) == 0 && text.encoding() != Encoding::BINARY {
+            text = converted(cx, text, Encoding::UTF_8)?;
+        }
+        Ok((Source::Text(text.copy(cx), 0), numbered(text.encoding()).max(1)))
+    }
+
+    fn read(&mut self, cx: &mut Cx, buffer: &mut [u8]) -> Result<usize> {
+        let bytes = match self {
+            Source::Text(text, start) => {
+                let rest = &text.as_bytes(cx)[*start..];
+                *start += rest.len().min(buffer.len());
+                &rest[..rest.len().min(buffer.len())]
+            }
+            Source::Io(io) => {
+                let Some(part) = cx.call(*io, "read", &[buffer.len().into_value(cx)])?.non_nil() else { return Ok(0) };
+                let part = cx.to_str(part)?;
+                if part.len() > buffer.len() {
+                    raise!(cx, IOError, "read returned more than the {} bytes that were asked for", buffer.len());
+                }
+                part.as_bytes(cx)
+            }
+        };
+        buffer[..bytes.len()].copy_from_slice(bytes);
+        Ok(bytes.len())
+    }
+}
+
+/// It stays as it is if it cannot be converted.
+fn converted(cx: &mut Cx, text: Str, encoding: Encoding) -> Result<Str> {
+    match cx.call_original(text.value(), "encode", &[encoding_value(cx, encoding)]) {
+        Ok(result) => cx.to_str(result),
+        Err(thrown) => cx.rescue(thrown, Core::EncodingError).map(|_| text),
+    }
+}
+
+/// In the default internal encoding, if there is one.
+fn text_value(cx: &mut Cx, bytes: &[u8]) -> Result<Value> {
+    let text = cx.string(bytes);
+    match default_internal(cx) {
+        None | Some(Encoding::UTF_8) => Ok(text.value()),
+        Some(internal) => converted(cx, text, internal).map(Str::value),
+    }
+}
+
+fn name_value(cx: &mut Cx, name: &Name) -> Result<Value> {
+    name.as_ref().map_or(Ok(Value::NIL), |name| text_value(cx, name.to_bytes()))
+}
+
+fn directives_value(cx: &mut Cx, directives: &[[CString; 2]]) -> Result<Value> {
+    let pairs = cx.array(&[]);
+    for [handle, prefix] in directives {
+        let pair = (text_value(cx, handle.as_bytes())?, text_value(cx, prefix.as_bytes())?);
+        pairs.push(cx, pair.into_value(cx));
+    }
+    Ok(pairs.value())
+}
+
+fn deliver(cx: &mut Cx, handler: Value, event: &Event) -> Result<Value> {
+    let number = |number: u32| Value::fixnum(number.into());
+    match *event {
+        Event::StreamStart { encoding } => cx.call(handler, "start_stream", &[number(encoding)]),
+        Event::StreamEnd => cx.call(handler, "end_stream", &[]),
+        Event::DocumentStart { version, ref directives, is_implicit } => {
+            let version = version.map_or(Vec::new(), Vec::from).into_value(cx);
+            let args = [version, directives_value(cx, directives)?, Value::bool(is_implicit)];
+            cx.call(handler, "start_document", &args)
+        }
+        Event::DocumentEnd { is_implicit } => cx.call(handler, "end_document", &[Value::bool(is_implicit)]),
+        Event::Alias(ref anchor) => name_value(cx, anchor).and_then(|anchor| cx.call(handler, "alias", &[anchor])),
+        Event::Scalar { text, ref anchor, ref tag, is_plain, is_quoted, style } => {
+            let (text, anchor, tag) = (text_value(cx, text)?, name_value(cx, anchor)?, name_value(cx, tag)?);
+            let args = [text, anchor, tag, Value::bool(is_plain), Value::bool(is_quoted), number(style)];
+            cx.call(handler, "scalar", &args)
+        }
+        Event::Start { is_mapping, ref anchor, ref tag, is_implicit, style } => {
+            let args = [name_value(cx, anchor)?, name_value(cx, tag)?, Value::bool(is_implicit), number(style)];
+            cx.call(handler, if is_mapping { "start_mapping" } else { "start_sequence" }, &args)
+        }
+        Event::End { is_mapping } => cx.call(handler, if is_mapping { "end_mapping" } else { "end_sequence" }, &[]),
+    }
+}
+
+fn count_levels(levels: &mut usize, event: &Event, [line, column, ..]: [u64; 4]) -> Result<(), SyntaxError> {
+    match event {
+        Event::Start { .. } if *levels == MOST_LEVELS => {
+            let problem = Some(c"nesting too deep".into());
+            return Err(SyntaxError { line: line + 1, column: column + 1, offset: 0, problem, context: None });
+        }
+        Event::Start { .. } => *levels += 1,
+        Event::End { .. } => *levels -= 1,
+        _ => {}
+    }
+    Ok(())
+}
+
+fn error_fields(cx: &Cx, error: SyntaxError) -> Array {
+    let numbers = [error.line, error.column, error.offset].map(|it| it.into_value(cx));
+    let texts = [error.problem, error.context].map(|text| text.map(|it| cx.string(it.to_bytes())).into_value(cx));
+    cx.array_from(numbers.into_iter().chain(texts))
+}
+
+#[methods("Psych::Parser")]
+impl Parsing {
+    /// Returns nil, or the line, column, offset, problem and context of a syntax error.
+    #[method(private)]
+    fn send_events(cx: &mut Cx, this: Gc<Parser>, yaml: Value, handler: Value) -> Result<Option<Array>> {
+        let (mut source, encoding) = Source::open(cx, yaml)?;
+        let (mut parser, mut levels) = (libyaml::Parser::new(encoding), 0);
+        let event_location = cx.intern("event_location");
+        loop {
+            let mut reading = Ok(());
+            let next = parser.next(&mut |buffer| {
+                let filled = cx.check_halt().and_then(|()| source.read(cx, buffer));
+                filled.map_err(|thrown| reading = Err(thrown)).ok()
+            });
+            reading?;
+            this.mark.set(parser.mark());
+            let event = parser.current();
+            let place = match next.and_then(|place| count_levels(&mut levels, &event, place).map(|()| place)) {
+                Ok(place) => place,
+                Err(error) => return Ok(Some(error_fields(cx, error))),
+            };
+            cx.call(handler, event_location, &place.map(|it| it.into_value(cx)))?;
+            deliver(cx, handler, &event)?;
+            if matches!(event, Event::StreamEnd) {
+                return Ok(None);
+            }
+        }
+    }
+
+    /// The index, the line and the column.
+    #[method(private)]
+    fn position(_: &Cx, this: Gc<Parser>) -> Vec<u64> {
+        this.mark.get().into()
+    }
+}
