@@ -23,9 +23,6 @@ READERS = [
   ->(_, _) { nil }
 ].freeze
 
-LINES = TracePoint.new(:line, :call, :b_call) { reached(it.path.size * 509 + it.lineno) }
-LINES.enable
-
 def fuzz(text, format, options)
   moment = attempt { READERS[options & 15].call(text, format) }
   attempt { moment.inspect }

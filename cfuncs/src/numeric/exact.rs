@@ -73,7 +73,10 @@ pub fn add(cx: &mut Cx, left: Value, right: Value) -> Result<Value> {
 }
 
 pub fn subtract(cx: &mut Cx, left: Value, right: Value) -> Result<Value> {
-    apply(cx, left, "-", right)
+    match left.as_fixnum().zip(right.as_fixnum()) {
+        Some((left, right)) => Ok(cx.integer(left - right)),
+        None => apply(cx, left, "-", right),
+    }
 }
 
 pub fn multiply(cx: &mut Cx, number: Value, factor: i64) -> Result<Value> {

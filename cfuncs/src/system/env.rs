@@ -66,6 +66,7 @@ impl Variables {
             None if is_valid => unsafe { std::env::remove_var(key) },
             None => {}
         }
+        super::time::note_environment_change();
         Ok(())
     }
 

@@ -35,66 +35,57 @@ pub fn render(cx: &mut Cx, format: &[u8], time: &strftime::Time, encoding: Encod
 
 /// The forms of ISO 8601 for years of four digits. They are written so often that they do without a format.
 pub struct Stamp {
-    bytes: [u8; 40],
+    bytes: [u8; 35],
     len: usize,
 }
 
 impl Stamp {
     /// `%F`.
-    #[inline]
+    #[inline(always)]
     pub fn date(time: &strftime::Time) -> Option<Stamp> {
         let Civil { year, month, day } = time.calendar.civil(time.day);
         if !(0..10_000).contains(&year) || time.cycles.is_some() {
             return None;
         }
-        let mut stamp = Stamp { bytes: [0; 40], len: 0 };
-        stamp.push_digits::<4>(year as u32);
-        stamp.push_pair(b'-', month as u32);
-        stamp.push_pair(b'-', day as u32);
+        let mut stamp = Stamp { bytes: *b"0000-00-00T00:00:00.000000000+00:00", len: 10 };
+        stamp.put_pair(0, year as u32 / 100);
+        stamp.put_pair(2, year as u32 % 100);
+        stamp.put_pair(5, month as u32);
+        stamp.put_pair(8, day as u32);
         Some(stamp)
     }
 
     /// `%FT%T.%N%:z`, with up to nine digits of the fraction, and with `Z` for UTC.
-    #[inline]
+    #[inline(always)]
     pub fn date_time(time: &strftime::Time, digits: usize) -> Option<Stamp> {
         let mut stamp = Stamp::date(time).filter(|_| digits <= 9)?;
-        stamp.push_pair(b'T', time.second / 3600);
-        stamp.push_pair(b':', time.second / 60 % 60);
-        stamp.push_pair(b':', time.second % 60);
+        stamp.put_pair(11, time.second / 3600);
+        stamp.put_pair(14, time.second / 60 % 60);
+        stamp.put_pair(17, time.second % 60);
         if digits > 0 {
-            stamp.push(b'.');
-            stamp.push_digits::<9>(time.nanosecond);
-            stamp.len -= 9 - digits;
+            stamp.put_pair(20, time.nanosecond / 10_000_000);
+            stamp.put_pair(22, time.nanosecond / 100_000 % 100);
+            stamp.put_pair(24, time.nanosecond / 1000 % 100);
+            stamp.put_pair(26, time.nanosecond / 10 % 100);
+            stamp.put_pair(28, time.nanosecond % 10 * 10);
         }
+        let zone = if digits > 0 { 20 + digits } else { 19 };
         if time.is_utc {
-            stamp.push(b'Z');
+            (stamp.bytes[zone], stamp.len) = (b'Z', zone + 1);
         } else {
             let minutes = time.utc_offset.unsigned_abs() / 60;
-            stamp.push_pair(if time.utc_offset < 0 { b'-' } else { b'+' }, minutes / 60);
-            stamp.push_pair(b':', minutes % 60);
+            stamp.bytes[zone] = if time.utc_offset < 0 { b'-' } else { b'+' };
+            stamp.put_pair(zone + 1, minutes / 60);
+            stamp.bytes[zone + 3] = b':';
+            stamp.put_pair(zone + 4, minutes % 60);
+            stamp.len = zone + 6;
         }
         Some(stamp)
     }
 
-    #[inline]
-    fn push(&mut self, byte: u8) {
-        self.bytes[self.len] = byte;
-        self.len += 1;
-    }
-
-    #[inline]
-    fn push_digits<const N: usize>(&mut self, mut number: u32) {
-        for digit in self.bytes[self.len..][..N].iter_mut().rev() {
-            *digit = b'0' + (number % 10) as u8;
-            number /= 10;
-        }
-        self.len += N;
-    }
-
-    #[inline]
-    fn push_pair(&mut self, separator: u8, number: u32) {
-        self.push(separator);
-        self.push_digits::<2>(number);
+    #[inline(always)]
+    fn put_pair(&mut self, at: usize, number: u32) {
+        self.bytes[at..at + 2].copy_from_slice(&[b'0' + (number / 10) as u8, b'0' + (number % 10) as u8]);
     }
 
     #[inline]

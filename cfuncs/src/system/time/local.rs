@@ -5,6 +5,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::ffi::{CStr, OsString};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use lazuli_interp::{Cx, Encoding, Extension, Result, Trace, Value};
 
@@ -12,6 +13,13 @@ use crate::system::host::{self, Grant};
 
 unsafe extern "C" {
     fn tzset();
+}
+
+/// Counts the changes that scripts make to the process's environment.
+static ENVIRONMENT_VERSION: AtomicU64 = AtomicU64::new(1);
+
+pub fn note_environment_change() {
+    ENVIRONMENT_VERSION.fetch_add(1, Relaxed);
 }
 
 /// A span has 2^16 seconds, or 18 hours.
@@ -32,6 +40,9 @@ struct Known {
     /// The value of `TZ` when the zone was last loaded.
     #[trace(unsafe_skip)]
     setting: RefCell<Option<Option<OsString>>>,
+    /// The version of the environment in which `setting` is known to hold, or 0. Only a VM that has the process to
+    /// itself can know that, since a host may change the environment unseen.
+    version: Cell<u64>,
     latest: Cell<LocalZone>,
     /// The span that `latest` was asked for, and whether it is known to hold for all of it.
     span: Cell<Option<(i64, bool)>>,
@@ -40,9 +51,17 @@ struct Known {
 impl Extension for Known {}
 
 /// Loads the zone again if `TZ` has changed.
+#[inline]
 fn refresh(cx: &mut Cx) -> Result<()> {
+    if cx.state::<Known>().version.get() == ENVIRONMENT_VERSION.load(Relaxed) { Ok(()) } else { read_setting(cx) }
+}
+
+fn read_setting(cx: &mut Cx) -> Result<()> {
     host::require(cx, Grant::Clock)?;
     let (known, setting) = (cx.state::<Known>(), Some(std::env::var_os("TZ")));
+    if host::is_granted(cx, Grant::WholeProcess) {
+        known.version.set(ENVIRONMENT_VERSION.load(Relaxed));
+    }
     if *known.setting.borrow() != setting {
         known.setting.replace(setting);
         known.span.set(None);

@@ -11,7 +11,7 @@ pub use format::{Stamp, check_format, render};
 use lazuli_interp::{Class, Core, Cx, Extension, Object, Result, Trace, Value, methods, raise};
 use lazuli_text::calendar::{CYCLE_DAYS, Calendar, UNIX_EPOCH};
 use lazuli_text::strftime::{self, Dialect};
-pub use local::{LocalZone, local_zone, offset_for_reading};
+pub use local::{LocalZone, local_zone, note_environment_change, offset_for_reading};
 
 use super::clock;
 use crate::numeric::exact;
@@ -117,7 +117,7 @@ pub fn wall_seconds([year, month, day, hour, minute, second]: [i64; 6]) -> Optio
 }
 
 /// What the clock of a Time shows, without the name of its zone.
-#[inline]
+#[inline(always)]
 pub fn reading(cx: &mut Cx, time: Object) -> Result<strftime::Time<'static>> {
     let mut reading = strftime::Time {
         dialect: Dialect::Time,
@@ -131,9 +131,9 @@ pub fn reading(cx: &mut Cx, time: Object) -> Result<strftime::Time<'static>> {
         is_utc: time.field(field::KIND) == names(cx).utc.get(),
         zone: b"",
     };
-    let words = [field::SECONDS, field::NANOSECONDS, field::OFFSET].map(|index| time.field(index).as_fixnum());
-    match words {
-        [Some(seconds), Some(nanoseconds), Some(offset)] if seconds.unsigned_abs() < 1 << 56 => {
+    let word = |index| time.field(index).as_fixnum();
+    match (word(field::SECONDS), word(field::NANOSECONDS), word(field::OFFSET)) {
+        (Some(seconds), Some(nanoseconds), Some(offset)) if seconds.unsigned_abs() < 1 << 56 => {
             reading.day += (seconds + offset).div_euclid(86_400);
             reading.second = (seconds + offset).rem_euclid(86_400) as u32;
             (reading.nanosecond, reading.utc_offset) = (nanoseconds as u32, offset as i32);

@@ -23,7 +23,7 @@ fn undefined(cx: &mut Cx, result: Number) -> Result<Number> {
     signal(cx, exception, &format!("Computation results to '{name}'")).map(|()| result)
 }
 
-#[inline]
+#[inline(always)]
 fn sum(cx: &mut Cx, left: Number, right: Number, count: i128) -> Result<Number> {
     match (left, right) {
         (Number::Finite(left), Number::Finite(right)) => left.plus(cx, right, count).map(Number::Finite),
@@ -33,7 +33,7 @@ fn sum(cx: &mut Cx, left: Number, right: Number, count: i128) -> Result<Number> 
     }
 }
 
-#[inline]
+#[inline(always)]
 fn product(cx: &mut Cx, left: Number, right: Number) -> Result<Number> {
     match (&left, &right) {
         (Number::Finite(left), Number::Finite(right)) => left.times(cx, right).map(Number::Finite),
@@ -59,7 +59,7 @@ fn quotient(cx: &mut Cx, left: Number, right: Number, count: i128) -> Result<Num
     }
 }
 
-#[inline]
+#[inline(always)]
 fn store_rounded(cx: &mut Cx, number: Number, count: i128, settings: Settings) -> Result<Value> {
     let number = match number {
         Number::Finite(number) => Number::Finite(number.to_digits(cx, count, settings.rounding)?),
@@ -144,7 +144,7 @@ fn number_to_integer(cx: &mut Cx, number: Number) -> Result<Value> {
 }
 
 /// `None` if either is NaN.
-#[inline]
+#[inline(always)]
 fn order(cx: &mut Cx, left: Number, right: Number) -> Result<Option<Ordering>> {
     let rank = |number: &Number| {
         let size = match number {
@@ -167,7 +167,7 @@ fn relate(cx: &mut Cx, this: This, operator: Sym, other: Value, holds: fn(Orderi
 }
 
 /// To that many places after the point, or to an Integer.
-#[inline]
+#[inline(always)]
 fn round(cx: &mut Cx, this: This, places: i64, rounding: Rounding, gives_integer: bool) -> Result<Value> {
     let rounded = match this.load() {
         Number::Finite(number) => Number::Finite(number.rounded(cx, -i128::from(places), rounding)?),

@@ -9,7 +9,7 @@ use super::natural::Natural;
 use super::settings::{self, Settings, signal};
 use super::{FLOAT_DIGITS, Number, This, parse};
 
-#[inline]
+#[inline(always)]
 fn from_integer(integer: Value) -> Finite {
     let is_negative =
         integer.as_fixnum().map_or_else(|| integer.as_bignum().is_some_and(|it| *it < 0.into()), |it| it < 0);
@@ -41,7 +41,7 @@ fn from_rational(cx: &mut Cx, (numerator, denominator): (Value, Value), count: i
 }
 
 /// The other operand of `this`, if it is a real number of the core. A Rational gets at least `count` digits.
-#[inline]
+#[inline(always)]
 pub fn operand(cx: &mut Cx, this: This, other: Value, count: i128) -> Result<Option<Number>> {
     let decimal: Option<This> = other.downcast();
     if let Some(decimal) = decimal {
@@ -56,7 +56,7 @@ pub fn operand(cx: &mut Cx, this: This, other: Value, count: i128) -> Result<Opt
     }
 }
 
-#[inline]
+#[inline(always)]
 pub fn to_integer(cx: &mut Cx, number: Finite) -> Result<Value> {
     let whole = number.rounded(cx, 0, Rounding::Down)?;
     Ok(whole.digits.scaled(cx, whole.exponent)?.into_integer(cx, whole.is_negative))
@@ -69,7 +69,7 @@ pub fn to_count(cx: &mut Cx, count: Value) -> Result<i128> {
     Ok(count.into())
 }
 
-#[inline]
+#[inline(always)]
 pub fn from_text(cx: &mut Cx, text: Str, is_strict: bool) -> Result<This> {
     if !text.encoding().is_ascii_compatible() {
         raise!(cx, CompatibilityError, "ASCII incompatible encoding: {}", text.encoding().name());

@@ -36,13 +36,13 @@ impl Finite {
     }
 
     /// The least power of ten that is larger.
-    #[inline]
+    #[inline(always)]
     pub fn magnitude(&self, cx: &mut Cx) -> Result<i128> {
         Ok(self.exponent + self.digits.digit_count(cx)?)
     }
 
     /// The digits of both in the same unit, and the exponent of that.
-    #[inline]
+    #[inline(always)]
     fn aligned(&self, cx: &mut Cx, other: &Finite) -> Result<(Natural, Natural, i128)> {
         let exponent = self.exponent.min(other.exponent);
         let own = self.digits.scaled(cx, self.exponent - exponent)?;
@@ -58,7 +58,7 @@ impl Finite {
     }
 
     /// The sum. If it is to be rounded to `count` digits, it is only exact enough for that.
-    #[inline]
+    #[inline(always)]
     pub fn plus(mut self, cx: &mut Cx, mut other: Finite, count: i128) -> Result<Finite> {
         match (self.is_zero(), other.is_zero()) {
             (true, true) => return Ok(Finite::zero(self.is_negative && other.is_negative)),
@@ -89,7 +89,7 @@ impl Finite {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn times(&self, cx: &mut Cx, other: &Finite) -> Result<Finite> {
         let digits = self.digits.times(cx, &other.digits)?;
         Ok(Finite {
@@ -137,7 +137,7 @@ impl Finite {
     }
 
     /// To a multiple of 10^`exponent`.
-    #[inline]
+    #[inline(always)]
     pub fn rounded(self, cx: &mut Cx, exponent: i128, rounding: Rounding) -> Result<Finite> {
         if exponent <= self.exponent || self.is_zero() {
             return Ok(self);
@@ -163,7 +163,7 @@ impl Finite {
     }
 
     /// To `count` significant digits, or as it is for 0.
-    #[inline]
+    #[inline(always)]
     pub fn to_digits(self, cx: &mut Cx, count: i128, rounding: Rounding) -> Result<Finite> {
         if count == 0 {
             return Ok(self);

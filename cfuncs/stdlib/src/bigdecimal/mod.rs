@@ -67,7 +67,7 @@ struct Shared {
 impl Extension for Shared {}
 
 impl BigDecimal {
-    #[inline]
+    #[inline(always)]
     fn load(&self) -> Number {
         let is_negative = self.is_negative;
         match self.category {
@@ -135,7 +135,7 @@ impl Number {
     }
 
     /// It raises unless it is finite.
-    #[inline]
+    #[inline(always)]
     fn into_finite(self, cx: &mut Cx) -> Result<Finite> {
         match self {
             Number::Finite(number) => Ok(number),
@@ -144,7 +144,7 @@ impl Number {
     }
 
     /// It raises for a result that is not finite, if the settings ask for that.
-    #[inline]
+    #[inline(always)]
     fn store(self, cx: &mut Cx) -> Result<This> {
         if let Some((exception, message)) = self.complaint() {
             signal(cx, exception, message)?;
@@ -157,7 +157,7 @@ impl Number {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn allocate(cx: &Cx, number: BigDecimal) -> This {
     let cell = cx.new_native(cx.state::<Shared>().class.get().expect("the library is defined"), number);
     cell.value().freeze();
@@ -175,12 +175,13 @@ fn special(cx: &Cx, category: Category, is_negative: bool) -> This {
     })
 }
 
-#[inline]
-fn store(cx: &mut Cx, Finite { is_negative, mut digits, exponent }: Finite) -> Result<This> {
+#[inline(always)]
+fn store(cx: &mut Cx, Finite { is_negative, digits, exponent }: Finite) -> Result<This> {
     if digits.is_zero() {
         return Ok(special(cx, Category::Zero, is_negative));
     }
-    let (zeros, digit_count) = (digits.strip_zeros(cx)?, digits.digit_count(cx)?);
+    let (digits, zeros) = digits.without_zeros(cx)?;
+    let digit_count = digits.digit_count(cx)?;
     let exponent = exponent + zeros + digit_count;
     if exponent > *EXPONENTS.end() {
         return signal(cx, settings::INFINITY, "exponent overflow")

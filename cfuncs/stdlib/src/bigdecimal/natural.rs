@@ -33,6 +33,7 @@ impl From<BigUint> for Natural {
 }
 
 impl Ord for Natural {
+    #[inline(always)]
     fn cmp(&self, other: &Natural) -> Ordering {
         match (self, other) {
             (Small(left), Small(right)) => left.cmp(right),
@@ -49,7 +50,7 @@ impl PartialOrd for Natural {
 
 impl Natural {
     /// The magnitude of an Integer.
-    #[inline]
+    #[inline(always)]
     pub fn of(integer: Value) -> Natural {
         match integer.as_fixnum() {
             Some(number) => Small(number.unsigned_abs()),
@@ -65,7 +66,7 @@ impl Natural {
         cx.paced(|pace| pace.magnitude(digits, 10).into())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn into_integer(self, cx: &Cx, is_negative: bool) -> Value {
         match self {
             Small(number) if number < 1 << 63 => cx.integer(if is_negative { -(number as i64) } else { number as i64 }),
@@ -83,7 +84,7 @@ impl Natural {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn is_zero(&self) -> bool {
         matches!(self, Small(0))
     }
@@ -95,16 +96,12 @@ impl Natural {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn power_of_ten(cx: &mut Cx, exponent: i128) -> Result<Natural> {
-        if (0..20).contains(&exponent) {
-            return Ok(Small(POWERS_OF_TEN[exponent as usize]));
-        }
-        cx.check_allocation(usize::try_from(exponent).unwrap_or(usize::MAX).min(isize::MAX as usize))?;
-        cx.paced(|pace| pace.power(&10.into(), exponent as u64).into_parts().1.into())
+        if (0..20).contains(&exponent) { Ok(Small(POWERS_OF_TEN[exponent as usize])) } else { large_power(cx, exponent) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn plus(&self, other: &Natural) -> Natural {
         if let (Small(left), Small(right)) = (self, other)
             && let Some(sum) = left.checked_add(*right)
@@ -115,7 +112,7 @@ impl Natural {
     }
 
     /// `other` is not larger.
-    #[inline]
+    #[inline(always)]
     pub fn minus(&self, other: &Natural) -> Natural {
         match (self, other) {
             (Small(left), Small(right)) => Small(left - right),
@@ -123,20 +120,18 @@ impl Natural {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn times(&self, cx: &mut Cx, other: &Natural) -> Result<Natural> {
         if let (Small(left), Small(right)) = (self, other)
             && let Some(product) = left.checked_mul(*right)
         {
             return Ok(Small(product));
         }
-        let (left, right) = (self.big(), other.big());
-        cx.check_allocation((left.bits() + right.bits()) as usize / 4)?;
-        cx.paced(|pace| pace.product(&left, &right).into())
+        large_product(cx, &self.big(), &other.big())
     }
 
     /// With that many zeros after it.
-    #[inline]
+    #[inline(always)]
     pub fn scaled(&self, cx: &mut Cx, zeros: i128) -> Result<Natural> {
         if zeros == 0 || self.is_zero() {
             return Ok(self.clone());
@@ -146,58 +141,42 @@ impl Natural {
     }
 
     /// The divisor is not zero.
-    #[inline]
+    #[inline(always)]
     pub fn div_rem(&self, cx: &mut Cx, divisor: &Natural) -> Result<(Natural, Natural)> {
-        if let (Small(dividend), Small(divisor)) = (self, divisor) {
-            return Ok((Small(dividend / divisor), Small(dividend % divisor)));
+        match (self, divisor) {
+            (Small(dividend), Small(divisor)) => Ok((Small(dividend / divisor), Small(dividend % divisor))),
+            _ => large_quotient(cx, &self.big(), &divisor.big()),
         }
-        let (quotient, remainder) = cx.paced(|pace| pace.quotient(&self.big(), &divisor.big()))?;
-        Ok((quotient.into(), remainder.into()))
     }
 
     /// Zero has none.
-    #[inline]
+    #[inline(always)]
     pub fn digit_count(&self, cx: &mut Cx) -> Result<i128> {
-        let number = match self {
-            Small(number) => return Ok(number.checked_ilog10().map_or(0, |log| i128::from(log) + 1)),
-            Large(number) => number,
-        };
-        let dropped = number.bits() - 64;
-        let log = (number >> dropped).to_f64().unwrap_or(1.0).log10() + dropped as f64 * std::f64::consts::LOG10_2;
-        if (log - log.round()).abs() > log * 1e-14 {
-            return Ok(log as i128 + 1);
+        match self {
+            Small(number) => Ok(number.checked_ilog10().map_or(0, |log| i128::from(log) + 1)),
+            Large(number) => large_digit_count(cx, number),
         }
-        let nearest = log.round() as i128;
-        Ok(nearest + i128::from(*self >= Natural::power_of_ten(cx, nearest)?))
     }
 
-    /// Drops the zeros at the end, and gives their number.
-    #[inline]
-    pub fn strip_zeros(&mut self, cx: &mut Cx) -> Result<i128> {
-        let mut zeros = 0;
-        // The step doubles while it divides, so that a long run of zeros takes few divisions.
-        let mut step = 1;
-        while let Large(number) = self
-            && number.is_even()
-            && (&*number % 5u32).is_zero()
-        {
-            let power = Natural::power_of_ten(cx, step)?;
-            match self.div_rem(cx, &power)? {
-                (quotient, Small(0)) => (*self, zeros, step) = (quotient, zeros + step, step * 2),
-                _ => step = (step / 4).max(1),
-            }
-        }
-        while let Small(number @ 1..) = self
-            && *number % 10 == 0
-        {
-            *number /= 10;
+    /// Without the zeros at its end, and their number.
+    #[inline(always)]
+    pub fn without_zeros(self, cx: &mut Cx) -> Result<(Natural, i128)> {
+        let (mut number, mut zeros) = match self {
+            Small(number) => (number, 0),
+            Large(_) => match strip_while_large(cx, self)? {
+                (Small(number), zeros) => (number, zeros),
+                stripped => return Ok(stripped),
+            },
+        };
+        while number != 0 && number % 10 == 0 {
+            number /= 10;
             zeros += 1;
         }
-        Ok(zeros)
+        Ok((Small(number), zeros))
     }
 
     /// Gives `use_digits` the digits in ASCII.
-    #[inline]
+    #[inline(always)]
     pub fn with_text<T>(&self, cx: &mut Cx, use_digits: impl FnOnce(&mut Cx, &[u8]) -> Result<T>) -> Result<T> {
         match self {
             Small(number) => use_digits(cx, itoa::Buffer::new().format(*number).as_bytes()),
@@ -209,4 +188,48 @@ impl Natural {
             }
         }
     }
+}
+
+#[inline(never)]
+fn large_power(cx: &mut Cx, exponent: i128) -> Result<Natural> {
+    cx.check_allocation(usize::try_from(exponent).unwrap_or(usize::MAX).min(isize::MAX as usize))?;
+    cx.paced(|pace| pace.power(&10.into(), exponent as u64).into_parts().1.into())
+}
+
+#[inline(never)]
+fn large_product(cx: &mut Cx, left: &BigUint, right: &BigUint) -> Result<Natural> {
+    cx.check_allocation((left.bits() + right.bits()) as usize / 4)?;
+    cx.paced(|pace| pace.product(left, right).into())
+}
+
+#[inline(never)]
+fn large_quotient(cx: &mut Cx, dividend: &BigUint, divisor: &BigUint) -> Result<(Natural, Natural)> {
+    let (quotient, remainder) = cx.paced(|pace| pace.quotient(dividend, divisor))?;
+    Ok((quotient.into(), remainder.into()))
+}
+
+/// The logarithm tells it, unless the number is very close to a power of ten.
+#[inline(never)]
+fn large_digit_count(cx: &mut Cx, number: &BigUint) -> Result<i128> {
+    let dropped = number.bits() - 64;
+    let log = (number >> dropped).to_f64().unwrap_or(1.0).log10() + dropped as f64 * std::f64::consts::LOG10_2;
+    if (log - log.round()).abs() > log * 1e-14 {
+        return Ok(log as i128 + 1);
+    }
+    let nearest = log.round() as i128;
+    Ok(nearest + i128::from(*number >= *Natural::power_of_ten(cx, nearest)?.big()))
+}
+
+/// The step doubles while it divides, so that a long run of zeros takes few divisions.
+#[inline(never)]
+fn strip_while_large(cx: &mut Cx, mut digits: Natural) -> Result<(Natural, i128)> {
+    let (mut zeros, mut step) = (0, 1);
+    while matches!(&digits, Large(number) if number.is_even() && (number % 5u32).is_zero()) {
+        let power = Natural::power_of_ten(cx, step)?;
+        match digits.div_rem(cx, &power)? {
+            (quotient, Small(0)) => (digits, zeros, step) = (quotient, zeros + step, step * 2),
+            _ => step = (step / 4).max(1),
+        }
+    }
+    Ok((digits, zeros))
 }

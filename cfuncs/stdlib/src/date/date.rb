@@ -34,8 +34,8 @@ class Date
 
     protected
 
-    # The sign, by the name that it has in dumps.
-    attr_reader :d
+    # The sign, by the name that it has in CRuby's dumps. Those of Lazuli 0.1 have the other.
+    def d = @d || @sign
   end
 
   def infinite? = false

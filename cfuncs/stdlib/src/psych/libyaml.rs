@@ -37,8 +37,27 @@ unsafe fn name<'a, T>(text: *const T) -> Name<'a> {
     (!text.is_null()).then(|| unsafe { CStr::from_ptr(text.cast()) }.into())
 }
 
-/// Fills the start of a buffer and says how much of it, which is 0 at the end. `None` stops the parser with an error.
-pub type Read<'a> = &'a mut dyn FnMut(&mut [u8]) -> Option<usize>;
+/// Room for the next part of the input. Leaving it empty ends the input.
+pub struct Buffer<'a> {
+    room: &'a mut [MaybeUninit<u8>],
+    len: usize,
+}
+
+impl Buffer<'_> {
+    pub fn capacity(&self) -> usize {
+        self.room.len()
+    }
+
+    /// It takes as many as fit, and says how many.
+    pub fn fill(&mut self, bytes: &[u8]) -> usize {
+        self.room.iter_mut().zip(bytes).for_each(|(slot, &byte)| _ = slot.write(byte));
+        self.len = bytes.len().min(self.room.len());
+        self.len
+    }
+}
+
+/// Giving false stops the parser with an error.
+pub type Read<'a> = &'a mut dyn FnMut(&mut Buffer) -> bool;
 
 /// The start of libyaml's `yaml_parser_t`, which is `repr(C)`, up to the field that the translation keeps private.
 #[repr(C)]
@@ -70,14 +89,13 @@ pub struct Parser {
 /// # Safety
 /// `reader` must be that of a parser whose `next` is running, and `buffer` must have room for `size` bytes.
 unsafe fn read(reader: *mut c_void, buffer: *mut u8, size: u64, filled: *mut u64) -> i32 {
-    // SAFETY: the caller's promise. The buffer is cleared first, since libyaml does not initialize it.
+    // SAFETY: the caller's promise.
     unsafe {
-        buffer.write_bytes(0, size as usize);
-        let read = &mut *(*reader.cast::<*mut c_void>()).cast::<Read>();
-        let Some(len) = read(std::slice::from_raw_parts_mut(buffer, size as usize)) else { return 0 };
-        *filled = size.min(len as u64);
+        let mut buffer = Buffer { room: std::slice::from_raw_parts_mut(buffer.cast(), size as usize), len: 0 };
+        let is_read = (*(*reader.cast::<*mut c_void>()).cast::<Read>())(&mut buffer);
+        *filled = buffer.len as u64;
+        is_read.into()
     }
-    1
 }
 
 impl Parser {

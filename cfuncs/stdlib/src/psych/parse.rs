@@ -1,29 +1,18 @@
 //! `Psych::Parser`: sends the events of a String, or of an IO as it is read, to a handler.
 
-use std::cell::Cell;
 use std::ffi::CString;
 
 use lazuli_cfuncs::text::{default_internal, encoding_value, to_encoding};
-use lazuli_interp::{
-    Allocator, Array, Core, Cx, Encoding, Gc, IntoValue, Native, Result, Str, Trace, Value, methods, raise,
-};
+use lazuli_interp::{Array, Core, Cx, Encoding, IntoValue, Object, Result, Str, Value, methods, raise};
 
-use super::libyaml::{self, Event, Name, SyntaxError};
+use super::libyaml::{self, Buffer, Event, Name, SyntaxError};
 
 /// For each token, libyaml looks at every bracket that is open.
 const MOST_LEVELS: usize = 10_000;
 
-#[derive(Default, Trace)]
-struct Parser {
-    #[trace(unsafe_skip)]
-    mark: Cell<[u64; 3]>,
-}
-
-impl Native for Parser {}
-
 pub fn define(cx: &Cx) {
     let class = cx.define_class("Psych::Parser", Core::Object);
-    cx.set_allocator(class, Allocator::Custom(|cx, class| Ok(cx.new_native(class, Parser::default()).value())));
+    cx.declare_fields(class, &["index", "line", "column"]);
     cx.define_builtins(Parsing::METHODS);
 }
 
@@ -54,24 +43,19 @@ impl Source {
         Ok((Source::Text(text.copy(cx), 0), numbered(text.encoding()).max(1)))
     }
 
-    fn read(&mut self, cx: &mut Cx, buffer: &mut [u8]) -> Result<usize> {
-        let bytes = match self {
-            Source::Text(text, start) => {
-                let rest = &text.as_bytes(cx)[*start..];
-                *start += rest.len().min(buffer.len());
-                &rest[..rest.len().min(buffer.len())]
-            }
+    fn read(&mut self, cx: &mut Cx, buffer: &mut Buffer) -> Result<()> {
+        cx.check_halt()?;
+        match self {
+            Source::Text(text, start) => *start += buffer.fill(&text.as_bytes(cx)[*start..]),
             Source::Io(io) => {
-                let Some(part) = cx.call(*io, "read", &[buffer.len().into_value(cx)])?.non_nil() else { return Ok(0) };
+                let Some(part) = cx.call(*io, "read", &[buffer.capacity().into_value(cx)])?.non_nil() else { return Ok(()) };
                 let part = cx.to_str(part)?;
-                if part.len() > buffer.len() {
-                    raise!(cx, IOError, "read returned more than the {} bytes that were asked for", buffer.len());
+                if buffer.fill(part.as_bytes(cx)) < part.len() {
+                    raise!(cx, IOError, "read returned more than the {} bytes that were asked for", buffer.capacity());
                 }
-                part.as_bytes(cx)
             }
-        };
-        buffer[..bytes.len()].copy_from_slice(bytes);
-        Ok(bytes.len())
+        }
+        Ok(())
     }
 }
 
@@ -153,18 +137,20 @@ fn error_fields(cx: &Cx, error: SyntaxError) -> Array {
 impl Parsing {
     /// Returns nil, or the line, column, offset, problem and context of a syntax error.
     #[method(private)]
-    fn send_events(cx: &mut Cx, this: Gc<Parser>, yaml: Value, handler: Value) -> Result<Option<Array>> {
+    fn send_events(cx: &mut Cx, this: Object, yaml: Value, handler: Value) -> Result<Option<Array>> {
         let (mut source, encoding) = Source::open(cx, yaml)?;
         let (mut parser, mut levels) = (libyaml::Parser::new(encoding), 0);
         let event_location = cx.intern("event_location");
         loop {
             let mut reading = Ok(());
             let next = parser.next(&mut |buffer| {
-                let filled = cx.check_halt().and_then(|()| source.read(cx, buffer));
-                filled.map_err(|thrown| reading = Err(thrown)).ok()
+                reading = source.read(cx, buffer);
+                reading.is_ok()
             });
             reading?;
-            this.mark.set(parser.mark());
+            for (index, number) in parser.mark().into_iter().enumerate() {
+                this.set_field(index, Value::fixnum(number as i64));
+            }
             let event = parser.current();
             let place = match next.and_then(|place| count_levels(&mut levels, &event, place).map(|()| place)) {
                 Ok(place) => place,
@@ -180,7 +166,7 @@ impl Parsing {
 
     /// The index, the line and the column.
     #[method(private)]
-    fn position(_: &Cx, this: Gc<Parser>) -> Vec<u64> {
-        this.mark.get().into()
+    fn position(_: &Cx, this: Object) -> Vec<i64> {
+        (0..3).map(|index| this.field(index).as_fixnum().unwrap_or(0)).collect()
     }
 }

@@ -129,9 +129,8 @@ end
 class Set
   def encode_with(coder) = coder["hash"] = to_h { [it, true] }
 
-  # A subclass's own `add` may need what its `initialize` sets up, so the members go in directly.
   def init_with(coder)
     coder.map.each { |name, value| instance_variable_set(:"@#{name}", value) unless name == "hash" }
-    ::Set.instance_method(:merge).bind_call(self, coder["hash"]&.keys || [])
+    replace(coder["hash"]&.keys || [])
   end
 end

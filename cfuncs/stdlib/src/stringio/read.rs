@@ -4,6 +4,7 @@ use lazuli_cfuncs::system::{errno, line_arguments, set_last_line};
 use lazuli_cfuncs::text::check_writable;
 use lazuli_interp::builtin::Keywords;
 use lazuli_interp::{Args, Array, Core, Cx, Encoding, Result, Str, Value, methods, raise, sym};
+use lazuli_text::Scan;
 
 use super::{Shared, This, readable};
 
@@ -50,8 +51,12 @@ fn within_limit(text: &[u8], limit: usize, encoding: Encoding) -> &[u8] {
     if limit >= text.len() {
         return text;
     }
-    let start = encoding.char_start(text, limit);
-    let end = if start == limit { limit } else { start + encoding.char_len(&text[start..]) };
+    let start = encoding.char_start(text, limit - 1);
+    let end = match encoding.scan(&text[start..]) {
+        Scan::Char(len) => start + len,
+        Scan::Truncated => text.len(),
+        _ => limit,
+    };
     &text[..end.max(limit)]
 }
 

@@ -3,7 +3,7 @@ require "ostruct"
 
 module JSON
   # An OpenStruct that reads and writes itself as JSON.
-  class GenericObject < OpenStruct # rubocop:disable Style/OpenStructUse -- the library is defined so.
+  class GenericObject < OpenStruct
     class << self
       alias [] new
 
@@ -12,7 +12,10 @@ module JSON
       def json_creatable? = @json_creatable || false
       def json_create(fields) = new(fields.to_h.except(JSON.create_id))
       def dump(object, *rest) = ::JSON.dump(object, *rest)
-      def load(source, visitor = nil, options = {}) = ::JSON.load(source, visitor, options.merge(object_class: self)) || new
+
+      def load(source, visitor = nil, options = {})
+        ::JSON.load(source, visitor, options.merge(object_class: self)) || new # rubocop:disable Security/JSONLoad
+      end
 
       # Also converts the Hashes within.
       def from_hash(object)
