@@ -98,7 +98,11 @@ impl Natural {
 
     #[inline(always)]
     pub fn power_of_ten(cx: &mut Cx, exponent: i128) -> Result<Natural> {
-        if (0..20).contains(&exponent) { Ok(Small(POWERS_OF_TEN[exponent as usize])) } else { large_power(cx, exponent) }
+        if (0..20).contains(&exponent) {
+            Ok(Small(POWERS_OF_TEN[exponent as usize]))
+        } else {
+            large_power(cx, exponent)
+        }
     }
 
     #[inline(always)]

@@ -48,7 +48,9 @@ impl Source {
         match self {
             Source::Text(text, start) => *start += buffer.fill(&text.as_bytes(cx)[*start..]),
             Source::Io(io) => {
-                let Some(part) = cx.call(*io, "read", &[buffer.capacity().into_value(cx)])?.non_nil() else { return Ok(()) };
+                let Some(part) = cx.call(*io, "read", &[buffer.capacity().into_value(cx)])?.non_nil() else {
+                    return Ok(());
+                };
                 let part = cx.to_str(part)?;
                 if buffer.fill(part.as_bytes(cx)) < part.len() {
                     raise!(cx, IOError, "read returned more than the {} bytes that were asked for", buffer.capacity());
