@@ -121,8 +121,7 @@ impl Matcher {
         let program = regexp.program(subject)?;
         let mut found = self.find(program, subject, search, poll)?;
         if found == Found::InScratch && program.fidelity == Fidelity::Start {
-            let start = Search::At(self.scratch.offsets()[0]);
-            found = self.backtrack(program, subject, start, search.offset(), poll)?;
+            found = self.find_groups(program, regexp.group_count(), subject, search.offset(), poll)?;
         }
         let offsets = match found {
             Found::Nothing => return Ok(None),
@@ -168,6 +167,23 @@ impl Matcher {
             Outcome::Stopped if tries_once => self.find_watched_at(program, subject, start, poll),
             Outcome::Stopped => self.find_in_windows(program, subject, start, MIN_WINDOW, poll),
         }
+    }
+
+    /// After a match whose groups in PCRE2 are not Ruby's.
+    #[inline(never)]
+    fn find_groups(
+        &mut self,
+        program: &Program,
+        groups: usize,
+        subject: Subject,
+        origin: usize,
+        poll: Poll,
+    ) -> Result<Found, MatchError> {
+        let Some(inlined) = &program.inlined else {
+            return self.backtrack(program, subject, Search::At(self.scratch.offsets()[0]), origin, poll);
+        };
+        inlined.gather(self.scratch.offsets(), groups, &mut self.offsets);
+        Ok(Found::InOffsets)
     }
 
     #[inline]

@@ -6,7 +6,7 @@ use lazuli_text::Encoding;
 use memchr::memmem::Finder;
 
 use crate::backtrack::Bytecode;
-use crate::pcre::{Code, Fidelity, RepeatedScans, translate};
+use crate::pcre::{Code, Fidelity, Inlined, RepeatedScans, translate};
 use crate::required::Required;
 use crate::syntax::{Anchor, Charset, Node, Tree};
 
@@ -38,6 +38,8 @@ pub(crate) struct Program {
     /// Whether PCRE2 can scan the same text many times in few steps.
     pub rescans: bool,
     pub fidelity: Fidelity,
+    /// What PCRE2 runs in place of a pattern with calls.
+    pub inlined: Option<Box<Inlined>>,
     /// PCRE2's code for searching, and for matching at one position; then both with callouts.
     codes: [OnceCell<Option<Code>>; 4],
     bytecode: OnceCell<Box<Bytecode>>,
@@ -70,16 +72,19 @@ impl Program {
         let tail_chars = (ends_anchored(&tree.root) && !needs_origin).then(|| tree.root.max_len()).flatten();
         let mut nodes = 0;
         tree.root.walk(&mut |_| nodes += 1);
-        let scans = RepeatedScans::of(&tree);
+        let inlined = Inlined::of(&tree).map(Box::new);
+        let for_pcre = inlined.as_ref().map_or(&tree, |it| &it.tree);
+        let scans = RepeatedScans::of(for_pcre);
         Self {
             tail_len: tail_chars.and_then(|chars| chars.checked_add(1)?.checked_mul(char_len)),
             nanos_per_byte: tree.is_memoizable().then_some(NANOS_PER_BYTE + NANOS_PER_NODE * nodes),
-            rescans: tree.root.any(&|node| scans.contains(node)),
+            rescans: for_pcre.root.any(&|node| scans.contains(node)),
             min_len: tree.root.min_len(),
             prefix: prefix.map(Box::new),
             only_at_start: starts_anchored(&tree.root),
             needs_origin,
             fidelity: if bytewise { Fidelity::of(&tree) } else { Fidelity::None },
+            inlined,
             codes: Default::default(),
             bytecode: OnceCell::new(),
             required: OnceCell::new(),
@@ -109,9 +114,10 @@ impl Program {
         if self.fidelity == Fidelity::None {
             return None;
         }
+        let tree = self.inlined.as_ref().map_or(&self.tree, |it| &it.tree);
         Code::compile(
-            &translate(&self.tree, self.charset, self.last, is_watched)?,
-            self.tree.groups + 1,
+            &translate(tree, self.charset, self.last, is_watched)?,
+            tree.groups + 1,
             self.last > 0xFF,
             anchored,
         )
@@ -127,9 +133,11 @@ impl Program {
 
     pub fn size(&self) -> usize {
         let mut size = size_of::<Self>() + self.prefix.as_ref().map_or(0, |_| size_of::<Prefix>());
-        self.tree.root.walk(&mut |node| {
-            size += size_of::<Node>() + if let Node::Set(set) = node { size_of_val(set.ranges()) } else { 0 };
-        });
+        for tree in std::iter::once(&self.tree).chain(self.inlined.as_ref().map(|it| &it.tree)) {
+            tree.root.walk(&mut |node| {
+                size += size_of::<Node>() + if let Node::Set(set) = node { size_of_val(set.ranges()) } else { 0 };
+            });
+        }
         size += self.codes.iter().filter_map(|code| code.get()?.as_ref()).map(Code::size).sum::<usize>();
         size + self.bytecode.get().map_or(0, |bytecode| bytecode.size())
     }

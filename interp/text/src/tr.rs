@@ -59,6 +59,10 @@ const fn ascending_bytes() -> [u8; 256] {
     bytes
 }
 
+fn is_plain_list(selector: &[u8]) -> bool {
+    selector.iter().all(|byte| byte.is_ascii() && !matches!(byte, b'^' | b'-' | b'\\'))
+}
+
 fn is_bytewise(bytes: &[u8], encoding: Encoding) -> bool {
     encoding.is_single_byte() || (encoding.is_ascii_compatible() && bytes.is_ascii())
 }
@@ -79,6 +83,14 @@ impl CharSet {
 
     /// Narrows the set to what `selector`, which is in `encoding`, also matches.
     pub fn intersect(&mut self, selector: &[u8], encoding: Encoding) -> Result<(), Error> {
+        // Most selectors only list some ASCII characters.
+        if encoding.is_ascii_compatible() && is_plain_list(selector) {
+            let mut low = [false; 256];
+            selector.iter().for_each(|&byte| low[usize::from(byte)] = self.low[usize::from(byte)]);
+            self.low = low;
+            self.high.push((false, Ranges::new()));
+            return Ok(());
+        }
         let (negated, mut ranges) = parse(selector, encoding, true)?;
         ranges.sort_unstable_by_key(|range| *range.start());
         let mut low = [negated; 256];
@@ -91,7 +103,7 @@ impl CharSet {
                 _ => high.push(first..=last),
             }
         }
-        self.low.iter_mut().zip(low).for_each(|(own, other)| *own &= other);
+        self.low.iter_mut().zip(&low).for_each(|(own, other)| *own &= other);
         self.high.push((negated, high));
         Ok(())
     }
@@ -148,6 +160,12 @@ pub fn translate(bytes: &[u8], encoding: Encoding, from: &[u8], to: &[u8], squee
     if bytes.is_empty() || from.is_empty() {
         return Ok(bytes.to_vec());
     }
+    let is_simple = !squeeze && encoding.is_ascii_compatible() && is_bytewise(bytes, encoding);
+    if is_simple && from.len() == to.len() && is_plain_list(from) && is_plain_list(to) {
+        let mut table: [u8; 256] = const { ascending_bytes() };
+        from.iter().zip(to).for_each(|(&source, &target)| table[usize::from(source)] = target);
+        return Ok(bytes.iter().map(|&byte| table[usize::from(byte)]).collect());
+    }
     let (negated, sources) = parse(from, encoding, true)?;
     let (_, targets) = parse(to, encoding, false)?;
     let last = targets.last().map(|range| *range.end());
@@ -159,7 +177,7 @@ pub fn translate(bytes: &[u8], encoding: Encoding, from: &[u8], to: &[u8], squee
             Some(_) => replace(bytes, encoding, squeeze, |code| last.filter(|_| set.contains(code))),
         };
     }
-    if !squeeze && encoding.is_ascii_compatible() && from.is_ascii() && to.is_ascii() && is_bytewise(bytes, encoding) {
+    if is_simple && from.is_ascii() && to.is_ascii() {
         let mut table: [u8; 256] = const { ascending_bytes() };
         let mut codes = targets.iter().cloned().flatten();
         for source in sources.iter().cloned().flatten() {

@@ -15,9 +15,15 @@ const BASE64_VALUES: [u8; 256] = {
 
 /// Writes every three bytes as four digits.
 fn encode_sextets(bytes: &[u8], digit: impl Fn(u8) -> u8, padding: u8, out: &mut Vec<u8>) {
-    let spell = |[a, b, c]: [u8; 3]| [a >> 2, a << 4 | b >> 4, b << 2 | c >> 6, c].map(|sextet| digit(sextet & 0x3F));
+    let spell = |[a, b, c]: [u8; 3]| {
+        let bits = u32::from_be_bytes([0, a, b, c]);
+        let digit_at = |shift: u32| digit((bits >> shift & 0x3F) as u8);
+        [digit_at(18), digit_at(12), digit_at(6), digit_at(0)]
+    };
     let (groups, tail) = bytes.as_chunks();
-    out.extend(groups.iter().flat_map(|&group| spell(group)));
+    let start = out.len();
+    out.resize(start + 4 * groups.len(), 0);
+    out[start..].as_chunks_mut().0.iter_mut().zip(groups).for_each(|(digits, &group)| *digits = spell(group));
     if let Some(&first) = tail.first() {
         let mut last = spell([first, tail.get(1).copied().unwrap_or(0), 0]);
         last[tail.len() + 1..].fill(padding);
@@ -41,33 +47,56 @@ pub(super) fn encode_base64(bytes: &[u8], count: usize, out: &mut Vec<u8>) {
     }
 }
 
+/// Decodes groups of four digits into `out` for as long as there are any, and gives the number of groups.
+fn decode_groups(text: &[u8], out: &mut [u8]) -> usize {
+    let mut count = 0;
+    for (&[a, b, c, d], bytes) in text.as_chunks().0.iter().zip(out.as_chunks_mut().0) {
+        let value = |digit: u8| u32::from(BASE64_VALUES[usize::from(digit)]);
+        let (a, b, c, d) = (value(a), value(b), value(c), value(d));
+        if a | b | c | d > 0x3F {
+            break;
+        }
+        let [_, high, middle, low] = (a << 18 | b << 12 | c << 6 | d).to_be_bytes();
+        *bytes = [high, middle, low];
+        count += 1;
+    }
+    count
+}
+
 /// Skips what is not a digit, and stops at padding that is in its place.
 pub(super) fn decode_base64(text: &mut &[u8]) -> Vec<u8> {
-    let mut out = Vec::with_capacity(text.len() / 4 * 3);
-    let (mut group, mut len) = ([0; 4], 0);
-    while let [byte, rest @ ..] = *text
-        && !(*byte == b'=' && len >= 2)
-    {
+    let mut out = vec![0; text.len() / 4 * 3];
+    let (mut group, mut len, mut written) = ([0; 4], 0, 0);
+    loop {
+        if len == 0 {
+            let groups = decode_groups(text, &mut out[written..]);
+            (*text, written) = (&text[4 * groups..], written + 3 * groups);
+        }
+        let Some((&byte, rest)) = text.split_first().filter(|&(&byte, _)| byte != b'=' || len < 2) else { break };
         *text = rest;
-        group[len] = BASE64_VALUES[usize::from(*byte)];
+        group[len] = BASE64_VALUES[usize::from(byte)];
         len += usize::from(group[len] != NOT_BASE64);
         if len == 4 {
-            out.extend(join_sextets(group));
-            len = 0;
+            out[written..written + 3].copy_from_slice(&join_sextets(group));
+            (len, written) = (0, written + 3);
         }
     }
+    out.truncate(written);
     out.extend(&join_sextets(group)[..len.saturating_sub(1)]);
     out
 }
 
 pub(super) fn decode_strict_base64(text: &[u8]) -> Option<Vec<u8>> {
     let digits = text.strip_suffix(b"==").or(text.strip_suffix(b"=")).unwrap_or(text);
-    let value = |&byte: &u8| BASE64_VALUES[usize::from(byte)];
     let spare_bits = (1 << (2 * (text.len() - digits.len()))) - 1;
+    let mut rest = digits;
+    let decoded = decode_base64(&mut rest);
+    // Each byte that was skipped makes the result shorter.
     let is_canonical = text.len().is_multiple_of(4)
-        && digits.iter().all(|byte| value(byte) != NOT_BASE64)
-        && digits.last().is_none_or(|byte| value(byte) & spare_bits == 0);
-    is_canonical.then(|| decode_base64(&mut { digits }))
+        && rest.is_empty()
+        && decoded.len() == digits.len() * 3 / 4
+        && digits.last().is_none_or(|&byte| BASE64_VALUES[usize::from(byte)] & spare_bits == 0);
+    is_canonical.then_some(decoded)
 }
 
 pub(super) fn encode_uu(bytes: &[u8], count: usize, out: &mut Vec<u8>) {
