@@ -2,12 +2,12 @@
 
 use std::ptr::NonNull;
 
+use crate::abi::{self, CallSite, CallSites, Change, InlinedFrame, InlinedHome};
 use crate::builtin::FrameUse;
 use crate::bytecode::{BodyKind, CallInfo, Op};
 use crate::frame::{Callee, Frame, FrameData, Record};
 use crate::model::class::ClassData;
 use crate::specials::{Home, Way};
-use crate::tier::{Change, CompiledSite, InlinedHome};
 use crate::{Class, Code, Cx, Gc, Method, Native, Trace, Value};
 
 /// One logical frame.
@@ -107,10 +107,15 @@ impl Cx {
         // SAFETY: each record is linked while its activation lives, with a site stored before any call.
         while let Some(record) = unsafe { next.as_ref() } {
             let found = if record.site & Record::COMPILED != 0 {
-                // SAFETY: a site lives as long as its code, which is running.
-                let site = unsafe { &*((record.site - 1) as *const CompiledSite) };
-                site.lookups.as_ref().filter(|_| next == top).inspect(|lookups| lookups.update(|count| count + 1));
-                self.visit_compiled(record, site, &mut visit)
+                // SAFETY: the sites live as long as their code, which is running, and has saved its PC for this call.
+                let (site, frames) = unsafe {
+                    let saved_pc = next.byte_offset(abi::record::SAVED_PC as isize).cast::<u32>().read();
+                    (*((record.site - Record::COMPILED) as *const CallSites)).at(saved_pc)
+                };
+                if let Some(lookups) = site.lookups.as_ref().filter(|_| next == top) {
+                    lookups.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
+                }
+                self.visit_compiled(record, site, frames, &mut visit)
             } else {
                 record.callee.and_then(|method| visit(Activation::Builtin(method))).or_else(|| {
                     (record.site != Record::NATIVE).then_some(())?;
@@ -132,14 +137,15 @@ impl Cx {
     fn visit_compiled<T>(
         &self,
         record: &Record,
-        site: &CompiledSite,
+        site: &CallSite,
+        frames: &[InlinedFrame],
         visit: &mut impl FnMut(Activation) -> Option<T>,
     ) -> Option<T> {
         let builtin = if site.stores_callee { record.callee } else { site.builtin };
         self.tier.as_ref().inspect(|tier| tier.count_lazy_frame(builtin.is_some()));
 
         builtin.and_then(|method| visit(Activation::Builtin(method))).or_else(|| {
-            site.frames.iter().rev().find_map(|inlined| {
+            frames.iter().rev().find_map(|inlined| {
                 let word = |offset: u32| (&raw const *record).wrapping_byte_add(offset as usize).cast::<Value>();
                 // SAFETY: each word that the site names was written before the call, with what the site says.
                 let (frame, way) = unsafe {
@@ -149,12 +155,13 @@ impl Cx {
                         InlinedHome::Block(offset) => {
                             Callee::of(*word(offset)).parent.map_or(Way::Unknown, Way::Through)
                         }
-                        InlinedHome::Inlined { distance, specials } => {
-                            Way::Inlined { distance, word: specials.and_then(|at| NonNull::new(word(at).cast_mut())) }
-                        }
+                        InlinedHome::Inlined { distance, specials } => Way::Inlined {
+                            distance,
+                            word: specials.and_then(|at| NonNull::new(word(at.get()).cast_mut())),
+                        },
                         InlinedHome::Unasked => Way::Unknown,
                     };
-                    (inlined.frame_offset.map(frame_at), way)
+                    (inlined.frame_offset.map(|offset| frame_at(offset.get())), way)
                 };
                 visit(Activation::Ruby { code: inlined.code, pc: inlined.pc, frame, home: Home(way) })
             })
@@ -189,7 +196,7 @@ impl Cx {
     /// caller's code notes it here, and from then on has its frame written for every call.
     pub fn caller_frame(&self) -> Option<Frame> {
         let (code, pc, frame) = self.walk(|activation| match activation {
-            Activation::Ruby { code, pc, frame, .. } if code.acts_for_itself_at(pc) => Some((code, pc, frame)),
+            Activation::Ruby { code, pc, frame, .. } if code.body.acts_for_itself_at(pc) => Some((code, pc, frame)),
             _ => None,
         })?;
         let is_declared = match code.body.ops[pc as usize] {

@@ -2,8 +2,9 @@
 
 use std::sync::{Arc, OnceLock};
 
+pub use crate::abi::{Effects, Returns};
+use crate::abi::{Entry, FastPath};
 use crate::bytecode::Body;
-use crate::call::Entry;
 use crate::code::Scope;
 use crate::compile::{self, Options};
 pub use crate::intrinsic::Intrinsic;
@@ -30,16 +31,6 @@ pub enum Placement {
     SingletonPrimitive,
 }
 
-/// What the JIT may assume of a call. The default assumes nothing.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Effects {
-    /// Neither runs Ruby, raises, nor writes to an object. It may allocate.
-    Pure,
-    /// Neither runs Ruby nor raises.
-    Leaf,
-    Any,
-}
-
 pub struct Builtin {
     /// The class's path, such as `"Thread::Mutex"`.
     pub class: &'static str,
@@ -56,6 +47,8 @@ pub struct Builtin {
     /// Left out of backtraces, as `send` and `raise` are.
     pub is_hidden: bool,
     pub intrinsic: Option<Intrinsic>,
+    pub returns: Returns,
+    pub fast_paths: &'static [FastPath],
 }
 
 impl Builtin {

@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use crate::abi::CodeEntry;
 use crate::bytecode::{Body, BodyKind, CallInfo, Literal, Op, Opcode, Text};
-use crate::call::Entry;
 use crate::call::ivar_cache::IvarCache;
 use crate::call::site::Site;
 use crate::heap::accessors;
@@ -119,7 +119,7 @@ pub type Code = Gc<CodeData>;
 #[repr(C)]
 pub struct CodeData {
     /// Takes arguments that are already bound: the interpreter, or compiled code.
-    pub entry: Cell<Entry>,
+    pub entry: Cell<CodeEntry>,
     /// How many plain arguments need no binding, or `u32::MAX`.
     pub exact_count: u32,
     pub register_count: u16,
@@ -223,8 +223,7 @@ impl Code {
     }
 
     pub fn call_at<'a>(self, pc: u32) -> Option<&'a CallInfo> {
-        let body = &self.get().body;
-        body.ops.get(pc as usize).filter(|op| op.code.has_call()).map(|op| &body.calls[op.x as usize])
+        self.get().body.call_at(pc)
     }
 
     /// The code of a block that is written in this one.

@@ -11,6 +11,8 @@ use indexmap::IndexMap;
 use lazuli_gc::{Heap, Survivors, Tracer};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use crate::abi::caches::Caches;
+use crate::abi::{Thresholds, Tier};
 use crate::error::Missing;
 use crate::frame::{Frame, Record, Specials};
 use crate::halt::{Halting, Requests};
@@ -20,7 +22,6 @@ use crate::model::lookup::{FastPaths, MethodCache};
 use crate::model::registry::Registry;
 use crate::model::shape::Shapes;
 use crate::model::symbol::Symbols;
-use crate::tier::{Thresholds, Tier};
 use crate::{Core, Gc, GcConfig, Result, Sym, Thrown, Trace, Value};
 
 /// Per-VM state of a library, made on first use by [`Cx::state`]. It is a root of every collection.
@@ -81,6 +82,11 @@ impl Interrupter {
         self.alarm.store(usize::MAX, Ordering::SeqCst);
     }
 
+    /// Makes the VM poll, with nothing for its hook to do. The VM may miss it.
+    pub fn nudge(&self) {
+        self.alarm.store(usize::MAX, Ordering::SeqCst);
+    }
+
     pub fn is_rung(&self) -> bool {
         self.rung.load(Ordering::SeqCst) || self.wants_halt()
     }
@@ -133,6 +139,7 @@ pub struct Cx {
     pub(crate) symbols: Symbols,
     pub(crate) classes: Registry,
     pub(crate) method_cache: MethodCache,
+    pub(crate) caches: Caches,
     pub(crate) globals: RefCell<FxHashMap<Sym, Gc<Global>>>,
     pub(crate) roots: Roots,
     extensions: RefCell<IndexMap<TypeId, Box<dyn Extension>, FxBuildHasher>>,
@@ -179,6 +186,7 @@ impl Cx {
             symbols: Symbols::default(),
             classes: Registry::default(),
             method_cache: MethodCache::default(),
+            caches: Caches::default(),
             globals: RefCell::default(),
             roots: Roots::default(),
             extensions: RefCell::default(),
@@ -233,6 +241,10 @@ impl Cx {
         stack_pointer < self.interrupter.alarm.load(Ordering::Relaxed)
     }
 
+    pub fn is_due_to_poll(&self) -> bool {
+        self.needs_attention(Stack::pointer())
+    }
+
     /// The one check for collection, stack overflow and interrupts. It may run any Ruby code.
     #[inline]
     pub fn poll(&mut self) -> Result<()> {
@@ -255,7 +267,7 @@ impl Cx {
     #[inline(never)]
     fn answer_poll(&mut self, may_run_ruby: fn(&Cx) -> bool) -> Result<()> {
         self.check_stack()?;
-        self.collect_if_due();
+        self.poll_quietly();
         if self.heap.take_exhausted() {
             return Err(self.out_of_memory());
         }
@@ -268,7 +280,16 @@ impl Cx {
         Ok(())
     }
 
-    /// The part of a poll that runs no Ruby, for long builtins and compiled loops.
+    /// The part of a poll that runs no Ruby. Says whether anything is left for the rest.
+    pub fn poll_quietly(&mut self) -> bool {
+        self.collect_if_due();
+        if let Some(tier) = &self.tier {
+            tier.attend(self);
+        }
+        self.interrupter.is_rung() || self.stack.remaining() == 0
+    }
+
+    /// For long builtins.
     pub fn collect_if_due(&mut self) {
         if self.is_collection_due() {
             self.collect_garbage(false);
@@ -325,7 +346,7 @@ impl Cx {
         self.halting.backtrace.trace(tracer);
         self.classes.trace(tracer);
         self.globals.trace(tracer);
-        self.method_cache.trace(tracer);
+        self.caches.trace(tracer);
         self.extensions().for_each(|extension| extension.trace(tracer));
         if let Some(tier) = &self.tier {
             tier.trace(tracer);
@@ -335,7 +356,9 @@ impl Cx {
 
 impl Drop for Cx {
     fn drop(&mut self) {
-        self.tier = None;
+        if let Some(tier) = self.tier.take() {
+            tier.shut_down();
+        }
         self.roots.drop_all();
     }
 }

@@ -15,7 +15,7 @@ use crate::{Block, Class, Code, Cx, Gc, Method, Native, Result, Trace, Tracer, V
 #[repr(C)]
 pub struct Record {
     pub caller: *mut Record,
-    /// The saved PC: an instruction, a `CompiledSite` plus `Record::COMPILED`, or `Record::NATIVE`.
+    /// The saved PC: an instruction, the `CallSites` of compiled code plus `Record::COMPILED`, or `Record::NATIVE`.
     pub site: usize,
     /// The builtin being called, where the site alone does not tell.
     pub callee: Option<Method>,

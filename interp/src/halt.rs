@@ -13,7 +13,6 @@ use std::time::Duration;
 use lazuli_text::Pace;
 
 use crate::backtrace::{Activation, Backtrace};
-use crate::builtin::Effects;
 use crate::error::Destination;
 use crate::{Code, Core, Cx, Gc, Interrupter, Result, Thrown, Value};
 
@@ -118,26 +117,29 @@ impl Cx {
     }
 
     /// Runs a builtin's Rust. A panic cannot unwind through compiled code, so it ends here, as a halt.
+    /// A pure one has a `placeholder` for its result.
     #[inline(always)]
-    pub fn run_contained(&mut self, effects: Effects, builtin: impl FnOnce(&mut Cx) -> Result<Value>) -> Value {
+    pub fn run_contained(
+        &mut self,
+        placeholder: Option<Value>,
+        builtin: impl FnOnce(&mut Cx) -> Result<Value>,
+    ) -> Value {
         match catch_unwind(AssertUnwindSafe(|| builtin(self))) {
             Ok(outcome) => Value::from_result(outcome),
-            Err(panic) => self.halt_after(panic, effects),
+            Err(panic) => self.halt_after(panic, placeholder),
         }
     }
 
     #[cold]
     #[inline(never)]
-    fn halt_after(&mut self, panic: Box<dyn Any + Send>, effects: Effects) -> Value {
+    fn halt_after(&mut self, panic: Box<dyn Any + Send>, placeholder: Option<Value>) -> Value {
         let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
         self.halting.fault = format!("internal error in Lazuli: {}", message.unwrap_or("a panic"));
-        if effects != Effects::Pure {
-            return Value::from_result(Err(self.halt(Halt::Fault)));
-        }
+        let Some(placeholder) = placeholder else { return Value::from_result(Err(self.halt(Halt::Fault))) };
         // Compiled code has saved no PC for this call, and does not test its result. The next poll unwinds.
         let thrown = self.halt_unseen(Halt::Fault);
         self.take_thrown(thrown);
-        Value::NIL
+        placeholder
     }
 
     /// What the last [`Halt::Fault`] was about.

@@ -1,6 +1,6 @@
 //! The builtins that the JIT specializes, and the facts that such a builtin and its specialization must agree on.
 
-use crate::{Array, Class, Code, Core, Cx, Method, Value, sym};
+use crate::{Array, Class, Core, Cx, Method, Value, sym};
 
 /// The builtins that the JIT has its own code for. Each stands for the method that it is declared on.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -13,15 +13,15 @@ pub enum Intrinsic {
     // Math
     Sqrt, Sin, Cos, Exp,
     // BasicObject, Kernel, Module and Class
-    Identical, CaseEqual, NotEqual, Not, AlwaysTrue, AlwaysFalse, IsA, InstanceOf, ClassOf, Itself, IsFrozen, Freeze, BlockGiven, Send, RespondTo,
+    Identical, CaseEqual, NotEqual, Not, AlwaysTrue, AlwaysFalse, IsA, InstanceOf, ClassOf, Itself, IsFrozen, Freeze, BlockGiven, Send,
+    PublicSend, RespondTo,
     Dup, ModuleCaseEqual, New, ProcCall, Nothing, Lambda, NewProc, Allocate,
     // Enumerable
     HasPlainEach, IsGivenLambda, LambdaSpreads, CountsArguments, PlainParameterCount,
     // String
-    GetByte, SetByte, ByteSlice, ByteSize, StringAppend, StringIsEmpty, StringEqual, StringAt, StringToS, StringSize,
+    GetByte, SetByte, ByteSize, StringIsEmpty, StringToS, StringSize,
     // Array
-    ArrayAt, ArraySet, ArraySize, ArrayIsEmpty, ArrayPush, ArrayPop, ArrayFirst, ArrayLast, ArrayShift, ArrayUnshift,
-    ArrayClear,
+    ArrayAt, ArraySet, ArraySize, ArrayIsEmpty, ArrayPush, ArrayPop, ArrayFirst, ArrayLast,
     // Hash
     HashAt, HashSet, HashHasKey, HashLookup, HashSize, HashIsEmpty,
     // Struct and Data
@@ -30,9 +30,9 @@ pub enum Intrinsic {
 
 impl Intrinsic {
     /// The answer, if it is a question about the block that a call is given: that block's code, and whether it is a lambda.
-    pub fn ask_of_block(self, block: Option<(Code, bool)>) -> Option<Value> {
-        let block = block.filter(|(code, _)| !code.body.is_symbol_block);
-        let params = block.as_ref().map(|(code, _)| &code.body.params);
+    pub fn ask_of_block(self, block: Option<(&crate::bytecode::Body, bool)>) -> Option<Value> {
+        let block = block.filter(|(body, _)| !body.is_symbol_block);
+        let params = block.as_ref().map(|(body, _)| &body.params);
         let is_lambda = block.is_some_and(|(_, is_lambda)| is_lambda);
         Some(match self {
             Intrinsic::IsGivenLambda => Value::bool(is_lambda),

@@ -4,6 +4,7 @@
 
 extern crate self as lazuli_interp;
 
+pub mod abi;
 pub mod backtrace;
 pub mod builtin;
 pub mod bytecode;
@@ -24,7 +25,6 @@ mod preemption;
 pub mod run;
 pub mod sealing;
 pub mod specials;
-pub mod tier;
 pub mod tracing;
 mod value;
 mod warning;

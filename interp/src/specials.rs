@@ -13,10 +13,10 @@ use std::cell::Cell;
 use std::ptr::NonNull;
 
 use crate::backtrace::Activation;
-use crate::bytecode::{CallInfo, Helper, Opcode};
+use crate::bytecode::{Body, CallInfo, Helper, Opcode};
 use crate::frame::Frame;
 use crate::heap::accessors;
-use crate::{Code, Cx, Gc, Native, Trace, Value, Visibility};
+use crate::{Cx, Gc, Native, Trace, Value, Visibility};
 
 /// The rarely used variables of a scope, made on first write.
 #[derive(Trace, Default)]
@@ -70,16 +70,16 @@ enum Skip {
     Past(Frame),
 }
 
-impl Code {
+impl Body {
     /// Whether a builtin that the instruction at `pc` calls takes this code for its caller, and not what called this.
-    pub fn acts_for_itself_at(self, pc: u32) -> bool {
+    pub fn acts_for_itself_at(&self, pc: u32) -> bool {
         let is_sealed = || self.call_at(pc).is_some_and(|call| call.has(CallInfo::SEALED));
-        !self.body.is_symbol_block && (!self.body.source.is_builtin || is_sealed())
+        !self.is_symbol_block && (!self.source.is_builtin || is_sealed())
     }
 
     /// A builtin that reads `$1` means its own.
-    pub fn reads_global_at(self, pc: u32) -> bool {
-        let op = self.body.ops[pc as usize];
+    pub fn reads_global_at(&self, pc: u32) -> bool {
+        let op = self.ops[pc as usize];
         op.code == Opcode::Helper && Helper::ALL[op.x as usize] == Helper::GetGlobal
     }
 }
@@ -103,7 +103,7 @@ impl Cx {
                     return None;
                 }
             }
-            if code.acts_for_itself_at(pc) || wanted == Use::ReadMatch && code.reads_global_at(pc) {
+            if code.body.acts_for_itself_at(pc) || wanted == Use::ReadMatch && code.body.reads_global_at(pc) {
                 return Some(way);
             }
             skip = match way {

@@ -6,10 +6,10 @@
 
 use std::cell::{Cell, RefCell};
 
+use crate::abi::Change;
 use crate::backtrace::Activation;
 use crate::bytecode::BodyKind;
 use crate::frame::Frame;
-use crate::tier::Change;
 use crate::{Code, Cx, Extension, Method, Result, Survivors, Trace, Tracer, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Trace)]

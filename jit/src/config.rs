@@ -1,7 +1,6 @@
 //! What a user can choose about the JIT.
 
-use lazuli_interp::backtrace::Location;
-use lazuli_interp::{Code, Cx};
+use lazuli_interp::abi::{Code, Cx, Location};
 
 #[derive(Clone, Copy, PartialEq, Eq, Default, Debug)]
 pub enum Mode {
@@ -25,10 +24,12 @@ pub enum Pass {
     Hoist,
     Lend,
     Reuse,
+    Types,
+    Numbering,
 }
 
 /// Each pass with its name, and the least level that has it.
-const PASSES: [(Pass, &str, u8); 8] = [
+const PASSES: [(Pass, &str, u8); 10] = [
     (Pass::Inline, "inline", 1),
     (Pass::Escape, "escape", 2),
     (Pass::Intrinsics, "intrinsics", 0),
@@ -37,7 +38,25 @@ const PASSES: [(Pass, &str, u8); 8] = [
     (Pass::Hoist, "hoist", 2),
     (Pass::Lend, "lend", 3),
     (Pass::Reuse, "reuse", 0),
+    (Pass::Types, "types", 0),
+    (Pass::Numbering, "numbering", 0),
 ];
+
+impl Pass {
+    pub(crate) fn name(self) -> &'static str {
+        PASSES[self as usize].1
+    }
+}
+
+/// The passes of one compilation.
+#[derive(Clone, Copy)]
+pub(crate) struct Passes([bool; PASSES.len()]);
+
+impl Passes {
+    pub fn has(self, pass: Pass) -> bool {
+        self.0[pass as usize]
+    }
+}
 
 impl std::str::FromStr for Pass {
     type Err = String;
@@ -56,6 +75,12 @@ pub struct Dump {
     pub clif: bool,
     /// Only for the methods with this name, bare or with their class, and the blocks in them.
     pub method: Option<String>,
+}
+
+impl Dump {
+    pub(crate) fn is_on(&self) -> bool {
+        self.bytecode || self.ir || self.clif
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -112,6 +137,11 @@ impl Config {
 
     pub(crate) fn has(&self, pass: Pass) -> bool {
         self.opt_level >= PASSES[pass as usize].2 && !self.disabled.contains(&pass)
+    }
+
+    /// The quick tier is the same pipeline, without what costs the most and pays only in hot code.
+    pub(crate) fn passes(&self, is_quick: bool) -> Passes {
+        Passes(PASSES.map(|(pass, ..)| self.has(pass) && !(is_quick && matches!(pass, Pass::Hoist | Pass::Lend))))
     }
 
     pub(crate) fn has_quick_tier(&self) -> bool {

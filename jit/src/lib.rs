@@ -1,54 +1,39 @@
-//! The optimizing compiler of Lazuli. `docs/architecture.md` describes its two layers, and `docs/tuning.md` its use.
+//! The optimizing compiler of Lazuli. `docs/architecture.md` describes it, and `docs/tuning.md` its use.
 //!
-//! `build` makes the IR, `passes` finishes it, and `backend` turns it into machine code. `tiering` decides when, and
-//! `lifetime` when that code goes. This crate is internal to Lazuli.
+//! On the VM's thread, `runtime` decides what to compile, and `profile` takes a snapshot for it. On a compiler thread,
+//! `frontend` makes the IR that `hir` defines, `opt` improves it, `lower` translates it, and `backend` runs Cranelift.
+//! This crate is internal to Lazuli.
 
-mod assumption;
 mod backend;
-mod build;
 mod config;
-mod deopt;
 mod dump;
-mod flow;
-mod history;
-mod ir;
-mod lifetime;
-mod passes;
-mod promotion;
+mod frontend;
+mod hir;
+mod lower;
+mod opt;
+mod profile;
 mod runtime;
 mod stats;
-mod tiering;
-mod unit;
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use backend::Backend;
 pub use config::{Config, Dump, Mode, Pass};
-use lazuli_interp::frame::Frame;
-use lazuli_interp::tier::{Change, LoopEntry, Thresholds, Tier};
-use lazuli_interp::{Code, Cx, Survivors, Trace, Tracer};
-use lifetime::Units;
+use lazuli_interp::abi::{Change, Code, Cx, Frame, LoopEntry, Survivors, Thresholds, Tier, Trace, Tracer};
+use runtime::lifetime::Units;
 use stats::{Activity, Counter, Stats};
 pub use stats::{Sampler, define, json_report, text_report};
 
-/// A fault in the compiler leaves the body interpreted. With `is_fatal` it ends the process, so that tests see it.
-fn contain_faults<T>(is_fatal: bool, compile: impl FnOnce() -> T) -> Option<T> {
-    let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(compile)).ok();
-    if is_fatal && result.is_none() {
-        std::process::abort();
-    }
-    result
-}
-
 pub struct Jit {
-    config: Config,
+    config: Arc<Config>,
     stats: Stats,
     backend: RefCell<Backend>,
     units: RefCell<Units>,
     started: Instant,
-    /// In both layers of the compiler.
+    /// In the compiler, on any thread.
     time_spent: Cell<Duration>,
     /// The guards that may still hold, under `Config::exit_every`.
     guards_until_exit: Cell<u64>,
@@ -65,12 +50,12 @@ impl Jit {
         };
         let jit = Rc::new(Jit {
             stats: Stats::default(),
-            backend: RefCell::new(Backend::new(&config)),
+            backend: RefCell::new(Backend::new(&config, cx.interrupter.clone())),
             units: RefCell::default(),
             started: Instant::now(),
             time_spent: Cell::default(),
             guards_until_exit: Cell::new(config.exit_every.unwrap_or_default().into()),
-            config,
+            config: Arc::new(config),
         });
         cx.tier = Some(jit.clone());
         jit
@@ -109,6 +94,14 @@ impl Tier for Jit {
 
     fn changed(&self, cx: &Cx, change: Change) {
         self.invalidate_dependents(cx, change);
+    }
+
+    fn attend(&self, cx: &Cx) {
+        self.stats.during(Activity::Compiler, || self.answer_questions(cx));
+    }
+
+    fn shut_down(&self) {
+        self.backend.borrow_mut().shut_down();
     }
 
     fn count_lazy_frame(&self, makes_builtin_frame: bool) {

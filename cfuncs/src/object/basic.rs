@@ -62,7 +62,7 @@ impl Sending {
         BasicObjects::send(cx, this, args, block)
     }
 
-    #[method(frame)]
+    #[method(frame, intrinsic = PublicSend)]
     fn public_send(cx: &mut Cx, this: Value, args: Args, block: Option<Block>) -> Result<Value> {
         let name = name_to_send(cx, args)?;
         match super::refinement::method_for_caller(cx, this, name) {

@@ -58,6 +58,15 @@ impl Copies {
         Ok(copy)
     }
 
+    /// Of a plain String or Array, whose hooks compiled code has seen to be the builtins.
+    #[fast_path(dup, pure)]
+    fn duplicate(cx: &Cx, this: Value) -> Option<Value> {
+        if this.header()?.has(lazuli_interp::heap::Header::HAS_IVARS) {
+            return None;
+        }
+        this.as_str().map(|text| text.copy(cx).value()).or_else(|| Some(this.as_array()?.copy(cx).value()))
+    }
+
     #[method]
     fn clone(cx: &mut Cx, this: Value, keywords: Keywords) -> Result<Value> {
         let freezes = freeze_option(cx, keywords)?;

@@ -31,7 +31,7 @@ impl Globals {
         let watchers = entry.watchers().unwrap_or_else(|| cx.array(&[]));
         watchers.unshift(cx, command);
         entry.set_watchers(Some(watchers));
-        cx.announce(lazuli_interp::tier::Change::Everything);
+        cx.announce(lazuli_interp::abi::Change::Everything);
         Ok(None)
     }
 

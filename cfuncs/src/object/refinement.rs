@@ -1,15 +1,12 @@
 //! Refinements. One is a module that is `attached` to its class, and it is active in a lexical scope.
 
-use std::cell::Cell;
-
+use lazuli_interp::abi::Change;
 use lazuli_interp::bytecode::BodyKind;
 use lazuli_interp::code::Scope;
 use lazuli_interp::frame::Callee;
 use lazuli_interp::model::lookup::FastPaths;
-use lazuli_interp::tier::Change;
 use lazuli_interp::{
-    Args, Block, Class, Code, Core, Cx, Extension, Gc, Method, MethodBody, Result, Sym, Trace, Value, methods, raise,
-    sym,
+    Args, Block, Class, Code, Core, Cx, Gc, Method, MethodBody, Result, Sym, Value, methods, raise, sym,
 };
 
 #[derive(Clone, Copy)]
@@ -17,11 +14,6 @@ struct Refinement {
     target: Class,
     module: Class,
 }
-
-#[derive(Default, Trace)]
-struct AnyMade(Cell<bool>);
-
-impl Extension for AnyMade {}
 
 fn held_by(holder: Class) -> Vec<Refinement> {
     let held = holder.refining().into_iter().flat_map(|it| it.held.iter());
@@ -34,8 +26,7 @@ pub(super) fn holder_of(module: Class) -> Option<Value> {
 
 /// Method lookup for `send` and its kin, which honour the refinements of their caller.
 pub(super) fn find_for_caller(cx: &Cx, class: Class, name: Sym) -> Option<Method> {
-    let any_exist = cx.state::<AnyMade>().0.get();
-    match any_exist.then(|| cx.caller_code()).flatten() {
+    match cx.is_refined(name).then(|| cx.caller_code()).flatten() {
         Some(code) => cx.find_refined(code.scope(), class, name),
         None => cx.find_method(class, name),
     }
@@ -85,10 +76,8 @@ pub(super) fn activate(cx: &mut Cx, code: Code, module: Value) -> Result<()> {
 }
 
 fn refinement_of(cx: &Cx, holder: Class, target: Class) -> Refinement {
-    held_by(holder).into_iter().find(|it| it.target == target).unwrap_or_else(|| {
-        cx.state::<AnyMade>().0.set(true);
-        Refinement { target, module: cx.new_refinement(holder, target) }
-    })
+    let existing = held_by(holder).into_iter().find(|it| it.target == target);
+    existing.unwrap_or_else(|| Refinement { target, module: cx.new_refinement(holder, target) })
 }
 
 #[methods("Module")]

@@ -1,5 +1,6 @@
 //! Declares the builtins of Lazuli from their Rust signatures, and derives tracing.
 
+mod fast_path;
 mod methods;
 mod trace;
 
@@ -27,7 +28,13 @@ use proc_macro::TokenStream;
 /// - `pure`, if it writes to nothing, and `intrinsic = Name`, both for the JIT.
 ///
 /// A pure function takes `&Cx` and converts no argument, so it can neither raise nor run Ruby. Compiled code calls it
-/// without saving its PC, and keeps what it knows of memory.
+/// without saving its PC, and keeps what it knows of memory. It also relies on a result of `bool`, `f64` or a small integer.
+///
+/// A function marked `#[fast_path(builtin)]` is a part of the builtin of that function's name, which compiled code calls
+/// directly. Its receiver is a `Value`, `Str`, `Array` or `Hash`, and its arguments are `Value`, `i64`, `Str`, or `Extent`
+/// for a Range. It runs no Ruby, and writes only to its receiver. It gives `None`, having changed nothing, to leave the
+/// call to the builtin, and `Some(())` for its receiver. With `#[fast_path(builtin, pure)]` it writes nothing. A `Str`
+/// argument, and the receiver of a pure one, may be a literal's template, so it must neither keep nor give back those.
 #[proc_macro_attribute]
 pub fn methods(class: TokenStream, item: TokenStream) -> TokenStream {
     let (class, item) = (syn::parse_macro_input!(class as syn::LitStr), syn::parse_macro_input!(item as syn::ItemImpl));

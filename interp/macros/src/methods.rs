@@ -10,12 +10,26 @@ const FLAGS: &[&str] =
 
 pub fn expand(class: &LitStr, mut item: ItemImpl) -> Result<TokenStream> {
     let holder = item.self_ty.to_token_stream();
-    let mut declarations = Vec::new();
+    let (mut declarations, mut fast_paths) = (Vec::new(), Vec::new());
+    for member in &mut item.items {
+        let ImplItem::Fn(function) = member else { continue };
+        for attribute in function.attrs.extract_if(.., |it| it.path().is_ident("fast_path")).collect::<Vec<_>>() {
+            function.attrs.push(syn::parse_quote!(#[inline(always)]));
+            fast_paths.push(crate::fast_path::declare(&holder, &attribute, &function.sig)?);
+        }
+    }
     for member in &mut item.items {
         let ImplItem::Fn(function) = member else { continue };
         for attribute in function.attrs.extract_if(.., |it| it.path().is_ident("method")).collect::<Vec<_>>() {
-            declarations.push(declare(class, &holder, &Options::parse(&attribute)?, &function.sig)?);
+            let own = fast_paths
+                .extract_if(.., |(builtin, _)| *builtin == function.sig.ident)
+                .map(|(_, path)| path)
+                .collect();
+            declarations.push(declare(class, &holder, &Options::parse(&attribute)?, &function.sig, own)?);
         }
+    }
+    if let Some((builtin, _)) = fast_paths.first() {
+        return Err(Error::new_spanned(builtin, "this block has no such builtin"));
     }
     Ok(quote! {
         pub struct #holder;
@@ -114,16 +128,35 @@ impl Parameters {
     }
 }
 
-fn text_of(tokens: &impl ToTokens) -> String {
+pub fn text_of(tokens: &impl ToTokens) -> String {
     tokens.to_token_stream().to_string().replace(' ', "")
 }
 
-fn declare(class: &LitStr, holder: &TokenStream, options: &Options, signature: &Signature) -> Result<TokenStream> {
-    let types: Vec<_> = signature
+pub fn parameter_types(signature: &Signature) -> Vec<String> {
+    signature
         .inputs
         .iter()
         .filter_map(|input| if let FnArg::Typed(it) = input { Some(text_of(&it.ty)) } else { None })
-        .collect();
+        .collect()
+}
+
+pub fn returns(result: &str) -> TokenStream {
+    match result {
+        "bool" => quote!(Boolean),
+        "u8" | "u16" | "u32" | "i32" => quote!(Integer),
+        "f64" => quote!(Float),
+        _ => quote!(Anything),
+    }
+}
+
+fn declare(
+    class: &LitStr,
+    holder: &TokenStream,
+    options: &Options,
+    signature: &Signature,
+    fast_paths: Vec<TokenStream>,
+) -> Result<TokenStream> {
+    let types = parameter_types(signature);
     let [context, receiver, others @ ..] = &types[..] else {
         return Err(Error::new_spanned(signature, "a builtin takes the context and its receiver first"));
     };
@@ -153,7 +186,9 @@ fn declare(class: &LitStr, holder: &TokenStream, options: &Options, signature: &
     let own_name = function.to_string().trim_start_matches("r#").to_token_stream();
     let names = if options.names.is_empty() { &[own_name][..] } else { &options.names };
     let most = if parameters.has_rest { quote!(None) } else { quote!(Some(#positional as _)) };
-    let unwrap = text_of(&signature.output).starts_with("->Result<").then(|| quote!(?));
+    let output = text_of(&signature.output);
+    let fallible = output.strip_prefix("->Result<").and_then(|rest| rest.strip_suffix('>'));
+    let (unwrap, returns) = (fallible.map(|_| quote!(?)), returns(fallible.unwrap_or(output.trim_start_matches("->"))));
     let locals: Vec<_> = (0..values.len()).map(|index| format_ident!("argument{index}")).collect();
     let intrinsic = options.intrinsic.as_ref().map_or(quote!(None), |name| quote!(Some(Intrinsic::#name)));
     let (placement, is_hidden) = (options.placement(), options.has("hidden"));
@@ -173,7 +208,7 @@ fn declare(class: &LitStr, holder: &TokenStream, options: &Options, signature: &
                 let result = #holder::#function(cx, this, #(#locals),*) #unwrap;
                 Ok(IntoValue::into_value(result, cx))
             };
-            cx.run_contained(Effects::#effects, run)
+            cx.run_contained((Effects::#effects == Effects::Pure).then(|| Returns::#returns.placeholder(this)), run)
         }
         Builtin {
             class: #class,
@@ -187,6 +222,8 @@ fn declare(class: &LitStr, holder: &TokenStream, options: &Options, signature: &
             frame_use: FrameUse::#frame_use,
             is_hidden: #is_hidden,
             intrinsic: #intrinsic,
+            returns: Returns::#returns,
+            fast_paths: &[#(#fast_paths),*],
         }
     }))
 }

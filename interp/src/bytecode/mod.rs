@@ -263,6 +263,15 @@ impl Drop for Body {
 }
 
 impl Body {
+    /// A method that yields, and has a loop.
+    pub fn is_iterator(&self) -> bool {
+        self.kind == BodyKind::Method && self.has_yield && self.has_loop
+    }
+
+    pub fn call_at(&self, pc: u32) -> Option<&CallInfo> {
+        self.ops.get(pc as usize).filter(|op| op.code.has_call()).map(|op| &self.calls[op.x as usize])
+    }
+
     pub fn new(kind: BodyKind, name: Text, source: Arc<Source>, line: i32) -> Body {
         Body {
             kind,

@@ -34,7 +34,7 @@ impl Cx {
                 && args.len() == code.exact_count as usize
                 && (block.is_none() || !code.body.is_symbol_block)
             {
-                return code.entry.get()(self, this, args.as_ptr(), 0, block, callee).into_result();
+                return code.enter(self, this, args.as_ptr(), block, callee).into_result();
             }
             self.bind_and_enter(callee, code, this, args, block)
         }
@@ -69,7 +69,7 @@ impl Cx {
         let bound = buffer.take(self, code.parameter_count.into());
         match self.bind(code, is_strict, args, bound) {
             // SAFETY: there is a value for each parameter.
-            Ok(()) => unsafe { code.entry.get()(self, this, bound.as_ptr(), 0, block, callee).into_result() },
+            Ok(()) => unsafe { code.enter(self, this, bound.as_ptr(), block, callee).into_result() },
             Err(Refusal::Thrown(thrown)) => Err(thrown),
             Err(_) if let Some(general) = self.fallback_of(code, this) => self.invoke(general, this, args, block),
             // The error comes from the callee, at the line of its definition.

@@ -1,4 +1,4 @@
-//! Calls: the one native convention, and the ways into it.
+//! Calls: their arguments, and the ways from Rust into a method.
 
 mod bind;
 pub mod block;
@@ -7,27 +7,10 @@ mod seen;
 pub mod site;
 mod super_call;
 
+use crate::abi::{EMPTY_KEYWORDS_FLAG, KEYWORDS_FLAG};
 use crate::error::Missing;
 use crate::frame::Record;
 use crate::{Block, Cx, Hash, Method, MethodBody, Name, Result, Sym, Value, Visibility, sym};
-
-/// Every method and block is entered this way, whether it is interpreted, compiled or a builtin.
-///
-/// A builtin gets the arguments as given, and their count. Ruby code gets them bound to its parameters, and
-/// finds the rest of its frame in `callee`: its `Method` or `Block`. The result may be `Value::THROWN`.
-pub type Entry = unsafe extern "C" fn(
-    cx: &mut Cx,
-    this: Value,
-    values: *const Value,
-    count: usize,
-    block: Option<Block>,
-    callee: Value,
-) -> Value;
-
-/// Set in a builtin's `count` when its last argument is a Hash of keywords.
-pub const KEYWORDS_FLAG: usize = 1 << 48;
-/// Set there when the call ended with an empty `**`.
-pub const EMPTY_KEYWORDS_FLAG: usize = 1 << 49;
 
 /// A call's arguments. They must be on the stack, or in an Array that nothing changes meanwhile.
 #[derive(Clone, Copy)]
@@ -292,6 +275,12 @@ impl Cx {
             Some(answer) => Ok(answer),
             None => self.has_method(receiver, name, includes_private),
         }
+    }
+
+    /// Whether `responds_to` would say no, without running any Ruby.
+    pub fn surely_lacks(&self, receiver: Value, name: Sym) -> bool {
+        let is_plain = |hook| self.method_of(receiver, hook).is_none_or(|method| method.is_builtin());
+        self.method_of(receiver, name).is_none() && is_plain(sym::RESPOND_TO) && is_plain(sym::RESPOND_TO_MISSING)
     }
 
     /// What `Kernel#respond_to?` answers.

@@ -65,6 +65,9 @@ pub struct Site {
     pub keywords: Box<[Sym]>,
     pub code: Code,
     pub receivers: Seen<ClassKey>,
+    /// How many of its calls each of those has had, up to the last time that the cache was filled.
+    receiver_counts: [Cell<u16>; 4],
+    calls_when_filled: Cell<u32>,
     /// The code of the blocks that it yielded to or called; for `super`, the methods that it ran in.
     pub callees: Seen<Value>,
     /// For an attribute accessor.
@@ -104,6 +107,8 @@ impl Site {
             keywords: call.keywords.iter().map(|name| name.intern(cx)).collect(),
             code,
             receivers: Seen::new(ClassKey::NONE),
+            receiver_counts: Default::default(),
+            calls_when_filled: Cell::new(0),
             callees: Seen::new(Value::NIL),
             ivar: IvarCache::new(name),
         }
@@ -123,8 +128,7 @@ impl Site {
     /// The method that a receiver of this key has, whatever its visibility.
     #[inline(always)]
     pub fn resolve(&self, cx: &Cx, key: ClassKey, name: Sym) -> Option<Method> {
-        let is_ordinary = !self.has(CallInfo::PRIMITIVE | CallInfo::SEALED) && name > crate::sym::NOT;
-        if is_ordinary && self.code.scope().refinements.is_empty() {
+        if self.is_ordinary(name) {
             cx.find_method_at(key.class_index(), name)
         } else {
             self.resolve_in_general(cx, key, name)
@@ -171,12 +175,35 @@ impl Site {
     #[inline(never)]
     fn refill(&self, cx: &Cx, key: ClassKey) {
         let method = self.resolve(cx, key, self.name);
+        self.count_last_receiver();
         self.receivers.note(key);
         self.key.set(key);
         self.version.set(self.name_version.get());
         self.method.set(method);
         crate::heap::write_barrier(self.code.header(), method.map_or(Value::NIL, Method::value));
         self.route.set(method.filter(|&method| self.may_call(method)).map_or(Route::Checked, |it| self.route_to(it)));
+    }
+
+    /// A hit costs nothing: all calls since the cache was filled were for its key.
+    fn count_last_receiver(&self) {
+        let calls = self.calls.get().wrapping_sub(self.calls_when_filled.replace(self.calls.get()));
+        if let Some(at) = self.receivers.iter().position(|key| key == self.key.get()) {
+            self.receiver_counts[at].update(|count| count.saturating_add(calls.try_into().unwrap_or(u16::MAX)));
+        }
+    }
+
+    /// The first few classes that it has had, and how many calls each.
+    pub fn receiver_counts(&self) -> impl Iterator<Item = (ClassKey, u16)> {
+        self.count_last_receiver();
+        self.receivers.iter().zip(self.receiver_counts.iter().map(Cell::get))
+    }
+
+    /// Whether a lookup from here finds what it would from anywhere.
+    #[inline(always)]
+    pub fn is_ordinary(&self, name: Sym) -> bool {
+        !self.has(CallInfo::PRIMITIVE | CallInfo::SEALED)
+            && (name > crate::sym::NOT || !self.code.body.source.is_builtin)
+            && self.code.scope().refinements.is_empty()
     }
 
     fn route_to(&self, method: Method) -> Route {
@@ -186,7 +213,9 @@ impl Site {
         };
         match method.body() {
             _ if !self.is_plain() => Route::General,
-            MethodBody::Builtin(builtin) if builtin.intrinsic.is_some() => Route::Intrinsic,
+            MethodBody::Builtin(builtin) if builtin.intrinsic.is_some() || !builtin.fast_paths.is_empty() => {
+                Route::Intrinsic
+            }
             MethodBody::Builtin(_) => Route::Builtin,
             MethodBody::Reader(name) if self.count == 0 => accessor(name, Route::Reader),
             MethodBody::Writer(name) if self.count == 1 => accessor(name, Route::Writer),
@@ -222,14 +251,7 @@ impl Site {
             match route {
                 Route::Direct => {
                     let method = self.method.get().unwrap_unchecked();
-                    method.callee().code.unwrap_unchecked().entry.get()(
-                        cx,
-                        receiver,
-                        values.as_ptr(),
-                        0,
-                        block,
-                        method.value(),
-                    )
+                    method.callee().code.unwrap_unchecked().enter(cx, receiver, values.as_ptr(), block, method.value())
                 }
                 Route::Builtin | Route::Intrinsic => {
                     if route == Route::Intrinsic {
@@ -264,7 +286,7 @@ impl Site {
         match found.map(|method| (method, method.callee().code)) {
             Some((method, Some(code))) if code.exact_count as usize == values.len() => {
                 // SAFETY: there is a value for each parameter.
-                unsafe { code.entry.get()(cx, receiver, values.as_ptr(), 0, block, method.value()) }
+                unsafe { code.enter(cx, receiver, values.as_ptr(), block, method.value()) }
             }
             Some((method, _)) => Value::from_result(cx.dispatch(
                 method,
@@ -309,7 +331,7 @@ impl Site {
 
     /// Turns the site's registers into arguments.
     #[inline]
-    pub(super) fn expand<'a>(&'a self, cx: &Cx, values: &'a [Value], buffer: &'a mut Buffer) -> Args<'a> {
+    pub(crate) fn expand<'a>(&'a self, cx: &Cx, values: &'a [Value], buffer: &'a mut Buffer) -> Args<'a> {
         let has_hash = self.has(CallInfo::KEYWORD_SPLAT);
         let mut values = values;
         if self.has(CallInfo::SPLAT) {
@@ -337,7 +359,7 @@ impl Site {
             let takes_them = values.len() == code.exact_count as usize || code.exact_count == 0 && !callee.is_lambda();
             if takes_them && self.is_plain() {
                 // SAFETY: there is a value for each parameter.
-                return unsafe { code.entry.get()(cx, callee.this, values.as_ptr(), 0, None, block.as_callee()) };
+                return unsafe { code.enter(cx, callee.this, values.as_ptr(), None, block.as_callee()) };
             }
         }
         Value::from_result(self.yield_generally(cx, block, values))
@@ -359,7 +381,7 @@ impl Site {
         }
     }
 
-    pub fn is_class_new(&self, method: Method) -> bool {
+    fn is_class_new(&self, method: Method) -> bool {
         method.builtin().is_some_and(|it| it.intrinsic == Some(crate::builtin::Intrinsic::New)) && self.may_call(method)
     }
 }

@@ -195,6 +195,7 @@ impl Cx {
         };
         let after_marking = |survivors: &Survivors| {
             cx.tier.as_ref().inspect(|tier| tier.forget_dead(survivors));
+            cx.caches.after_collection(survivors.is_full());
             if survivors.is_full() {
                 cx.method_cache.clear();
                 // Shapes keep their names.
@@ -207,6 +208,7 @@ impl Cx {
         };
         // SAFETY: `&mut self` shows that no slice of elements is borrowed, and all else is rooted or on the stack.
         unsafe { cx.heap.collect(if full { Scope::Full } else { Scope::AsNeeded }, &model, roots, after_marking) };
+        self.method_cache.grow_if_crowded();
         if self.heap.is_exhausted() {
             // So that compiled code leaves for a poll that can raise.
             self.interrupter.ring();

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use crate::{Core, Cx, Value};
 
 /// How a cell is laid out and traced.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Hash)]
 #[repr(u8)]
 pub enum Kind {
     /// Bytes or values that their owner traces. A zeroed cell is one too.

@@ -15,8 +15,8 @@ use super::library::{DefineConstants, Group, Side};
 use super::members::{List, Table};
 use super::refining::Refining;
 use super::shape::Layout;
+use crate::abi::Change;
 use crate::heap::{ClassKey, Header, Kind, accessors};
-use crate::tier::Change;
 use crate::{Core, Cx, Gc, Method, Native, Result, Sym, Trace, Value, raise};
 
 /// A class or a module.
@@ -191,7 +191,7 @@ impl Class {
     }
 
     /// Whether it, or the class that it is the singleton class of, is from `Class.allocate` and has no superclass yet.
-    pub(super) fn awaits_superclass(self) -> bool {
+    pub(crate) fn awaits_superclass(self) -> bool {
         let class = self.attached().downcast().filter(|_| self.is_singleton()).unwrap_or(self);
         class.role == Role::Class && class.superclass().is_none() && class.index != Core::BasicObject as u32
     }

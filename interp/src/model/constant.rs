@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use super::class::ClassData;
+use crate::abi::Change;
 use crate::code::Scope;
-use crate::tier::Change;
 use crate::{Class, Core, Cx, Gc, Result, Sym, Thrown, Trace, Value, raise, sym};
 
 #[derive(Trace, Clone)]
@@ -54,6 +54,16 @@ impl Found {
     }
 }
 
+/// What compiled code may take a constant for.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Settled {
+    Value(Value),
+    /// It has a value that only one thread may see yet.
+    Loading,
+    /// It is missing, or reading it does more than give a value.
+    No,
+}
+
 /// How far a search goes.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Reach {
@@ -68,6 +78,43 @@ impl Cx {
     pub fn constant_changed(&self, name: Sym) {
         self.symbols.entry(name).constant_version.update(|version| version.wrapping_add(1));
         self.announce(Change::Constant(name));
+    }
+
+    /// What `name`, or `base::name`, gives in `code`, where that takes no autoload, hook or warning.
+    pub fn settled_constant(&self, code: crate::Code, base: Option<Class>, name: Sym) -> Settled {
+        if let Some(value) = self.sealed_constant_in(code, base, name) {
+            return Settled::Value(value);
+        }
+        let (scope, object) = (code.scope(), self.core(Core::Object));
+        let own = |holder: Class| Some((holder, self.constants_of(holder).get(&name)?));
+        let inherited = |class: Class| own(class).or_else(|| class.ancestors.iter().find_map(own));
+        let visible = |class: Class| inherited(class).or_else(|| inherited(object).filter(|_| class.is_module()));
+        let found = match base {
+            Some(base) => {
+                inherited(base).filter(|(holder, it)| !it.is_private && (*holder != object || base == object))
+            }
+            None => scope
+                .nesting()
+                .find_map(own)
+                .or_else(|| visible(scope.class))
+                .or_else(|| visible(scope.class.attached().downcast().filter(|_| !scope.is_instance_eval)?)),
+        };
+        match found {
+            Some((_, constant)) if constant.is_loading => Settled::Loading,
+            Some((_, constant)) if constant.value != Value::UNSET && !constant.is_deprecated => {
+                Settled::Value(constant.value)
+            }
+            _ => Settled::No,
+        }
+    }
+
+    /// The core library's constants are not open to redefinition.
+    pub(crate) fn sealed_constant_in(&self, code: crate::Code, base: Option<Class>, name: Sym) -> Option<Value> {
+        match base {
+            _ if !code.body.source.is_builtin => None,
+            Some(base) => self.core_constant_of(base, name),
+            None => self.sealed_constant(code.scope(), name),
+        }
     }
 
     /// Sets a constant with no check, warning or hook.

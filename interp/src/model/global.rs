@@ -2,8 +2,8 @@
 
 use std::cell::Cell;
 
+use crate::abi::Change;
 use crate::heap::accessors;
-use crate::tier::Change;
 use crate::{Array, Core, Cx, Gc, Name, Native, Result, Sym, Trace, Value};
 
 pub type Getter = fn(&mut Cx) -> Result<Value>;

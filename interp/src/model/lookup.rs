@@ -4,11 +4,12 @@
 
 use std::cell::Cell;
 
+use crate::abi::Change;
 use crate::code::Scope;
-use crate::tier::Change;
-use crate::{Class, Core, Cx, Gc, Method, MethodBody, Sym, Trace, Tracer, sym};
+use crate::{Class, Core, Cx, Gc, Method, MethodBody, Sym, sym};
 
-const CACHE_SIZE: usize = 2048;
+const FIRST_CACHE_SIZE: usize = 2048;
+const MOST_CACHE_SIZE: usize = 1 << 15;
 
 #[derive(Clone, Copy)]
 struct Cached {
@@ -21,26 +22,35 @@ struct Cached {
 const EMPTY: Cached = Cached { class: u32::MAX, name: sym::PLUS, version: 0, method: None };
 
 /// Serves the call sites that see many classes, and calls from Rust.
-pub(crate) struct MethodCache(Box<[Cell<Cached>; CACHE_SIZE]>);
+///
+/// A full collection clears it, since that may free classes and names. Until then `Caches::keep` keeps its methods.
+pub(crate) struct MethodCache {
+    /// Their number is a power of two.
+    slots: Box<[Cell<Cached>]>,
+    /// How many entries have given way to another since the last collection.
+    evictions: Cell<usize>,
+}
 
 impl Default for MethodCache {
     fn default() -> MethodCache {
-        MethodCache(Box::new([const { Cell::new(EMPTY) }; CACHE_SIZE]))
+        MethodCache::with_size(FIRST_CACHE_SIZE)
     }
 }
 
 impl MethodCache {
-    pub(crate) fn clear(&self) {
-        self.0.iter().for_each(|slot| slot.set(EMPTY));
+    fn with_size(size: usize) -> MethodCache {
+        MethodCache { slots: vec![Cell::new(EMPTY); size].into(), evictions: Cell::new(0) }
     }
-}
 
-/// A full collection clears it instead, since it may free classes and names.
-// SAFETY: a full collection clears it, and a minor one frees no class or name.
-unsafe impl Trace for MethodCache {
-    fn trace(&self, tracer: &mut Tracer) {
-        if !tracer.is_full() {
-            self.0.iter().for_each(|slot| slot.get().method.trace(tracer));
+    pub(crate) fn clear(&self) {
+        self.slots.iter().for_each(|slot| slot.set(EMPTY));
+    }
+
+    /// At a collection.
+    pub(crate) fn grow_if_crowded(&mut self) {
+        let size = self.slots.len();
+        if self.evictions.take() > size / 2 && size < MOST_CACHE_SIZE {
+            *self = MethodCache::with_size(2 * size);
         }
     }
 }
@@ -70,13 +80,20 @@ impl Cx {
     #[inline]
     pub(crate) fn find_method_at(&self, class: u32, name: Sym) -> Option<Method> {
         let version = self.symbols.entry(name).method_version.get();
-        let slot = &self.method_cache.0[(class.wrapping_mul(157) ^ name.index()) as usize % CACHE_SIZE];
+        let slots = &self.method_cache.slots;
+        let slot = &slots[(class.wrapping_mul(157) ^ name.index()) as usize & (slots.len() - 1)];
         let cached = slot.get();
         if cached.class == class && cached.name == name && cached.version == version {
             return cached.method;
         }
+        self.search_and_cache(slot, class, name, version)
+    }
+
+    #[inline(never)]
+    fn search_and_cache(&self, slot: &Cell<Cached>, class: u32, name: Sym, version: u32) -> Option<Method> {
         let method = self.search(self.class_at(class), 0, name);
-        if !self.class_at(class).awaits_superclass() {
+        if !self.class_at(class).awaits_superclass() && method.is_none_or(|method| self.caches.keep(method)) {
+            self.method_cache.evictions.update(|count| count + usize::from(slot.get().class != EMPTY.class));
             slot.set(Cached { class, name, version, method });
         }
         method
@@ -165,6 +182,16 @@ impl Cx {
     /// Whether a method of this name has changed anywhere since the core library was defined.
     pub fn is_defined_by_script(&self, name: Sym) -> bool {
         self.symbols.entry(name).is_defined_by_script.get()
+    }
+
+    /// Whether a lookup of this name may depend on the refinements where it is made.
+    pub fn is_refined(&self, name: Sym) -> bool {
+        self.symbols.entry(name).is_refined.get()
+    }
+
+    /// It changes whenever a call of `name` may reach another method than before.
+    pub fn method_version(&self, name: Sym) -> u32 {
+        self.symbols.entry(name).method_version.get()
     }
 
     /// To be called when a call of `name` may reach another method than before.

@@ -3,9 +3,9 @@
 use std::cell::Cell;
 
 use super::members::Table;
+use crate::abi::Change;
 use crate::builtin::{Builtin, FrameUse, RubyBuiltin};
 use crate::frame::Callee;
-use crate::tier::Change;
 use crate::{Class, Code, Core, Cx, Gc, Native, Proc, Result, Sym, Trace, Tracer, Value, sym};
 
 pub type Method = Gc<MethodEntry>;
@@ -158,6 +158,9 @@ impl Cx {
     /// Puts an entry in its owner's table. No check is made and no hook runs.
     pub fn install_method(&self, method: Method) {
         self.methods_to_change(method.owner).insert(method.name, method);
+        if method.owner.refined().is_some() {
+            self.symbols.entry(method.name).is_refined.set(true);
+        }
         self.note_frame_use(method.name, method.frame_use.get());
         self.method_changed(method.name);
     }

@@ -1,6 +1,6 @@
 //! `include` and `prepend`.
 
-use crate::tier::Change;
+use crate::abi::Change;
 use crate::{Class, Cx, Result, raise};
 
 impl Cx {

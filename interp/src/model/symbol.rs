@@ -76,6 +76,8 @@ pub struct SymbolEntry {
     pub(crate) constant_version: Cell<u32>,
     /// A script has defined, removed or refined a method of this name.
     pub(crate) is_defined_by_script: Cell<bool>,
+    /// Some refinement has a method of this name.
+    pub(crate) is_refined: Cell<bool>,
     /// A script has defined a method of this name that uses its block.
     pub(crate) has_block_user: Cell<bool>,
     /// The most that any method of this name has needed of its caller's frame.
@@ -128,6 +130,7 @@ impl Symbols {
             constant_version: Cell::new(0),
             frame_use: Cell::default(),
             is_defined_by_script: Cell::new(false),
+            is_refined: Cell::new(false),
             has_block_user: Cell::new(false),
         };
         let name = self.free.borrow_mut().pop().unwrap_or(Sym(self.capacity() as u32));

@@ -12,9 +12,9 @@ use std::mem::MaybeUninit;
 
 pub use resume::{BlockImage, FrameImage, Link, resume, resume_loop};
 
+use crate::abi::{CodeEntry, MOST_REGISTER_ARGUMENTS};
 use crate::builtin::Effects;
 use crate::bytecode::{FIRST_LOCAL, Helper};
-use crate::call::Entry;
 use crate::frame::{Callee, Frame, FrameData, Record};
 use crate::{Block, Code, Cx, Result, Value};
 
@@ -39,7 +39,7 @@ pub(crate) type HelperFn = fn(&mut Cx, &Origin, &[Value]) -> Result<Value>;
 pub fn call_helper(cx: &mut Cx, helper: usize, origin: &Origin, values: &[Value]) -> Value {
     let run = |cx: &mut Cx| Helper::FUNCTIONS[helper](cx, origin, values);
     if Helper::ALL[helper].effects() == Effects::Any {
-        cx.run_contained(Effects::Any, run)
+        cx.run_contained(None, run)
     } else {
         Value::from_result(run(cx))
     }
@@ -71,7 +71,7 @@ macro_rules! sized {
 use sized;
 
 /// The interpreter's entry point for linked code. It is all that is needed where `first_entry` would install it.
-pub fn interpreter_entry(code: Code) -> Entry {
+pub fn interpreter_entry(code: Code) -> CodeEntry {
     sized!(enter, code.register_count)
 }
 
@@ -79,8 +79,8 @@ pub fn interpreter_entry(code: Code) -> Entry {
 pub(crate) unsafe extern "C" fn first_entry(
     cx: &mut Cx,
     this: Value,
-    values: *const Value,
-    count: usize,
+    first: Value,
+    rest: usize,
     block: Option<Block>,
     callee: Value,
 ) -> Value {
@@ -95,15 +95,15 @@ pub(crate) unsafe extern "C" fn first_entry(
             // Such a frame would reach past the reserve before its own check.
             return Value::from_result(Err(cx.stack_overflow()));
         }
-        entry(cx, this, values, count, block, callee)
+        entry(cx, this, first, rest, block, callee)
     }
 }
 
 unsafe extern "C" fn enter<const REGISTERS: usize>(
     cx: &mut Cx,
     this: Value,
-    values: *const Value,
-    _: usize,
+    first: Value,
+    rest: usize,
     block: Option<Block>,
     callee: Value,
 ) -> Value {
@@ -116,7 +116,7 @@ unsafe extern "C" fn enter<const REGISTERS: usize>(
         let calls = code.profile.calls.get();
         code.profile.calls.set(calls.wrapping_add(1));
         if calls >= code.profile.next_check.get() && gains_machine_code(cx, code) {
-            return code.entry.get()(cx, this, values, 0, block, callee);
+            return code.entry.get()(cx, this, first, rest, block, callee);
         }
         let record = activation.as_mut_ptr().cast::<Record>();
         let frame = start_frame(cx, record, start, code, block);
@@ -124,9 +124,18 @@ unsafe extern "C" fn enter<const REGISTERS: usize>(
         let used = if REGISTERS <= 32 { REGISTERS } else { code.register_count.into() };
         std::slice::from_raw_parts_mut(registers, used).fill(Value::NIL);
         *registers = this;
-        for index in 0..usize::from(code.parameter_count) {
-            // Volatile, so that the few values are not copied by a call to memcpy.
-            registers.add(usize::from(FIRST_LOCAL) + index).write_volatile(*values.add(index));
+        let parameters = registers.add(FIRST_LOCAL.into());
+        match usize::from(code.parameter_count) {
+            0 => {}
+            1 => *parameters = first,
+            MOST_REGISTER_ARGUMENTS => (*parameters, *parameters.add(1)) = (first, Value::from_bits(rest as u64)),
+            count => {
+                *parameters = first;
+                for index in 1..count {
+                    // Volatile, so that the few values are not copied by a call to memcpy.
+                    parameters.add(index).write_volatile(*(rest as *const Value).add(index));
+                }
+            }
         }
         let incoming =
             if cx.needs_attention(record as usize) && cx.attend().is_err() { Value::THROWN } else { Value::UNSET };

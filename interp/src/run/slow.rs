@@ -153,18 +153,9 @@ impl ConstantCache {
         code.touch();
     }
 
-    /// The core's own constant, if `code` is a builtin that means one. `base` is the left side of `::`.
-    pub fn sealed(&self, cx: &Cx, code: Code, base: Option<Class>) -> Option<Value> {
-        match base {
-            _ if !code.body.source.is_builtin => None,
-            Some(base) => cx.core_constant_of(base, self.name),
-            None => cx.sealed_constant(code.scope(), self.name),
-        }
-    }
-
     #[inline(never)]
     pub fn get_lexical(&self, cx: &mut Cx, code: Code) -> Result<Value> {
-        if let Some(value) = self.sealed(cx, code, None) {
+        if let Some(value) = cx.sealed_constant_in(code, None, self.name) {
             self.keep(code, Value::NIL, value);
             return Ok(value);
         }
@@ -176,7 +167,7 @@ impl ConstantCache {
     #[inline(never)]
     pub fn get_scoped(&self, cx: &mut Cx, code: Code, base: Value) -> Result<Value> {
         let class = as_namespace(cx, base)?;
-        let (value, may_cache) = match self.sealed(cx, code, Some(class)) {
+        let (value, may_cache) = match cx.sealed_constant_in(code, Some(class), self.name) {
             Some(value) => (value, true),
             None => cx.scoped_constant(class, self.name)?,
         };

@@ -8,19 +8,18 @@ use cranelift_module::{FuncId, ModuleReloc};
 
 use super::arena::Arena;
 use super::install::install;
-use super::lower;
-use crate::ir::Graph;
-use crate::passes::{self, Slots};
+use crate::frontend::{Built, Tables};
+use crate::lower;
+use crate::profile::Handle;
+use crate::runtime::exit_table::ExitTable;
+use crate::runtime::unit::Unit;
+use crate::{Config, Pass};
 
 /// Code checks the stack only once it has its frame.
-const MAX_FRAME_BYTES: u32 = lazuli_interp::Stack::RESERVE as u32 / 2;
+const MAX_FRAME_BYTES: u32 = lazuli_interp::abi::Stack::RESERVE as u32 / 2;
 
-#[derive(Clone, Copy)]
-pub struct Settings {
-    pub reuses_context: bool,
-    pub verifies: bool,
-    pub makes_listing: bool,
-}
+/// Scratch memory that has grown for a graph of more nodes is given back.
+const MOST_REUSED_NODES: usize = 1000;
 
 /// A function that has not been linked.
 pub struct MachineCode {
@@ -45,8 +44,13 @@ impl MachineCode {
 }
 
 pub struct Compiled {
+    pub unit: Handle<Unit>,
     pub code: MachineCode,
-    pub slots: Slots,
+    pub exits: ExitTable,
+    pub offsets: Box<[u32]>,
+    /// The fuel that a call takes, or zero for code that is final.
+    pub price: i64,
+    pub tables: Tables,
     /// Cranelift's IR as text.
     pub listing: Option<String>,
 }
@@ -97,23 +101,25 @@ impl Default for Compiler {
 }
 
 impl Compiler {
-    pub fn compile(&mut self, machine: &Machine, mut graph: Graph, settings: Settings) -> Option<Compiled> {
-        let target = &*machine.target;
+    pub fn compile(&mut self, machine: &Machine, built: Built, config: &Config, is_listed: bool) -> Option<Compiled> {
+        let (Built { unit, mut graph, tables, .. }, target) = (built, &*machine.target);
         graph.addresses.trampoline = machine.trampoline;
-        let compile = || {
-            let slots = passes::finish(&mut graph, settings.verifies);
-            self.context.clear();
-            lower::function(&graph, &slots, target, &mut self.context.func, &mut self.builder);
-            if settings.verifies && cfg!(debug_assertions) {
-                self.context.verify(target).unwrap_or_else(|faults| panic!("{faults}\n{}", self.context.func));
-            }
-            let listing = settings.makes_listing.then(|| self.context.func.to_string());
-            Some(Compiled { code: MachineCode::emit(&mut self.context, &machine.target)?, slots, listing })
-        };
-        let compiled = crate::contain_faults(settings.verifies, compile).flatten();
-        if compiled.is_none() || !settings.reuses_context {
+        let slots = lower::assign_slots(&graph);
+        let (exits, exit_numbers) = ExitTable::of(&graph, &slots);
+        let offsets = graph.reservations.iter().map(|reservation| reservation.offset.unwrap_or(0)).collect();
+        let (size, price) = (graph.nodes.len(), graph.addresses.fuel.map_or(0, |_| graph.price()));
+
+        self.context.clear();
+        lower::function(&graph, &slots, &exit_numbers, target, &mut self.context.func, &mut self.builder);
+        drop((graph, slots));
+        if config.verifies && cfg!(debug_assertions) {
+            self.context.verify(target).unwrap_or_else(|faults| panic!("{faults}\n{}", self.context.func));
+        }
+        let listing = is_listed.then(|| self.context.func.to_string());
+        let code = MachineCode::emit(&mut self.context, &machine.target)?;
+        if size > MOST_REUSED_NODES || !config.has(Pass::Reuse) {
             *self = Compiler::default();
         }
-        compiled
+        Some(Compiled { unit, code, exits, offsets, price, tables, listing })
     }
 }

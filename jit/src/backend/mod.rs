@@ -1,33 +1,33 @@
-//! The compile layer: runs Cranelift on the process's compiler threads, and installs its bytes on the VM's own.
+//! The compiler's threads, Cranelift, and the arena that the VM's own thread installs machine code in.
 
 mod arena;
 mod compiler;
 mod install;
-mod lower;
+mod job;
 mod pool;
 
 use std::cell::RefCell;
 use std::rc::Rc;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use arena::Arena;
 pub use arena::Region;
-use compiler::Settings;
 pub use compiler::{Compiled, MachineCode};
-use pool::{Job, Mailbox, Pool};
+pub use job::{Ending, Line, Message, Work};
+use job::{Job, Mailbox};
+use lazuli_interp::abi::Interrupter;
+use pool::Pool;
 use rustc_hash::FxHashMap;
 
-use crate::ir::Graph;
-use crate::{Config, Pass};
+use crate::Config;
+use crate::profile::Question;
 
 /// Names one compilation of one VM.
 pub type Ticket = u64;
 
-pub struct Outcome {
-    pub ticket: Ticket,
-    /// One for each graph, or None if one could not be compiled.
-    pub compiled: Option<Vec<Compiled>>,
-    pub nanoseconds: u64,
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// One VM's side of the pool.
@@ -37,12 +37,12 @@ struct Connection {
 }
 
 pub struct Backend {
-    settings: Settings,
+    interrupter: Interrupter,
     threads: usize,
     capacity: usize,
     arena: Option<Rc<RefCell<Arena>>>,
     connection: Option<Connection>,
-    /// The jobs that have no outcome yet, each with its heat.
+    /// The jobs that have not ended, each with its heat.
     pending: FxHashMap<Ticket, (Arc<Job>, u32)>,
     /// The jobs that no thread will ever take.
     lost: Vec<Ticket>,
@@ -50,10 +50,9 @@ pub struct Backend {
 }
 
 impl Backend {
-    pub fn new(config: &Config) -> Backend {
-        let reuses_context = config.has(Pass::Reuse);
+    pub fn new(config: &Config, interrupter: Interrupter) -> Backend {
         Backend {
-            settings: Settings { reuses_context, verifies: config.verifies, makes_listing: false },
+            interrupter,
             threads: config.threads.clamp(1, Config::MAX_THREADS),
             capacity: config.mem_size.min(Config::MAX_MEM_SIZE),
             arena: None,
@@ -72,18 +71,22 @@ impl Backend {
         }
     }
 
-    pub fn submit(&mut self, graphs: Vec<Graph>, heat: u32, makes_listing: bool) -> Ticket {
-        self.notice_fork();
+    pub fn new_ticket(&mut self) -> Ticket {
         self.last_ticket += 1;
-        let connect = || Connection { pool: Pool::current(), mailbox: Arc::default() };
-        let Connection { pool, mailbox } = self.connection.get_or_insert_with(connect);
-        let job = Job::new(self.last_ticket, graphs, Settings { makes_listing, ..self.settings }, mailbox.clone());
-        if pool.push(job.clone(), heat, self.threads) {
-            self.pending.insert(self.last_ticket, (job, heat));
-        } else {
-            self.lost.push(self.last_ticket);
-        }
         self.last_ticket
+    }
+
+    pub fn submit(&mut self, ticket: Ticket, work: Work, heat: u32) {
+        self.notice_fork();
+        let connect =
+            || Connection { pool: Pool::current(), mailbox: Arc::new(Mailbox::new(self.interrupter.clone())) };
+        let Connection { pool, mailbox } = self.connection.get_or_insert_with(connect);
+        let job = Job::new(ticket, work, mailbox.clone(), pool);
+        if pool.push(job.clone(), heat, self.threads) {
+            self.pending.insert(ticket, (job, heat));
+        } else {
+            self.lost.push(ticket);
+        }
     }
 
     /// Notes that the interpreter has waited for a job once more. False if it is no longer pending.
@@ -99,24 +102,45 @@ impl Backend {
         true
     }
 
+    /// A job that has begun still ends as any other.
     pub fn cancel(&mut self, ticket: Ticket) {
         self.notice_fork();
-        self.pending.remove(&ticket).inspect(|(job, _)| job.cancel());
+        if self.pending.get(&ticket).is_some_and(|(job, _)| job.cancel()) {
+            self.pending.remove(&ticket);
+            self.lost.push(ticket);
+        }
     }
 
     pub fn queue_length(&self) -> usize {
         self.pending.len()
     }
 
-    /// An outcome that is ready, or with `waits` one that is pending.
-    pub fn next_outcome(&mut self, waits: bool) -> Option<Outcome> {
+    pub fn next_question(&mut self) -> Option<(Ticket, Question)> {
+        self.notice_fork();
+        self.connection.as_ref()?.mailbox.next_question()
+    }
+
+    /// One that is there, or with `waits` the next from a pending job.
+    pub fn next_message(&mut self, waits: bool) -> Option<Message> {
         self.notice_fork();
         if let Some(ticket) = self.lost.pop() {
-            return Some(Outcome { ticket, compiled: None, nanoseconds: 0 });
+            return Some(Message::Ended { ticket, ending: Ending::Abandoned, time: Duration::ZERO });
         }
-        let outcome = self.connection.as_ref()?.mailbox.take(waits && !self.pending.is_empty())?;
-        self.pending.remove(&outcome.ticket);
-        Some(outcome)
+        let message = self.connection.as_ref()?.mailbox.next_message(waits && !self.pending.is_empty())?;
+        if let Message::Ended { ticket, .. } = &message {
+            self.pending.remove(ticket);
+        }
+        Some(message)
+    }
+
+    pub fn shut_down(&mut self) {
+        self.notice_fork();
+        for (job, _) in self.pending.values() {
+            job.cancel();
+        }
+        if let Some(connection) = &self.connection {
+            connection.mailbox.close();
+        }
     }
 
     /// None if there is no room.
@@ -131,12 +155,5 @@ impl Backend {
 
     pub fn code_range(&self) -> (usize, usize) {
         self.arena.as_ref().map_or((0, 0), |arena| arena.borrow().range())
-    }
-}
-
-impl Drop for Backend {
-    fn drop(&mut self) {
-        self.notice_fork();
-        self.pending.values().for_each(|(job, _)| job.cancel());
     }
 }

@@ -1,72 +1,21 @@
-//! The process's compiler threads, which serve every VM, hottest job first. They only produce bytes.
+//! The process's compiler threads, which serve every VM, hottest job first.
 //!
 //! The locks are the standard library's, which share no state: the child of a `fork` just starts a new pool.
 
-use std::collections::{BTreeMap, VecDeque};
-use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, Once, OnceLock, PoisonError};
-use std::time::{Duration, Instant};
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicPtr, Ordering};
+use std::sync::{Arc, Condvar, Mutex, Once, OnceLock, PoisonError};
+use std::time::Duration;
 
-use super::compiler::{Compiler, Machine, Settings};
-use super::{Outcome, Ticket};
-use crate::ir::Graph;
+use super::compiler::{Compiler, Machine};
+use super::job::{Job, Mailbox};
+use super::lock;
 
 const STACK_BYTES: usize = 16 << 20;
 /// A thread that has had no job for this long ends, and frees its context.
 const IDLE_TIME: Duration = Duration::from_secs(2);
 
 static CURRENT: AtomicPtr<Pool> = AtomicPtr::new(std::ptr::null_mut());
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// Where one VM's outcomes wait.
-#[derive(Default)]
-pub struct Mailbox {
-    outcomes: Mutex<VecDeque<Outcome>>,
-    /// So that looking into an empty one takes no lock.
-    count: AtomicUsize,
-    has_arrived: Condvar,
-}
-
-impl Mailbox {
-    fn put(&self, outcome: Outcome) {
-        let mut outcomes = lock(&self.outcomes);
-        outcomes.push_back(outcome);
-        self.count.store(outcomes.len(), Ordering::Relaxed);
-        self.has_arrived.notify_one();
-    }
-
-    pub fn take(&self, waits: bool) -> Option<Outcome> {
-        (waits || self.count.load(Ordering::Relaxed) > 0).then_some(())?;
-        let mut outcomes = self.has_arrived.wait_while(lock(&self.outcomes), |outcomes| outcomes.is_empty()).ok()?;
-        self.count.store(outcomes.len() - 1, Ordering::Relaxed);
-        outcomes.pop_front()
-    }
-}
-
-pub struct Job {
-    ticket: Ticket,
-    /// Whoever takes them has the job, so it may be queued more than once.
-    graphs: Mutex<Option<Vec<Graph>>>,
-    settings: Settings,
-    mailbox: Arc<Mailbox>,
-}
-
-impl Job {
-    pub fn new(ticket: Ticket, graphs: Vec<Graph>, settings: Settings, mailbox: Arc<Mailbox>) -> Arc<Job> {
-        Arc::new(Job { ticket, graphs: Mutex::new(Some(graphs)), settings, mailbox })
-    }
-
-    pub fn is_waiting(&self) -> bool {
-        lock(&self.graphs).is_some()
-    }
-
-    pub fn cancel(&self) {
-        lock(&self.graphs).take();
-    }
-}
 
 #[derive(Default)]
 struct Queue {
@@ -121,6 +70,11 @@ impl Pool {
         queue.threads > 0
     }
 
+    /// Whether a VM other than this one is waiting for a thread.
+    pub fn has_job_for_other(&self, mailbox: &Arc<Mailbox>) -> bool {
+        lock(&self.queue).jobs.values().any(|job| !Arc::ptr_eq(&job.line.mailbox, mailbox))
+    }
+
     fn next_job(&self) -> Option<Arc<Job>> {
         let mut queue = lock(&self.queue);
         queue.idle += 1;
@@ -134,10 +88,7 @@ impl Pool {
     fn serve(&self) {
         let mut compiler = Compiler::default();
         while let Some(job) = self.next_job() {
-            let Some(graphs) = lock(&job.graphs).take() else { continue };
-            let (started, machine) = (Instant::now(), self.machine.get_or_init(Machine::new).as_ref());
-            let compiled = graphs.into_iter().map(|graph| compiler.compile(machine?, graph, job.settings)).collect();
-            job.mailbox.put(Outcome { ticket: job.ticket, compiled, nanoseconds: started.elapsed().as_nanos() as u64 });
+            job.run(&mut compiler, self.machine.get_or_init(Machine::new).as_ref());
         }
     }
 }

@@ -86,8 +86,9 @@ impl Counters {
         self.0.iter().for_each(|count| count.set(0));
     }
 
-    pub fn address(&self, counter: Counter) -> usize {
-        self.0[counter as usize].as_ptr() as usize
+    /// Of the first. Each is a word.
+    pub fn address(&self) -> usize {
+        self.0.as_ptr() as usize
     }
 
     pub fn all(&self) -> Vec<(&'static str, u64)> {

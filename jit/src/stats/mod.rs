@@ -1,4 +1,4 @@
-//! What `--jit-stats` gathers: counters, tallies by place in the source, and samples of where the time goes.
+//! What `--jit-stats` gathers: counters, findings by place in the source, and samples of where the time goes.
 
 mod counters;
 mod report;
@@ -7,16 +7,16 @@ mod sampler;
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
-use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 pub use counters::{Counter, Counters};
-use lazuli_interp::backtrace::Location;
-use lazuli_interp::{Code, Cx};
+use lazuli_interp::abi::{Code, Cx, Location};
 pub use report::{json_report, text_report};
 pub use ruby::define;
 pub use sampler::Sampler;
 
-/// What a tally counts.
+/// What a finding is about.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Topic {
     Exit,
@@ -47,26 +47,53 @@ struct Finding {
     reason: String,
 }
 
+/// Each piece of compiled code has its own count for a finding. It stays at its address for as long as the JIT lives.
+#[derive(Default)]
+struct Counts {
+    own: u64,
+    compiled: Vec<Arc<AtomicU64>>,
+}
+
+impl Counts {
+    fn get(&self) -> u64 {
+        self.own + self.compiled.iter().map(|count| count.load(Ordering::Relaxed)).sum::<u64>()
+    }
+
+    fn reset(&mut self) {
+        self.own = 0;
+        self.compiled.iter().for_each(|count| count.store(0, Ordering::Relaxed));
+    }
+}
+
+impl Finding {
+    fn new(cx: &Cx, topic: Topic, (code, pc): (Code, u32), reason: String) -> Finding {
+        let at = Location::at(code, pc);
+        let place = match code.body.is_hidden() {
+            true => format!("the core library's '{}'", at.label(cx)),
+            false => format!("{}:{} in '{}'", at.path(), at.line(), at.label(cx)),
+        };
+        Finding { topic, place, reason }
+    }
+}
+
 /// The sampler's signal handler reads the cells and counts the samples, on the VM's own thread.
 #[derive(Default)]
 pub struct Stats {
     pub counters: Counters,
-    tallies: RefCell<BTreeMap<Finding, Rc<Cell<u64>>>>,
-    samples: [std::sync::atomic::AtomicU64; 5],
+    findings: RefCell<BTreeMap<Finding, Counts>>,
+    samples: [AtomicU64; 5],
     activity: Cell<Option<Activity>>,
     pub is_collecting: Cell<bool>,
     pub code_range: Cell<(usize, usize)>,
 }
 
 impl Stats {
-    /// The count for something at one instruction. It stays at its address for as long as the JIT lives.
-    pub fn tally(&self, cx: &Cx, topic: Topic, (code, pc): (Code, u32), reason: String) -> Rc<Cell<u64>> {
-        let at = Location::at(code, pc);
-        let place = match code.body.is_hidden() {
-            true => format!("the core library's '{}'", at.label(cx)),
-            false => format!("{}:{} in '{}'", at.path(), at.line(), at.label(cx)),
-        };
-        self.tallies.borrow_mut().entry(Finding { topic, place, reason }).or_default().clone()
+    pub fn count_once(&self, cx: &Cx, topic: Topic, place: (Code, u32), reason: String) {
+        self.findings.borrow_mut().entry(Finding::new(cx, topic, place, reason)).or_default().own += 1;
+    }
+
+    pub fn add_count(&self, cx: &Cx, topic: Topic, place: (Code, u32), reason: String, count: Arc<AtomicU64>) {
+        self.findings.borrow_mut().entry(Finding::new(cx, topic, place, reason)).or_default().compiled.push(count);
     }
 
     pub fn during<T>(&self, activity: Activity, work: impl FnOnce() -> T) -> T {
@@ -78,7 +105,7 @@ impl Stats {
 
     pub fn reset(&self) {
         self.counters.reset();
-        self.tallies.borrow().values().for_each(|count| count.set(0));
-        self.samples.iter().for_each(|count| count.store(0, std::sync::atomic::Ordering::Relaxed));
+        self.findings.borrow_mut().values_mut().for_each(Counts::reset);
+        self.samples.iter().for_each(|count| count.store(0, Ordering::Relaxed));
     }
 }

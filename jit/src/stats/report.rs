@@ -63,8 +63,8 @@ fn add_times(out: &mut String, stats: &Stats) {
 }
 
 fn add_places(out: &mut String, stats: &Stats, topic: Topic, heading: &str) {
-    let tallies = stats.tallies.borrow();
-    let mut found: Vec<_> = tallies.iter().filter(|(it, count)| it.topic == topic && count.get() > 0).collect();
+    let findings = stats.findings.borrow();
+    let mut found: Vec<_> = findings.iter().filter(|(it, count)| it.topic == topic && count.get() > 0).collect();
     found.sort_by_key(|(_, count)| std::cmp::Reverse(count.get()));
     let all: u64 = found.iter().map(|(_, count)| count.get()).sum();
     if all > 0 {

@@ -1,6 +1,6 @@
 //! `Lazuli::JIT`.
 
-use lazuli_interp::{Cx, Hash, IntoValue, Value, methods};
+use lazuli_interp::abi::{Cx, Hash, IntoValue, Value, methods};
 
 use crate::Jit;
 

@@ -3,8 +3,7 @@
 
 use std::sync::atomic::Ordering;
 
-use lazuli_interp::Cx;
-use lazuli_interp::frame::Record;
+use lazuli_interp::abi::{Cx, Record};
 
 use super::Activity;
 use crate::Jit;

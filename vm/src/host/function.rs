@@ -36,6 +36,8 @@ impl<A: FromArgs, R: IntoRuby, F: Body<A, R>> Declaration<A, R, F> {
         frame_use: FrameUse::None,
         is_hidden: false,
         intrinsic: None,
+        returns: lazuli_interp::builtin::Returns::Anything,
+        fast_paths: &[],
     };
 
     unsafe extern "C" fn entry(

@@ -47,6 +47,11 @@ impl Access {
         Ok(part.map_or(Value::NIL, Array::value))
     }
 
+    #[fast_path(element_or_slice, pure)]
+    fn part(cx: &Cx, this: Array, start: i64, len: i64) -> Option<Option<Array>> {
+        Some(slice(cx, this, from_start(start, this.len()), len))
+    }
+
     #[method(intrinsic = ArrayAt)]
     fn at(_: &mut Cx, this: Array, index: i64) -> Value {
         this.at(index)

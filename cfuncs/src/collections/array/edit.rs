@@ -82,11 +82,16 @@ impl Editing {
         Ok(this)
     }
 
-    #[method("unshift", "prepend", intrinsic = ArrayUnshift)]
+    #[method("unshift", "prepend")]
     fn unshift(cx: &mut Cx, this: Array, values: &[Value]) -> Result<Array> {
         cx.check_mutable(this.value())?;
         this.splice(cx, 0..0, values);
         Ok(this)
+    }
+
+    #[fast_path(unshift)]
+    fn unshift_one(cx: &Cx, this: Array, value: Value) -> Option<()> {
+        (!this.value().is_frozen()).then(|| this.unshift(cx, value))
     }
 
     #[method(intrinsic = ArrayPop)]
@@ -104,19 +109,25 @@ impl Editing {
         Ok(Some(removed.value()))
     }
 
-    #[method(intrinsic = ArrayShift)]
+    #[method]
     fn shift(cx: &mut Cx, this: Array, count: Option<i64>) -> Result<Option<Value>> {
         cx.check_mutable(this.value())?;
-        let Some(count) = count else {
-            let first = this.shift();
-            this.trim_after_removal(cx);
-            return Ok(first);
-        };
+        let Some(count) = count else { return Ok(Self::shift_one(cx, this).flatten()) };
         let count = count_of(cx, count)?.min(this.len());
         let removed = cx.array(&this.as_slice(cx)[..count]);
         this.splice(cx, 0..count, &[]);
         this.trim(cx);
         Ok(Some(removed.value()))
+    }
+
+    #[fast_path(shift)]
+    fn shift_one(cx: &Cx, this: Array) -> Option<Option<Value>> {
+        if this.value().is_frozen() {
+            return None;
+        }
+        let first = this.shift();
+        this.trim_after_removal(cx);
+        Some(first)
     }
 
     #[method]
@@ -155,11 +166,16 @@ impl Editing {
         Ok(this)
     }
 
-    #[method(intrinsic = ArrayClear)]
+    #[method]
     fn clear(cx: &mut Cx, this: Array) -> Result<Array> {
         cx.check_mutable(this.value())?;
         this.clear();
         Ok(this)
+    }
+
+    #[fast_path(clear)]
+    fn clear_unfrozen(_: &Cx, this: Array) -> Option<()> {
+        (!this.value().is_frozen()).then(|| this.clear())
     }
 
     #[method]

@@ -11,7 +11,7 @@ use crate::numeric::{order, order_from};
 pub use selection::Selection;
 
 fn ask(question: Intrinsic, block: Option<Block>) -> Option<Value> {
-    question.ask_of_block(block.map(|block| (block.code(), block.callee().is_lambda())))
+    question.ask_of_block(block.map(|block| (&*block.code().get().body, block.callee().is_lambda())))
 }
 
 #[methods("Module")]

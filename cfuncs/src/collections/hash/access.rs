@@ -18,6 +18,20 @@ fn find_value(cx: &mut Cx, hash: Hash, wanted: Value) -> Result<Option<(Value, V
     Ok(None)
 }
 
+/// Whether looking `key` up calls no method.
+pub(super) fn is_plain_key(hash: Hash, key: Value) -> bool {
+    !key.is_cell() || key.class_key() == lazuli_interp::heap::ClassKey::STRING || hash.compares_by_identity()
+}
+
+/// None if that would call a method.
+#[inline(always)]
+fn find_plainly(cx: &mut Cx, hash: Hash, key: Value) -> Option<Option<Value>> {
+    if !key.is_cell() {
+        return Some(hash.get_immediate(cx, key));
+    }
+    is_plain_key(hash, key).then(|| hash.get(cx, key).unwrap_or_default())
+}
+
 #[methods("Hash")]
 impl Access {
     #[method("[]", intrinsic = HashAt)]
@@ -32,10 +46,21 @@ impl Access {
         }
     }
 
+    /// Compiled code has seen that `default` is the builtin.
+    #[fast_path(at, pure)]
+    fn hash_at(cx: &mut Cx, this: Hash, key: Value) -> Option<Value> {
+        find_plainly(cx, this, key)?.or_else(|| (!this.has_default_proc()).then(|| this.default()))
+    }
+
     /// The value for `key`, or else `fallback`.
     #[method(primitive, intrinsic = HashLookup)]
     fn lookup(cx: &mut Cx, this: Hash, key: Value, fallback: Value) -> Result<Value> {
         Ok(this.get(cx, key)?.unwrap_or(fallback))
+    }
+
+    #[fast_path(lookup, pure)]
+    fn hash_lookup(cx: &mut Cx, this: Hash, key: Value, fallback: Value) -> Option<Value> {
+        Some(find_plainly(cx, this, key)?.unwrap_or(fallback))
     }
 
     /// Adds one to the count for `key`, and gives nil. A count that is not a small Integer stays, and is given in an Array.
@@ -84,6 +109,11 @@ impl Access {
     #[method("key?", "has_key?", "include?", "member?", intrinsic = HashHasKey)]
     fn has_key(cx: &mut Cx, this: Hash, key: Value) -> Result<bool> {
         Ok(this.get(cx, key)?.is_some())
+    }
+
+    #[fast_path(has_key, pure)]
+    fn hash_has_key(cx: &mut Cx, this: Hash, key: Value) -> Option<bool> {
+        Some(find_plainly(cx, this, key)?.is_some())
     }
 
     #[method("value?", "has_value?")]

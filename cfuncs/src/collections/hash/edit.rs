@@ -103,6 +103,20 @@ impl Editing {
         this.insert(cx, key, value).map(|()| value)
     }
 
+    #[fast_path(store)]
+    fn hash_set(cx: &mut Cx, this: Hash, key: Value, value: Value) -> Option<Value> {
+        if this.value().is_frozen() {
+            return None;
+        }
+        if !key.is_cell() && this.replace_immediate(cx, key, value) {
+            return Some(value);
+        }
+        if this.is_iterating() || !super::access::is_plain_key(this, key) {
+            return None;
+        }
+        this.insert(cx, key, value).ok().map(|()| value)
+    }
+
     #[method(primitive)]
     fn store_all(cx: &mut Cx, this: Hash, other: Hash) -> Result<Hash> {
         cx.check_mutable(this.value())?;

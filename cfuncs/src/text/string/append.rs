@@ -56,6 +56,16 @@ fn append(cx: &mut Cx, text: Str, other: Value) -> Result<Str> {
     Ok(text)
 }
 
+/// False if their encodings do not go together.
+#[inline(never)]
+fn grow_and_append(cx: &mut Cx, this: Str, other: Str) -> bool {
+    let can_concat = this.can_concat(cx, other);
+    if can_concat {
+        _ = this.concat(cx, other);
+    }
+    can_concat
+}
+
 #[methods("String")]
 impl Append {
     #[method("+")]
@@ -91,9 +101,39 @@ impl Append {
         Ok(result)
     }
 
-    #[method("<<", intrinsic = StringAppend)]
+    #[method("<<")]
     fn append(cx: &mut Cx, this: Str, other: Value) -> Result<Str> {
         append(cx, this, other)
+    }
+
+    #[fast_path(append)]
+    fn append_string(cx: &mut Cx, this: Str, other: Str) -> Option<()> {
+        let is_writable = !this.value().is_frozen() && !this.is_chilled();
+        (is_writable && (this.concat_in_place(other) || grow_and_append(cx, this, other))).then_some(())
+    }
+
+    /// An ASCII code, or a byte of a binary String.
+    #[fast_path(append)]
+    fn append_code(cx: &Cx, this: Str, code: i64) -> Option<()> {
+        let is_ascii = (0..0x80).contains(&code) && this.encoding().is_ascii_compatible();
+        let is_byte = (0..0x100).contains(&code) && this.encoding() == Encoding::BINARY;
+        if this.value().is_frozen() || this.is_chilled() || !(is_ascii || is_byte) {
+            return None;
+        }
+        let before = this.known_validity();
+        this.append(cx, &[code as u8]);
+        if is_ascii && before != Validity::Broken {
+            this.set_validity(before);
+        }
+        Some(())
+    }
+
+    #[fast_path(append)]
+    fn append_either(cx: &mut Cx, this: Str, other: Value) -> Option<()> {
+        match other.as_str() {
+            Some(other) => Self::append_string(cx, this, other),
+            None => Self::append_code(cx, this, other.as_fixnum()?),
+        }
     }
 
     #[method]

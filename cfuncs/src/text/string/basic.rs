@@ -146,6 +146,11 @@ impl Basic {
         }
     }
 
+    #[fast_path(ord, pure)]
+    fn first_code(cx: &Cx, this: Str) -> Option<u32> {
+        this.encoding().decode(this.as_bytes(cx)).map(|(code, _)| code)
+    }
+
     #[method]
     fn chr(cx: &Cx, this: Str) -> Str {
         this.substring(cx, 0..this.encoding().char_len(this.as_bytes(cx)))

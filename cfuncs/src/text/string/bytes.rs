@@ -37,6 +37,11 @@ fn whole_chars(cx: &mut Cx, text: Str, extent: Extent, index: Value) -> Result<s
     Ok(range)
 }
 
+#[inline(always)]
+pub(super) fn bytes_in(cx: &Cx, text: Str, extent: Extent) -> Option<Str> {
+    extent.find(cx, text, Unit::Byte).map(|range| text.substring(cx, range))
+}
+
 #[methods("String")]
 impl Bytes {
     #[method(pure, intrinsic = ByteSize)]
@@ -64,10 +69,25 @@ impl Bytes {
         Ok(value)
     }
 
-    #[method(intrinsic = ByteSlice)]
+    #[method]
     fn byteslice(cx: &mut Cx, this: Str, index: Value, count: Option<Value>) -> Result<Option<Str>> {
         let extent = Extent::to_read(cx, this, Unit::Byte, index, count)?;
-        Ok(extent.find(cx, this, Unit::Byte).map(|range| this.substring(cx, range)))
+        Ok(bytes_in(cx, this, extent))
+    }
+
+    #[fast_path(byteslice, pure)]
+    fn byte_at(cx: &Cx, this: Str, index: i64) -> Option<Option<Str>> {
+        Some(bytes_in(cx, this, Extent::One(index)))
+    }
+
+    #[fast_path(byteslice, pure)]
+    fn byte_range(cx: &Cx, this: Str, range: Extent) -> Option<Option<Str>> {
+        Some(bytes_in(cx, this, range))
+    }
+
+    #[fast_path(byteslice, pure)]
+    fn byte_slice(cx: &Cx, this: Str, start: i64, count: i64) -> Option<Option<Str>> {
+        Some(bytes_in(cx, this, Extent::Count { start, count }))
     }
 
     #[method]

@@ -22,12 +22,22 @@ fn compare_inversely(cx: &mut Cx, this: Value, other: Value) -> Result<Option<Or
 
 #[methods("String")]
 impl Compare {
-    #[method("==", "===", intrinsic = StringEqual)]
+    #[method("==", "===")]
     fn equals(cx: &mut Cx, this: Str, other: Value) -> Result<bool> {
         match other.as_str() {
             Some(other) => Ok(this.equals(other)),
             None => Ok(cx.responds_to(other, sym::TO_STR, false)? && cx.is_equal(other, this.value())?),
         }
+    }
+
+    #[fast_path(equals, pure)]
+    fn equals_string(_: &Cx, this: Str, other: Str) -> Option<bool> {
+        Some(this.equals(other))
+    }
+
+    #[fast_path(equals, pure)]
+    fn equals_anything(cx: &Cx, this: Str, other: Value) -> Option<bool> {
+        other.as_str().map(|other| this.equals(other)).or_else(|| cx.surely_lacks(other, sym::TO_STR).then_some(false))
     }
 
     #[method("eql?", pure)]

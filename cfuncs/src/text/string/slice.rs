@@ -74,11 +74,36 @@ fn target(cx: &mut Cx, text: Str, index: Value, count: Option<Value>) -> Result<
     Extent::new(cx, index, count)?.find_or_raise(cx, text, Unit::Char, index)
 }
 
+#[inline(always)]
+fn characters_in(cx: &Cx, text: Str, extent: Extent) -> Option<Str> {
+    if text.is_ascii() { super::bytes::bytes_in(cx, text, extent) } else { wide_characters_in(cx, text, extent) }
+}
+
+#[inline(never)]
+fn wide_characters_in(cx: &Cx, text: Str, extent: Extent) -> Option<Str> {
+    extent.find(cx, text, Unit::Char).map(|range| text.substring(cx, range))
+}
+
 #[methods("String")]
 impl Slice {
-    #[method("[]", "slice", intrinsic = StringAt)]
+    #[method("[]", "slice")]
     pub fn at(cx: &mut Cx, this: Str, index: Value, count: Option<Value>) -> Result<Option<Str>> {
         Ok(select(cx, this, index, count)?.map(|(part, _)| part))
+    }
+
+    #[fast_path(at, pure)]
+    fn character_at(cx: &Cx, this: Str, index: i64) -> Option<Option<Str>> {
+        Some(characters_in(cx, this, Extent::One(index)))
+    }
+
+    #[fast_path(at, pure)]
+    fn character_range(cx: &Cx, this: Str, range: Extent) -> Option<Option<Str>> {
+        Some(characters_in(cx, this, range))
+    }
+
+    #[fast_path(at, pure)]
+    fn character_slice(cx: &Cx, this: Str, start: i64, count: i64) -> Option<Option<Str>> {
+        Some(characters_in(cx, this, Extent::Count { start, count }))
     }
 
     #[method("slice!")]

@@ -1,0 +1,105 @@
+//! When quick code is worth the full optimizer.
+//!
+//! Quick code spends fuel: a call takes as much as the code has nodes, and a round of a loop as much as the loop has.
+//! That stands for time, and a tank is about what a full compilation costs. Code is promoted once it empties a tank
+//! fast enough to be a noticeable share of the program's time.
+
+use std::cell::Cell;
+use std::time::Instant;
+
+use lazuli_interp::abi::{Cx, Gc};
+
+use crate::Jit;
+use crate::hir::frame_state::FrameState;
+use crate::runtime::history::CompileHistory;
+use crate::runtime::unit::Unit;
+use crate::stats::{Activity, Counter};
+
+/// Code is hot if it runs a node in every so many nanoseconds. With what it calls, that is about 1% of the time.
+const MOST_NANOSECONDS_PER_NODE: u128 = 80;
+/// How many calls promoted code makes before it looks for its successor again.
+const PATIENCE: i64 = 256;
+
+#[derive(Default)]
+pub struct Gauge {
+    /// Machine code subtracts from it.
+    pub fuel: Cell<i64>,
+    /// What one call takes. It is zero for code that is final.
+    pub price: Cell<i64>,
+    filled: Cell<Option<(i64, Instant)>>,
+}
+
+impl Gauge {
+    fn fill(&self, calls: i64) {
+        let fuel = calls * self.price.get();
+        self.fuel.set(fuel);
+        self.filled.set(Some((fuel, Instant::now())));
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.fuel.get() < 0
+    }
+
+    fn drain_at_once(&self) {
+        if self.price.get() > 0 {
+            self.fuel.set(i64::MIN / 1024);
+        }
+    }
+
+    fn has_drained_fast(&self) -> bool {
+        let (fuel, since) = self.filled.get().expect("the tank has been filled");
+        since.elapsed().as_nanos() < (fuel - self.fuel.get()) as u128 * MOST_NANOSECONDS_PER_NODE
+    }
+}
+
+impl Jit {
+    fn calls_per_tank(&self) -> i64 {
+        self.config.promotion_threshold.into()
+    }
+
+    pub(crate) fn fill_tank(&self, unit: Gc<Unit>) {
+        unit.gauge.fill(self.calls_per_tank());
+    }
+
+    /// Refills an empty tank, and tells whether the unit is to be replaced. It allocates nothing.
+    pub(crate) fn refuel(&self, unit: Gc<Unit>) -> bool {
+        // A program that waits for the compiler is compiled alike in every run.
+        let is_hot = unit.is_promoted.get() || self.config.waits_for_compiler() || unit.gauge.has_drained_fast();
+        if is_hot && !unit.is_promoted.replace(true) {
+            self.stats.counters.add(Counter::Promotions, 1);
+        }
+        unit.gauge.fill(if is_hot { self.calls_per_tank().min(PATIENCE) } else { self.calls_per_tank() });
+        is_hot
+    }
+
+    /// At a call that has found the tank empty.
+    pub(crate) fn promote_if_hot(&self, cx: &mut Cx, unit: Gc<Unit>) {
+        if self.refuel(unit) {
+            self.stats.during(Activity::Compiler, || promote(cx, unit));
+            self.replace_if_stale(cx, unit);
+        }
+    }
+}
+
+/// A hot block is best inlined where it is written, however seldom that code is called. So that is promoted with it.
+fn promote(cx: &Cx, unit: Gc<Unit>) {
+    unit.is_stale.set(true);
+    for outer in std::iter::successors(Some(unit.target.holder()), |code| code.parent) {
+        let compiled = CompileHistory::of(cx, outer);
+        compiled.is_hot.set(true);
+        compiled.for_each_unit(|other| {
+            if !other.is_promoted.get() {
+                other.gauge.drain_at_once();
+            }
+        });
+    }
+}
+
+/// A loop has left its promoted unit. It goes on in the interpreter, which asks for the loop of one of these frames.
+pub fn promote_from_loop(cx: &Cx, unit: Gc<Unit>, state: &FrameState) {
+    promote(cx, unit);
+    let blocks = state.frames.iter().filter_map(|frame| Some(frame.passes?.0));
+    for code in state.frames.iter().map(|frame| frame.code).chain(blocks).filter(|code| !code.body().is_hidden()) {
+        CompileHistory::of(cx, code.open(cx)).is_hot.set(true);
+    }
+}
