@@ -161,8 +161,11 @@ impl Locator {
     fn find_other(&self, cx: &Cx, file: &Path) -> Option<(PathBuf, Option<Rc<Gem>>)> {
         let installation = self.installation(cx);
         let dashed = file.with_extension("").to_string_lossy().replace('/', "-") + "-";
+        // `active_support` is in the gem `activesupport`.
+        let spellings = [dashed.replace('_', ""), dashed];
         let in_gems = |wants_namesakes: bool| {
-            let is_namesake = |name: &str| dashed.strip_prefix(name).is_some_and(|rest| rest.starts_with('-'));
+            let is_namesake =
+                |name: &str| spellings.iter().any(|it| it.strip_prefix(name).is_some_and(|rest| rest.starts_with('-')));
             let families = installation.gems().iter().filter(|(name, _)| is_namesake(name) == wants_namesakes);
             let mut gems = families.flat_map(|(_, versions)| self.choices(versions));
             gems.find_map(|gem| {

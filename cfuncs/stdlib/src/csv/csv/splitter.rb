@@ -33,6 +33,7 @@ class CSV
         body = text.delete_suffix(@ending)
         next if @skip_lines && skipped?(body)
         next if @skips_blanks && body.empty?
+        next if @blanks && body == text && text.sub(blank_pattern, "").empty?
 
         @line = text
         fields = @is_plain && !body.match?(@special) ? split_plain(body) : scan_record(text)

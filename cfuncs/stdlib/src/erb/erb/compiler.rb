@@ -66,9 +66,9 @@ class ERB
 
     # A `%>` that closes no tag is trimmed after as one that does.
     def end_text_line(text)
-      if text.match?(/(?<!%)%>\r?\z/) && trims_after_closing?(@at - 2)
+      if [">", "<>"].include?(@trim_mode) && text.match?(/(?<!%)%>\r?\z/)
         @text.chomp!("\r")
-        return end_line
+        return end_line if trims_after_closing?(@at - 2)
       end
       @text << "\n"
       flush_text if by_line? || text.empty?

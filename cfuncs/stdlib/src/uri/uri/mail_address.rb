@@ -26,7 +26,7 @@ module URI
       raise InvalidComponentError, "missing opaque part for mailto URL" unless @opaque
 
       to, headers = @opaque.split("?", 2)
-      unless to.to_s.split(/[,;]/).all?(/\A[^@]+@[^@]+\z/)
+      unless to.to_s.split(/[,;]/, -1).all?(/\A[^@]+@[^@]+\z/)
         raise InvalidComponentError, "unrecognised opaque part for mailtoURL: #{@opaque}"
       end
 

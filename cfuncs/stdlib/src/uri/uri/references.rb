@@ -56,6 +56,7 @@ module URI
         @path = without_dots(folder + other.path)
         @query = other.query
       elsif other.query
+        @path = without_dots(@path) if @path&.start_with?("/")
         self.query = other.query
       end
       self.fragment = other.fragment unless other.to_s.empty?
