@@ -10,7 +10,8 @@ use std::time::Duration;
 
 use lazuli::{Bytes, ErrorKind, Vm};
 
-pub const NAMES: [&str; 9] = ["regexp", "format", "pack", "marshal", "numbers", "dates", "decimals", "json", "yaml"];
+pub const NAMES: [&str; 10] =
+    ["defaults", "regexp", "format", "pack", "marshal", "numbers", "dates", "decimals", "json", "yaml"];
 
 const MEMORY_LIMIT: usize = 32 << 20;
 

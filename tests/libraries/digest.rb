@@ -14,3 +14,4 @@ show { Digest::MD5.new << 1 }
 show { Digest::Missing }
 require "digest/bubblebabble"
 p Digest.bubblebabble("Pineapple"), Digest::MD5.bubblebabble("")
+p Digest::RMD160.hexdigest("abc")

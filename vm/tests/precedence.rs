@@ -90,6 +90,15 @@ fn a_library_with_a_native_half_stays_built_in() {
 }
 
 #[test]
+fn the_defaults_load_in_a_sandbox() -> lazuli::Result<()> {
+    let names = "benchmark csv fileutils find ipaddr logger net/http open3 optparse prettyprint shellwords tempfile tsort uri weakref";
+    for name in names.split(' ') {
+        assert!(lazuli::Vm::builder().build()?.call_function::<bool>("require", name)?, "{name}");
+    }
+    Ok(())
+}
+
+#[test]
 fn did_you_mean_is_defined_only_where_it_is_found() {
     let ruby = Installation::new("suggestions");
     assert_eq!(ruby.output(&[], "p defined?(DidYouMean)"), "nil\n");

@@ -130,5 +130,10 @@ pub(super) fn define(cx: &Cx) {
     cx.define_global("$*", arguments, None, Some(read_only));
     cx.define_global("$0", Value::NIL, None, Some(rename));
     cx.alias_global("$PROGRAM_NAME", "$0");
-    cx.define_global("$$", Value::NIL, Some(|_| Ok(Value::fixnum(std::process::id().into()))), Some(read_only));
+    cx.define_global(
+        "$$",
+        Value::NIL,
+        Some(|_| Ok(Value::fixnum(crate::system::process_id().into()))),
+        Some(read_only),
+    );
 }

@@ -18,6 +18,7 @@ pub use io::stream::flush_all;
 pub use io::{Mode, byte_order_mark, line_arguments, print, puts, set_last_line};
 use lazuli_interp::{Cx, Value};
 pub(crate) use process::identity::set_title;
+pub(crate) use process::process_id;
 
 pub use crate::base::errno;
 pub use crate::base::version::{RUBY_VERSION, description};

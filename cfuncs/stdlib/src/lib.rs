@@ -14,6 +14,7 @@ mod monitor;
 #[cfg(feature = "openssl")]
 mod openssl;
 mod psych;
+mod random_formatter;
 mod rubygems;
 mod socket;
 mod sources;
@@ -57,7 +58,7 @@ static LIBRARIES: &[Library] = &[
     library!(delegate, "0.6.1", Fallback),
     library!(did_you_mean, "2.0.0", Always),
     library!(digest, "3.2.1", Always, "digest" => digest::define, "digest/md5" => digest::define_md5,
-        "digest/sha1" => digest::define_sha1, "digest/sha2" => digest::define_sha2),
+        "digest/rmd160" => digest::define_rmd160, "digest/sha1" => digest::define_sha1, "digest/sha2" => digest::define_sha2),
     library!(english, "0.8.1", Fallback),
     library!(erb, "6.0.1", Always, "erb/escape" => erb::define),
     library!(etc, "1.4.6", Always, "etc" => etc::define),
@@ -82,7 +83,7 @@ static LIBRARIES: &[Library] = &[
     library!(pp, "0.6.3", Fallback),
     library!(prettyprint, "0.2.0", Fallback),
     library!(psych, "5.3.1", Always, "psych" => psych::define),
-    library!(random_formatter, "4.0.6", Always),
+    library!(random_formatter, "4.0.6", Always, "random/formatter" => random_formatter::define),
     library!(rbconfig, "4.0.6", Always),
     library!(rubygems, "4.0.0", Always, "lazuli/gems" => rubygems::define),
     library!(securerandom, "0.4.1", Fallback),

@@ -17,3 +17,7 @@ pub fn error(cx: &mut Cx, path: &str, message: impl AsRef<[u8]>) -> Thrown {
 pub fn hex_digit(byte: u8) -> Option<u32> {
     char::from(byte).to_digit(16)
 }
+
+pub fn hex_digits(byte: u8) -> [u8; 2] {
+    [byte >> 4, byte & 0xF].map(|digit| b"0123456789abcdef"[usize::from(digit)])
+}

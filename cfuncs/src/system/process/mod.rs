@@ -3,6 +3,9 @@
 pub mod identity;
 mod spawn;
 
+use std::sync::Once;
+use std::sync::atomic::{AtomicU32, Ordering};
+
 use lazuli_interp::model::global::read_only;
 use lazuli_interp::{Block, Cx, Result, Value, methods, raise};
 use num_traits::ToPrimitive;
@@ -58,6 +61,21 @@ fn await_child(cx: &mut Cx, pid: i32, flags: i32) -> Result<()> {
     }
 }
 
+/// Loggers ask for it on every line, so it is kept until the next `fork`, whoever makes that.
+pub fn process_id() -> u32 {
+    static KNOWN: AtomicU32 = AtomicU32::new(0);
+    static WATCHING: Once = Once::new();
+    extern "C" fn forget() {
+        KNOWN.store(0, Ordering::Relaxed);
+    }
+    if KNOWN.load(Ordering::Relaxed) == 0 {
+        // SAFETY: the handler only stores to an atomic.
+        WATCHING.call_once(|| _ = unsafe { libc::pthread_atfork(None, None, Some(forget)) });
+        KNOWN.store(std::process::id(), Ordering::Relaxed);
+    }
+    KNOWN.load(Ordering::Relaxed)
+}
+
 #[methods("Process")]
 impl Processes {
     #[method("_fork", singleton)]
@@ -98,7 +116,7 @@ impl Processes {
 
     #[method(module_function)]
     fn pid(_: &Cx, _: Value) -> u32 {
-        std::process::id()
+        process_id()
     }
 
     /// The seconds in user and in system mode, of this process and then of its children.

@@ -13,12 +13,6 @@ module Digest
     const_defined?(name, false) ? const_get(name) : raise(NameError.new("uninitialized constant Digest::#{name}", name))
   end
 
-  def hexencode(bytes)
-    text = String.try_convert(bytes) or raise TypeError, "no implicit conversion of #{bytes.nil? ? "nil" : bytes.class} into String"
-    text.unpack1("H*")
-  end
-  module_function :hexencode
-
   module Instance
     %i[update finish reset block_length].each do |name|
       define_method(name) { |*| raise "#{self.class} does not implement #{name}()" }

@@ -3,10 +3,13 @@
 use lazuli_interp::{Allocator, Class, Core, Cx, Encoding, Mutable, Native, Result, Str, Trace, Value, methods, raise};
 use sha2::digest::{Digest, common::BlockSizeUser};
 
+use crate::support::hex_digits;
+
 trait Algorithm {
     fn add(&mut self, bytes: &[u8]);
     /// Also starts afresh.
     fn finish(&mut self) -> Vec<u8>;
+    fn reset(&mut self);
     fn copy(&self) -> Box<dyn Algorithm>;
     /// The lengths of a digest and of a block.
     fn lengths(&self) -> (usize, usize);
@@ -19,6 +22,10 @@ impl<T: Digest + BlockSizeUser + Clone + 'static> Algorithm for T {
 
     fn finish(&mut self) -> Vec<u8> {
         std::mem::replace(self, T::new()).finalize().to_vec()
+    }
+
+    fn reset(&mut self) {
+        *self = T::new();
     }
 
     fn copy(&self) -> Box<dyn Algorithm> {
@@ -48,6 +55,7 @@ pub fn define(cx: &mut Cx) -> Result<()> {
     let refuse = |cx: &mut Cx, _| raise!(cx, NotImplementedError, "Digest::Base is an abstract class");
     cx.set_allocator(base, Allocator::Custom(refuse));
     cx.define_builtins(Digests::METHODS);
+    cx.define_builtins(Hex::METHODS);
     Ok(())
 }
 
@@ -65,6 +73,10 @@ pub fn define_md5(cx: &mut Cx) -> Result<()> {
     define_algorithm::<md5::Md5>(cx, "Digest::MD5")
 }
 
+pub fn define_rmd160(cx: &mut Cx) -> Result<()> {
+    define_algorithm::<ripemd::Ripemd160>(cx, "Digest::RMD160")
+}
+
 pub fn define_sha1(cx: &mut Cx) -> Result<()> {
     define_algorithm::<sha1::Sha1>(cx, "Digest::SHA1")
 }
@@ -73,6 +85,17 @@ pub fn define_sha2(cx: &mut Cx) -> Result<()> {
     define_algorithm::<sha2::Sha256>(cx, "Digest::SHA256")?;
     define_algorithm::<sha2::Sha384>(cx, "Digest::SHA384")?;
     define_algorithm::<sha2::Sha512>(cx, "Digest::SHA512")
+}
+
+#[methods("Digest")]
+impl Hex {
+    #[method(module_function)]
+    fn hexencode(cx: &mut Cx, _: Value, bytes: Str) -> Str {
+        cx.string_in(
+            bytes.as_bytes(cx).iter().map(|&byte| hex_digits(byte)).collect::<Vec<_>>().as_flattened(),
+            Encoding::US_ASCII,
+        )
+    }
 }
 
 #[methods("Digest::Base")]
@@ -92,7 +115,7 @@ impl Digests {
 
     #[method]
     fn reset(cx: &mut Cx, this: Mutable<Base>) -> Mutable<Base> {
-        this.write(cx).algorithm.finish();
+        this.write(cx).algorithm.reset();
         this
     }
 

@@ -47,7 +47,7 @@ impl<'a> Parser<'a> {
     }
 
     fn eat(&mut self, byte: u8) -> bool {
-        self.rest.strip_prefix(&[byte]).map(|rest| self.rest = rest).is_some()
+        self.rest.first() == Some(&byte) && self.rest.split_off_first().is_some()
     }
 
     fn directive(&mut self) -> Result<Piece<'a>, Error> {

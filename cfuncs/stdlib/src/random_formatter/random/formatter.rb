@@ -32,10 +32,4 @@ module Random::Formatter
       slice.each_index.map { characters[drawn / base**it % base] }
     end.join
   end
-
-  def uuid_from(bytes, version)
-    bytes.setbyte(6, bytes.getbyte(6) & 0x0f | version << 4)
-    bytes.setbyte(8, bytes.getbyte(8) & 0x3f | 0x80)
-    bytes.unpack("H8H4H4H4H12").join("-")
-  end
 end
