@@ -84,6 +84,11 @@ impl<'a> Cursor<'a> {
         self.since(start)
     }
 
+    /// A `run` that ends where no name goes on. Searches that try it at many places then stay linear.
+    pub fn skip_name(&mut self, belongs: impl Fn(u8) -> bool) {
+        self.at += self.rest().iter().take(super::DEFAULT_LIMIT).take_while(|&&byte| belongs(byte)).count();
+    }
+
     pub fn spaces(&mut self) -> usize {
         self.run(is_space).len()
     }
@@ -160,7 +165,7 @@ impl<'a> Cursor<'a> {
     /// The longest run of words that ends as Windows' names do.
     fn long_zone(&mut self) -> Option<()> {
         let start = self.at;
-        self.run(|byte| is_letter(byte) || byte == b'.' || is_space(byte));
+        self.skip_name(|byte| is_letter(byte) || byte == b'.' || is_space(byte));
         (start + 1..self.at).rev().find_map(|at| {
             self.at = at;
             self.any_word(&["standard", "daylight"])?;

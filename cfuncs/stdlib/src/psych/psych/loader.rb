@@ -153,6 +153,7 @@ module Psych
         end
         case node.tag
         when "!omap", "tag:yaml.org,2002:omap"
+          raise Psych::Exception, "an omap must be a list of mappings" unless node.children.all? { it.children&.any? }
           node.children.each_with_object(register(node, Omap.new)) { |entry, map| map[accept(entry.children.first)] = accept(entry.children.last) }
         when %r{\A!(?:seq|ruby/array):(.*)} then fill_array(register(node, class_named($1).allocate), node)
         else fill_array(register(node, []), node)

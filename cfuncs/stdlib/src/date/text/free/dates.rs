@@ -83,7 +83,7 @@ impl Guess<'_> {
 
 /// Passes over the rest of a word, and any punctuation that sticks to it.
 fn skip_word(it: &mut Cursor) {
-    it.run(|byte| !b"- '".contains(&byte) && !byte.is_ascii_digit());
+    it.skip_name(|byte| !b"- '".contains(&byte) && !byte.is_ascii_digit());
 }
 
 /// A year, perhaps after its era.
@@ -161,8 +161,7 @@ pub fn japanese(it: &mut Cursor, guess: &mut Guess) -> Option<()> {
 
 fn month_name_and_dash(it: &mut Cursor) -> Option<i64> {
     let month = it.month()?;
-    // No name is longer, and the bound keeps the search linear.
-    it.at += it.rest().iter().take(64).take_while(|byte| !b"-.".contains(byte)).count();
+    it.skip_name(|byte| !b"-.".contains(&byte));
     it.word("-").map(|()| month)
 }
 

@@ -153,9 +153,8 @@ fn compact_zone<'a>(it: &mut Cursor<'a>) -> Option<&'a [u8]> {
     it.span(|it| {
         if it.word("[").is_some() {
             it.signed(b"+-", 1, usize::MAX)?;
-            // No name is longer, and the bound keeps the search linear.
-            it.at += it.rest().iter().take(128).position(|&byte| byte == b']')? + 1;
-            return Some(());
+            it.skip_name(|byte| byte != b']');
+            return it.word("]");
         }
         if it.word("z").is_none() {
             it.one_of(b"+-")?;
