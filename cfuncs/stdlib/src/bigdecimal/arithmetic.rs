@@ -62,7 +62,7 @@ fn quotient(cx: &mut Cx, left: Number, right: Number, count: i128) -> Result<Num
 #[inline(always)]
 fn store_rounded(cx: &mut Cx, number: Number, count: i128, settings: Settings) -> Result<Value> {
     let number = match number {
-        Number::Finite(number) => Number::Finite(number.to_digits(cx, count, settings.rounding)?),
+        Number::Finite(number) => Number::Finite(number.with_precision(cx, count, settings.rounding)?),
         special => special,
     };
     number.store(cx).map(This::value)

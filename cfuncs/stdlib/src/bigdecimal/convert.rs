@@ -28,7 +28,7 @@ fn from_float(cx: &mut Cx, float: f64, count: i128) -> Result<Number> {
     }
     let shortest = parse::scan(zmij::Buffer::new().format(float).as_bytes()).into_number(cx)?;
     let (count, rounding) = if count == 0 { (FLOAT_DIGITS, Rounding::Down) } else { (count, Rounding::HalfEven) };
-    shortest.to_digits(cx, count, rounding).map(Number::Finite)
+    shortest.with_precision(cx, count, rounding).map(Number::Finite)
 }
 
 /// A `count` of 0 gives as many digits as `/` would.
@@ -37,7 +37,7 @@ fn from_rational(cx: &mut Cx, (numerator, denominator): (Value, Value), count: i
         (from_integer(numerator), from_integer(denominator), Settings::current(cx)?);
     let longest = numerator.magnitude(cx)?.max(denominator.magnitude(cx)?);
     let count = if count == 0 { settings.within_limit(longest.max(FLOAT_DIGITS) + FLOAT_DIGITS) } else { count };
-    numerator.divided(cx, &denominator, count)?.to_digits(cx, count, settings.rounding).map(Number::Finite)
+    numerator.divided(cx, &denominator, count)?.with_precision(cx, count, settings.rounding).map(Number::Finite)
 }
 
 /// The other operand of `this`, if it is a real number of the core. A Rational gets at least `count` digits.

@@ -164,7 +164,7 @@ impl Finite {
 
     /// To `count` significant digits, or as it is for 0.
     #[inline(always)]
-    pub fn to_digits(self, cx: &mut Cx, count: i128, rounding: Rounding) -> Result<Finite> {
+    pub fn with_precision(self, cx: &mut Cx, count: i128, rounding: Rounding) -> Result<Finite> {
         if count == 0 {
             return Ok(self);
         }

@@ -73,11 +73,14 @@ fn complete(cx: &mut Cx, fields: &mut Fields, kind: Kind) -> Result<Option<Day>>
     Ok(None)
 }
 
+/// Finds a day in a year.
+type Way<'a> = &'a dyn Fn(i64) -> Option<i64>;
+
 /// The first day that exists of those that the fields name.
 fn find_day(cx: &mut Cx, fields: &Fields, start: f64) -> Result<Option<Day>> {
     let (calendar, small) = (calendar(start), |field| fields.small(field));
     let day_of_week = small(Weekday).or(small(CommercialDay).map(|day| day % 7));
-    let mut find = |year, find: &dyn Fn(i64) -> Option<i64>| match fields.get(year) {
+    let mut find = |year, find: Way| match fields.get(year) {
         Some(year) => find_in_year(cx, year, calendar, find),
         None => Ok(None),
     };
@@ -85,7 +88,7 @@ fn find_day(cx: &mut Cx, fields: &Fields, start: f64) -> Result<Option<Day>> {
         calendar.find_week_number(year, small(week)?, (day_of_week? - first).rem_euclid(7), first)
     };
     let commercial_day = small(CommercialDay).or(small(Weekday).map(|day| if day == 0 { 7 } else { day }));
-    let ways: [(Field, &dyn Fn(i64) -> Option<i64>); 5] = [
+    let ways: [(Field, Way); 5] = [
         (Year, &|year| calendar.find_ordinal(year, small(DayOfYear)?)),
         (Year, &|year| calendar.find_civil(year, small(Month)?, small(DayOfMonth)?)),
         (CommercialYear, &|year| calendar.find_commercial(year, small(CommercialWeek)?, commercial_day?)),
