@@ -8,13 +8,15 @@ use rustc_hash::FxHashMap;
 
 use super::paths::{bytes_of, list};
 
+type Name = Box<[u8]>;
+
 #[derive(Default, Trace)]
 struct Index {
     /// The elements that are indexed, to tell a change by.
     seen: RefCell<Vec<Value>>,
     /// The features by their last part.
     #[trace(unsafe_skip)]
-    by_file_name: RefCell<FxHashMap<Box<[u8]>, Vec<Box<[u8]>>>>,
+    by_file_name: RefCell<FxHashMap<Name, Vec<Name>>>,
 }
 
 impl Extension for Index {}
