@@ -70,7 +70,10 @@ show { OpenSSL::X509::Certificate.new(leaf.to_der.chop) }
 name = OpenSSL::X509::Name.parse_rfc2253('CN=Z\\C3\\BCrich\\, AG,C=CH')
 show { [name.to_s, name.to_utf8, name.hash] }
 
+show { OpenSSL::X509::ExtensionFactory.new.create_extension("keyUsage", "\xff") }
+
 puts "-- messages"
+show { OpenSSL::PKCS7.read_smime("Content-Type: \xff\n\n") }
 signed = OpenSSL::PKCS7.new(OpenSSL::PKCS7.sign(root.certificate, root.key, "a\nb").to_der)
 show { [signed.verify([], Certificates.store(root), nil, OpenSSL::PKCS7::NOVERIFY), signed.data] }
 archive = OpenSSL::PKCS12.create("sesame", "name", root.key, root.certificate, nil, nil, nil, 2, 2).to_der

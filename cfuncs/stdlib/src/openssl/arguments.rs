@@ -56,6 +56,16 @@ impl FromValue for Text {
     }
 }
 
+impl Text {
+    /// With anything else escaped.
+    pub fn to_ascii(&self) -> String {
+        self.to_bytes()
+            .iter()
+            .map(|&byte| if byte.is_ascii() { char::from(byte).into() } else { format!("\\x{byte:02X}") })
+            .collect()
+    }
+}
+
 impl Deref for Text {
     type Target = CStr;
 

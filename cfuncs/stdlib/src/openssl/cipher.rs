@@ -42,7 +42,7 @@ pub fn find(cx: &mut Cx, name: &Text) -> Result<Cipher> {
         let known = ffi::EVP_get_cipherbyname(name.as_ptr());
         if known.is_null() { None } else { ffi::text(ffi::EVP_CIPHER_get0_name(known)) }
     };
-    let found = Cipher::fetch(None, &usual.unwrap_or_else(|| name.to_string()), None);
+    let found = Cipher::fetch(None, &usual.unwrap_or_else(|| name.to_ascii()), None);
     raising(cx, ERROR, &format!("unsupported cipher algorithm: {name}"), found)
 }
 

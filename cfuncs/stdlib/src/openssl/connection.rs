@@ -6,7 +6,6 @@ use std::ptr::{null, null_mut};
 
 use foreign_types::{ForeignType, ForeignTypeRef};
 use lazuli_interp::{Block, Cx, Gc, IntoValue, Mutable, Native, Result, Str, Trace, Value, methods, raise};
-use openssl::error::ErrorStack;
 use openssl::ssl::{self, ErrorCode, Ssl, SslRef, SslStream};
 use openssl::stack::StackRef;
 use openssl::x509::X509Name;
@@ -16,7 +15,7 @@ use super::callback::Caller;
 use super::context::{self, Context, ERROR};
 use super::keys::Key;
 use super::store::CALLER_SLOT;
-use super::{check, ffi, handle, list, mutable_handle, raising, reason};
+use super::{check, ffi, handle, list, mutable_handle, queued_errors, raising, reason};
 use crate::support;
 
 /// The most that one record holds.
@@ -122,7 +121,7 @@ fn step<T: IntoValue>(
         ErrorCode::WANT_WRITE => cx.intern("wait_writable").value(),
         ErrorCode::ZERO_RETURN => cx.intern("closed").value(),
         code => {
-            let errors = error.ssl_error().cloned().unwrap_or_else(ErrorStack::get);
+            let errors = error.ssl_error().cloned().unwrap_or_else(queued_errors);
             let errno = error.io_error().and_then(io::Error::raw_os_error).unwrap_or(0);
             let reason = errors.errors().last().map(reason);
             cx.array(&[

@@ -157,7 +157,7 @@ impl Documents {
     /// The contents of the OID that has this name or these numbers, then its short and its long name.
     #[method(primitive)]
     fn oid_find(cx: &mut Cx, _: Value, name: Text) -> Result<Option<(Bytes, Vec<&'static str>)>> {
-        let found = Asn1Object::from_str(&name.to_string()).ok().map(|object| {
+        let found = Asn1Object::from_str(&name.to_ascii()).ok().map(|object| {
             let nid = Some(object.nid()).filter(|&nid| nid != Nid::UNDEF);
             let names = nid.map(|nid| [nid.short_name(), nid.long_name()].into_iter().flatten().collect());
             (Bytes(object.as_slice().to_vec()), names.unwrap_or_default())
@@ -169,7 +169,7 @@ impl Documents {
     #[method(primitive)]
     fn oid_register(cx: &mut Cx, _: Value, numbers: Text, short: Text, long: Text) -> Result<()> {
         host::require(cx, Grant::WholeProcess)?;
-        let nid = Nid::create(&numbers.to_string(), &short.to_string(), &long.to_string());
+        let nid = Nid::create(&numbers.to_ascii(), &short.to_ascii(), &long.to_ascii());
         raising(cx, "ASN1::ASN1Error", "OBJ_create", nid).map(drop)
     }
 

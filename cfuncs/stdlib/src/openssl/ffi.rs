@@ -6,11 +6,10 @@ use std::ffi::{CStr, c_char, c_int, c_long, c_uchar, c_uint, c_ulong, c_void};
 use std::marker::PhantomData;
 use std::ptr::{NonNull, null_mut};
 
-use openssl::error::ErrorStack;
 pub use openssl_sys::*;
 
 use super::arguments::Bytes;
-use super::{Outcome, check};
+use super::{Outcome, check, queued_errors};
 
 pub enum ASN1_ITEM {}
 pub enum NETSCAPE_SPKI {}
@@ -178,7 +177,7 @@ impl<T> Drop for Owned<T> {
 }
 
 pub fn non_null<T>(pointer: *mut T) -> Outcome<NonNull<T>> {
-    NonNull::new(pointer).ok_or_else(ErrorStack::get)
+    NonNull::new(pointer).ok_or_else(queued_errors)
 }
 
 /// A stream that reads a slice.
@@ -201,11 +200,16 @@ pub fn written(write: impl FnOnce(*mut BIO) -> c_int) -> Outcome<Bytes> {
     // SAFETY: the stream is new.
     let stream = unsafe { Owned::new(BIO_new(BIO_s_mem()), BIO_free_all) }?;
     check(write(stream.as_ptr()))?;
+    Ok(contents(&stream))
+}
+
+/// Those of a memory stream.
+pub fn contents(stream: &Owned<BIO>) -> Bytes {
     let mut start = null_mut();
-    // SAFETY: a memory stream tells where its contents are.
+    // SAFETY: a memory stream tells where its contents are, and any other has no length.
     unsafe {
         let length = BIO_get_mem_data(stream.as_ptr(), &mut start);
-        Ok(copied(start.cast(), length as usize))
+        copied(start.cast(), length.max(0) as usize)
     }
 }
 

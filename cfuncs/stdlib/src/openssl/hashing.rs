@@ -29,7 +29,7 @@ impl FromValue for Algorithm {
             let known = ffi::EVP_get_digestbyname(name.as_ptr());
             if known.is_null() { None } else { ffi::text(ffi::EVP_MD_get0_name(known)) }
         };
-        let found = Md::fetch(None, &usual.unwrap_or_else(|| name.to_string()), None);
+        let found = Md::fetch(None, &usual.unwrap_or_else(|| name.to_ascii()), None);
         raising(cx, ERROR, &format!("unsupported digest algorithm: {name}"), found).map(Algorithm)
     }
 }

@@ -96,9 +96,12 @@ impl Messages {
     /// The message, and its content if that is detached.
     #[method(primitive)]
     fn smime_read(cx: &mut Cx, _: Value, text: Bytes) -> Result<(Bytes, Option<Bytes>)> {
-        attempt(cx, PKCS7_ERROR, "Could not parse the PKCS7", || {
-            let (message, content) = Pkcs7::from_smime(&text)?;
-            Ok((Bytes(message.to_der()?), content.map(Bytes)))
+        // SAFETY: the message and the stream of its content are new.
+        attempt(cx, PKCS7_ERROR, "Could not parse the PKCS7", || unsafe {
+            let mut content = null_mut();
+            let message = Document::adopt(c"PKCS7", ffi::SMIME_read_PKCS7(Input::new(&text)?.as_ptr(), &mut content))?;
+            let content = Owned::new(content, ffi::BIO_free_all).ok();
+            Ok((message.to_der()?, content.map(|stream| ffi::contents(&stream))))
         })
     }
 

@@ -21,7 +21,8 @@ mod messages;
 mod numbers;
 mod store;
 
-use std::ffi::c_int;
+use std::ffi::{CString, c_int};
+use std::ptr::{null, null_mut};
 
 use lazuli_cfuncs::system::host::{self, Grant};
 use lazuli_interp::{Array, Core, Cx, Gc, Mutable, Native, Result, Thrown, Value, methods};
@@ -56,14 +57,40 @@ pub fn define(cx: &mut Cx) -> Result<()> {
     Ok(())
 }
 
+/// Empties OpenSSL's queue. An error may quote a script's bytes, and the `openssl` crate panics unless those are UTF-8, so
+/// each is put back as text first. For the same reason, that crate is given only names that are ASCII.
+fn queued_errors() -> ErrorStack {
+    /// Less than what OpenSSL would cut off in the middle of a character.
+    const LONGEST_DETAIL: usize = 900;
+    let mut entries = Vec::new();
+    // SAFETY: each text ends in a null, and is copied before the next call. OpenSSL copies them in turn.
+    unsafe {
+        let (mut function, mut detail, mut flags) = (null(), null(), 0);
+        while let code @ 1.. = ffi::ERR_get_error_all(null_mut(), null_mut(), &mut function, &mut detail, &mut flags) {
+            let mut detail = ffi::text(detail).filter(|_| flags & ffi::ERR_TXT_STRING != 0).unwrap_or_default();
+            detail.truncate(detail.floor_char_boundary(LONGEST_DETAIL));
+            entries.push((
+                code,
+                [ffi::text(function).unwrap_or_default(), detail].map(|it| CString::new(it).unwrap_or_default()),
+            ));
+        }
+        for (code, [function, detail]) in entries {
+            ffi::ERR_new();
+            ffi::ERR_set_debug(c"".as_ptr(), 0, function.as_ptr());
+            ffi::ERR_set_error(ffi::ERR_GET_LIB(code), ffi::ERR_GET_REASON(code), c"%s".as_ptr(), detail.as_ptr());
+        }
+    }
+    ErrorStack::get()
+}
+
 /// For the functions that give a positive number when they succeed.
 fn check(status: impl Into<i64>) -> Outcome<()> {
-    if status.into() > 0 { Ok(()) } else { Err(ErrorStack::get()) }
+    if status.into() > 0 { Ok(()) } else { Err(queued_errors()) }
 }
 
 /// For the functions that give 1 for yes, 0 for no, and less when they fail.
 fn verdict(status: c_int) -> Outcome<bool> {
-    let errors = ErrorStack::get();
+    let errors = queued_errors();
     if status < 0 { Err(errors) } else { Ok(status > 0) }
 }
 
@@ -125,13 +152,13 @@ impl Library {
 
     #[method(primitive)]
     fn ssl_errors(cx: &Cx, _: Value) -> Array {
-        list(cx, &ErrorStack::get())
+        list(cx, &queued_errors())
     }
 
     #[method(primitive)]
     fn ssl_is_fips(_: &Cx, _: Value) -> bool {
         // SAFETY: null stands for the default library context.
-        unsafe { ffi::EVP_default_properties_is_fips_enabled(std::ptr::null_mut()) == 1 }
+        unsafe { ffi::EVP_default_properties_is_fips_enabled(null_mut()) == 1 }
     }
 
     /// A provider serves the whole process, and stays loaded since other VMs may be using its algorithms.
@@ -139,7 +166,7 @@ impl Library {
     fn ssl_load_provider(cx: &mut Cx, _: Value, name: Text) -> Result<()> {
         host::require(cx, Grant::WholeProcess)?;
         let step = format!("Failed to load {name} provider");
-        let provider = openssl::provider::Provider::try_load(None, &name.to_string(), true);
+        let provider = openssl::provider::Provider::try_load(None, &name.to_ascii(), true);
         raising(cx, "Provider::ProviderError", &step, provider).map(std::mem::forget)
     }
 }
