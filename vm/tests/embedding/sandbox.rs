@@ -83,6 +83,19 @@ fn a_socket_in_a_folder_needs_both_grants() -> Result<()> {
     assert_refused("files", &[Grant::Files], &sources)
 }
 
+#[test]
+fn only_a_guests_own_descriptors_pass_through_a_socket() -> Result<()> {
+    let forged = [
+        "require 'socket'; UNIXSocket.pair[0].send_io($fd)",
+        "UNIXSocket.pair[0].sendmsg('x', 0, nil, Socket::AncillaryData.int(:UNIX, :SOCKET, :RIGHTS, $fd))",
+    ];
+    assert_refused("rights", &[Grant::Network, Grant::Files], &forged)?;
+    let source =
+        "require 'socket'; a, b = UNIXSocket.pair; a.send_io(a); b.recv_io(UNIXSocket).write('own'); b.recv(3)";
+    assert_eq!(Vm::builder().grant(Grant::Network).build()?.eval::<String>(source)?, "own");
+    Ok(())
+}
+
 #[cfg(feature = "openssl")]
 #[test]
 fn openssl_reaches_nothing_without_its_grant() -> Result<()> {
