@@ -6,6 +6,7 @@ use std::sync::Arc;
 use crate::bytecode::{Body, BodyKind, Helper, Op, Opcode, Register, Text};
 use crate::code::Scope;
 use crate::compile::{self, Options};
+use crate::coverage::Coverage;
 use crate::frame::{Callee, EvalScope, Frame};
 use crate::heap::accessors;
 use crate::{Core, Cx, Gc, Kind, Native, Result, Sym, Trace, Value};
@@ -108,8 +109,10 @@ impl Cx {
         let frozen_string_literal = options.frozen_string_literal.or(self.frozen_string_literal);
         self.compilations += 1;
         let (stack_limit, serial, check_regexp) = (self.stack.limit, self.compilations, self.hooks.check_regexp);
-        let options = Options { stack_limit, serial, frozen_string_literal, check_regexp, ..options };
-        let compiled = compile::compile_with_room(text, &options).map_err(|error| {
+        let measured = options.coverage.is_none().then(|| self.state::<Coverage>().plan(&options)).flatten();
+        let coverage = options.coverage.or(measured);
+        let options = Options { stack_limit, serial, frozen_string_literal, check_regexp, coverage, ..options };
+        let mut compiled = compile::compile_with_room(text, &options).map_err(|error| {
             let path = self.string(options.path).value();
             self.error_with(
                 if error.is_encoding { Core::ArgumentError } else { Core::SyntaxError },
@@ -117,6 +120,9 @@ impl Cx {
                 &[("path", path)],
             )
         })?;
+        if measured.is_some() {
+            self.state::<Coverage>().add(text, &options, std::mem::take(&mut compiled.sites));
+        }
         if self.verbose.is_truthy() {
             self.note_block_uses_in(&compiled.body);
         }

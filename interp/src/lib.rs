@@ -13,6 +13,7 @@ pub mod code;
 pub mod compile;
 mod context;
 mod convert;
+pub mod coverage;
 pub mod error;
 pub mod eval;
 pub mod frame;

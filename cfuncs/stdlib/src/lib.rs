@@ -5,14 +5,17 @@
 
 mod bigdecimal;
 mod cgi;
+mod coverage;
 mod date;
 mod digest;
 mod erb;
 mod etc;
 mod json;
 mod monitor;
+mod objspace;
 #[cfg(feature = "openssl")]
 mod openssl;
+mod prism;
 mod psych;
 mod random_formatter;
 mod rubygems;
@@ -53,6 +56,7 @@ static LIBRARIES: &[Library] = &[
     library!(bigdecimal, "4.0.1", Always, "bigdecimal" => bigdecimal::define),
     library!(bundler, "4.0.0", Always),
     library!(cgi, "4.0.6", Preferred, "cgi/escape" => cgi::define),
+    library!(coverage, "4.0.6", Always, "coverage" => coverage::define),
     library!(csv, "3.3.5", Fallback),
     library!(date, "3.5.1", Always, "date" => date::define),
     library!(delegate, "0.6.1", Fallback),
@@ -70,10 +74,12 @@ static LIBRARIES: &[Library] = &[
     library!(io_nonblock, "0.3.2", Always),
     library!(io_wait, "0.4.0", Always),
     library!(ipaddr, "1.2.8", Fallback),
+    library!(irb_support, "4.0.6", Always),
     library!(json, "2.18.0", Always, "json" => json::define),
     library!(logger, "1.7.0", Fallback),
     library!(monitor, "4.0.6", Always, "monitor" => monitor::define),
     library!(net_http, "0.9.1", Fallback),
+    library!(objspace, "4.0.6", Always, "objspace" => objspace::define),
     library!(open3, "0.2.1", Fallback),
     #[cfg(feature = "openssl")]
     library!(openssl, "4.0.2", Always, "openssl" => openssl::define),
@@ -82,9 +88,12 @@ static LIBRARIES: &[Library] = &[
     library!(pathname, "0.4.0", Always),
     library!(pp, "0.6.3", Fallback),
     library!(prettyprint, "0.2.0", Fallback),
+    library!(prism, "2.1.0", Always, "prism/prism" => prism::define),
     library!(psych, "5.3.1", Always, "psych" => psych::define),
+    library!(pty, "4.0.6", Always),
     library!(random_formatter, "4.0.6", Always, "random/formatter" => random_formatter::define),
     library!(rbconfig, "4.0.6", Always),
+    library!(ripper, "4.0.6", Always),
     library!(rubygems, "4.0.0", Always, "lazuli/gems" => rubygems::define),
     library!(securerandom, "0.4.1", Fallback),
     library!(shellwords, "0.2.2", Fallback),

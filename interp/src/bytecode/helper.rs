@@ -85,6 +85,8 @@ helpers! {
     HasBlock Any Scope queries::has_block;
     /// Whether `super` has a method.
     HasSuper Any Scope queries::has_super;
+    /// Adds one to a counter of `coverage`, by its number.
+    Count Leaf None crate::coverage::count;
 
     /// From a scope or unset, a name and a value.
     SetConstant Any None definitions::set_constant;

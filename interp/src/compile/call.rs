@@ -98,6 +98,7 @@ impl<'pr> Compiler<'pr> {
             if nodes.is_empty() && node.block().is_none() { self.operand(&it) } else { self.held(&it) }
         });
         let receiver = self.in_register(receiver);
+        self.count_safe_call(node, receiver);
         self.unless_nil(node.is_safe_navigation(), receiver, dest, |this| {
             let line = node.message_loc().map_or(this.unit.line, |message| message.start_line());
             if node.is_attribute_write() {

@@ -2,8 +2,8 @@
 
 use ruby_prism::{CaseNode, Node, StatementsNode};
 
+use super::coverage::Arm;
 use super::emit::{Label, ascii};
-use super::expression::lone_statement;
 use super::jumps::ExitKind;
 use super::{Compiler, Dest, on_node};
 use crate::Value;
@@ -12,14 +12,14 @@ use crate::bytecode::{CallInfo, Helper, Literal, Opcode, Register};
 impl<'pr> Compiler<'pr> {
     pub(super) fn control(&mut self, node: &Node<'pr>, dest: Dest) -> Option<()> {
         on_node!(node, |it| {
-            as_if_node => Some(self.choose(&it.predicate(), it.statements().map(|it| it.as_node()), it.subsequent(), dest)),
+            as_if_node => Some(self.choose(node, &it.predicate(), it.statements().map(|it| it.as_node()), it.subsequent(), dest)),
             as_unless_node => Some({
-                self.choose(&it.predicate(), it.else_clause().map(|it| it.as_node()), it.statements().map(|it| it.as_node()), dest)
+                self.choose(node, &it.predicate(), it.else_clause().map(|it| it.as_node()), it.statements().map(|it| it.as_node()), dest)
             }),
             as_and_node => Some(self.short_circuit(&it.left(), &it.right(), Opcode::JumpUnless, dest)),
             as_or_node => Some(self.short_circuit(&it.left(), &it.right(), Opcode::JumpIf, dest)),
-            as_while_node => Some(self.repeat(&it.predicate(), true, it.is_begin_modifier(), it.statements(), dest)),
-            as_until_node => Some(self.repeat(&it.predicate(), false, it.is_begin_modifier(), it.statements(), dest)),
+            as_while_node => Some(self.repeat(node, (&it.predicate(), true), it.is_begin_modifier(), it.statements(), dest)),
+            as_until_node => Some(self.repeat(node, (&it.predicate(), false), it.is_begin_modifier(), it.statements(), dest)),
             as_for_node => Some(self.for_loop(&it, dest)),
             as_case_node => Some(self.case(&it, dest)),
             as_flip_flop_node => Some(self.flip_flop(&it, dest)),
@@ -40,7 +40,7 @@ impl<'pr> Compiler<'pr> {
     }
 
     fn test_and_jump(&mut self, node: &Node<'pr>, truth: bool, target: Label) {
-        if let Some(inner) = lone_statement(node) {
+        if let Some(inner) = self.unwrap_parentheses(node) {
             return self.jump_when(&inner, truth, target);
         }
         let either = node.as_or_node().map(|it| (it.left(), it.right(), true));
@@ -54,7 +54,7 @@ impl<'pr> Compiler<'pr> {
                 self.place(decided)
             };
         }
-        match self.constant(node).map(|literal| !matches!(literal, Literal::Immediate(value) if !value.is_truthy())) {
+        match self.known_truth(node) {
             Some(known) if known == truth => self.jump(target),
             Some(_) => {}
             None => self.scoped(|this| {
@@ -64,18 +64,35 @@ impl<'pr> Compiler<'pr> {
         }
     }
 
-    fn choose(&mut self, condition: &Node<'pr>, then: Option<Node<'pr>>, otherwise: Option<Node<'pr>>, dest: Dest) {
+    fn known_truth(&mut self, node: &Node<'pr>) -> Option<bool> {
+        self.constant(node).map(|literal| !matches!(literal, Literal::Immediate(value) if !value.is_truthy()))
+    }
+
+    fn choose(
+        &mut self,
+        node: &Node<'pr>,
+        condition: &Node<'pr>,
+        then: Option<Node<'pr>>,
+        otherwise: Option<Node<'pr>>,
+        dest: Dest,
+    ) {
         let (is_false, done) = (self.label(), self.label());
+        let known = if self.sites.is_some() { self.known_truth(condition) } else { None };
+        // With a known condition, all that CRuby keeps of the conditional itself is the nil of a missing branch.
+        let leaves_nil = dest.is_some() && if known == Some(true) { then.is_none() } else { otherwise.is_none() };
+        self.unless_dead(known.is_some() && !leaves_nil, |this| this.count_line(node, true));
         self.jump_when(condition, false, is_false);
-        self.optional(then, dest);
-        if otherwise.is_some() || dest.is_some() {
+        self.unless_dead(known.is_some(), |this| this.count_branch(node, Arm::Taken));
+        self.unless_dead(known == Some(false), |this| this.optional(then, dest));
+        if otherwise.is_some() || dest.is_some() || self.sites.is_some() {
             self.jump(done);
         }
         self.place(is_false);
-        match otherwise {
-            Some(elsif) if elsif.as_if_node().is_some() => self.statement(&elsif, dest),
-            _ => self.optional(otherwise, dest),
-        }
+        self.unless_dead(known.is_some(), |this| this.count_branch(node, Arm::Other));
+        self.unless_dead(known == Some(true), |this| match otherwise {
+            Some(elsif) if elsif.as_if_node().is_some() => this.statement(&elsif, dest),
+            _ => this.optional(otherwise, dest),
+        });
         self.place(done);
     }
 
@@ -94,8 +111,8 @@ impl<'pr> Compiler<'pr> {
 
     fn repeat(
         &mut self,
-        condition: &Node<'pr>,
-        truth: bool,
+        node: &Node<'pr>,
+        (condition, truth): (&Node<'pr>, bool),
         runs_first: bool,
         body: Option<StatementsNode<'pr>>,
         dest: Dest,
@@ -104,9 +121,15 @@ impl<'pr> Compiler<'pr> {
         let head = self.here();
         self.inside(ExitKind::Loop { done, next, redo, dest }, self.unit.handler, |this| {
             if !runs_first {
+                // CRuby counts as if the condition came after the body.
+                let body_end = body.as_ref().filter(|_| this.sites.is_some()).map(|it| it.location().end_line());
+                let line = this.unit.counted_line;
+                this.unit.counted_line = body_end.or(line);
                 this.jump_when(condition, !truth, ended);
+                this.unit.counted_line = line;
             }
             this.place(redo);
+            this.count_branch(node, Arm::Taken);
             this.statements(body, None);
             this.place(next);
             if runs_first {
@@ -136,10 +159,12 @@ impl<'pr> Compiler<'pr> {
                 });
             }
             self.place(matched);
+            self.count_branch(&node.as_node(), Arm::Clause(&clause.as_node()));
             self.statements(clause.statements(), dest);
             self.jump(done);
             self.place(missed);
         }
+        self.count_branch(&node.as_node(), Arm::Other);
         self.optional(node.else_clause().map(|it| it.as_node()), dest);
         self.place(done);
     }

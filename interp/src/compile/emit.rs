@@ -39,6 +39,8 @@ pub(super) struct Unit<'pr> {
     pub outward_jumps: Vec<Jump>,
     /// The line and offset of the statement that was marked last.
     pub last_statement: Option<(i32, usize)>,
+    /// The line of the last statement that coverage has seen.
+    pub counted_line: Option<i32>,
     labels: Vec<u32>,
     literal_indexes: FxHashMap<Literal, u32>,
     open_snapshots: Vec<Snapshot>,
@@ -57,6 +59,7 @@ impl Unit<'_> {
             shares_locals: false,
             outward_jumps: Vec::new(),
             last_statement: None,
+            counted_line: None,
             labels: Vec::new(),
             literal_indexes: FxHashMap::default(),
             open_snapshots: Vec::new(),

@@ -52,6 +52,9 @@ impl<'pr> Compiler<'pr> {
     /// Marks the first statement of each line, unless it compiles to nothing.
     pub(super) fn statement(&mut self, node: &Node<'pr>, dest: Dest) {
         let (line, offset) = (node.location().start_line(), node.location().start() as usize);
+        if node.as_if_node().is_none() && node.as_unless_node().is_none() {
+            self.count_line(node, dest.is_some());
+        }
         let (marks, ops) = (self.unit.body.marks.len(), self.unit.body.ops.len());
         let follows_another = self.unit.last_statement.is_some_and(|last| last.0 == line && last.1 <= offset);
         if !follows_another && node.as_begin_node().is_none() && node.as_parentheses_node().is_none() {
@@ -67,7 +70,7 @@ impl<'pr> Compiler<'pr> {
 
     /// An operand with the node's value, to be used before any other code runs.
     pub(super) fn operand(&mut self, node: &Node<'pr>) -> Register {
-        if let Some(inner) = lone_statement(node) {
+        if let Some(inner) = self.unwrap_parentheses(node) {
             return self.descend(|this| this.operand(&inner)).unwrap_or(SELF);
         }
         self.constant_operand(node).or_else(|| self.own_local(node)).unwrap_or_else(|| self.fresh(node))

@@ -27,7 +27,7 @@ impl<'pr> Compiler<'pr> {
 
     /// Each copy has its own line events.
     pub(super) fn ensure_clause(&mut self, statements: &StatementsNode<'pr>) {
-        self.unit.last_statement = None;
+        (self.unit.last_statement, self.unit.counted_line) = (None, None);
         self.expression(&statements.as_node(), None);
     }
 

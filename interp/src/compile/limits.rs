@@ -70,23 +70,28 @@ impl Compiler<'_> {
     }
 }
 
-/// Compiles a script's `text`, on a stack of its own if the worst text of that length could overflow this one.
-pub fn compile_with_room(text: &[u8], options: &Options) -> Result<Compiled, Error> {
-    let refusal = |why: String| Error { message: format!("{}: {why}", options.path), is_encoding: false };
+/// Runs `parse`, on a stack of its own if the worst text of that length could overflow this one. It is given the limit
+/// of its stack. The error tells why it could not run.
+pub fn with_room_to_parse<T>(text: &[u8], stack_limit: usize, parse: impl FnOnce(usize) -> T) -> Result<T, String> {
     if text.len() > MOST_BYTES {
-        return Err(refusal(format!("the source is longer than {} MiB", MOST_BYTES >> 20)));
+        return Err(format!("the source is longer than {} MiB", MOST_BYTES >> 20));
     }
     let needed = (text.len().min(MOST_PARSER_LEVELS) * STACK_PER_PARSER_LEVEL)
         .max(text.len().min(MOST_LEVELS) * STACK_PER_LEVEL)
         + text.len() * STACK_PER_BYTE
         + text.iter().filter(|&&byte| byte == b'(').count() * STACK_PER_PARENTHESIS;
-    if needed <= Stack::pointer().saturating_sub(options.stack_limit) {
-        return compile(text, options);
+    if needed <= Stack::pointer().saturating_sub(stack_limit) {
+        return Ok(parse(stack_limit));
     }
     let stack = DefaultStack::new(needed + 2 * Stack::RESERVE)
-        .map_err(|failure| refusal(format!("cannot make a stack for the parser: {failure}")))?;
-    corosensei::on_stack(stack, || {
-        let stack_limit = Stack::pointer() - needed - Stack::RESERVE;
+        .map_err(|failure| format!("cannot make a stack for the parser: {failure}"))?;
+    Ok(corosensei::on_stack(stack, || parse(Stack::pointer() - needed - Stack::RESERVE)))
+}
+
+/// Compiles a script's `text`, which may be of any depth.
+pub fn compile_with_room(text: &[u8], options: &Options) -> Result<Compiled, Error> {
+    with_room_to_parse(text, options.stack_limit, |stack_limit| {
         compile(text, &Options { stack_limit, ..options.clone() })
     })
+    .map_err(|why| Error { message: format!("{}: {why}", options.path), is_encoding: false })?
 }

@@ -3,6 +3,7 @@
 mod assignment;
 mod call;
 mod control;
+mod coverage;
 mod defined;
 mod diagnostics;
 mod emit;
@@ -21,9 +22,11 @@ use ruby_prism::{CommandLineFlag, ConstantId, Node, ScopeForwardingFlag};
 
 use crate::Encoding;
 use crate::bytecode::{Body, BodyKind, Source, Text};
+pub use coverage::{Plan, Site, Span};
 use emit::Unit;
 use limits::Allowance;
 pub(crate) use limits::compile_with_room;
+pub use limits::with_room_to_parse;
 pub use regexp::{RegexpCheck, RegexpLiteral};
 pub(crate) use scope::symbol_block;
 
@@ -47,6 +50,7 @@ pub struct Options<'a> {
     /// Which of the flags `-n`, `-p`, `-a` and `-l` wrap the program in a loop over its input, as letters.
     pub line_loop: &'a str,
     pub check_regexp: Option<RegexpCheck>,
+    pub coverage: Option<Plan>,
 }
 
 impl<'a> Options<'a> {
@@ -64,6 +68,7 @@ impl<'a> Options<'a> {
             serial: 0,
             line_loop: "",
             check_regexp: None,
+            coverage: None,
         }
     }
 }
@@ -74,6 +79,8 @@ pub struct Compiled {
     pub encoding: Encoding,
     /// Where the text after `__END__` starts.
     pub data_offset: Option<usize>,
+    /// What each of its counters stands for, if coverage is measured.
+    pub sites: Vec<Site>,
 }
 
 pub struct Warning {
@@ -105,6 +112,7 @@ struct Compiler<'pr> {
     warnings: Vec<Warning>,
     check_regexp: Option<RegexpCheck>,
     flip_flops: i64,
+    sites: Option<coverage::Sites>,
     /// `Unit::outward_jumps` of the body that was finished last.
     child_jumps: Vec<jumps::Jump>,
 }
@@ -130,6 +138,7 @@ pub fn compile(text: &[u8], options: &Options) -> Result<Compiled, Error> {
         warnings: diagnostics::warnings(&parsed),
         check_regexp: options.check_regexp,
         child_jumps: Vec::new(),
+        sites: options.coverage.map(coverage::Sites::new),
         flip_flops: options.serial << 20,
     };
     compiler.program(&parsed.node());
@@ -141,6 +150,7 @@ pub fn compile(text: &[u8], options: &Options) -> Result<Compiled, Error> {
     Ok(Compiled {
         body: Arc::new(compiler.unit.finish()),
         warnings: compiler.warnings,
+        sites: compiler.sites.map(|sites| sites.all).unwrap_or_default(),
         encoding,
         data_offset: parsed.data_loc().map(|location| after_marker(location.start() as usize)),
     })

@@ -2,6 +2,7 @@
 
 use ruby_prism::{ArrayPatternNode, CaseMatchNode, FindPatternNode, HashPatternNode, Node, NodeList};
 
+use super::coverage::Arm;
 use super::emit::{Label, ascii};
 use super::{Compiler, Dest, on_node};
 use crate::Value;
@@ -35,10 +36,12 @@ impl<'pr> Compiler<'pr> {
             let attempt =
                 Attempt { fails: self.label(), reason: is_lone.then_some(reason), deconstructed: Some(deconstructed) };
             self.pattern(&clause.pattern(), subject, attempt);
+            self.count_branch(&node.as_node(), Arm::Clause(&clause.as_node()));
             self.statements(clause.statements(), dest);
             self.jump(done);
             self.place(attempt.fails);
         }
+        self.count_branch(&node.as_node(), Arm::Other);
         match node.else_clause() {
             Some(clause) => self.statements(clause.statements(), dest),
             None => _ = self.support("no_matching_pattern", &[subject, reason]),
@@ -92,6 +95,7 @@ impl<'pr> Compiler<'pr> {
                 self.place(matched)
             },
             as_if_node | as_unless_node => {
+                self.count_line(node, true);
                 it.statements().and_then(|it| it.body().first()).inspect(|inner| self.pattern(inner, subject, attempt));
                 let truth = self.register(&it.predicate());
                 let holds = if node.as_if_node().is_some() { truth } else { self.send(truth, "!", CallInfo::PRIMITIVE, &[]) };

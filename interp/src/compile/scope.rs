@@ -268,7 +268,10 @@ impl<'pr> Compiler<'pr> {
         on_node!(node, |it| {
             as_def_node => Some({
                 let receiver = it.receiver().map(|receiver| self.fresh(&receiver));
-                let prologue = |this: &mut Self| this.parameters(it.parameters(), &it.locals());
+                let prologue = |this: &mut Self| {
+                    this.parameters(it.parameters(), &it.locals());
+                    this.count_method(&it);
+                };
                 let child = self.child(BodyKind::Method, self.text(&it.name()), node, prologue, it.body());
                 self.run_child(dest, if receiver.is_some() { Helper::DefineOn } else { Helper::Define }, child, receiver.as_slice())
             }),

@@ -15,6 +15,11 @@ use crate::{Cx, Sym, Value};
 const _: () = assert!(Value::SYMBOL_TAG == lazuli_gc::TOKEN_TAG && lazuli_gc::TOKEN_SHIFT == 7);
 
 impl Value {
+    /// Whether it is a cell that Ruby code may see.
+    pub fn is_visible_cell(self) -> bool {
+        self.is_cell() && self.class_key().class_index() != crate::Core::BasicObject as u32
+    }
+
     /// Whether it outlives the collection under way. Of the immediates, only a Symbol can die.
     #[inline]
     pub fn survives(self, survivors: &Survivors) -> bool {
@@ -215,13 +220,30 @@ impl Cx {
         }
     }
 
+    /// About how many bytes an object takes: its cell, or its contents where those have outgrown that.
+    pub fn footprint(&self, object: Value) -> usize {
+        if !object.is_cell() {
+            return 0;
+        }
+        // SAFETY: it is a live cell.
+        let cell = unsafe { lazuli_gc::cell_size(object.bits() as *const u8) };
+        let contents = match object.kind() {
+            Kind::Native | Kind::Bignum | Kind::Class | Kind::Proc => return cell + external_bytes(object),
+            Kind::String => object.as_str().map_or(0, |text| text.len()),
+            Kind::Array => object.as_array().map_or(0, |array| array.len() * size_of::<Value>()),
+            Kind::Hash => object.as_hash().map_or(0, |hash| hash.len() * 3 * size_of::<Value>()),
+            _ => self.ivars(object).len() * size_of::<Value>(),
+        };
+        if contents < cell { cell } else { cell + contents }
+    }
+
     /// Every object that Ruby code can see. Collect first, or some will be garbage that is still intact.
     pub fn all_objects(&self) -> super::Array {
         let mut found = Vec::new();
         self.heap.for_each_cell(|cell| {
             // SAFETY: the heap passes allocated cells.
             let value = unsafe { Value::from_bits(cell as u64) };
-            if value.class_key().class_index() != crate::Core::BasicObject as u32 {
+            if value.is_visible_cell() {
                 found.push(value);
             }
         });

@@ -10,18 +10,21 @@ use crate::tables::{self, Access, POOLS, RECEIVERS, Rule};
 const MEMORY_LIMIT: usize = 40 << 20;
 const STACK_LIMIT: usize = 256 << 10;
 
-/// These libraries are plain Ruby on top of what is swept.
-const UNSWEPT: [&str; 15] = [
+/// These libraries are plain Ruby on top of what is swept, or load only beside an installed Ruby.
+const UNSWEPT: [&str; 18] = [
     "benchmark",
     "csv",
     "did_you_mean",
     "fileutils",
     "find",
     "ipaddr",
+    "irb_support",
     "logger",
     "net_http",
     "open3",
     "optparse",
+    "prism",
+    "ripper",
     "shellwords",
     "tempfile",
     "tsort",
