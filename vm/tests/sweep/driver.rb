@@ -113,6 +113,33 @@ module Samples
     $$
   end
 
+  def key = OpenSSL::PKey::EC.generate("prime256v1")
+  def integers(*all) = OpenSSL::ASN1::Sequence.new(all.map { OpenSSL::ASN1::Integer.new(it) }).to_der
+  def subject = OpenSSL::X509::Name.parse("CN=a")
+  def certificate_id = certificate.then { OpenSSL::OCSP::CertificateId.new(it, it) }
+
+  def certificate(signer = key)
+    made = OpenSSL::X509::Certificate.new
+    made.version, made.subject, made.issuer, made.public_key = 2, subject, subject, signer
+    made.not_before = made.not_after = Time.at(0)
+    made.add_extension(OpenSSL::X509::ExtensionFactory.new.create_extension("extendedKeyUsage", "timeStamping", true))
+    made.sign(signer, "SHA256")
+  end
+
+  def ocsp_response(signer = key)
+    OpenSSL::OCSP::BasicResponse.new.add_status(certificate_id, 0, 0, nil, 0, 60, []).sign(certificate(signer), signer)
+  end
+
+  def timestamp_request
+    OpenSSL::Timestamp::Request.new.tap { it.algorithm, it.message_imprint, it.policy_id = "SHA1", "a" * 20, "1.2.3" }
+  end
+
+  def timestamp(signer = key)
+    factory = OpenSSL::Timestamp::Factory.new
+    factory.gen_time, factory.serial_number, factory.allowed_digests = Time.at(0), 1, ["SHA1"]
+    factory.create_timestamp(signer, certificate(signer), timestamp_request)
+  end
+
   def connected
     server = opened(TCPServer.new("127.0.0.1", 0))
     opened(yield(server.addr[1])).tap { opened(server.accept).tap { it.write("one\ntwo") }.close_write }
