@@ -2,7 +2,7 @@
 
 use std::ptr::NonNull;
 
-use crate::abi::{self, CallSite, CallSites, Change, InlinedFrame, InlinedHome};
+use crate::abi::{CallSite, CallSites, Change, InlinedFrame, InlinedHome};
 use crate::builtin::FrameUse;
 use crate::bytecode::{BodyKind, CallInfo, Op};
 use crate::frame::{Callee, Frame, FrameData, Record};
@@ -106,15 +106,9 @@ impl Cx {
         let mut next = top;
         // SAFETY: each record is linked while its activation lives, with a site stored before any call.
         while let Some(record) = unsafe { next.as_ref() } {
-            let found = if record.site & Record::COMPILED != 0 {
-                // SAFETY: the sites live as long as their code, which is running, and has saved its PC for this call.
-                let (site, frames) = unsafe {
-                    let saved_pc = next.byte_offset(abi::record::SAVED_PC as isize).cast::<u32>().read();
-                    (*((record.site - Record::COMPILED) as *const CallSites)).at(saved_pc)
-                };
-                if let Some(lookups) = site.lookups.as_ref().filter(|_| next == top) {
-                    lookups.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
-                }
+            // SAFETY: as above.
+            let found = if let Some((site, frames)) = unsafe { CallSites::of_record(next) } {
+                self.count_lookup(record, site, next == top);
                 self.visit_compiled(record, site, frames, &mut visit)
             } else {
                 record.callee.and_then(|method| visit(Activation::Builtin(method))).or_else(|| {
@@ -134,6 +128,25 @@ impl Cx {
         None
     }
 
+    fn count_lookup(&self, record: &Record, site: &CallSite, is_newest: bool) {
+        if let Some(lookups) = site.lookups.as_ref().filter(|_| is_newest) {
+            lookups.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
+        }
+        let has_builtin = if site.stores_callee { record.callee.is_some() } else { site.builtin.is_some() };
+        self.lazy_frames.checks.update(|count| count + 1);
+        self.lazy_frames.pushes.update(|count| count + u64::from(has_builtin));
+    }
+
+    /// The word for the caller's `$~` and `$_`, where the newest saved PC names that itself.
+    #[inline]
+    pub(crate) fn word_for_specials(&self) -> Option<NonNull<Value>> {
+        // SAFETY: the newest record is linked, and is in a call.
+        let (record, (site, _)) = unsafe { (&*self.stack.top, CallSites::of_record(self.stack.top)?) };
+        let word = self.stack.top.wrapping_byte_add(site.specials?.get() as usize);
+        self.count_lookup(record, site, true);
+        NonNull::new(word.cast())
+    }
+
     fn visit_compiled<T>(
         &self,
         record: &Record,
@@ -142,8 +155,6 @@ impl Cx {
         visit: &mut impl FnMut(Activation) -> Option<T>,
     ) -> Option<T> {
         let builtin = if site.stores_callee { record.callee } else { site.builtin };
-        self.tier.as_ref().inspect(|tier| tier.count_lazy_frame(builtin.is_some()));
-
         builtin.and_then(|method| visit(Activation::Builtin(method))).or_else(|| {
             frames.iter().rev().find_map(|inlined| {
                 let word = |offset: u32| (&raw const *record).wrapping_byte_add(offset as usize).cast::<Value>();

@@ -12,7 +12,7 @@ use lazuli_gc::{Heap, Survivors, Tracer};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::abi::caches::Caches;
-use crate::abi::{Thresholds, Tier};
+use crate::abi::{LazyFrames, Thresholds, Tier};
 use crate::error::Missing;
 use crate::frame::{Frame, Record, Specials};
 use crate::halt::{Halting, Requests};
@@ -114,6 +114,7 @@ pub struct Cx {
     pub interrupter: Interrupter,
     pub thresholds: Thresholds,
     pub tier: Option<Rc<dyn Tier>>,
+    pub lazy_frames: Rc<LazyFrames>,
     pub shapes: Shapes,
     pub hooks: Hooks,
     pub(crate) tracing: crate::tracing::Tracing,
@@ -164,6 +165,7 @@ impl Cx {
             interrupter,
             thresholds: Thresholds::NEVER,
             tier: None,
+            lazy_frames: Rc::default(),
             shapes: Shapes::default(),
             hooks: Hooks {
                 interrupt: |_| Ok(()),

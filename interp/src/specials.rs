@@ -86,7 +86,15 @@ impl Body {
 
 impl Cx {
     /// The way to the specials that the running builtin means. There is none if no Ruby code is running.
+    #[inline]
     fn caller_home(&self, wanted: Use) -> Option<Way> {
+        match self.word_for_specials() {
+            Some(word) => Some(Way::Inlined { distance: 0, word: Some(word) }),
+            None => self.search_for_home(wanted),
+        }
+    }
+
+    fn search_for_home(&self, wanted: Use) -> Option<Way> {
         let mut skip = Skip::Frames(0);
         self.walk(|activation| {
             let Activation::Ruby { code, pc, frame, home: Home(way) } = activation else { return None };

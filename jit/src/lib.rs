@@ -22,7 +22,7 @@ use std::time::{Duration, Instant};
 
 use backend::Backend;
 pub use config::{Config, Dump, Mode, Pass};
-use lazuli_interp::abi::{Change, Code, Cx, Frame, LoopEntry, Survivors, Thresholds, Tier, Trace, Tracer};
+use lazuli_interp::abi::{Change, Code, Cx, Frame, LazyFrames, LoopEntry, Survivors, Thresholds, Tier, Trace, Tracer};
 use runtime::lifetime::Units;
 use stats::{Activity, Counter, Stats};
 pub use stats::{Sampler, define, json_report, text_report};
@@ -30,6 +30,7 @@ pub use stats::{Sampler, define, json_report, text_report};
 pub struct Jit {
     config: Arc<Config>,
     stats: Stats,
+    lazy_frames: Rc<LazyFrames>,
     backend: RefCell<Backend>,
     units: RefCell<Units>,
     started: Instant,
@@ -50,6 +51,7 @@ impl Jit {
         };
         let jit = Rc::new(Jit {
             stats: Stats::default(),
+            lazy_frames: cx.lazy_frames.clone(),
             backend: RefCell::new(Backend::new(&config, cx.interrupter.clone())),
             units: RefCell::default(),
             started: Instant::now(),
@@ -75,11 +77,15 @@ impl Jit {
     pub fn counters(jit: Option<&Jit>) -> Vec<(&'static str, u64)> {
         let Some(jit) = jit else { return Stats::default().counters.all() };
         jit.stats.counters.set(Counter::CodeSize, jit.backend.borrow().code_size() as u64);
+        jit.stats.counters.set(Counter::LazyFrameChecks, jit.lazy_frames.checks.get());
+        jit.stats.counters.set(Counter::LazyFramePushes, jit.lazy_frames.pushes.get());
         jit.stats.counters.all()
     }
 
     pub fn reset_counters(&self) {
         self.stats.reset();
+        self.lazy_frames.checks.set(0);
+        self.lazy_frames.pushes.set(0);
     }
 }
 
@@ -102,11 +108,6 @@ impl Tier for Jit {
 
     fn shut_down(&self) {
         self.backend.borrow_mut().shut_down();
-    }
-
-    fn count_lazy_frame(&self, makes_builtin_frame: bool) {
-        self.stats.counters.add(Counter::LazyFrameChecks, 1);
-        self.stats.counters.add(Counter::LazyFramePushes, makes_builtin_frame.into());
     }
 
     fn trace(&self, tracer: &mut Tracer) {

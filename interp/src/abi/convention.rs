@@ -1,11 +1,12 @@
 //! How builtins and Ruby code are entered, and what a saved PC of compiled code stands for.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::num::NonZeroU32;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
-use crate::frame::Frame;
+use super::record::SAVED_PC;
+use crate::frame::{Frame, Record};
 use crate::{Block, Code, Cx, Method, Value};
 
 /// A builtin gets the arguments as given, and their count. The result may be `Value::THROWN`.
@@ -82,11 +83,35 @@ impl CallSites {
         assert!(self.0.set(Table { sites, frames }).is_ok(), "code is installed once");
     }
 
-    pub(crate) fn at(&self, saved_pc: u32) -> (&CallSite, &[InlinedFrame]) {
-        let Table { sites, frames } = self.0.get().expect("running code has been installed");
+    /// What a record's saved PC stands for, if it is that of compiled code.
+    ///
+    /// # Safety
+    /// The record must be linked, and its code in a call.
+    #[inline]
+    pub(crate) unsafe fn of_record<'a>(record: *const Record) -> Option<(&'a CallSite, &'a [InlinedFrame])> {
+        // SAFETY: the sites live as long as their code, which has saved its PC for this call.
+        let (own, saved_pc) = unsafe {
+            if (*record).site & Record::COMPILED == 0 {
+                return None;
+            }
+            (
+                &*(((*record).site - Record::COMPILED) as *const CallSites),
+                record.byte_offset(SAVED_PC as isize).cast::<u32>().read(),
+            )
+        };
+        let Table { sites, frames } = own.0.get().expect("running code has been installed");
         let site = &sites[saved_pc as usize];
-        (site, &frames[site.first_frame as usize..][..site.frame_count.into()])
+        Some((site, &frames[site.first_frame as usize..][..site.frame_count.into()]))
     }
+}
+
+/// For the JIT's counters.
+#[derive(Default)]
+pub struct LazyFrames {
+    /// How often a saved PC has been looked up.
+    pub checks: Cell<u64>,
+    /// How often that stood for a builtin.
+    pub pushes: Cell<u64>,
 }
 
 /// What a saved PC stands for. The compiler's threads name methods and code by handles of their own.
@@ -97,6 +122,8 @@ pub struct CallSite<M = Method> {
     pub builtin: Option<M>,
     /// Whether the site may reach several builtins, so that the record names the one.
     pub stores_callee: bool,
+    /// Where the `$~` that the callee means is, from the record, if that is a word of the newest frame's.
+    pub specials: Option<NonZeroU32>,
     /// How often a walk of the stack has started here, where that is counted.
     pub lookups: Option<Arc<AtomicU64>>,
 }

@@ -19,8 +19,8 @@ mod layout;
 mod tier;
 
 pub use convention::{
-    CallSite, CallSites, CodeEntry, EMPTY_KEYWORDS_FLAG, Entry, InlinedFrame, InlinedHome, KEYWORDS_FLAG, LoopEntry,
-    MOST_REGISTER_ARGUMENTS,
+    CallSite, CallSites, CodeEntry, EMPTY_KEYWORDS_FLAG, Entry, InlinedFrame, InlinedHome, KEYWORDS_FLAG, LazyFrames,
+    LoopEntry, MOST_REGISTER_ARGUMENTS,
 };
 pub use effects::{Effects, FastPath, Parameter, Returns};
 pub use layout::{GLOBAL_VALUE, array, callee, code, context, float, frame, immediate_headers, object, record, string};

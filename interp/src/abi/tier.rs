@@ -21,9 +21,6 @@ pub trait Tier: std::any::Any {
     /// The heap is about to go, so no other thread may read it after this.
     fn shut_down(&self);
 
-    /// A saved PC in compiled code was looked up.
-    fn count_lazy_frame(&self, makes_builtin_frame: bool);
-
     fn trace(&self, tracer: &mut Tracer);
 
     /// Runs after marking, to clear weak references.

@@ -38,6 +38,8 @@ helpers! {
     HashInsert Any None literals::hash_insert;
     /// `**other` into a Hash.
     HashMerge Any None literals::hash_merge;
+    /// A lone `**value` in a call: a fresh Hash, or nil if it would be empty.
+    Keywords Any None literals::keywords;
     /// `*value` as an Array, which may be the value itself.
     Splat Any None literals::splat;
     /// Adds values to an Array.

@@ -16,9 +16,13 @@ pub struct Locals {
 impl Locals {
     pub fn push(&mut self, name: Text) {
         if self.names.len() >= SEARCHED_IN_TURN {
-            self.later_positions.entry(name.bytes.clone()).or_insert(self.names.len());
+            self.later_positions.entry(name.bytes[..].into()).or_insert(self.names.len());
         }
         self.names.push(name);
+    }
+
+    pub(super) fn shrink_to_fit(&mut self) {
+        self.names.shrink_to_fit();
     }
 
     pub fn position(&self, name: &[u8]) -> Option<usize> {

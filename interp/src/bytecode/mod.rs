@@ -27,7 +27,8 @@ pub const LITERAL: Register = 0x8000;
 
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
 pub struct Text {
-    pub bytes: Box<[u8]>,
+    /// Most names fit in place.
+    pub bytes: smallvec::SmallVec<[u8; 16]>,
     pub encoding: Encoding,
 }
 
@@ -121,7 +122,7 @@ impl CallInfo {
     pub const VARIABLE: u16 = 1 << 1;
     /// The last positional register holds an Array of further arguments.
     pub const SPLAT: u16 = 1 << 2;
-    /// The last register holds a fresh Hash of all the keywords.
+    /// The last register holds a fresh Hash of all the keywords, or nil for none.
     pub const KEYWORD_SPLAT: u16 = 1 << 3;
     /// Reaches the builtin of this name, whatever scripts have defined.
     pub const PRIMITIVE: u16 = 1 << 4;
@@ -155,6 +156,8 @@ pub struct Params {
     /// Each with whether it is required.
     pub keywords: Vec<(Text, bool)>,
     pub keyword_rest: KeywordRest,
+    /// It can only be passed on, so it is nil where it would be empty.
+    pub has_anonymous_keyword_rest: bool,
     /// The block parameter is unset until something needs its Proc.
     pub block: Option<Register>,
     /// Whether, as a block, it takes a lone Array apart.
@@ -230,8 +233,8 @@ pub struct Body {
     pub lines: Vec<i32>,
     /// In the order of their instructions. The core library has none.
     pub marks: Vec<Mark>,
-    /// For each instruction, the `Catch` that a throw from it goes to, or zero.
-    pub handlers: Vec<u32>,
+    /// For each instruction, the `Catch` that a throw from it goes to, or zero. It is empty where all are zero.
+    pub(crate) handlers: Vec<u32>,
     pub literals: Vec<Literal>,
     pub calls: Vec<CallInfo>,
     pub ivars: Vec<Text>,
@@ -263,9 +266,36 @@ impl Drop for Body {
 }
 
 impl Body {
+    /// Once it is complete. Most bodies of a large program are small, and never run.
+    pub(crate) fn shrink_to_fit(&mut self) {
+        if self.handlers.iter().all(|&handler| handler == 0) {
+            self.handlers.clear();
+        }
+        self.handlers.shrink_to_fit();
+        self.ops.shrink_to_fit();
+        self.lines.shrink_to_fit();
+        self.marks.shrink_to_fit();
+        self.literals.shrink_to_fit();
+        self.calls.shrink_to_fit();
+        self.calls.iter_mut().for_each(|call| call.keywords.shrink_to_fit());
+        self.ivars.shrink_to_fit();
+        self.constants.shrink_to_fit();
+        self.children.shrink_to_fit();
+        self.assigned_ivars.shrink_to_fit();
+        self.outer_writes.shrink_to_fit();
+        self.locals.shrink_to_fit();
+        self.params.keywords.shrink_to_fit();
+        self.params.description.shrink_to_fit();
+    }
+
     /// A method that yields, and has a loop.
     pub fn is_iterator(&self) -> bool {
         self.kind == BodyKind::Method && self.has_yield && self.has_loop
+    }
+
+    /// The `Catch` that a throw from an instruction goes to.
+    pub fn handler_at(&self, pc: u32) -> Option<u32> {
+        self.handlers.get(pc as usize).copied().filter(|&handler| handler != 0)
     }
 
     pub fn call_at(&self, pc: u32) -> Option<&CallInfo> {
@@ -316,7 +346,7 @@ impl Body {
 
     /// The first handler that has work to do when a jump leaves the instruction at `pc`.
     pub fn ensure_handler(&self, pc: u32) -> Option<u32> {
-        let next = |pc: &u32| Some(self.handlers[*pc as usize]).filter(|&handler| handler != 0);
+        let next = |pc: &u32| self.handler_at(*pc);
         std::iter::successors(next(&pc), next).find(|&handler| self.ops[handler as usize].x == 0)
     }
 

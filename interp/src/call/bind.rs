@@ -140,14 +140,24 @@ impl Cx {
         for (name, &value) in args.names.iter().zip(&args[args.len() - args.names.len()..]) {
             match names.iter().position(|known| known == name) {
                 Some(index) => bound[index] = value,
-                None => others.get_or_insert_with(|| self.hash()).append_immediate(self, name.value(), value),
+                None => others.get_or_insert_with(|| self.hash_with_capacity(args.names.len())).append_immediate(
+                    self,
+                    name.value(),
+                    value,
+                ),
             }
         }
         if let Some(hash) = args.keywords().filter(|_| !names.is_empty()) {
-            // A builtin may pass the same Hash on twice.
-            let rest = *others.insert(hash.copy(self));
             for (slot, name) in bound.iter_mut().zip(names) {
-                *slot = rest.remove(self, name.value()).map_err(Refusal::Thrown)?.unwrap_or(Value::UNSET);
+                *slot = hash.get_immediate(self, name.value()).unwrap_or(Value::UNSET);
+            }
+            others = None;
+            if bound[..names.len()].iter().filter(|&&value| value != Value::UNSET).count() < hash.len() {
+                // A builtin may pass the same Hash on twice.
+                let rest = *others.insert(hash.copy(self));
+                for name in names {
+                    rest.remove(self, name.value()).map_err(Refusal::Thrown)?;
+                }
             }
         }
         let mut missing = (0..names.len()).filter(|&at| params.keywords[at].1 && bound[at] == Value::UNSET).peekable();
@@ -155,7 +165,10 @@ impl Cx {
             return Err(Refusal::Keywords("missing", self.array_from(missing.map(|at| names[at]))));
         }
         if params.keyword_rest == KeywordRest::Collected {
-            bound[names.len()] = others.unwrap_or_else(|| self.hash()).value();
+            bound[names.len()] = match others {
+                None if params.has_anonymous_keyword_rest => Value::NIL,
+                _ => others.unwrap_or_else(|| self.hash()).value(),
+            };
         } else if let Some(unknown) = others.filter(|hash| !hash.is_empty()) {
             return Err(Refusal::Keywords("unknown", self.array_from(unknown.iter().map(|(key, _)| key))));
         }

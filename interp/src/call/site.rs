@@ -61,6 +61,8 @@ pub struct Site {
     /// For the first two arguments of an intrinsic, bits from [`argument`].
     pub arguments: [Cell<u8>; 2],
     pub(crate) has_warned: Cell<bool>,
+    /// Its `**` has had entries.
+    pub has_passed_keywords: Cell<bool>,
     pub block: BlockArg,
     pub keywords: Box<[Sym]>,
     pub code: Code,
@@ -103,6 +105,7 @@ impl Site {
             calls: Cell::new(0),
             arguments: Default::default(),
             has_warned: Cell::new(false),
+            has_passed_keywords: Cell::new(false),
             block: call.block,
             keywords: call.keywords.iter().map(|name| name.intern(cx)).collect(),
             code,
@@ -347,7 +350,14 @@ impl Site {
             }
             values = all;
         }
-        if has_hash { Args::with_keywords(values) } else { Args { names: &self.keywords, ..Args::new(values) } }
+        match values.split_last() {
+            Some((&Value::NIL, rest)) if has_hash => Args { had_empty_hash: true, ..Args::new(rest) },
+            _ if has_hash => {
+                self.has_passed_keywords.set(true);
+                Args::with_keywords(values)
+            }
+            _ => Args { names: &self.keywords, ..Args::new(values) },
+        }
     }
 
     #[inline(always)]

@@ -307,12 +307,16 @@ impl<'pr> Compiler<'pr> {
                 }
                 None => {
                     let hash = self.temporary();
-                    self.scoped(|this| this.hash(&elements, Some(hash)));
+                    match elements.first().and_then(|it| it.as_assoc_splat_node()).filter(|_| elements.len() == 1) {
+                        Some(lone) => self.lone_keywords(lone.value(), hash),
+                        None => self.scoped(|this| this.hash(&elements, Some(hash))),
+                    }
                     arguments.call.flags |= CallInfo::KEYWORD_SPLAT;
                 }
             }
         } else if forwards {
-            self.keyword_copy(|this, other| this.read_local(b"**", Some(other)));
+            let hash = self.temporary();
+            self.lone_keywords(None, hash);
             arguments.call.flags |= CallInfo::KEYWORD_SPLAT;
         }
         arguments.call.count = self.unit.next_temporary - arguments.first;
@@ -322,6 +326,15 @@ impl<'pr> Compiler<'pr> {
             None => BlockArg::None,
         };
         arguments
+    }
+
+    /// `**value`, or with none the anonymous parameter.
+    fn lone_keywords(&mut self, value: Option<Node<'pr>>, dest: Register) {
+        match value {
+            Some(value) => self.expression(&value, Some(dest)),
+            None => self.read_local(b"**", Some(dest)),
+        }
+        self.helper_on(Some(dest), Helper::Keywords, dest, 1);
     }
 
     /// A fresh Hash with the entries of another, in a new temporary.

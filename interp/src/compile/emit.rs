@@ -81,7 +81,6 @@ impl Unit<'_> {
         body.ops.iter_mut().filter(|op| op.code.jumps()).for_each(|op| op.y = place(op.y));
         body.handlers.iter_mut().filter(|handler| **handler != 0).for_each(|handler| *handler = place(*handler - 1));
         body.marks.iter_mut().for_each(|mark| mark.pc = new_pcs[mark.pc as usize]);
-        body.marks.shrink_to_fit();
         // Each enclosing body takes these over.
         body.outer_writes.sort_unstable();
         body.outer_writes.dedup();
@@ -92,7 +91,6 @@ impl Unit<'_> {
         fn compact<T>(items: &mut Vec<T>, is_dropped: &[bool]) {
             let mut flags = is_dropped.iter();
             items.retain(|_| flags.next() == Some(&false));
-            items.shrink_to_fit();
         }
         compact(&mut body.ops, &is_dropped);
         compact(&mut body.lines, &is_dropped);
@@ -103,6 +101,7 @@ impl Unit<'_> {
                 op.y = u32::from(matches!(branch.code, Opcode::JumpIf | Opcode::JumpUnless) && branch.b == op.a);
             }
         }
+        self.body.shrink_to_fit();
         self.body
     }
 

@@ -20,7 +20,7 @@ pub(crate) fn symbol_block(name: Text) -> Body {
     let mut body = Body::new(BodyKind::Block, name.clone(), source, 0);
     let op = |code, a, b, c| Op { code, seen: 0, a, b, c, x: 0, y: 0 };
     body.ops = vec![op(Opcode::Send, FIRST_LOCAL + 1, FIRST_LOCAL, 0), op(Opcode::Return, 0, 0, FIRST_LOCAL + 1)];
-    (body.lines, body.handlers) = (vec![0; 2], vec![0; 2]);
+    body.lines = vec![0; 2];
     body.calls.push(CallInfo { name, ..Arguments::plain(0, 0).call });
     body.locals.push(ascii("%receiver"));
     body.params.required = 1;
@@ -247,7 +247,9 @@ impl<'pr> Compiler<'pr> {
                 KeywordRest::Refused
             }
             Some(it) => {
-                declare_or(self, "keyrest", it.as_keyword_rest_parameter_node().and_then(|it| it.name()), "**");
+                let name = it.as_keyword_rest_parameter_node().and_then(|it| it.name());
+                self.unit.body.params.has_anonymous_keyword_rest = name.is_none();
+                declare_or(self, "keyrest", name, "**");
                 KeywordRest::Collected
             }
             None => KeywordRest::None,

@@ -283,7 +283,7 @@ pub(super) unsafe fn run_as<const IS_TRACED: bool>(cx: &mut Cx, record: *mut Rec
                     Opcode::JumpIfSet => branch!(register!(b) != Value::UNSET),
                     Opcode::Return => return operand!(),
                     Opcode::FarReturn | Opcode::Break
-                        if frame.is_lambda() && code.body.handlers[code.pc_of(pc) as usize] == 0 =>
+                        if frame.is_lambda() && code.body.handler_at(code.pc_of(pc)).is_none() =>
                     {
                         return operand!();
                     }

@@ -58,6 +58,14 @@ pub fn hash_merge(cx: &mut Cx, _: &Origin, values: &[Value]) -> Result<Value> {
     Ok(values[0])
 }
 
+pub fn keywords(cx: &mut Cx, origin: &Origin, values: &[Value]) -> Result<Value> {
+    let given = values[0].non_nil().map(|value| cx.to_hash(value)).transpose()?;
+    match given.filter(|hash| !hash.is_empty()) {
+        Some(given) => hash_merge(cx, origin, &[cx.hash_with_capacity(given.len()).value(), given.value()]),
+        None => Ok(Value::NIL),
+    }
+}
+
 pub fn splat(cx: &mut Cx, _: &Origin, values: &[Value]) -> Result<Value> {
     if values[0].is_nil() {
         return Ok(cx.array(&[]).value());

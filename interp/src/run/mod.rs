@@ -5,7 +5,7 @@ mod dispatch;
 pub(crate) mod literals;
 pub(crate) mod queries;
 mod resume;
-pub mod slow;
+pub(crate) mod slow;
 mod stepping;
 
 use std::mem::MaybeUninit;
@@ -36,7 +36,7 @@ impl Origin {
 pub(crate) type HelperFn = fn(&mut Cx, &Origin, &[Value]) -> Result<Value>;
 
 #[inline]
-pub fn call_helper(cx: &mut Cx, helper: usize, origin: &Origin, values: &[Value]) -> Value {
+pub(crate) fn call_helper(cx: &mut Cx, helper: usize, origin: &Origin, values: &[Value]) -> Value {
     let run = |cx: &mut Cx| Helper::FUNCTIONS[helper](cx, origin, values);
     if Helper::ALL[helper].effects() == Effects::Any {
         cx.run_contained(None, run)

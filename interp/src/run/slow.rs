@@ -25,7 +25,7 @@ pub(super) fn unwind(cx: &mut Cx, frame: Frame, pc: u32) -> Unwound {
         return Unwound::Outcome(value);
     }
     let is_jump = cx.pending_jump().is_some();
-    match if is_jump { code.body.ensure_handler(pc).unwrap_or(0) } else { code.body.handlers[pc as usize] } {
+    match if is_jump { code.body.ensure_handler(pc).unwrap_or(0) } else { code.body.handler_at(pc).unwrap_or(0) } {
         0 => Unwound::Leave(cx.land_jump(frame, None).unwrap_or(Value::THROWN)),
         handler => Unwound::Handler(handler),
     }

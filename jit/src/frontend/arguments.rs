@@ -47,13 +47,29 @@ impl Builder<'_> {
             arguments.values.splice(at..=at, spread);
             arguments.has_splat = false;
         }
-        if let Some(entries) = has_hash.then(|| self.entries_of(*arguments.values.last()?)).flatten() {
+        if let Some(entries) =
+            arguments.values.last().filter(|_| has_hash).and_then(|&hash| self.keywords_in(site, hash))
+        {
             arguments.values.pop();
             arguments.had_empty_hash = entries.is_empty();
             arguments.values.extend(entries.iter().map(|&(_, value)| value));
             (arguments.keywords, arguments.has_hash) = (entries.iter().map(|&(name, _)| name).collect(), false);
         }
         arguments
+    }
+
+    /// The entries of a `**`, if they are known, or are guessed to be none as they have been.
+    fn keywords_in(&mut self, site: &SiteProfile, hash: Id) -> Option<Vec<(Sym, Id)>> {
+        if let Some(entries) = self.entries_of(hash) {
+            return Some(entries);
+        }
+        let is_none = self.is_kind(hash, types::NIL);
+        let is_likely = site.calls > 0 && !site.has_passed_keywords && !self.is_careful();
+        if !self.truth_of(is_none).unwrap_or(is_likely) {
+            return None;
+        }
+        self.check(is_none, Reason::Arguments);
+        Some(Vec::new())
     }
 
     /// The values, with any keywords as one Hash at their end.
@@ -147,7 +163,8 @@ impl Builder<'_> {
             bound.push(value.or_else(|| (!is_required).then(|| self.constant(Value::UNSET)))?);
         }
         if params.keyword_rest == KeywordRest::Collected {
-            bound.push(self.new_record(&std::mem::take(&mut given)));
+            let is_nil = given.is_empty() && params.has_anonymous_keyword_rest;
+            bound.push(if is_nil { self.constant(Value::NIL) } else { self.new_record(&std::mem::take(&mut given)) });
         }
         given.is_empty().then_some(())
     }

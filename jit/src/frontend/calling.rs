@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU32;
 
-use lazuli_interp::abi::{CallSite, InlinedFrame, Value, frame, seen};
+use lazuli_interp::abi::{CallSite, InlinedFrame, InlinedHome, Value, frame, seen};
 
 use super::blocks::BlockSource;
 use super::frames::FrameRef;
@@ -147,7 +147,15 @@ impl Builder<'_> {
             _ => None,
         };
         let (stores_callee, lookups) = (matches!(callee, Callee::Dynamic), self.count_lookups(builtin));
-        self.tables.sites.push(CallSite { first_frame, frame_count, builtin, stores_callee, lookups });
+        let specials = match self.tables.frames.last() {
+            Some(&InlinedFrame { code, pc, home: InlinedHome::Inlined { specials, .. }, .. })
+                if code.body().acts_for_itself_at(pc) =>
+            {
+                specials
+            }
+            _ => None,
+        };
+        self.tables.sites.push(CallSite { first_frame, frame_count, builtin, stores_callee, specials, lookups });
         self.tables.sites.len() as u32 - 1
     }
 

@@ -89,7 +89,10 @@ impl Builder<'_> {
         };
         let arguments = self.arguments(site, values.clone(), block);
         let call = Call { site, op, receiver, arguments, is_forwarded: false, operands: (receiver, values) };
-        self.by_class(&call, |this, key| this.send_to(&call, key, site.name, site.may_be_private()))
+        self.by_class(&call, |this, key| {
+            this.profile_call(site, key);
+            this.send_to(&call, key, site.name, site.may_be_private())
+        })
     }
 
     fn by_class(&mut self, call: &Call, mut each: impl FnMut(&mut Self, ClassKey) -> Id) -> Id {

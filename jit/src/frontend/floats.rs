@@ -1,4 +1,4 @@
-//! The identity of unboxed Floats, which shows only for NaN; `lazuli_interp::heap::number` has the encoding.
+//! The identity of unboxed Floats, which shows only for NaN; `interp/src/heap/number.rs` has the encoding.
 //!
 //! Each node stands for one Ruby object. A NaN gets its serial number when it is
 //! first boxed, or when it is about to have two names in the graph, so arithmetic pays nothing. From then on the state

@@ -76,7 +76,7 @@ impl Flow {
     }
 
     fn word_after(&self, pc: u32, word: usize) -> u64 {
-        let (op, handler) = (self.code.body().ops[pc as usize], self.code.body().handlers[pc as usize]);
+        let (op, handler) = (self.code.body().ops[pc as usize], self.code.body().handler_at(pc).unwrap_or(0));
         let at = |pc: u32, is_taken: bool| if is_taken { self.row(pc)[word] } else { 0 };
         let written = op.written().filter(|it| usize::from(*it) / 64 == word).map_or(0, |it| 1 << (it % 64));
         (at(pc + 1, op.code.falls_through()) | at(op.y, op.code.jumps())) & !written | at(handler, handler != 0)

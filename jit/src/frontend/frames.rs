@@ -159,6 +159,7 @@ impl Builder<'_> {
             self.typed(this, Type::of_kinds(types::CELL));
         }
         self.start_counting_rounds();
+        self.start_profiling();
         self.borrow_arguments(loans);
     }
 

@@ -3,13 +3,14 @@
 use super::blocks::BlockSource;
 use super::calls::Call;
 use super::frames::Origin;
-use super::{Builder, DEAD, Request, flow};
+use super::{Builder, DEAD, Effort, Request, flow};
 use crate::Pass;
 use crate::hir::Id;
 use crate::profile::{Code, Vm};
 
 /// Sizes are in instructions.
 const BUDGET: usize = 1600;
+const MODERATE_BUDGET: usize = 500;
 const BUDGET_AT_LEVEL_ONE: usize = 300;
 const QUICK_BUDGET: usize = 60;
 const MAX_QUICK: usize = 12;
@@ -31,27 +32,35 @@ const TOO_LONG: Refusal = "is too long";
 const RARE: Refusal = "is seldom called here";
 const RECURSIVE: Refusal = "is recursive";
 
-fn is_simple(code: Code) -> bool {
+pub fn is_simple(code: Code) -> bool {
     let body = code.body();
     let involves_block = body.has_yield || code.parent().is_some() || !body.children.is_empty();
     !involves_block && body.ops.len() <= MAX_QUICK
 }
 
 impl Request {
+    pub fn is_quick(&self) -> bool {
+        self.effort == Effort::Quick
+    }
+
     fn budget(&self) -> usize {
-        if self.config.opt_level > 1 { BUDGET } else { BUDGET_AT_LEVEL_ONE }
+        match self.effort {
+            _ if self.config.opt_level <= 1 => BUDGET_AT_LEVEL_ONE,
+            Effort::Moderate => MODERATE_BUDGET,
+            Effort::Quick | Effort::Full => BUDGET,
+        }
     }
 }
 
 /// On the VM's thread: copies the profiles of a request's code and of what that is likely to inline.
 pub fn take_snapshot(vm: &mut Vm, request: &Request) {
-    let budget = match (request.passes.has(Pass::Inline), request.is_quick) {
+    let budget = match (request.passes.has(Pass::Inline), request.is_quick()) {
         (false, _) => 0,
         (true, true) => QUICK_BUDGET,
         (true, false) => request.budget(),
     };
-    let blocks = if request.is_quick { &[][..] } else { &request.blocks };
-    let may_inline = |code: Code| match (request.is_quick, code.body()) {
+    let blocks = if request.is_quick() { &[][..] } else { &request.blocks };
+    let may_inline = |code: Code| match (request.is_quick(), code.body()) {
         (true, _) => is_simple(code),
         (false, body) if code.parent().is_some() => body.ops.len() <= MAX_BLOCK,
         (false, body) => body.ops.len() <= MAX_METHOD && (body.has_yield || !body.has_loop),
@@ -80,7 +89,7 @@ impl Builder<'_> {
             }
             () if self.inlined_instructions + size > budget => "comes after too much else has been inlined",
             () if self.is_too_deep_for(code) => "is nested too deeply",
-            () if self.request.is_quick && (!is_simple(code) || self.inlined_instructions + size > QUICK_BUDGET) => {
+            () if self.request.is_quick() && (!is_simple(code) || self.inlined_instructions + size > QUICK_BUDGET) => {
                 self.is_held_back.set(true);
                 "is called from code that is not hot enough for more inlining"
             }
@@ -109,7 +118,7 @@ impl Builder<'_> {
 
     pub(super) fn may_inline_method(&self, code: Code, call: &Call) -> Result<(), Refusal> {
         let (takes_literal, depth) = (matches!(call.arguments.block, BlockSource::Literal(_)), self.depth_of(code));
-        let is_rare = call.site.calls.saturating_mul(16) < self.profile().calls && call.op.seen == 0;
+        let is_rare = call.site.is_rare && call.op.seen == 0;
         let most = match () {
             () if takes_literal && (depth == 0 || code.body().is_hidden()) && !self.state.is_cold => {
                 (MAX_METHOD, TOO_LONG)

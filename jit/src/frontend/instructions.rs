@@ -326,6 +326,14 @@ impl Builder<'_> {
             Helper::NewRange => self.new_range(op, values),
             Helper::NewHash | Helper::NewRecord => self.virtual_record(&self.known_entries(values)?),
             Helper::HashInsert => self.store_entries(values[0], &self.known_entries(&values[1..])?),
+            Helper::Keywords => match self.entries_of(values[0]) {
+                Some(entries) => self.virtual_record(&entries),
+                None => {
+                    let is_nil = self.is_kind(values[0], types::NIL);
+                    Some(self.choose(is_nil, |this| this.constant(Value::NIL), |this| this.call_helper(helper, values)))
+                }
+            },
+            Helper::HashMerge if self.type_of(values[1]).is(types::NIL) => Some(values[0]),
             Helper::HashMerge => self.store_entries(values[0], &self.entries_of(values[1])?),
             Helper::Lambda => self.new_closure(self.vm.block(self.code(), number(self, 0)? as u32), true),
             Helper::RescueMatches => {

@@ -149,7 +149,7 @@ impl Builder<'_> {
 
     pub(super) fn handler_of(&self, index: usize) -> Option<u32> {
         let frame = &self.state.frames[index];
-        Some(frame.info.code.body().handlers[frame.pc as usize]).filter(|&handler| handler != 0)
+        frame.info.code.body().handler_at(frame.pc)
     }
 
     /// Follows what has been thrown through the frames. A jump can only be heading for one that `is_visible`.

@@ -29,6 +29,7 @@ mod long_loops;
 mod loops;
 mod megamorphic;
 mod merge;
+mod profiling;
 mod specials;
 mod state;
 mod values;
@@ -52,7 +53,7 @@ use crate::config::Passes;
 use crate::hir::frame_state::Reason;
 use crate::hir::types::{self, Type};
 use crate::hir::{Addresses, Graph, Id, Op, Rep};
-use crate::profile::{Broker, Code, CodeProfile, Handle, Method};
+use crate::profile::{Broker, Code, CodeProfile, Counts, Handle, Method};
 use crate::runtime::assumption::Assumption;
 use crate::runtime::unit::{AREA_START, Unit};
 use crate::{Config, Pass};
@@ -70,6 +71,17 @@ pub enum Caution {
     Normal,
     EveryPath,
     GuessNothing,
+}
+
+/// What a compilation may cost.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default)]
+pub enum Effort {
+    /// The quick tier, which inlines little.
+    #[default]
+    Quick,
+    /// The full optimizer, with a part of its budget for inlining.
+    Moderate,
+    Full,
 }
 
 /// What one piece of machine code is compiled from, and for.
@@ -99,8 +111,7 @@ pub struct Request {
     pub start: Start,
     /// The address of the first of the JIT's counters.
     pub counters: usize,
-    /// Whether it is for the quick tier, which inlines little.
-    pub is_quick: bool,
+    pub effort: Effort,
     pub caution: Caution,
     /// For an iterator's loop: its block, and the blocks that each yields to in turn.
     pub blocks: Vec<Code>,
@@ -115,6 +126,7 @@ pub struct Tables {
     pub sites: Vec<CallSite<Method>>,
     pub frames: Vec<InlinedFrame<Code>>,
     pub findings: Vec<Finding>,
+    pub counts: Counts,
 }
 
 pub struct Built {
@@ -251,8 +263,14 @@ impl<'a> Builder<'a> {
     fn finish(self) -> Vec<Built> {
         let Builder { mut graph, mut tables, inlined, kept_loans, writes_to_loans, request, .. } = self;
         let start = request.start;
-        let may_be_promoted = request.is_quick && self.is_held_back.get();
+        let may_be_promoted = request.is_quick() && self.is_held_back.get();
         graph.addresses = Addresses { fuel: start.addresses.fuel.filter(|_| may_be_promoted), ..start.addresses };
+        if !may_be_promoted {
+            tables.counts = Counts::default();
+            for block in &mut graph.blocks {
+                block.body.retain(|id| !matches!(graph.nodes[id.index()].op, Op::Profile(_)));
+            }
+        }
         graph.is_entry_point = start.head.is_none() && self.loans.is_empty();
         let used = self.memory.clones.drain(..).enumerate().filter(|(index, _)| self.used_clones.contains(index));
         let clones: Vec<_> = used.map(|(_, clone)| clone.built).collect();

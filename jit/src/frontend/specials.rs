@@ -2,7 +2,7 @@
 //!
 //! They are never SSA values. While a frame is not written, its specials are in a word of the area, which is taken
 //! only if some call may lead a builtin to it. The saved PC names that word, so a call costs nothing for them. This
-//! file follows, at compile time, every way that the search in `lazuli_interp::specials` can take.
+//! file follows, at compile time, every way that the search in `interp/src/specials.rs` can take.
 
 use std::num::NonZeroU32;
 

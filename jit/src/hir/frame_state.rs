@@ -47,7 +47,7 @@ reasons! {
     Index FAILED "an index was negative or out of range",
     Frozen FAILED "the receiver was frozen, shared its contents, or compared by identity",
     Block FAILED "another block or Proc was called",
-    Arguments FAILED "a splat had another length, or ended in a Hash",
+    Arguments FAILED "a splat had another length, ended in a Hash, or had keywords",
     Declined FAILED "a builtin needed its general case",
     Hoisted FAILED "a check that was moved out of a loop failed before its first round",
     Invalidated PASSING "a method, constant or class that the code relied on was changed",

@@ -169,6 +169,8 @@ pub enum Op {
     Poll(u32),
     /// Adds one to the counter at an address.
     Count(usize),
+    /// The same, but only in code that may be promoted.
+    Profile(usize),
 }
 
 impl Op {
@@ -179,7 +181,16 @@ impl Op {
 
     /// Whether it stays when nothing uses its result. So does any node that has an exit.
     pub fn has_effect(self) -> bool {
-        matches!(self, Op::Set(_) | Op::SetShape { .. } | Op::Prepare(_) | Op::Barrier | Op::Call(_) | Op::Count(_))
+        matches!(
+            self,
+            Op::Set(_)
+                | Op::SetShape { .. }
+                | Op::Prepare(_)
+                | Op::Barrier
+                | Op::Call(_)
+                | Op::Count(_)
+                | Op::Profile(_)
+        )
     }
 
     /// If its result follows from its inputs and from one region of memory, that region.

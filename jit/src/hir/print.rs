@@ -94,6 +94,7 @@ impl Printer<'_> {
             Op::HasShape(_) => "HasShape".into(),
             Op::SetShape { .. } => "SetShape".into(),
             Op::Count(_) => "Count".into(),
+            Op::Profile(_) => "Profile".into(),
             Op::Poll(_) => "Poll".into(),
             Op::Call(call) => match self.graph.calls[call as usize].target {
                 Target::Runtime(function) | Target::Math(function) => format!("Call({})", function.name),

@@ -99,7 +99,9 @@ impl Verifier<'_> {
             Op::Not | Op::Guard | Op::Confirm => vec![Bool],
             Op::Select => vec![Bool, node.rep, node.rep],
             Op::FloatFunction(_) | Op::FloatToWord | Op::CopyFloat | Op::IdentifyFloat | Op::BoxFloat => vec![Float],
-            Op::Prepare(_) | Op::Poll(_) | Op::Count(_) | Op::LoopEntry | Op::Allocate { .. } => vec![],
+            Op::Prepare(_) | Op::Poll(_) | Op::Count(_) | Op::Profile(_) | Op::LoopEntry | Op::Allocate { .. } => {
+                vec![]
+            }
             Op::Call(call) if matches!(self.graph.calls[call as usize].target, Target::Math(_)) => vec![Float; count],
             Op::Call(_) | Op::Arguments => vec![Word; count],
             _ => vec![Word],

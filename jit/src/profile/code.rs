@@ -7,6 +7,7 @@ use lazuli_interp::abi::{
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::counts::RARE;
 use super::{Code, Handle, Method};
 use crate::runtime::history::CompileHistory;
 
@@ -25,8 +26,6 @@ pub struct CodeProfile {
     pub sites: Box<[SiteProfile]>,
     pub ivars: Box<[IvarProfile]>,
     pub constants: Box<[ConstantProfile]>,
-    /// Interpreted calls.
-    pub calls: u32,
     /// A frame of it has moved to the heap.
     pub keeps_frame: bool,
     /// Any call may lead to a builtin that looks at the frame. Code that has never run is taken to.
@@ -51,6 +50,8 @@ pub struct SiteProfile {
     pub block: BlockArg,
     pub keywords: Box<[Sym]>,
     pub calls: u32,
+    pub is_rare: bool,
+    pub has_passed_keywords: bool,
     pub arguments: [u8; 2],
     /// With their calls, the most frequent first.
     pub receivers: Seen<(ClassKey, u16)>,
@@ -99,26 +100,41 @@ impl CodeProfile {
             name: cache.name,
             kept: cache.value.get(),
         });
+        let mut sites: Box<[_]> =
+            (0..).zip(&linked.sites).map(|(index, site)| SiteProfile::of(cx, index, site)).collect();
+        let history = CompileHistory::existing(code);
+        if let Some(history) = history {
+            history.for_each_unit(|unit| {
+                if unit.target.code == code {
+                    unit.installed().counts.update(&mut sites)
+                }
+            });
+        }
         CodeProfile {
             code: Handle::new(code),
             seen: (0..code.body.ops.len() as u32).map(|pc| code.op(pc).seen).collect(),
             literals: linked.literals.clone(),
-            sites: (0..).zip(&linked.sites).map(|(index, site)| SiteProfile::of(cx, index, site)).collect(),
+            sites,
             ivars: linked.ivars.iter().map(IvarProfile::of).collect(),
             constants: constants.collect(),
-            calls: counts.calls.get(),
             keeps_frame: counts.keeps_frame.get(),
             shows_frame: counts.shows_frame.get() || !has_run && !code.body.is_hidden(),
             has_refinements: !code.scope().refinements.is_empty(),
             self_is_cell: code.owner.is_some_and(|owner| code.parent.is_none() && has_only_cells(cx, owner)),
             final_class: around.dependents.borrow().is_empty().then(|| around.value()),
-            blame: CompileHistory::existing(code).map(|history| history.blame.borrow().clone()).unwrap_or_default(),
+            blame: history.map(|history| history.blame.borrow().clone()).unwrap_or_default(),
         }
     }
 
     /// An instruction, with what has been seen there.
     pub fn op(&self, pc: u32) -> Instruction {
         Instruction { seen: self.seen[pc as usize], ..self.code.body().ops[pc as usize] }
+    }
+
+    /// The site of an instruction that calls what its receiver's class has.
+    pub fn call_by_class_at(&self, pc: u32) -> Option<&SiteProfile> {
+        use abi::Opcode::{Allocate, Stringify, Super, Yield};
+        self.site_at(pc).filter(|_| !matches!(self.op(pc).code, Allocate | Stringify | Super | Yield))
     }
 
     pub fn site_at(&self, pc: u32) -> Option<&SiteProfile> {
@@ -144,6 +160,8 @@ impl SiteProfile {
             block: site.block,
             keywords: site.keywords.clone(),
             calls: site.calls.get(),
+            is_rare: site.calls.get().saturating_mul(RARE) < site.code.profile.calls.get(),
+            has_passed_keywords: site.has_passed_keywords.get(),
             arguments: [site.arguments[0].get(), site.arguments[1].get()],
             receivers: Seen { items: receivers, has_overflowed: site.receivers.has_overflowed() },
             blocks: Seen { items: blocks, has_overflowed: site.callees.has_overflowed() },

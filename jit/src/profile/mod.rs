@@ -9,11 +9,13 @@
 
 mod broker;
 mod code;
+mod counts;
 mod gather;
 mod handle;
 mod questions;
 
 pub use broker::{Abandoned, Broker, Kept, Question, Vm};
 pub use code::{CodeProfile, ConstantProfile, IvarProfile, SiteProfile};
+pub use counts::Counts;
 pub use handle::{Class, Code, Handle, Method, MethodBody, as_bits};
 pub use questions::{ObjectProfile, Snapshot};

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::backend::Ticket;
+use crate::frontend::Effort;
 use crate::runtime::unit::{Target, Unit};
 
 #[derive(Clone, Copy, Default)]
@@ -25,8 +26,8 @@ pub struct History {
 #[derive(Default)]
 pub struct CompileHistory {
     histories: RefCell<SmallVec<[(Target, History); 1]>>,
-    /// It has earned the full optimizer.
-    pub is_hot: Cell<bool>,
+    /// What its next compilation is worth.
+    pub effort: Cell<Effort>,
     /// How badly guesses have gone at each instruction.
     pub blame: RefCell<FxHashMap<u32, u8>>,
     /// The compilation that last inlined it, until its effect on the calls is known.
@@ -52,6 +53,10 @@ unsafe impl Trace for CompileHistory {
 impl CompileHistory {
     pub fn existing(code: Code) -> Option<Gc<CompileHistory>> {
         code.compiled.get().downcast()
+    }
+
+    pub fn earn(&self, effort: Effort) {
+        self.effort.update(|old| old.max(effort));
     }
 
     pub fn for_each_unit(&self, visit: impl FnMut(Gc<Unit>)) {

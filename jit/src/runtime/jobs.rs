@@ -7,7 +7,7 @@ use lazuli_interp::abi::{self, CallSite, CodeEntry, Cx, Gc, InlinedFrame};
 use super::history::History;
 use super::unit::{Installed, Target, Unit};
 use crate::backend::{Compiled, Ending, Message, Work};
-use crate::frontend::{self, Caution, Request, Start};
+use crate::frontend::{self, Caution, Effort, Request, Start};
 use crate::hir::Addresses;
 use crate::profile::{Kept, Snapshot, Vm};
 use crate::stats::{Counter, Topic};
@@ -26,17 +26,17 @@ impl Jit {
         unit: Gc<Unit>,
         blocks: &[abi::Code],
         caution: Caution,
-        is_quick: bool,
+        effort: Effort,
         heat: u32,
     ) {
         let (started, ticket, mut kept) = (Instant::now(), self.backend.borrow_mut().new_ticket(), Kept::default());
         let mut vm = Vm { cx, jit: self, ticket, kept: &mut kept, snapshot: Snapshot::default() };
         let request = Request {
             config: self.config.clone(),
-            passes: self.config.passes(is_quick),
+            passes: self.config.passes(effort == Effort::Quick),
             start: vm.start_of(unit),
             counters: self.stats.counters.address(),
-            is_quick,
+            effort,
             caution,
             blocks: blocks.iter().map(|&block| vm.handle(block)).collect(),
         };
@@ -155,6 +155,7 @@ impl Jit {
             frame_count: site.frame_count,
             builtin: site.builtin.map(|method| method.open(cx)),
             stores_callee: site.stores_callee,
+            specials: site.specials,
             lookups: site.lookups,
         });
         let frames = tables.frames.into_iter().map(|InlinedFrame { code, pc, frame_offset, home }| InlinedFrame {
@@ -167,7 +168,14 @@ impl Jit {
         unit.gauge.price.set(price);
         Unit::install(
             unit,
-            Installed { region, exits, offsets, referenced: tables.referenced.into(), caches: caches.into() },
+            Installed {
+                region,
+                exits,
+                counts: tables.counts,
+                offsets,
+                referenced: tables.referenced.into(),
+                caches: caches.into(),
+            },
         );
         Some(())
     }

@@ -43,6 +43,10 @@ impl Units {
         self.pending.insert(ticket, job);
     }
 
+    pub fn count(&self) -> usize {
+        self.all.len()
+    }
+
     pub fn pending(&mut self, ticket: Ticket) -> Option<&mut Pending> {
         self.pending.get_mut(&ticket)
     }

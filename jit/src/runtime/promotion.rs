@@ -10,6 +10,7 @@ use std::time::Instant;
 use lazuli_interp::abi::{Cx, Gc};
 
 use crate::Jit;
+use crate::frontend::Effort;
 use crate::hir::frame_state::FrameState;
 use crate::runtime::history::CompileHistory;
 use crate::runtime::unit::Unit;
@@ -17,6 +18,10 @@ use crate::stats::{Activity, Counter};
 
 /// Code is hot if it runs a node in every so many nanoseconds. With what it calls, that is about 1% of the time.
 const MOST_NANOSECONDS_PER_NODE: u128 = 80;
+/// At this pace it is a large part of the program, and gets the whole budget for inlining.
+const NANOSECONDS_PER_NODE_OF_HOTTEST: u128 = 12;
+/// So is any hot code of a program that has had no more compilations than this.
+const FEW_COMPILATIONS: usize = 100;
 /// How many calls promoted code makes before it looks for its successor again.
 const PATIENCE: i64 = 256;
 
@@ -26,6 +31,8 @@ pub struct Gauge {
     pub fuel: Cell<i64>,
     /// What one call takes. It is zero for code that is final.
     pub price: Cell<i64>,
+    /// What a block in its code has earned.
+    inherited: Cell<Effort>,
     filled: Cell<Option<(i64, Instant)>>,
 }
 
@@ -40,15 +47,28 @@ impl Gauge {
         self.fuel.get() < 0
     }
 
-    fn drain_at_once(&self) {
+    /// It is promoted the next time that it runs.
+    fn inherit(&self, effort: Effort) {
         if self.price.get() > 0 {
+            self.inherited.set(effort);
             self.fuel.set(i64::MIN / 1024);
         }
     }
 
-    fn has_drained_fast(&self) -> bool {
+    /// What the pace at which the tank has drained is worth.
+    fn earnings(&self) -> Effort {
+        if self.inherited.get() != Effort::Quick {
+            return self.inherited.get();
+        }
         let (fuel, since) = self.filled.get().expect("the tank has been filled");
-        since.elapsed().as_nanos() < (fuel - self.fuel.get()) as u128 * MOST_NANOSECONDS_PER_NODE
+        let pace = since.elapsed().as_nanos() / (fuel - self.fuel.get()).max(1) as u128;
+        if pace < NANOSECONDS_PER_NODE_OF_HOTTEST {
+            Effort::Full
+        } else if pace < MOST_NANOSECONDS_PER_NODE {
+            Effort::Moderate
+        } else {
+            Effort::Quick
+        }
     }
 }
 
@@ -63,11 +83,14 @@ impl Jit {
 
     /// Refills an empty tank, and tells whether the unit is to be replaced. It allocates nothing.
     pub(crate) fn refuel(&self, unit: Gc<Unit>) -> bool {
-        // A program that waits for the compiler is compiled alike in every run.
-        let is_hot = unit.is_promoted.get() || self.config.waits_for_compiler() || unit.gauge.has_drained_fast();
-        if is_hot && !unit.is_promoted.replace(true) {
-            self.stats.counters.add(Counter::Promotions, 1);
+        if !unit.is_promoted() {
+            // A program that waits for the compiler is compiled alike in every run.
+            let earned = if self.config.waits_for_compiler() { Effort::Full } else { unit.gauge.earnings() };
+            let is_small_program = self.units.borrow().count() <= FEW_COMPILATIONS;
+            unit.earned.set(if earned == Effort::Moderate && is_small_program { Effort::Full } else { earned });
+            self.stats.counters.add(Counter::Promotions, unit.is_promoted().into());
         }
+        let is_hot = unit.is_promoted();
         unit.gauge.fill(if is_hot { self.calls_per_tank().min(PATIENCE) } else { self.calls_per_tank() });
         is_hot
     }
@@ -86,10 +109,10 @@ fn promote(cx: &Cx, unit: Gc<Unit>) {
     unit.is_stale.set(true);
     for outer in std::iter::successors(Some(unit.target.holder()), |code| code.parent) {
         let compiled = CompileHistory::of(cx, outer);
-        compiled.is_hot.set(true);
+        compiled.earn(unit.earned.get());
         compiled.for_each_unit(|other| {
-            if !other.is_promoted.get() {
-                other.gauge.drain_at_once();
+            if !other.is_promoted() {
+                other.gauge.inherit(unit.earned.get());
             }
         });
     }
@@ -100,6 +123,6 @@ pub fn promote_from_loop(cx: &Cx, unit: Gc<Unit>, state: &FrameState) {
     promote(cx, unit);
     let blocks = state.frames.iter().filter_map(|frame| Some(frame.passes?.0));
     for code in state.frames.iter().map(|frame| frame.code).chain(blocks).filter(|code| !code.body().is_hidden()) {
-        CompileHistory::of(cx, code.open(cx)).is_hot.set(true);
+        CompileHistory::of(cx, code.open(cx)).earn(unit.earned.get());
     }
 }

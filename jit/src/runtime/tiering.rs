@@ -1,12 +1,14 @@
 //! Decides when to compile, how boldly, and when exits have shown that the code should be made again.
 
+use std::time::Duration;
+
 use lazuli_interp::abi::{self, Block, Code, Cx, Frame, Gc, LoopEntry};
 use smallvec::SmallVec;
 
 use super::history::{CompileHistory, History};
 use super::promotion;
 use super::unit::{LoopHead, Target, Unit};
-use crate::frontend::Caution;
+use crate::frontend::{Caution, Effort};
 use crate::hir::frame_state::{BLAME_OF_HOISTING, Exit, FrameState, Reason};
 use crate::stats::{Activity, Counter, Topic};
 use crate::{Jit, Mode};
@@ -23,8 +25,12 @@ const MOST_EXITS: u32 = 4000;
 const SHORT_QUEUE: usize = 32;
 /// Code that is merely warm is compiled only while the compiler has taken less than one part in so many of the time.
 const TIME_SHARE: u32 = 10;
+/// A program that has run for this long is likely to go on, and gives the compiler up to half of its further time.
+const LONG_RUN: Duration = Duration::from_millis(400);
 /// Interpreting a body for this many more turns of `PATIENCE` costs about what compiling it does.
 const HEAT_BEYOND_SHARE: u32 = 64;
+/// In microseconds. Code that has cost a multiple of it must be as many times hotter to be compiled again.
+const USUAL_COST: u32 = 1000;
 /// A body beyond either stays interpreted, since liveness takes their product. An exit also rebuilds a frame with no
 /// check of the stack, so that must be a small one.
 const MOST_INSTRUCTIONS: usize = 250_000;
@@ -32,6 +38,11 @@ const MOST_REGISTERS: u16 = abi::MOST_SMALL_REGISTERS;
 const LONG_BODY: usize = 300;
 const FREE_LOOPS: u32 = 8;
 const MOST_DOUBLINGS: u32 = 8;
+
+/// How much time the compiler may have taken, once the program has run for so long.
+fn allowance(elapsed: Duration) -> Duration {
+    elapsed.min(LONG_RUN) / TIME_SHARE + elapsed.saturating_sub(LONG_RUN) / 2
+}
 
 /// A loop is compiled with all that follows it. So after a long body's first few, each must be earned with twice as many
 /// interpreted rounds as the one before.
@@ -111,7 +122,7 @@ impl Jit {
         } else if history.installed.is_none_or(|unit| unit.is_stale.get()) {
             let heat = history.heat.saturating_add(1);
             History::update(cx, target, |history| history.heat = heat);
-            let has_turn = self.has_turn(heat);
+            let has_turn = self.has_turn(heat / history.installed.map_or(1, |old| old.cost.get() / USUAL_COST).max(1));
             let is_possible = history.failures < 2 * GUESS_NOTHING;
             if has_turn && is_possible && is_affordable(cx, target, history.failures == 0) {
                 self.start_compiling(cx, target, blocks);
@@ -123,7 +134,7 @@ impl Jit {
 
     /// While the compiler has had more than its share of the time, or has a long queue, code must be hotter.
     fn has_turn(&self, heat: u32) -> bool {
-        let is_within_share = || self.time_spent.get() * TIME_SHARE <= self.started.elapsed();
+        let is_within_share = || self.time_spent.get() <= allowance(self.started.elapsed());
         (self.config.waits_for_compiler() || heat >= HEAT_BEYOND_SHARE || is_within_share())
             && self.backend.borrow().queue_length() < SHORT_QUEUE + heat as usize
     }
@@ -147,8 +158,12 @@ impl Jit {
             _ => Caution::Normal,
         };
         History::update(cx, target, |history| (history.next, history.heat) = (Some(unit), 0));
-        let is_quick = self.config.has_quick_tier() && !CompileHistory::of(cx, target.holder()).is_hot.get();
-        self.start_job(cx, unit, blocks, caution, is_quick, history.heat);
+        let effort = if self.config.has_quick_tier() {
+            CompileHistory::of(cx, target.holder()).effort.get()
+        } else {
+            Effort::Full
+        };
+        self.start_job(cx, unit, blocks, caution, effort, history.heat);
     }
 
     /// Stops entering a unit. The interpreter gathers more profile before the next try: longer each time.
@@ -177,7 +192,7 @@ impl Jit {
     }
 
     pub(crate) fn note_exit(&self, cx: &Cx, unit: Gc<Unit>, position: u32, exit: &Exit, state: &FrameState) {
-        if exit.reason == Reason::Interrupt && unit.is_promoted.get() {
+        if exit.reason == Reason::Interrupt && unit.is_promoted() {
             return promotion::promote_from_loop(cx, unit, state);
         }
         self.stats.counters.add(Counter::SideExits, 1);

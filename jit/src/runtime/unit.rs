@@ -9,6 +9,8 @@ use lazuli_interp::abi::{CallSites, Code, Cx, Gc, Native, Trace, Tracer, Value};
 use super::exit_table::ExitTable;
 use super::promotion::Gauge;
 use crate::backend::{Region, Ticket};
+use crate::frontend::Effort;
+use crate::profile::Counts;
 
 /// In an activation's area, after the record and the saved PC: the callee, or a loop's frame, and then the block.
 pub const CALLEE_OFFSET: u32 = 32;
@@ -63,8 +65,8 @@ pub struct State {
     validity: Cell<u64>,
     /// It exits too often or has been promoted, and serves only until its successor is ready.
     pub is_stale: Cell<bool>,
-    /// It is quick code that has turned out to be hot.
-    pub is_promoted: Cell<bool>,
+    /// For quick code that has turned out to be hot: what its successor gets.
+    pub earned: Cell<Effort>,
     /// It is no longer entered.
     pub is_retired: Cell<bool>,
     pub gauge: Gauge,
@@ -84,6 +86,7 @@ pub struct State {
 pub struct Installed {
     pub region: Region,
     pub exits: ExitTable,
+    pub counts: Counts,
     /// Where each of the graph's reservations ended up, or zero.
     pub offsets: Box<[u32]>,
     /// Every cell, class and symbol that its code, tables and assumptions name, and its clones.
@@ -120,6 +123,10 @@ impl Unit {
     /// The unit that answers for this one's assumptions and exits.
     pub fn root(unit: Gc<Unit>) -> Gc<Unit> {
         unit.borrows_from.unwrap_or(unit)
+    }
+
+    pub fn is_promoted(&self) -> bool {
+        self.earned.get() != Effort::Quick
     }
 
     pub fn is_invalid(&self) -> bool {

@@ -53,9 +53,11 @@ impl Mode {
             1 => mode.compiles_all = true,
             2 => (jit.threads, jit.call_threshold) = (2, 2),
             3 => jit.stats = true,
-            4..8 => {
-                jit.disable.push(random.pick(&["inline", "escape", "intrinsics", "loads", "ranges", "hoist"]).into())
-            }
+            4..8 => jit.disable.push(
+                random
+                    .pick(&["inline", "escape", "intrinsics", "types", "numbering", "loads", "ranges", "hoist"])
+                    .into(),
+            ),
             _ => {}
         }
         mode

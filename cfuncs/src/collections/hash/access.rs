@@ -1,5 +1,6 @@
 //! Reading a Hash.
 
+use lazuli_interp::heap::ClassKey;
 use lazuli_interp::{Array, Core, Cx, Hash, Proc, Result, Value, methods, sym};
 
 use super::empty_like;
@@ -18,18 +19,16 @@ fn find_value(cx: &mut Cx, hash: Hash, wanted: Value) -> Result<Option<(Value, V
     Ok(None)
 }
 
-/// Whether looking `key` up calls no method.
-pub(super) fn is_plain_key(hash: Hash, key: Value) -> bool {
-    !key.is_cell() || key.class_key() == lazuli_interp::heap::ClassKey::STRING || hash.compares_by_identity()
-}
-
-/// None if that would call a method.
+/// None if looking `key` up would call a method.
 #[inline(always)]
 fn find_plainly(cx: &mut Cx, hash: Hash, key: Value) -> Option<Option<Value>> {
     if !key.is_cell() {
         return Some(hash.get_immediate(cx, key));
     }
-    is_plain_key(hash, key).then(|| hash.get(cx, key).unwrap_or_default())
+    match key.as_str().filter(|_| key.class_key() == ClassKey::STRING) {
+        Some(text) => Some(hash.get_string(cx, text)),
+        None => hash.compares_by_identity().then(|| hash.get(cx, key).unwrap_or_default()),
+    }
 }
 
 #[methods("Hash")]

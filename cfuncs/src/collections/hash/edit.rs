@@ -1,6 +1,7 @@
 //! Making and changing Hashes.
 
 use lazuli_interp::builtin::Keywords;
+use lazuli_interp::heap::ClassKey;
 use lazuli_interp::{Block, Class, Core, Cx, Hash, Kind, Proc, Result, Value, methods, raise, sym};
 
 fn check_resting(cx: &mut Cx, hash: Hash, message: &str) -> Result<()> {
@@ -111,7 +112,8 @@ impl Editing {
         if !key.is_cell() && this.replace_immediate(cx, key, value) {
             return Some(value);
         }
-        if this.is_iterating() || !super::access::is_plain_key(this, key) {
+        let is_plain_key = !key.is_cell() || key.class_key() == ClassKey::STRING || this.compares_by_identity();
+        if this.is_iterating() || !is_plain_key {
             return None;
         }
         this.insert(cx, key, value).ok().map(|()| value)

@@ -147,6 +147,22 @@ impl Hash {
         Ok(self.get_entry(cx, key)?.map(|(_, value)| value))
     }
 
+    /// `get` for a String, which calls no method.
+    #[inline]
+    pub fn get_string(self, cx: &Cx, key: crate::Str) -> Option<Value> {
+        if self.is_empty() {
+            return None;
+        }
+        let by_identity = self.compares_by_identity();
+        let (code, mut step) = (if by_identity { cx.hash_word(key.value().bits()) } else { key.hash_code(cx) } | 1, 0);
+        loop {
+            let entry = &self.entries()[self.next_candidate(code, &mut step)?];
+            if entry.key == key.value() || !by_identity && entry.key.as_str().is_some_and(|stored| stored.equals(key)) {
+                return Some(entry.value);
+            }
+        }
+    }
+
     /// The stored key that equals `key`, and its value.
     #[inline]
     pub fn get_entry(self, cx: &mut Cx, key: Value) -> Result<Option<(Value, Value)>> {
