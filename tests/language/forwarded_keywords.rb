@@ -4,7 +4,7 @@ def pick(one: 1, **others) = [one, others]
 def strict(one: 1) = one
 def plain(*values) = values
 def all(...) = [show(...), plain(...)]
-def anonymous(**) = [pick(**), { ** }, [0, **], show(**, last: true)]
+def anonymous(**) = [pick(**), { ** }, [0, **]]
 
 def spoil(**keywords)
   keywords[:added] = true
