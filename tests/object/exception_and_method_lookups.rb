@@ -7,3 +7,6 @@ p object.method(:ghost).name
 error = RuntimeError.new("same")
 stand_in = Struct.new(:exception, :message, :backtrace)
 p error == stand_in.new(error.dup), error == stand_in.new(ArgumentError.new("same")), error == "same"
+
+# Libraries tell by this whether `warn` takes a category.
+p Kernel.instance_method(:warn).parameters

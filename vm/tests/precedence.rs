@@ -90,6 +90,23 @@ fn a_library_with_a_native_half_stays_built_in() {
 }
 
 #[test]
+fn a_file_that_needs_ruby_vm_is_not_loadable() {
+    let ruby = Installation::new("ruby_vm");
+    ruby.write("needy.rb", "module Needy; RubyVM::InstructionSequence; end");
+    ruby.write("wrong.rb", "Absent");
+    let program = "%w[./needy ./wrong].each { begin; require it; rescue LoadError, NameError; p $!.class; end }";
+    assert_eq!(ruby.output(&[], program), "LoadError\nNameError\n");
+}
+
+#[test]
+fn try_activate_is_true_when_it_adds_to_the_load_path() {
+    let ruby = Installation::new("try_activate");
+    ruby.install("leaf", "1.0", "");
+    let program = "p %w[leaf.rb leaf absent].map { Gem.try_activate(it) }, $LOAD_PATH.size";
+    assert_eq!(ruby.output(&[], program), "[true, false, false]\n1\n");
+}
+
+#[test]
 fn the_defaults_load_in_a_sandbox() -> lazuli::Result<()> {
     let names = "benchmark csv fileutils find ipaddr logger net/http open3 optparse prettyprint shellwords tempfile tsort uri weakref";
     for name in names.split(' ') {

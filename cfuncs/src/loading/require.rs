@@ -125,6 +125,17 @@ pub(super) fn loader_of(cx: &mut Cx, path: &Path) -> Result<Doer> {
     doer(cx, worker)
 }
 
+/// A file that needs CRuby's `RubyVM` in order to load is as good as missing, and its callers are ready for that.
+fn as_unloadable(cx: &mut Cx, thrown: Thrown, name: Str) -> Thrown {
+    let reason = cx.take_thrown(thrown);
+    if !cx.is_a(reason, Core::NameError) || cx.ivar(reason, cx.intern("name")) != Some(cx.intern("RubyVM").value()) {
+        return cx.rethrow(reason);
+    }
+    let message =
+        [b"cannot load such file -- ", name.as_bytes(cx), b" (it needs RubyVM, which only CRuby has)"].concat();
+    cx.error_with(Core::LoadError, message, &[("path", name.value())])
+}
+
 fn require(cx: &mut Cx, name: Str) -> Result<bool> {
     if let Some(is_new) = hosted::load(cx, &name.snapshot(cx), true)? {
         return Ok(is_new);
@@ -149,7 +160,7 @@ fn require(cx: &mut Cx, name: Str) -> Result<bool> {
     features.loading.borrow_mut().insert(key.clone(), me);
     let outcome = run_source(cx, &source, None);
     features.loading.borrow_mut().remove(&key);
-    outcome?;
+    outcome.map_err(|thrown| as_unloadable(cx, thrown, name))?;
     let loaded = list(cx, "$\"");
     cx.check_mutable(loaded.value())?;
     loaded.push(cx, cx.string(bytes_of(&source.path)).value().freeze());

@@ -46,6 +46,12 @@ pub fn parameters_of(cx: &Cx, method: Method) -> Vec<Parameter> {
     match method.body() {
         MethodBody::Code(code) if !code.body.source.is_builtin => callable::parameters_of(cx, code, true),
         MethodBody::Proc(given) => procs::parameters_of(cx, given, true),
+        // Libraries look for its keywords, and replace it by one that drops the category if they find none.
+        MethodBody::Builtin(_) if method.name == cx.intern("warn") && method.definer == cx.builtin_class("Kernel") => {
+            [("rest", "msgs"), ("key", "uplevel"), ("key", "category")]
+                .map(|(kind, name)| (kind, Some(cx.intern(name))))
+                .into()
+        }
         _ => callable::anonymous_parameters(arity_of(method)),
     }
 }

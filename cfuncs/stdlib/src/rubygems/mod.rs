@@ -69,6 +69,15 @@ impl Locating {
         Ok(Locator::of(cx).activate(cx, Rc::new(gem)))
     }
 
+    /// Puts the gem that has the file on the load path, and tells whether that has changed anything.
+    #[method(singleton)]
+    fn activate_owner(cx: &mut Cx, _: Value, file: Str) -> bool {
+        let active = &Locator::of(cx).active;
+        let before = active.borrow().len();
+        find(cx, &path_of(cx, file), None, library::Purpose::Use);
+        active.borrow()[before..].iter().any(|gem| !gem.is_default)
+    }
+
     #[method(singleton, private)]
     fn forget_installation(cx: &Cx, _: Value) {
         Locator::of(cx).installation.take();

@@ -49,7 +49,7 @@ module Gem
     def java_platform? = false
     def clear_paths = Locator.forget_places
     def use_gemdeps = (require "bundler/setup" unless ENV.fetch("RUBYGEMS_GEMDEPS", "").empty?)
-    def try_activate(feature) = !$LOAD_PATH.resolve_feature_path(feature).nil?
+    def try_activate(feature) = Locator.activate_owner("#{feature.delete_suffix(".rb")}.rb")
     def find_files(pattern, on_load_path = true) = files_in(Specification.to_a, pattern, on_load_path)
     def find_latest_files(pattern, on_load_path = true) = files_in(Specification.latest_specs, pattern, on_load_path)
 
