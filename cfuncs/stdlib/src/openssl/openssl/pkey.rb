@@ -14,6 +14,8 @@ module OpenSSL
       PARAMETERS = 0x84
       PUBLIC = 0x86
       PAIR = 0x87
+      # OpenSSL would search for hours for a larger key, and then refuse to use it.
+      MOST_BITS = 16_384
 
       class << self
         def wrap(handle)
@@ -24,7 +26,12 @@ module OpenSSL
         def options(given) = given.nil? ? [] : Support.expect(given, Hash).flatten.map(&:to_s)
 
         def generate(model, given, only_parameters, &)
-          __key_generate(PKey === model ? Support.key(model) : model, options(given), only_parameters, &)
+          settings = options(given)
+          settings.each_slice(2) do |name, value|
+            is_too_large = name.end_with?("bits") && Integer(value, exception: false).to_i > MOST_BITS
+            raise PKeyError, "#{name} is too large" if is_too_large
+          end
+          __key_generate(PKey === model ? Support.key(model) : model, settings, only_parameters, &)
         end
 
         # `kind` settles what an ambiguous structure is. The block gives a password, if one is needed and none is given.
