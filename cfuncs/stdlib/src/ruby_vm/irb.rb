@@ -1,0 +1,22 @@
+# Loads the user's irb, which asks `RubyVM` whether what was typed is complete. Only its lexer sees this one, so that other
+# gems still find `RubyVM` undefined.
+require "irb/version"
+
+module IRB
+  class RubyLex
+    module RubyVM
+      # Checks the syntax, and compiles nothing.
+      module InstructionSequence
+        def self.compile(code, _file = nil, _path = nil, line = 1)
+          errors = Prism.parse(code, line:).errors
+          return if errors.empty?
+
+          raise SyntaxError, errors.map { |error| "<compiled>:#{error.location.start_line}: #{error.message}" }.join("\n")
+        end
+      end
+    end
+    private_constant :RubyVM
+  end
+end
+
+require "#{File.dirname($LOAD_PATH.resolve_feature_path("irb/version")[1])}.rb"
