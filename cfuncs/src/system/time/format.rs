@@ -85,7 +85,8 @@ impl Stamp {
 
     #[inline(always)]
     fn put_pair(&mut self, at: usize, number: u32) {
-        self.bytes[at..at + 2].copy_from_slice(&[b'0' + (number / 10) as u8, b'0' + (number % 10) as u8]);
+        self.bytes[at] = b'0' + (number / 10) as u8;
+        self.bytes[at + 1] = b'0' + (number % 10) as u8;
     }
 
     #[inline]

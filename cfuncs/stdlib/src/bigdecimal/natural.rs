@@ -196,6 +196,9 @@ impl Natural {
 
 #[inline(never)]
 fn large_power(cx: &mut Cx, exponent: i128) -> Result<Natural> {
+    if let Some(power) = u32::try_from(exponent).ok().and_then(|exponent| 10u128.checked_pow(exponent)) {
+        return Ok(Large(power.into()));
+    }
     cx.check_allocation(usize::try_from(exponent).unwrap_or(usize::MAX).min(isize::MAX as usize))?;
     cx.paced(|pace| pace.power(&10.into(), exponent as u64).into_parts().1.into())
 }
@@ -215,6 +218,9 @@ fn large_quotient(cx: &mut Cx, dividend: &BigUint, divisor: &BigUint) -> Result<
 /// The logarithm tells it, unless the number is very close to a power of ten.
 #[inline(never)]
 fn large_digit_count(cx: &mut Cx, number: &BigUint) -> Result<i128> {
+    if let Some(number) = number.to_u128() {
+        return Ok(i128::from(number.ilog10()) + 1);
+    }
     let dropped = number.bits() - 64;
     let log = (number >> dropped).to_f64().unwrap_or(1.0).log10() + dropped as f64 * std::f64::consts::LOG10_2;
     if (log - log.round()).abs() > log * 1e-14 {

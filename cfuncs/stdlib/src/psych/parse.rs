@@ -158,7 +158,8 @@ impl Parsing {
                 Ok(place) => place,
                 Err(error) => return Ok(Some(error_fields(cx, error))),
             };
-            cx.call(handler, event_location, &place.map(|it| it.into_value(cx)))?;
+            let number = |index: usize| Value::fixnum(place[index] as i64);
+            cx.call(handler, event_location, &[number(0), number(1), number(2), number(3)])?;
             deliver(cx, handler, &event)?;
             if matches!(event, Event::StreamEnd) {
                 return Ok(None);

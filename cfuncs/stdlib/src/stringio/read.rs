@@ -61,6 +61,7 @@ fn within_limit(text: &[u8], limit: usize, encoding: Encoding) -> &[u8] {
 }
 
 /// The separator in the stream's encoding.
+#[inline]
 fn adapt_separator(cx: &mut Cx, separator: Str, encoding: Encoding) -> Result<Str> {
     let is_plain = encoding.is_ascii_compatible() && (separator.is_ascii() || separator.is_empty());
     if is_plain || separator.encoding() == encoding || separator.is_empty() {
@@ -76,9 +77,9 @@ fn adapt_separator(cx: &mut Cx, separator: Str, encoding: Encoding) -> Result<St
 
 /// A negative `limit` is none.
 fn next_line(cx: &mut Cx, this: This, separator: Option<Str>, limit: i64, chomps: bool) -> Result<Option<Str>> {
-    let encoding = readable(cx, this)?.external_encoding();
-    let separator = separator.map(|it| adapt_separator(cx, it, encoding)).transpose()?;
     let stream = readable(cx, this)?;
+    let encoding = stream.external_encoding();
+    let separator = separator.map(|it| adapt_separator(cx, it, encoding)).transpose()?;
     if limit == 0 {
         return Ok(stream.text().map(|_| cx.string_in(&[], encoding)));
     }
