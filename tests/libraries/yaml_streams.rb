@@ -44,4 +44,5 @@ show_lines <<~'RUBY'
   YAML.parse_stream("- a: b").then { |tree| [].tap { Psych::Visitors::DepthFirst.new(it.method(:<<)).accept(tree) }.map(&:class) }
   YAML.unsafe_load(YAML.dump(Labels.new(%w[a B]))).then { [it.class, it.to_a, it.include?("b")] }
   YAML.unsafe_load(YAML.dump(DateTime.new(1500, 3, 1, 4, 5, 6.5r, "+02:00")))
+  YAML.dump(DateTime.new(1582, 10, 10, 0, 0, 0, 0, Date::GREGORIAN))
 RUBY

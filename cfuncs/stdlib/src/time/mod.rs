@@ -146,6 +146,11 @@ impl Extensions {
         zone::offset(cx, name, year)
     }
 
+    #[method("names_utc?", singleton, primitive)]
+    fn names_utc(cx: &mut Cx, _: Value, name: Str) -> bool {
+        zone::is_utc(name.as_bytes(cx))
+    }
+
     #[method("rfc2822", "rfc822")]
     fn rfc2822(cx: &mut Cx, this: Object) -> Result<Str> {
         let time = reading(cx, this)?;

@@ -51,12 +51,13 @@ pub fn offset(cx: &mut Cx, name: Str, year: Value) -> Result<Option<i64>> {
 }
 
 /// `-00:00` says that the local offset is unknown, so it is UTC, while `+00:00` and `GMT` are offsets like any other.
+pub fn is_utc(name: &[u8]) -> bool {
+    ["z", "ut", "utc", "-00:00", "-0000", "-00"].iter().any(|utc| name.eq_ignore_ascii_case(utc.as_bytes()))
+}
+
 pub fn of(cx: &mut Cx, fields: &Fields) -> Result<Written> {
     let Some(name) = fields.get(Field::Zone).and_then(Value::as_str) else { return Ok(Written::Local) };
-    if ["z", "ut", "utc", "-00:00", "-0000", "-00"]
-        .iter()
-        .any(|utc| name.as_bytes(cx).eq_ignore_ascii_case(utc.as_bytes()))
-    {
+    if is_utc(name.as_bytes(cx)) {
         return Ok(Written::Utc);
     }
     let year = fields.get(Field::Year).unwrap_or(Value::fixnum(1970));

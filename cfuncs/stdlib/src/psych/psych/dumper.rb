@@ -69,11 +69,14 @@ module Psych
       def visit_BigDecimal(number) = tagged(number._dump, "!ruby/object:BigDecimal")
       def visit_Time(time) = register(time, plain(format_time(time)))
       def visit_Date(date) = register(date, plain(date.strftime("%F")))
-      def visit_DateTime(time) = register(time, tagged(format_time(time, time.offset.zero?), "!ruby/object:DateTime"))
       def visit_Class(type) = named(type, "class")
       def visit_Module(type) = named(type, "module")
       def visit_Enumerator(items) = sequence(items, nil, items)
       def visit_Psych_Set(set) = mapping(set, "!set", set)
+
+      def visit_DateTime(time)
+        register(time, tagged(format_time(time.italy, time.offset.zero?), "!ruby/object:DateTime"))
+      end
 
       def visit_Float(number)
         return plain(".nan") if number.nan?
