@@ -31,7 +31,7 @@ show_lines <<~'RUBY'
   [Time.iso8601("2023-09-07T24:00:00.5-04"), Time.rfc2822("7 Sep 23 21:05 Z (zulu)"), Time.httpdate("Thursday, 07-Sep-23 21:05:59 GMT")]
   Time.iso8601("2023-09-07")
   Time.parse("no time")
-  %w[Z +02:00 EST].map { Time.send(:force_zone!, Time.utc(*Time.send(:apply_offset, 2023, 1, 1, 1, 2, 3, 7200)), it) }
+  %w[Z +02:00 EST].map { |zone| Time.utc(*Time.send(:apply_offset, 2023, 1, 1, 1, 2, 3, 7200)).tap { Time.send(:force_zone!, it, zone) } }
   Class.new(Time).then { it.parse("2023-09-07").instance_of?(it) }
   Time.at(1 / 3r, in: "-00:00:01").then { [it.inspect, it.iso8601(12), it.rfc2822, it.httpdate] }
   Time.utc(10**20).then { [it.to_s, it.strftime("%a %j %s"), it.to_date.year] }

@@ -206,7 +206,13 @@ impl WeakMaps {
         let (code, Some(found)) = find(cx, this, key)? else {
             return otherwise.map_or(Ok(Value::NIL), |block| cx.yield_to(block, &[key]));
         };
-        this.buckets.borrow_mut().entry(code).or_default().retain(|entry| entry.key != found.key);
+        let mut buckets = this.buckets.borrow_mut();
+        let entries = buckets.entry(code).or_default();
+        entries.retain(|entry| entry.key != found.key);
+        if entries.is_empty() {
+            buckets.remove(&code);
+        }
+        drop(buckets);
         Ok(found.value)
     }
 
@@ -223,7 +229,9 @@ impl WeakMaps {
 
     #[method(primitive)]
     fn count(_: &Cx, this: This) -> usize {
-        this.buckets.borrow().values().map(Vec::len).sum()
+        let buckets = this.buckets.borrow();
+        // Where the code is an address, each bucket has exactly one entry.
+        if this.keeps_values { buckets.values().map(Vec::len).sum() } else { buckets.len() }
     }
 
     #[method(primitive)]
