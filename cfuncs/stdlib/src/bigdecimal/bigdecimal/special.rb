@@ -27,7 +27,8 @@ module BigMath
       end
 
       def gamma(number, count)
-        raise Math::DomainError, "Numerical argument is out of domain - gamma" if pole?(number) || number.infinite? == -1
+        is_undefined = pole?(number) || number.infinite? == -1
+        raise Math::DomainError, "Numerical argument is out of domain - gamma" if is_undefined
         return BigDecimal::INFINITY if number.infinite? || (number > 0 && number.exponent > 19)
 
         Series.exp(log_gamma(number, count), count) * gamma_sign(number)
