@@ -97,20 +97,27 @@ impl Jit {
 
     /// At a call that has found the tank empty.
     pub(crate) fn promote_if_hot(&self, cx: &mut Cx, unit: Gc<Unit>) {
-        if self.refuel(unit) {
-            self.stats.during(Activity::Compiler, || promote(cx, unit));
-            self.replace_if_stale(cx, unit);
+        let was_promoted = unit.is_promoted();
+        if !self.refuel(unit) {
+            return;
         }
+        self.stats.during(Activity::Compiler, || promote_surroundings(cx, unit));
+        // Once its caller has inlined a block or an iterator, that may never be called again. So it waits for another tank.
+        let is_inlined_soon = unit.target.code.parent.is_some() || unit.target.code.body.has_yield;
+        if is_inlined_soon && !was_promoted && !self.config.waits_for_compiler() {
+            return self.fill_tank(unit);
+        }
+        unit.is_stale.set(true);
+        self.replace_if_stale(cx, unit);
     }
 }
 
 /// A hot block is best inlined where it is written, however seldom that code is called. So that is promoted with it.
-fn promote(cx: &Cx, unit: Gc<Unit>) {
-    unit.is_stale.set(true);
+fn promote_surroundings(cx: &Cx, unit: Gc<Unit>) {
     for outer in std::iter::successors(Some(unit.target.holder()), |code| code.parent) {
-        let compiled = CompileHistory::of(cx, outer);
-        compiled.earn(unit.earned.get());
-        compiled.for_each_unit(|other| {
+        let history = CompileHistory::of(cx, outer);
+        history.earn(unit.earned.get());
+        history.for_each_unit(|other| {
             if !other.is_promoted() {
                 other.gauge.inherit(unit.earned.get());
             }
@@ -120,7 +127,8 @@ fn promote(cx: &Cx, unit: Gc<Unit>) {
 
 /// A loop has left its promoted unit. It goes on in the interpreter, which asks for the loop of one of these frames.
 pub fn promote_from_loop(cx: &Cx, unit: Gc<Unit>, state: &FrameState) {
-    promote(cx, unit);
+    unit.is_stale.set(true);
+    promote_surroundings(cx, unit);
     let blocks = state.frames.iter().filter_map(|frame| Some(frame.passes?.0));
     for code in state.frames.iter().map(|frame| frame.code).chain(blocks).filter(|code| !code.body().is_hidden()) {
         CompileHistory::of(cx, code.open(cx)).earn(unit.earned.get());

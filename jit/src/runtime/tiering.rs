@@ -54,13 +54,13 @@ fn is_affordable(cx: &Cx, Target { code, entry }: Target, is_first_try: bool) ->
     if entry.is_none() || size < LONG_BODY || !is_first_try {
         return true;
     }
-    let compiled = CompileHistory::of(cx, code);
+    let history = CompileHistory::of(cx, code);
     let price =
-        compiled.loops_compiled.get().checked_sub(FREE_LOOPS).map_or(0, |earlier| size << earlier.min(MOST_DOUBLINGS));
-    let is_earned = rounds.wrapping_sub(compiled.rounds_at_last_loop.get()) as usize >= price;
+        history.loops_compiled.get().checked_sub(FREE_LOOPS).map_or(0, |earlier| size << earlier.min(MOST_DOUBLINGS));
+    let is_earned = rounds.wrapping_sub(history.rounds_at_last_loop.get()) as usize >= price;
     if is_earned {
-        compiled.loops_compiled.update(|count| count + 1);
-        compiled.rounds_at_last_loop.set(rounds);
+        history.loops_compiled.update(|count| count + 1);
+        history.rounds_at_last_loop.set(rounds);
     }
     is_earned
 }
@@ -80,7 +80,7 @@ impl Jit {
         ask_again_after(PATIENCE);
         self.install_finished(cx);
         // Once a caller that inlines it is installed, it may never be called again.
-        let inlined_by = CompileHistory::existing(code).and_then(|compiled| compiled.inlined_by.get());
+        let inlined_by = CompileHistory::existing(code).and_then(|history| history.inlined_by.get());
         let own = History::of(cx, Target { code, entry: None }).next.and_then(|unit| unit.ticket.get());
         match inlined_by.filter(|&ticket| self.config.mode == Mode::Tiered && Some(ticket) != own) {
             Some(ticket) if self.backend.borrow_mut().urge(ticket) => {}
@@ -211,8 +211,8 @@ impl Jit {
             return;
         }
         if is_first {
-            let compiled = CompileHistory::of(cx, code);
-            let mut blames = compiled.blame.borrow_mut();
+            let history = CompileHistory::of(cx, code);
+            let mut blames = history.blame.borrow_mut();
             let blame =
                 blames.entry(if exit.reason == Reason::Hoisted { pc | BLAME_OF_HOISTING } else { pc }).or_default();
             *blame = blame.saturating_add(exit.reason.blame());

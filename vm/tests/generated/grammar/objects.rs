@@ -26,7 +26,9 @@ rules! {
         "g`#` = Pair.new(`kept`, `any`)\n`statement`\ng`#`.left += 1\ng`#`.right = g`#` if `test`\n`statement`\nnote(g`#`) if `late`",
         "case [`any`, `kept`]\nin [Integer => k`#`, _] then mix(k`#`)\nin [_, 0..9] then `assignment`\nelse `effect`\nend".
     surprise: "`box_surprise`", "`class_surprise`".
-    hazard: "`box_use`\nlater(`late`) { `box_surprise` }\n`again`", "`class_use`\nlater(`late`) { `class_surprise` }\n`again`".
+    hazard: "`box_use`\nlater(`late`) { `box_surprise` }\n`again`", "`class_use`\nlater(`late`) { `class_surprise` }\n`again`",
+        "g`#`, k`#`, i`#` = either(`late`, `any`, t), n % 3, 0\nwhile i`#` < k`#`\n`invariant_use`\nb = (b + g`#`.size + 60 / k`#`) & 255\ni`#` += 1\nend".
+    invariant_use: "q.count += 1", "x += q.count * 0.5", "t.pop", "c = t[0] if t.size > 1 && Integer === t[0]", "o.count = q.count & 15", "$count = q.count".
     box_use: "note([q.bump, Loud === q, !q, q == o, Box === n])", "q = Box.new(q.count % 9)".
     box_surprise: "Box.class_eval { def bump(by = 3) = @count -= by }", "Box.class_eval { def count = @count + 1 }",
         "q.instance_variable_set(:\"@more#{n % 9}\", 1)", "q.remove_instance_variable(:@item) if q.instance_variable_defined?(:@item)",
@@ -35,7 +37,9 @@ rules! {
         "Box.class_eval { def ==(other) = true }", "Box.class_eval { def initialize(count, item = 5) = (@item = item; @count = count) }",
         "def Box.===(other) = Integer === other".
     class_use: "note([Loud === n, SHAPES[0].is_a?(Loud), SHAPES[0].side, Pair.new(1, 2).left])",
-        "mix(($count = n) + Tally.advance(1) + Ghost.new.anything(1) + @total)", "mix(Tally.climb(1) + Tally.advance(2))".
+        "mix(($count = n) + Tally.advance(1) + Ghost.new.anything(1) + @total)", "mix(Tally.climb(1) + Tally.advance(2))",
+        "note(SHAPES[n % 7].then { [it.area, it.is_a?(Loud), it.respond_to?(:shout), it.instance_of?(Shape), it.nil?] })",
+        "note([SHAPES[n % 7].send(n.even? ? :area : :side), SHAPES[n % 7].public_send(:side), Loud === SHAPES[n % 7]])".
     class_surprise: "Shape.include(Loud)", "Integer.include(Loud)", "SHAPES[0].class.class_eval { def side = 3 }",
         "Ghost.class_eval { def anything(number) = 4 }", "Tally.instance_variable_set(:\"@more#{n % 9}\", 1)", "Pair.class_eval { def left = 6 }",
         "Tally.freeze", "trace_var(:$count) { @total += 1 } if n == 35".
