@@ -61,6 +61,7 @@ module Zlib
     private
 
     def initialize_copy(_)
+      @__lock = nil
       @__engine, @__input, @__output = engine.copy, @__input.dup, @__output.dup
     end
 
@@ -72,8 +73,11 @@ module Zlib
       nil
     end
 
+    # One thread at a time runs a stream, since the engine lets others run meanwhile.
+    def run(text, flush, &) = (@__lock ||= Thread::Mutex.new).synchronize { run_engine(text, flush, &) }
+
     # With a block, the output is yielded in whole chunks until the stream ends.
-    def run(text, flush)
+    def run_engine(text, flush)
       @__input = @__input.empty? ? bytes_of(text) : @__input << bytes_of(text)
       until finished?
         used, reason = engine.run(@__input, flush, @__output, block_given? ? CHUNK : UNLIMITED)
