@@ -6,8 +6,8 @@ class Ripper < Prism::Translation::Ripper
 
   def self.lex(source, filename = "-", lineno = 1, **options) = Lexer.new(source, filename, lineno).lex(**options)
 
-  def self.sexp(source, *, **) = super(new(source).source, *, **)
-  def self.sexp_raw(source, *, **) = super(new(source).source, *, **)
+  def self.sexp(source, *place, **options) = super(new(source).source, *place, **options)
+  def self.sexp_raw(source, *place, **options) = super(new(source).source, *place, **options)
 
   def self.tokenize(source, filename = "-", lineno = 1, **options)
     lex(source, filename, lineno, **options).map { _1[2] }

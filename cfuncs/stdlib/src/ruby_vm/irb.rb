@@ -1,5 +1,5 @@
-# Loads the user's irb, which asks `RubyVM` whether what was typed is complete. Only its lexer sees this one, so that other
-# gems still find `RubyVM` undefined.
+# Loads the user's irb, which asks `RubyVM` whether what was typed is complete. Only its lexer sees this one, so
+# that other gems still find `RubyVM` undefined.
 require "irb/version"
 
 module IRB
@@ -9,9 +9,8 @@ module IRB
       module InstructionSequence
         def self.compile(code, _file = nil, _path = nil, line = 1)
           errors = Prism.parse(code, line:).errors
-          return if errors.empty?
-
-          raise SyntaxError, errors.map { |error| "<compiled>:#{error.location.start_line}: #{error.message}" }.join("\n")
+          messages = errors.map { |error| "<compiled>:#{error.location.start_line}: #{error.message}" }
+          raise SyntaxError, messages.join("\n") unless errors.empty?
         end
       end
     end
