@@ -8,6 +8,9 @@ use lazuli_interp::{Args, Array, Class, Core, Cx, Encoding, Hash, Kind, Result, 
 use super::reader::Reader;
 use super::{EXCEPTION_DETAILS, is_record, is_set, tag, wraps_resource};
 
+/// A class that Lazuli 0.1 dumped as a plain object has this method, which takes its state from the variables.
+const UPGRADE: &str = "upgrade_from_variables";
+
 /// What the tags before an item have said about it.
 #[derive(Clone, Copy, Default)]
 struct Wrapping {
@@ -245,7 +248,11 @@ impl Reader<'_> {
 
     /// A Struct or a Data.
     fn record(&mut self) -> Result<(usize, Value)> {
-        let class = self.named(tag::CLASS)?;
+        let path = self.symbol()?;
+        if self.cx.symbol_bytes(path) == b"StringIO::State" {
+            return self.members_by_name();
+        }
+        let class = find_kind(self.cx, self.cx.symbol_string(path), tag::CLASS)?;
         let (record, name) = (self.cx.allocate(class)?, self.cx.class_name(class));
         if !is_record(self.cx, record) {
             raise!(self.cx, TypeError, "class {name} not a struct");
@@ -278,6 +285,14 @@ impl Reader<'_> {
         Ok((index, record))
     }
 
+    /// The members of a Struct that only Lazuli 0.1 had, as a Hash.
+    fn members_by_name(&mut self) -> Result<(usize, Value)> {
+        let members = self.cx.hash();
+        let index = self.begin(members.value());
+        self.variables(|cx, name, value| members.insert(cx, cx.symbol_string(name).value(), value).map(drop))?;
+        Ok((index, members.value()))
+    }
+
     fn object(&mut self) -> Result<(usize, Value)> {
         let class = self.named(tag::CLASS)?;
         if let Some(names) = self.names_of_parts(class) {
@@ -285,7 +300,9 @@ impl Reader<'_> {
         }
         let (object, is_set) = (self.cx.allocate(class)?, is_set(self.cx, class));
         let has_state = is_set || self.cx.is_a(object, Core::Range) || self.cx.is_a(object, Core::Exception);
-        if !has_state && (object.kind() != Kind::Object || !class.fields.is_empty() || self.cx.is_a(object, Core::IO)) {
+        let is_plain = object.kind() == Kind::Object && class.fields.is_empty() && !self.cx.is_a(object, Core::IO);
+        let has_upgrade = !is_plain && self.cx.find_method(class, self.cx.intern(UPGRADE)).is_some();
+        if !has_state && !is_plain && !has_upgrade {
             raise!(self.cx, ArgumentError, "dump format error");
         }
         let (index, state) = (self.begin(object), has_state.then(|| self.cx.hash()));
@@ -294,6 +311,9 @@ impl Reader<'_> {
             if is_set && cx.symbol_bytes(name) == b"@hash" { Ok(()) } else { set_variable(cx, object, name, value) }
         })?;
         state.map_or(Ok(()), |state| restore_state(self.cx, object, state))?;
+        if has_upgrade {
+            self.cx.call(object, UPGRADE, &[])?;
+        }
         Ok((index, object))
     }
 

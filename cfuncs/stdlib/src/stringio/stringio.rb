@@ -1,5 +1,5 @@
 # builtin: true
-# The methods of StringIO that yield.
+# The methods of StringIO that yield, and the loading of its dumps.
 
 class StringIO
   include Enumerable
@@ -57,5 +57,22 @@ class StringIO
       yield code
     end
     self
+  end
+
+  private
+
+  # Lazuli 0.1 dumped a stream as a plain object.
+  def upgrade_from_variables
+    return unless defined?(@state)
+
+    state, reads, writes = %i[@state @readable @writable].map { remove_instance_variable(it) }
+    access = state["was_readable"] ? File::RDWR : File::WRONLY
+    access = File::RDONLY unless state["was_writable"]
+    reopen(state["string"], state["appends"] ? access | File::APPEND : access)
+    set_encoding(state["encoding"]) if state["encoding"]
+    self.pos = state["position"]
+    self.lineno = state["line_number"]
+    close_read if state["was_readable"] && !reads
+    close_write if state["was_writable"] && !writes
   end
 end

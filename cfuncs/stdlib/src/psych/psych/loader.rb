@@ -132,7 +132,10 @@ module Psych
       end
 
       def date_time(type, time)
-        type.civil(time.year, time.month, time.day, time.hour, time.min, time.sec + time.subsec, time.utc_offset / 86_400r)
+        day = [time.year, time.month, time.day]
+        # Lazuli 0.1 wrote Gregorian days, among them the ten that Italy skipped.
+        start = type.valid_civil?(*day) ? Date::ITALY : Date::GREGORIAN
+        type.civil(*day, time.hour, time.min, time.sec + time.subsec, time.utc_offset / 86_400r, start)
       end
 
       def regexp(text)
@@ -193,7 +196,11 @@ module Psych
         end
       end
 
-      def plain_object(node, type) = restore(register(node, type.allocate), fields(node), node)
+      def plain_object(node, type)
+        object = restore(register(node, type.allocate), fields(node), node)
+        object.__send__(:upgrade_from_variables) if type.private_method_defined?(:upgrade_from_variables)
+        object
+      end
 
       def restore(object, values, node)
         return decode(node, object, :map=, values) if object.respond_to?(:init_with)
@@ -208,6 +215,9 @@ module Psych
       end
 
       def struct(node, name)
+        # Only Lazuli 0.1 had this class.
+        return register(node, fields(node)) if name == "StringIO::State"
+
         type = class_named(name)
         unless type
           values = fields(node).transform_keys { @class_loader.symbolize(it.to_s) }

@@ -148,6 +148,14 @@ class Addrinfo
 
   private
 
+  # Lazuli 0.1 wrote an address to YAML as a plain object.
+  def upgrade_from_variables
+    return unless defined?(@packed)
+
+    initialize(*%i[@packed @pfamily @socktype @protocol].map { remove_instance_variable(it) })
+    found_as(remove_instance_variable(:@name), nil, nil) if defined?(@name)
+  end
+
   def packed = @__packed || raise(TypeError, "uninitialized socket address")
   def in_hex(bytes) = bytes.unpack1("H*").scan(/../).join(":")
   def ipv4_in?(prefix, bits) = ipv4? && packed.unpack1("N", offset: 4) >> (32 - bits) == prefix

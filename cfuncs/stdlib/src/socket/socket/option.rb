@@ -20,16 +20,16 @@ class Socket
     end
 
     def initialize(family, level, name, data)
-      @__family = Support.family(family)
-      @__level = Support.level(@__family, level)
-      @__name = Support.option(@__family, @__level, name)
-      @__data = __as_string(data)
+      @family = Support.family(family)
+      @level = Support.level(@family, level)
+      @optname = Support.option(@family, @level, name)
+      @data = __as_string(data)
     end
 
-    def family = @__family
-    def level = @__level
-    def optname = @__name
-    def data = @__data
+    def family = @family
+    def level = @level
+    def optname = @optname
+    def data = @data
     alias to_s data
     def unpack(template) = data.unpack(template)
     def int = sized(4, "int").unpack1("i")

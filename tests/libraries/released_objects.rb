@@ -1,0 +1,41 @@
+# Objects that the release 0.1 dumped with their variables load whole. CRuby never wrote such dumps, so there the test
+# makes the same objects anew.
+
+require "date"
+require "socket"
+require "stringio"
+require "yaml"
+
+class Tape < StringIO; end
+
+def originals
+  streams = [StringIO.new(+"ab\ncd\n").tap(&:gets), StringIO.new("x".freeze), StringIO.new.tap(&:close_write)]
+  streams << StringIO.new(+"q", "a").set_encoding("ISO-8859-1")
+  streams << Tape.new(+"t").tap { it.instance_variable_set(:@label, "A") }
+  [*streams, Addrinfo.tcp("127.0.0.1", 80), Addrinfo.unix("/a"), Socket::Option.int(:INET, :SOCKET, :KEEPALIVE, 1)]
+end
+
+def describe(stream)
+  state = [stream.class, stream.instance_variables, stream.pos, stream.lineno, stream.closed_read?]
+  stream.write("!") unless stream.closed_write?
+  [*state, stream.string.b, stream.external_encoding == Encoding::ISO_8859_1]
+end
+
+DATA.each_line do |line|
+  format, text = line.split
+  bytes = text.unpack1("m0")
+  objects = originals
+  objects = format == "marshal" ? Marshal.load(bytes) : YAML.unsafe_load(bytes) if defined?(Lazuli)
+  objects.each { p StringIO === it ? describe(it) : it }
+end
+
+# The conversion that the changelog gives.
+%w[1500-03-11 1582-10-11].each do |day|
+  text = "#{day} 01:02:03.000000000 Z"
+  loaded = defined?(Lazuli) ? YAML.unsafe_load("!ruby/object:DateTime #{text}") : DateTime.parse(text, true, -1.0 / 0)
+  p DateTime.iso8601(loaded.iso8601(9), Date::GREGORIAN).italy
+end
+
+__END__
+marshal BAhbDW86DVN0cmluZ0lPCDoOQHJlYWRhYmxlVDoOQHdyaXRhYmxlVDoLQHN0YXRlUzoUU3RyaW5nSU86OlN0YXRlDDoLc3RyaW5nSSILYWIKY2QKBjoGRVQ6DXBvc2l0aW9uaQg6EGxpbmVfbnVtYmVyaQY6DWVuY29kaW5nMDoMYXBwZW5kc0Y6EXdhc19yZWFkYWJsZVQ6EXdhc193cml0YWJsZVRvOwAIOwZUOwdGOwhTOwkMOwpJIgZ4BjsLVDsMaQA7DWkAOw4wOw9GOxBUOxFGbzsACDsGVDsHRjsIUzsJDDsKSSIABjsLVDsMaQA7DWkAOw4wOw9GOxBUOxFUbzsACDsGRjsHVDsIUzsJDDsKSSIGcQY7DiIPSVNPLTg4NTktMTsMaQA7DWkAOw5JdToNRW5jb2RpbmcPSVNPLTg4NTktMQY7C0Y7D1Q7EEY7EVRvOglUYXBlCTsGVDsHVDsIUzsJDDsKSSIGdAY7C1Q7DGkAOw1pADsOMDsPRjsQVDsRVDoLQGxhYmVsSSIGQQY7C1RVOg1BZGRyaW5mb1sJIhUCAABQfwAAAQAAAAAAAAAAaQdpBmkLVTsVWwkicwEAL2EAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAaQZpBmkAbzoTU29ja2V0OjpPcHRpb24JOgxAZmFtaWx5aQc6C0BsZXZlbGkGOgpAZGF0YSIJAQAAADoNQG9wdG5hbWVpDg==
+yaml LS0tCi0gIXJ1Ynkvb2JqZWN0OlN0cmluZ0lPCiAgcmVhZGFibGU6IHRydWUKICB3cml0YWJsZTogdHJ1ZQogIHN0YXRlOiAhcnVieS9zdHJ1Y3Q6U3RyaW5nSU86OlN0YXRlCiAgICBzdHJpbmc6IHwKICAgICAgYWIKICAgICAgY2QKICAgIHBvc2l0aW9uOiAzCiAgICBsaW5lX251bWJlcjogMQogICAgZW5jb2Rpbmc6CiAgICBhcHBlbmRzOiBmYWxzZQogICAgd2FzX3JlYWRhYmxlOiB0cnVlCiAgICB3YXNfd3JpdGFibGU6IHRydWUKLSAhcnVieS9vYmplY3Q6U3RyaW5nSU8KICByZWFkYWJsZTogdHJ1ZQogIHdyaXRhYmxlOiBmYWxzZQogIHN0YXRlOiAhcnVieS9zdHJ1Y3Q6U3RyaW5nSU86OlN0YXRlCiAgICBzdHJpbmc6IHgKICAgIHBvc2l0aW9uOiAwCiAgICBsaW5lX251bWJlcjogMAogICAgZW5jb2Rpbmc6CiAgICBhcHBlbmRzOiBmYWxzZQogICAgd2FzX3JlYWRhYmxlOiB0cnVlCiAgICB3YXNfd3JpdGFibGU6IGZhbHNlCi0gIXJ1Ynkvb2JqZWN0OlN0cmluZ0lPCiAgcmVhZGFibGU6IHRydWUKICB3cml0YWJsZTogZmFsc2UKICBzdGF0ZTogIXJ1Ynkvc3RydWN0OlN0cmluZ0lPOjpTdGF0ZQogICAgc3RyaW5nOiAnJwogICAgcG9zaXRpb246IDAKICAgIGxpbmVfbnVtYmVyOiAwCiAgICBlbmNvZGluZzoKICAgIGFwcGVuZHM6IGZhbHNlCiAgICB3YXNfcmVhZGFibGU6IHRydWUKICAgIHdhc193cml0YWJsZTogdHJ1ZQotICFydWJ5L29iamVjdDpTdHJpbmdJTwogIHJlYWRhYmxlOiBmYWxzZQogIHdyaXRhYmxlOiB0cnVlCiAgc3RhdGU6ICFydWJ5L3N0cnVjdDpTdHJpbmdJTzo6U3RhdGUKICAgIHN0cmluZzogcQogICAgcG9zaXRpb246IDAKICAgIGxpbmVfbnVtYmVyOiAwCiAgICBlbmNvZGluZzogIXJ1YnkvZW5jb2RpbmcgSVNPLTg4NTktMQogICAgYXBwZW5kczogdHJ1ZQogICAgd2FzX3JlYWRhYmxlOiBmYWxzZQogICAgd2FzX3dyaXRhYmxlOiB0cnVlCi0gIXJ1Ynkvb2JqZWN0OlRhcGUKICByZWFkYWJsZTogdHJ1ZQogIHdyaXRhYmxlOiB0cnVlCiAgc3RhdGU6ICFydWJ5L3N0cnVjdDpTdHJpbmdJTzo6U3RhdGUKICAgIHN0cmluZzogdAogICAgcG9zaXRpb246IDAKICAgIGxpbmVfbnVtYmVyOiAwCiAgICBlbmNvZGluZzoKICAgIGFwcGVuZHM6IGZhbHNlCiAgICB3YXNfcmVhZGFibGU6IHRydWUKICAgIHdhc193cml0YWJsZTogdHJ1ZQogIGxhYmVsOiBBCi0gIXJ1Ynkvb2JqZWN0OkFkZHJpbmZvCiAgcGFja2VkOiAiXHgwMlwwXDBQXHg3RlwwXDBceDAxXDBcMFwwXDBcMFwwXDBcMCIKICBwZmFtaWx5OiAyCiAgc29ja3R5cGU6IDEKICBwcm90b2NvbDogNgogIG5hbWU6IDEyNy4wLjAuMQotICFydWJ5L29iamVjdDpBZGRyaW5mbwogIHBhY2tlZDogIlx4MDFcMC9hXDBcMFwwXDBcMFwwXDBcMFwwXDBcMFwwXDBcMFwwXDBcMFwwXDBcMFwwXDBcMFwwXDBcMFwwXDBcMFwwXDBcMFwwXDBcMFwwXDBcMFwwXDBcMFwwXDBcMFwwXDBcMFwwXDBcMFwwXDBcMFwwXDBcMFwwXDBcMFwwXDBcMFwwXDBcMFwwXDBcMFwwXDBcMFwwXDBcMFwwXDBcMFwwXDBcMFwwXDBcMFwwXDBcMFwwXDBcMFwwXDBcMFwwXDBcMFwwXDBcMFwwXDBcMFwwXDBcMFwwXDAiCiAgcGZhbWlseTogMQogIHNvY2t0eXBlOiAxCiAgcHJvdG9jb2w6IDAKLSAhcnVieS9vYmplY3Q6U29ja2V0OjpPcHRpb24KICBmYW1pbHk6IDIKICBsZXZlbDogMQogIGRhdGE6ICJceDAxXDBcMFwwIgogIG9wdG5hbWU6IDkK
