@@ -26,10 +26,7 @@ class Socket
       @data = __as_string(data)
     end
 
-    def family = @family
-    def level = @level
-    def optname = @optname
-    def data = @data
+    attr_reader :family, :level, :optname, :data
     alias to_s data
     def unpack(template) = data.unpack(template)
     def int = sized(4, "int").unpack1("i")
