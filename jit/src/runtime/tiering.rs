@@ -27,6 +27,8 @@ const SHORT_QUEUE: usize = 32;
 const TIME_SHARE: u32 = 10;
 /// A program that has run for this long is likely to go on, and gives the compiler up to half of its further time.
 const LONG_RUN: Duration = Duration::from_millis(400);
+/// What a job is charged until its time is known, so that a burst of them stays within the share too.
+const COST_OF_QUEUED: Duration = Duration::from_micros(300);
 /// Interpreting a body for this many more turns of `PATIENCE` costs about what compiling it does.
 const HEAT_BEYOND_SHARE: u32 = 64;
 /// In microseconds. Code that has cost a multiple of it must be as many times hotter to be compiled again.
@@ -134,9 +136,11 @@ impl Jit {
 
     /// While the compiler has had more than its share of the time, or has a long queue, code must be hotter.
     fn has_turn(&self, heat: u32) -> bool {
-        let is_within_share = || self.time_spent.get() <= allowance(self.started.elapsed());
+        let queued = self.backend.borrow().queue_length();
+        let is_within_share =
+            || self.time_spent.get() + COST_OF_QUEUED * queued as u32 <= allowance(self.started.elapsed());
         (self.config.waits_for_compiler() || heat >= HEAT_BEYOND_SHARE || is_within_share())
-            && self.backend.borrow().queue_length() < SHORT_QUEUE + heat as usize
+            && queued < SHORT_QUEUE + heat as usize
     }
 
     /// After an exit, once the interpreter has seen the rest of the call. A loop is asked for again anyway.
