@@ -8,7 +8,8 @@ end
 
 kept = []
 p growth(:major_gc_count) { GC.start }.positive?, GC.latest_gc_info(:major_by).nil?
-p (1000..1200).cover?(growth(:total_allocated_objects) { 1000.times { kept << Object.new } })
+# The first round also counts what compiling it allocates.
+p (1000..1200).cover?(Array.new(2) { growth(:total_allocated_objects) { 1000.times { kept << Object.new } } }.last)
 p growth(:total_freed_objects) { 5000.times { kept[0] = "text #{it}" }; GC.start } > 4000
 stat = GC.stat
 p stat[:count] == stat[:minor_gc_count] + stat[:major_gc_count], stat[:heap_live_slots] <= stat[:heap_available_slots]
