@@ -16,7 +16,7 @@ rules! {
     small: "1", "0", "2", "3", "-1", "-3", "5", "7", "8", "63", "255", "-256", "1000".
     edge: "MAX", "MIN", "EDGES[n % 18]", "EDGES[n % 18]", "(MAX - 1)", "(MIN + 1)", "2147483648", "4611686018427387904", "0", "-1".
     position: "0", "1", "-1", "`index`", "(`int_variable` & 1)", "(`int_variable` % 2)", "either(`late`, `stray`, 1)", "(n % 5 - 2)".
-    stray: "2", "3", "-3", "-9", "8", "1.9", "o", "q", "Trigger.new { b += 1 }", "Trigger.new { s << \"zz\"; r << 4 }".
+    stray: "2", "3", "-3", "-9", "8", "1.9", "o", "q", "Trigger.new { b += 1 }", "Trigger.new { s << \"zz\"; r << 4 if r.size < 40 }".
     count: "2", "3", "4", "(n % 4)", "(n & 1)", "LIMIT".
     int_variable: "a", "b", "c".
     float_variable: "x", "y".
