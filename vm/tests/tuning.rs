@@ -111,6 +111,13 @@ fn a_change_invalidates_only_code_whose_lookup_it_changes() {
 }
 
 #[test]
+fn an_assignment_from_a_short_array_is_compiled_again_only_once() {
+    let program = "def last(list) = (a, b, c, d, e = list; [a, b, c, d, e].last)\n\
+                   p (1..5000).count { last([it]).nil? }, Lazuli::JIT.stats[:side_exit_count] < 20";
+    assert_eq!(output(&["--jit-threads=0"], program), "5000\ntrue\n");
+}
+
+#[test]
 fn a_program_goes_on_at_the_limit_of_machine_code() {
     let program = "body = (1..60).map { \"sum += list[#{it} % 3] * n\" }.join(';')
         total = 400.times.sum do |index|

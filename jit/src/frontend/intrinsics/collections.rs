@@ -1,7 +1,7 @@
 //! Array and String.
 
 use lazuli_interp::abi::argument::FIXNUM;
-use lazuli_interp::abi::{ClassKey, Encoding, Header, Intrinsic, Kind, Validity, Value, array, string};
+use lazuli_interp::abi::{ClassKey, Encoding, Header, Intrinsic, Kind, Opcode, Validity, Value, array, string};
 
 use super::{ANYTHING, Operands, Specialization, with};
 use crate::frontend::{Builder, DEAD};
@@ -75,7 +75,15 @@ impl<'b> Builder<'b> {
     /// The element at a fixed index, or nil.
     pub(in crate::frontend) fn element(&mut self, array: Id, index: usize) -> Id {
         let index = self.fixnum(index as i64);
-        self.array_at(array, index, self.is_careful() || !self.skips_unseen())
+        self.array_at(array, index, self.is_careful() || !self.skips_unseen() || self.follows_missing_element())
+    }
+
+    /// An Array that was too short for one target of an assignment is too short for the later ones.
+    fn follows_missing_element(&self) -> bool {
+        let (info, pc) = (&self.frame().info, self.frame().pc);
+        let source =
+            |pc: u32| info.code.body().ops.get(pc as usize).filter(|op| op.code == Opcode::Element).map(|op| op.b);
+        source(pc).is_some() && info.profile.blame.keys().any(|&failed| failed < pc && source(failed) == source(pc))
     }
 
     /// An index from the start, and whether it is inside `length`. With `may_be_negative` false, a negative one is outside.
