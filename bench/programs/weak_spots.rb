@@ -1,11 +1,7 @@
 # Operations that are known to be slower than on CRuby. `PART=big_multiply` and the like time one alone.
 require "harness"
-require "bigdecimal"
-require "date"
-require "stringio"
 
 HUGE, LONG, MODULUS = 7**200_000, 3**1_300, 2**2_048 - 1_557
-LINES = "one line of text\n" * 1_000
 ACCENTED = "Grüße aus Köln, " * 20
 
 PARTS = {
@@ -13,9 +9,6 @@ PARTS = {
   "big_to_s" => [-> { HUGE.to_s.size }, 169_020],
   "big_modular_power" => [-> { LONG.pow(LONG, MODULUS).bit_length }, 2_047],
   "big_gcd" => [-> { 200.times.sum { (LONG + it).gcd(MODULUS) } }, 200],
-  "decimal_divide" => [-> { 5_000.times.sum { (BigDecimal(it + 1) / 7).exponent } }, 14_226],
-  "date_strptime" => [-> { 5_000.times.sum { Date.strptime("2024-02-29", "%Y-%m-%d").day } }, 145_000],
-  "stringio_lines" => [-> { 100.times.sum { StringIO.new(LINES).each_line.count } }, 100_000],
   "unicode_upcase" => [-> { 2_000.times.sum { ACCENTED.upcase.bytesize } }, 760_000],
   "encode_utf16" => [-> { 2_000.times.sum { ACCENTED.encode("UTF-16LE").bytesize } }, 1_280_000]
 }.freeze
