@@ -151,7 +151,8 @@ fn open(cx: &mut Cx, this: This, string: Option<Value>, mode: Option<Value>, opt
     stream.opened_for.set(access);
     stream.appends.set(flags & libc::O_APPEND != 0);
     if mode.reads_mark() {
-        stream.obey_mark(cx);
+        // Without a mark the String's own encoding holds, not the one that was named.
+        stream.encoding.set(stream.obey_mark(cx));
     }
     this.touch();
     this.shared.set(Some(stream));
