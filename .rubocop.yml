@@ -19,6 +19,10 @@ Style/StringLiteralsInInterpolation:
 Naming/RescuedExceptionsVariableName:
   PreferredName: error
 
+# Lazuli has no Gemfile, and its `gems.rb` files are not one.
+Bundler:
+  Enabled: false
+
 # A builtin is compiled from its `def` alone, and a file opens with one comment for all its classes.
 Style/FrozenStringLiteralComment:
   Enabled: false

@@ -18,7 +18,7 @@ pub enum Precedence {
     Fallback,
     /// It is faster than the original. The user's copy wins only if another version is named.
     Preferred,
-    /// The original has a native half or is part of the VM, so no copy of it could run.
+    /// The original has a native half or is part of the VM. No copy of it is ever built or loaded.
     Always,
 }
 
@@ -59,22 +59,45 @@ pub enum Purpose {
     Look,
 }
 
-/// Looks for a file among the libraries that the user has installed. Given the built-in file of that name, it gives
-/// the user's only if that one wins.
-pub type Finder = fn(&mut Cx, &Path, Option<File>, Purpose) -> Option<PathBuf>;
+/// How a folder on the load path is searched.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum FolderKind {
+    Plain,
+    /// It belongs to an installed gem, and so seldom changes.
+    Gem,
+    /// It is searched last, since its files would hide a built-in library that they cannot replace.
+    Deferred,
+}
+
+/// Knows the libraries that the user has installed.
+pub trait Finder {
+    /// Looks for a file that is not on the load path. Given the built-in file of that name, it gives the user's only if
+    /// that one wins.
+    fn find(&self, cx: &mut Cx, file: &Path, built_in: Option<File>, purpose: Purpose) -> Result<Option<PathBuf>>;
+
+    /// Where else a file may be that was asked for by its absolute path.
+    fn other_places(&self, path: &Path) -> Vec<PathBuf>;
+
+    fn folder_kind(&self, cx: &Cx, folder: &Path) -> FolderKind;
+
+    /// Gives true if it has replaced `Kernel#require`, which must then be called for this name.
+    fn before_require(&self, cx: &mut Cx, name: &Path) -> Result<bool>;
+
+    fn after_require(&self, cx: &mut Cx, path: &Path) -> Result<()>;
+}
 
 #[derive(Default, Trace)]
 struct Offered {
     #[trace(unsafe_skip)]
     libraries: Cell<&'static [Library]>,
     #[trace(unsafe_skip)]
-    finder: Cell<Option<Finder>>,
+    finder: Cell<Option<&'static dyn Finder>>,
 }
 
 impl Extension for Offered {}
 
 /// Lets `require` find these, and whatever the finder does.
-pub fn offer(cx: &Cx, libraries: &'static [Library], finder: Finder) {
+pub fn offer(cx: &Cx, libraries: &'static [Library], finder: &'static dyn Finder) {
     cx.state::<Offered>().libraries.set(libraries);
     cx.state::<Offered>().finder.set(Some(finder));
 }
@@ -85,8 +108,12 @@ pub fn for_gem(cx: &Cx, gem: &str) -> Option<&'static Library> {
     cx.state::<Offered>().libraries.get().iter().find(|library| library.name == name)
 }
 
-pub(super) fn find_installed(cx: &mut Cx, file: &Path, built_in: Option<File>, purpose: Purpose) -> Option<PathBuf> {
-    cx.state::<Offered>().finder.get()?(cx, file, built_in, purpose)
+pub(super) fn finder(cx: &Cx) -> Option<&'static dyn Finder> {
+    cx.state::<Offered>().finder.get()
+}
+
+pub(super) fn folder_kind(cx: &Cx, folder: &Path) -> FolderKind {
+    finder(cx).map_or(FolderKind::Plain, |finder| finder.folder_kind(cx, folder))
 }
 
 /// The file at a path that starts with [`FOLDER`].

@@ -7,6 +7,8 @@ mod autoload;
 mod exclusion;
 mod features;
 pub mod library;
+mod load_path;
+mod native;
 mod paths;
 mod program;
 mod require;
@@ -14,6 +16,7 @@ mod search;
 
 pub use autoload::offer_did_you_mean;
 use lazuli_interp::Cx;
+pub use native::is_loadable;
 pub use program::Program;
 pub use require::add_load_path;
 

@@ -1,14 +1,12 @@
-//! The paths of source files, and the folders of `$LOAD_PATH`.
+//! The paths of source files.
 
-use std::cell::RefCell;
 use std::ffi::OsStr;
 use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Component, Path, PathBuf};
-use std::rc::Rc;
 
-use lazuli_interp::{Array, Core, Cx, Extension, Result, Str, Trace, Value, raise};
+use lazuli_interp::{Array, Core, Cx, Result, Str, Value, raise};
 
 use super::library;
 use crate::system::host::{self, Grant};
@@ -90,38 +88,4 @@ pub fn expand(cx: &mut Cx, path: &Path) -> Result<PathBuf> {
     }
     let needs_base = path.is_relative() && is_on_disk(cx, path);
     Ok(joined(&if needs_base { std::env::current_dir().unwrap_or_default() } else { PathBuf::new() }, path))
-}
-
-/// The entries of `$LOAD_PATH` as it last was, each made absolute, and the real folder of each.
-#[derive(Default, Trace)]
-struct Resolved {
-    #[trace(unsafe_skip)]
-    entries: RefCell<Vec<PathBuf>>,
-    #[trace(unsafe_skip)]
-    folders: RefCell<Rc<[PathBuf]>>,
-}
-
-impl Extension for Resolved {}
-
-/// The real folders of `$LOAD_PATH`. Only an entry that is new is resolved.
-pub fn load_path(cx: &mut Cx) -> Result<Rc<[PathBuf]>> {
-    let (given, resolved) = (list(cx, "$:"), cx.state::<Resolved>());
-    let is_same =
-        |(entry, known): (Value, &PathBuf)| entry.as_str().is_some_and(|it| it.as_bytes(cx) == bytes_of(known));
-    if given.len() == resolved.entries.borrow().len() && given.iter().zip(resolved.entries.borrow().iter()).all(is_same)
-    {
-        return Ok(resolved.folders.borrow().clone());
-    }
-    let mut entries = Vec::new();
-    for entry in given.iter() {
-        let entry = path_argument(cx, entry).map(|it| as_path(cx, it))?;
-        entries.push(expand(cx, &entry)?);
-    }
-    let (old_entries, old_folders) = (resolved.entries.take(), resolved.folders.take());
-    let known: rustc_hash::FxHashMap<_, _> = old_entries.iter().map(|it| it.as_os_str()).zip(&*old_folders).collect();
-    let resolve = |entry: &PathBuf| known.get(entry.as_os_str()).map_or_else(|| real_path(cx, entry), |&it| it.clone());
-    let folders: Rc<[PathBuf]> = entries.iter().map(resolve).collect();
-    resolved.entries.replace(entries);
-    resolved.folders.replace(folders.clone());
-    Ok(folders)
 }

@@ -4,8 +4,9 @@ use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
 use super::features::is_listed;
+use super::native;
 use super::paths::{self, as_path, bytes_of, expand, is_searched_for, is_source, list, path_argument, real_path};
-use super::search::Wanted;
+use super::search::{Wanted, is_native};
 use lazuli_interp::code::Scope;
 use lazuli_interp::compile::Options;
 use lazuli_interp::model::global::read_only;
@@ -72,7 +73,7 @@ pub(super) fn find_feature(cx: &mut Cx, name: Str, purpose: Purpose) -> Result<F
     if found.is_none() && library::find(cx, &wanted.built_in_place()).is_none() && wanted.is_loaded_as_extension(cx) {
         return Ok(Feature::Loaded);
     }
-    let found = found.or_else(|| wanted.off_load_path(cx, purpose));
+    let found = if found.is_some() { found } else { wanted.elsewhere(cx, purpose)? };
     let Some(source) = found.map(|path| Source::at(cx, path)) else { return Ok(Feature::Missing) };
     let known = cx.state::<Features>().by_real_path.borrow().get(&source.real_path).cloned();
     Ok(if known.is_some_and(|it| is_listed(cx, it.as_ref())) { Feature::Loaded } else { Feature::At(source) })
@@ -140,6 +141,12 @@ fn require(cx: &mut Cx, name: Str) -> Result<bool> {
     if let Some(is_new) = hosted::load(cx, &name.snapshot(cx), true)? {
         return Ok(is_new);
     }
+    let finder = library::finder(cx);
+    if let Some(finder) = finder
+        && finder.before_require(cx, &as_path(cx, name))?
+    {
+        return cx.call(cx.main, "require", &[name.value()]).map(Value::is_truthy);
+    }
     let source = loop {
         let source = match find_feature(cx, name, Purpose::Use)? {
             Feature::Loaded => return Ok(false),
@@ -158,13 +165,16 @@ fn require(cx: &mut Cx, name: Str) -> Result<bool> {
     let (features, key) = (cx.state::<Features>(), source.path.to_string_lossy().into_owned());
     let me = Worker::current(cx);
     features.loading.borrow_mut().insert(key.clone(), me);
-    let outcome = run_source(cx, &source, None);
+    let outcome = if is_native(&source.path) { native::load(cx, &source.path) } else { run_source(cx, &source, None) };
     features.loading.borrow_mut().remove(&key);
     outcome.map_err(|thrown| as_unloadable(cx, thrown, name))?;
     let loaded = list(cx, "$\"");
     cx.check_mutable(loaded.value())?;
     loaded.push(cx, cx.string(bytes_of(&source.path)).value().freeze());
     features.by_real_path.borrow_mut().insert(source.real_path, key);
+    if let Some(finder) = finder {
+        finder.after_require(cx, &source.path)?;
+    }
     Ok(true)
 }
 
@@ -203,7 +213,7 @@ impl Loading {
         let wanted = Wanted::new(cx, given.clone(), given.clone())?;
         let mut found = wanted.on_load_path(cx);
         if found.is_none() && is_searched_for(&given) {
-            found = if is_source(cx, &given) { Some(given) } else { wanted.off_load_path(cx, Purpose::Use) };
+            found = if is_source(cx, &given) { Some(given) } else { wanted.elsewhere(cx, Purpose::Use)? };
         }
         let source = found.map(|path| Source::at(cx, path)).ok_or_else(|| load_error(cx, name))?;
         let wrapper = wrap.filter(|it| it.is_truthy()).map(|wrap| {
@@ -219,8 +229,8 @@ impl LoadPath {
     #[method]
     fn resolve_feature_path(cx: &mut Cx, _: Value, name: Value) -> Result<Option<(Sym, Str)>> {
         let name = path_argument(cx, name)?;
-        let found = Wanted::feature(cx, name)?.find(cx, Purpose::Look);
-        Ok(found.map(|path| (cx.intern("rb"), cx.string(bytes_of(&path)))))
+        let found = Wanted::feature(cx, name)?.find(cx, Purpose::Look)?;
+        Ok(found.map(|path| (cx.intern(if is_native(&path) { "so" } else { "rb" }), cx.string(bytes_of(&path)))))
     }
 }
 

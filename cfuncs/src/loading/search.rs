@@ -4,13 +4,14 @@ use std::cell::RefCell;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
 
 use lazuli_interp::{Cx, Extension, Result, Str, Trace};
 use rustc_hash::FxHashMap;
 
 use super::features::{self, is_listed};
 use super::library::{self, Purpose};
+use super::load_path::LoadPath;
+use super::native;
 use super::paths::{self, as_path, bytes_of, expand, is_searched_for, is_source, real_path};
 
 /// Where each name that is not on the load path was found.
@@ -32,21 +33,29 @@ pub struct Wanted {
     given: PathBuf,
     /// The name with `.rb`. It is absolute, unless it is searched for.
     file: PathBuf,
+    /// The same with `.so`, unless the name asks for Ruby.
+    extension: Option<PathBuf>,
     /// The load path, if it is searched for.
-    folders: Option<Rc<[PathBuf]>>,
+    folders: Option<LoadPath>,
 }
 
 impl Wanted {
     pub fn new(cx: &mut Cx, given: PathBuf, file: PathBuf) -> Result<Wanted> {
         if is_searched_for(&file) && !paths::is_built_in(&file) {
-            Ok(Wanted { given, file, folders: Some(paths::load_path(cx)?) })
+            Ok(Wanted { given, file, extension: None, folders: Some(LoadPath::current(cx)?) })
         } else {
-            Ok(Wanted { given, file: expand(cx, &file)?, folders: None })
+            Ok(Wanted { given, file: expand(cx, &file)?, extension: None, folders: None })
         }
     }
 
     pub fn feature(cx: &mut Cx, name: Str) -> Result<Wanted> {
-        Wanted::new(cx, as_path(cx, name), source_name(name.as_bytes(cx)))
+        let mut wanted = Wanted::new(cx, as_path(cx, name), source_name(name.as_bytes(cx)))?;
+        if !bytes_of(&wanted.given).ends_with(b".rb") {
+            let stem = bytes_of(&wanted.file).strip_suffix(b".rb").unwrap_or_default();
+            let stem = stem.strip_suffix(b".so").or_else(|| stem.strip_suffix(b".o")).unwrap_or(stem);
+            wanted.extension = Some(with_suffix(stem, ".so"));
+        }
+        Ok(wanted)
     }
 
     /// Where it would be among the built-in libraries. One of those stands for an extension of its name too.
@@ -69,7 +78,7 @@ impl Wanted {
             return is_listed(cx, &self.file) || is_listed(cx, &source_name(bytes_of(&self.given)));
         };
         let is_in_folder =
-            |feature: &[u8]| folders.iter().any(|it| bytes_of(&paths::joined(it, &self.file)) == feature);
+            |feature: &[u8]| folders.folders().any(|it| bytes_of(&paths::joined(it, &self.file)) == feature);
         let last_part = Path::new(self.file.file_name().unwrap_or_default());
         let may_match = |feature: &[u8]| feature.ends_with(bytes_of(&self.file)) || !self.is_plain();
         is_listed(cx, &self.file)
@@ -88,34 +97,65 @@ impl Wanted {
         bytes_of(&self.file).split(|&byte| byte == b'/').all(|part| !matches!(part, b"" | b"." | b".."))
     }
 
+    /// The Ruby file, where no built-in library can come before it.
     pub fn on_load_path(&self, cx: &Cx) -> Option<PathBuf> {
+        let is_there = |path: &PathBuf| is_source(cx, path);
         match &self.folders {
-            Some(folders) => folders.iter().map(|it| paths::joined(it, &self.file)).find(|it| is_source(cx, it)),
-            None => is_source(cx, &self.file).then(|| self.file.clone()),
+            Some(folders) if self.is_plain() => folders.early_places(&self.file).find(is_there),
+            Some(folders) => folders.folders().map(|it| paths::joined(it, &self.file)).find(is_there),
+            None => Some(self.file.clone()).filter(is_there),
         }
     }
 
-    /// The built-in file, or the user's installed one.
-    pub fn off_load_path(&self, cx: &mut Cx, purpose: Purpose) -> Option<PathBuf> {
-        self.folders.as_ref()?;
+    /// An extension, a built-in file, or the user's installed one.
+    pub fn elsewhere(&self, cx: &mut Cx, purpose: Purpose) -> Result<Option<PathBuf>> {
+        let Some(folders) = &self.folders else { return Ok(self.by_absolute_path(cx)) };
         if let Some(known) = self.located(cx).filter(|it| is_source(cx, it)) {
-            return Some(known);
+            return Ok(Some(known));
         }
         let place = self.built_in_place();
         let built_in = library::find(cx, &place);
-        let installed =
-            if self.is_extension() { None } else { library::find_installed(cx, &self.file, built_in, purpose) };
-        let found = match installed {
-            Some(installed) => real_path(cx, &installed),
-            None => built_in.and(Some(place))?,
+        if built_in.is_none()
+            && let Some(extension) = &self.extension
+            && let Some(found) = folders.early_places(extension).find(|it| native::is_loadable(cx, it))
+        {
+            return Ok(Some(found));
+        }
+        let Some(found) = self.installed(cx, built_in, purpose)?.or(built_in.and(Some(place))) else {
+            return Ok(self.first_usable(cx, |file| folders.late_places(file).collect()));
         };
         if purpose == Purpose::Use {
             cx.state::<Located>().0.borrow_mut().insert(self.file.clone(), found.clone());
         }
-        Some(found)
+        Ok(Some(found))
     }
 
-    pub fn find(&self, cx: &mut Cx, purpose: Purpose) -> Option<PathBuf> {
-        self.on_load_path(cx).or_else(|| self.off_load_path(cx, purpose))
+    fn installed(&self, cx: &mut Cx, built_in: Option<library::File>, purpose: Purpose) -> Result<Option<PathBuf>> {
+        let Some(finder) = library::finder(cx) else { return Ok(None) };
+        let mut found = if self.is_extension() { None } else { finder.find(cx, &self.file, built_in, purpose)? };
+        if let (None, None, Some(extension)) = (&found, built_in, &self.extension) {
+            found = finder.find(cx, extension, None, purpose)?;
+        }
+        Ok(found.map(|path| real_path(cx, &path)))
     }
+
+    fn by_absolute_path(&self, cx: &Cx) -> Option<PathBuf> {
+        let others = |file: &Path| library::finder(cx).map(|it| it.other_places(file)).unwrap_or_default();
+        self.extension.clone().filter(|it| native::is_loadable(cx, it)).or_else(|| self.first_usable(cx, others))
+    }
+
+    /// The Ruby file in any of its places, or else the extension in any of its own.
+    fn first_usable(&self, cx: &Cx, places: impl Fn(&Path) -> Vec<PathBuf>) -> Option<PathBuf> {
+        let source = places(&self.file).into_iter().find(|it| is_source(cx, it));
+        source.or_else(|| places(self.extension.as_ref()?).into_iter().find(|it| native::is_loadable(cx, it)))
+    }
+
+    pub fn find(&self, cx: &mut Cx, purpose: Purpose) -> Result<Option<PathBuf>> {
+        self.on_load_path(cx).map_or_else(|| self.elsewhere(cx, purpose), |found| Ok(Some(found)))
+    }
+}
+
+/// Whether a file that a `require` has found is an extension.
+pub fn is_native(path: &Path) -> bool {
+    bytes_of(path).ends_with(b".so")
 }

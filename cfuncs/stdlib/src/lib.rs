@@ -33,7 +33,7 @@ use std::sync::LazyLock;
 
 use lazuli_cfuncs::loading::library::{self, Library, Precedence};
 use lazuli_interp::Cx;
-pub use rubygems::{offer_did_you_mean, prefer_built_in};
+pub use rubygems::{offer_did_you_mean, prefer_built_in, serve_as_ruby};
 
 /// A library's folder, the release that it follows, its [`Precedence`], and the files that have a native half.
 macro_rules! library {
@@ -50,11 +50,11 @@ macro_rules! library {
 
 #[rustfmt::skip]
 static LIBRARIES: &[Library] = &[
+    library!(adapters, "4.0.6", Always),
     library!(autoloaded, "4.0.6", Always),
     library!(base64, "0.3.0", Fallback),
     library!(benchmark, "0.5.0", Fallback),
     library!(bigdecimal, "4.0.1", Always, "bigdecimal" => bigdecimal::define),
-    library!(bundler, "4.0.0", Always),
     library!(cgi, "4.0.6", Preferred, "cgi/escape" => cgi::define),
     library!(coverage, "4.0.6", Always, "coverage" => coverage::define),
     library!(csv, "3.3.5", Fallback),
@@ -75,6 +75,7 @@ static LIBRARIES: &[Library] = &[
     library!(io_wait, "0.4.0", Always),
     library!(ipaddr, "1.2.8", Fallback),
     library!(json, "2.18.0", Always, "json" => json::define),
+    library!(lockfile, "4.0.6", Always),
     library!(logger, "1.7.0", Fallback),
     library!(monitor, "4.0.6", Always, "monitor" => monitor::define),
     library!(net_http, "0.9.1", Fallback),
@@ -93,7 +94,6 @@ static LIBRARIES: &[Library] = &[
     library!(random_formatter, "4.0.6", Always, "random/formatter" => random_formatter::define),
     library!(rbconfig, "4.0.6", Always),
     library!(ripper, "4.0.6", Always),
-    library!(ruby_vm, "4.0.6", Always),
     library!(rubygems, "4.0.0", Always, "lazuli/gems" => rubygems::define),
     library!(securerandom, "0.4.1", Fallback),
     library!(shellwords, "0.2.2", Fallback),
@@ -124,5 +124,5 @@ fn read_again(library: &Library) -> Library {
 /// Lets a VM `require` these libraries.
 pub fn offer(cx: &Cx) {
     let is_live = cfg!(debug_assertions) && std::env::var_os("LAZULI_LIVE_LIBRARIES").is_some();
-    library::offer(cx, if is_live { &LIVE_LIBRARIES } else { LIBRARIES }, rubygems::find);
+    library::offer(cx, if is_live { &LIVE_LIBRARIES } else { LIBRARIES }, &rubygems::Gems);
 }

@@ -29,6 +29,7 @@ pub struct Flags {
     pub shows_gc_stats: bool,
     pub prefers_builtin: bool,
     pub omits_did_you_mean: bool,
+    pub omits_gems: bool,
     pub verbose: Value,
     pub frozen_string_literal: Option<bool>,
     searches_for_script: bool,
@@ -259,7 +260,8 @@ impl Flags {
                 "rubyopt" => self.ignores_rubyopt = !is_on,
                 "jit" => self.jit.is_off = !is_on,
                 "all" => self.set_features("frozen-string-literal,rubyopt,jit,gems", is_on),
-                "gems" | "gem" | "did-you-mean" => self.omits_did_you_mean = !is_on,
+                "gems" | "gem" => (self.omits_gems, self.omits_did_you_mean) = (!is_on, !is_on),
+                "did-you-mean" => self.omits_did_you_mean = !is_on,
                 // Neither is ever loaded unasked.
                 "error-highlight" | "syntax-suggest" => {}
                 _ => {

@@ -8,6 +8,7 @@ mod repl;
 
 use std::io::{IsTerminal, Read, Write};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::Path;
 
 use corosensei::stack::DefaultStack;
 use flags::{Flags, Request};
@@ -63,6 +64,13 @@ fn read_program(flags: &mut Flags) -> Result<Program, String> {
             std::io::stdin().read_to_end(&mut text).map_err(|failure| unreadable("-", &failure))?;
             ("-".into(), None)
         }
+        Some(name) if is_gem_command(&name) => {
+            let name = String::from_utf8_lossy(&name).into_owned();
+            text = format!("require 'lazuli/gems/commands'; Gem::Commands.run('{name}')").into();
+            // They use private parts of the original libraries.
+            flags.prefers_builtin = false;
+            (name, None)
+        }
         Some(path) => {
             let (shown, path) = (String::from_utf8_lossy(&path).into_owned(), std::ffi::OsStr::from_bytes(&path));
             text = std::fs::read(path).map_err(|failure| unreadable(&shown, &failure))?;
@@ -70,7 +78,16 @@ fn read_program(flags: &mut Flags) -> Result<Program, String> {
         }
     };
     let text = flags.apply_to_source(text)?;
+    // Under Bundler, RubyGems requires this at each start, even of a child whose RUBYOPT has been replaced.
+    if let Some(setup) = std::env::var("BUNDLER_SETUP").ok().filter(|it| !it.is_empty() && !flags.omits_gems) {
+        flags.program.requires.insert(0, setup);
+    }
     Ok(Program { path, real_path, text, ..std::mem::take(&mut flags.program) })
+}
+
+/// Whether a script's name stands for a command of RubyGems or Bundler. A file of that name comes first.
+fn is_gem_command(name: &[u8]) -> bool {
+    matches!(name, b"gem" | b"bundle" | b"bundler") && !Path::new(std::ffi::OsStr::from_bytes(name)).is_file()
 }
 
 fn unreadable(path: &str, failure: &std::io::Error) -> String {
@@ -85,6 +102,7 @@ fn run(flags: &Flags, program: &Program) -> Ending {
         let mut sampler = None;
         lazuli_jit::define(cx);
         lazuli_stdlib::offer(cx);
+        lazuli_stdlib::serve_as_ruby(cx);
         let outcome = lazuli_cfuncs::define(cx).and_then(|()| {
             sampler = flags.jit.install(cx);
             cx.verbose = flags.verbose;

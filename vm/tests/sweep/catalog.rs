@@ -12,6 +12,7 @@ const STACK_LIMIT: usize = 256 << 10;
 
 /// These libraries are plain Ruby on top of what is swept, or load only beside an installed Ruby.
 const UNSWEPT: [&str; 18] = [
+    "adapters",
     "benchmark",
     "csv",
     "did_you_mean",
@@ -24,7 +25,6 @@ const UNSWEPT: [&str; 18] = [
     "optparse",
     "prism",
     "ripper",
-    "ruby_vm",
     "shellwords",
     "tempfile",
     "tsort",
@@ -77,7 +77,7 @@ fn libraries() -> Vec<String> {
         }
     }
     // It defines nothing, and looks for a Gemfile.
-    names.retain(|name| name != "bundler/setup");
+    names.retain(|name| name != "lazuli/bundler/setup");
     names.sort();
     names
 }

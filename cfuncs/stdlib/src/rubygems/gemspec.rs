@@ -3,6 +3,8 @@
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
+use super::extensions;
+
 pub struct Gem {
     pub name: String,
     pub version: String,
@@ -11,26 +13,39 @@ pub struct Gem {
     /// Whether its files are in the library of its Ruby, and not in its folder.
     pub is_default: bool,
     text: OnceCell<String>,
+    pub require_folders: OnceCell<Vec<PathBuf>>,
 }
 
 impl Gem {
     pub fn new(name: String, version: String, folder: PathBuf, gemspec: Option<PathBuf>) -> Gem {
         let is_default =
             gemspec.as_deref().and_then(Path::parent).is_some_and(|it| it.ends_with("specifications/default"));
-        Gem { name, version, folder, gemspec, is_default, text: OnceCell::new() }
+        Gem { name, version, folder, gemspec, is_default, text: OnceCell::new(), require_folders: OnceCell::new() }
     }
 
-    /// The gem whose gemspec is `NAME-VERSION.gemspec` or `NAME-VERSION-PLATFORM.gemspec`.
+    /// The gem whose gemspec is `NAME-VERSION.gemspec`, or `NAME-VERSION-PLATFORM.gemspec` for this platform.
     pub fn installed(home: &Path, gemspec: PathBuf) -> Option<Gem> {
         let full_name = gemspec.file_name()?.to_str()?.strip_suffix(".gemspec")?;
-        let is_version = |part: &str| part.split('.').next().is_some_and(|it| it.parse::<u64>().is_ok());
-        let mut splits = full_name.match_indices('-').map(|(at, _)| (&full_name[..at], &full_name[at + 1..]));
-        let (name, version) = splits.find_map(|(name, rest)| {
-            let (version, platform) = rest.split_once('-').unwrap_or((rest, "ruby"));
-            (is_version(version) && platform.starts_with(|it: char| it.is_ascii_lowercase())).then_some((name, version))
-        })?;
+        let (name, version, platform) = split_full_name(full_name)?;
+        let is_local = platform.starts_with(std::env::consts::ARCH) && platform.contains("-linux");
         let (name, version, folder) = (name.into(), version.into(), home.join("gems").join(full_name));
-        Some(Gem::new(name, version, folder, Some(gemspec)))
+        (platform == "ruby" || is_local).then(|| Gem::new(name, version, folder, Some(gemspec)))
+    }
+
+    pub fn is_precompiled(&self) -> bool {
+        let full_name = self.folder.file_name().and_then(|it| split_full_name(it.to_str()?));
+        full_name.is_some_and(|(_, _, platform)| platform != "ruby")
+    }
+
+    pub fn extension_folder(&self) -> Option<PathBuf> {
+        let (gems, full_name) = (self.folder.parent()?, self.folder.file_name()?);
+        let home = if gems.ends_with("bundler/gems") { gems } else { gems.parent()? };
+        (!field(self.text(), "extensions").is_empty()).then(|| extensions::folder(home, full_name))
+    }
+
+    /// Whether it has an extension that is not built for Lazuli.
+    pub fn needs_build(&self) -> bool {
+        !self.is_default && self.extension_folder().is_some_and(|it| !it.join("gem.build_complete").exists())
     }
 
     pub fn text(&self) -> &str {
@@ -40,14 +55,37 @@ impl Gem {
         })
     }
 
-    pub fn require_folders(&self) -> Vec<PathBuf> {
-        let named = field(self.text(), "require_paths");
-        if named.is_empty() {
-            vec![self.folder.join("lib")]
-        } else {
-            named.iter().map(|it| self.folder.join(it)).collect()
-        }
+    pub fn require_folders(&self) -> &[PathBuf] {
+        self.require_folders.get_or_init(|| {
+            let mut named = field(self.text(), "require_paths");
+            if named.is_empty() {
+                named.push("lib");
+            }
+            named.iter().map(|it| self.folder.join(it)).chain(self.extension_folder()).collect()
+        })
     }
+}
+
+/// The name, the version and the platform.
+fn split_full_name(full_name: &str) -> Option<(&str, &str, &str)> {
+    let is_version = |part: &str| part.split('.').next().is_some_and(|it| it.parse::<u64>().is_ok());
+    full_name.match_indices('-').find_map(|(at, _)| {
+        let (name, rest) = (&full_name[..at], &full_name[at + 1..]);
+        let (version, platform) = rest.split_once('-').unwrap_or((rest, "ruby"));
+        let is_platform = platform.starts_with(|it: char| it.is_ascii_lowercase());
+        (is_version(version) && is_platform).then_some((name, version, platform))
+    })
+}
+
+/// The name and version of the installed gem that a folder is part of, told from its path.
+pub fn owner_of(folder: &Path) -> Option<(&str, &str)> {
+    folder.ancestors().find_map(|gem| {
+        let parent = gem.parent()?;
+        let (name, version, _) = split_full_name(gem.file_name()?.to_str()?)?;
+        let is_installed = parent.ends_with(extensions::API_VERSION)
+            || parent.ends_with("gems") && parent.with_file_name("specifications").is_dir();
+        is_installed.then_some((name, version))
+    })
 }
 
 /// What stands between quotes.

@@ -2,6 +2,8 @@
 //!
 //! A gem goes on the load path when its first file is required. The library of the Ruby on `PATH` never does, and
 //! neither does a gem that a built-in library stands in for: their files would hide the built-in ones.
+//!
+//! This holds until the real RubyGems is loaded, which then chooses the gems.
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
@@ -29,7 +31,7 @@ impl Installation {
         Installation { places, gems: OnceCell::new() }
     }
 
-    /// Every gem by name. Releases come before prereleases, and the newest first.
+    /// Every gem by name. Source gems come before precompiled ones, releases before prereleases, and the newest first.
     pub fn gems(&self) -> &BTreeMap<String, Vec<Rc<Gem>>> {
         self.gems.get_or_init(|| {
             let mut gems = BTreeMap::<_, Vec<_>>::new();
@@ -40,9 +42,9 @@ impl Installation {
                 }
             }
             for same in gems.values_mut() {
+                let kind = |gem: &Gem| (gem.is_precompiled(), version::is_prerelease(&gem.version));
                 same.sort_by(|one, other| {
-                    let by_kind = version::is_prerelease(&one.version).cmp(&version::is_prerelease(&other.version));
-                    by_kind.then_with(|| version::compare(&other.version, &one.version))
+                    kind(one).cmp(&kind(other)).then_with(|| version::compare(&other.version, &one.version))
                 });
                 same.dedup_by(|later, earlier| later.version == earlier.version);
             }
@@ -50,17 +52,34 @@ impl Installation {
         })
     }
 
-    fn in_library(&self, file: &Path) -> Option<PathBuf> {
-        first_with(&self.places.library_folders, file)
+    /// The main file of the real RubyGems.
+    pub fn rubygems(&self) -> Option<PathBuf> {
+        self.in_library(Path::new("rubygems.rb"))
     }
 
-    fn in_gem(&self, gem: &Gem, file: &Path) -> Option<PathBuf> {
-        if gem.is_default { self.in_library(file) } else { first_with(&gem.require_folders(), file) }
+    pub fn has_bundler(&self) -> bool {
+        self.rubygems().is_some()
+            && (self.in_library(Path::new("bundler.rb")).is_some() || self.gems().contains_key("bundler"))
+    }
+
+    pub fn in_library(&self, file: &Path) -> Option<PathBuf> {
+        if is_extension(file) { None } else { first_with(&self.places.library_folders, file) }
+    }
+
+    fn in_gem(&self, cx: &Cx, gem: &Gem, file: &Path) -> Option<PathBuf> {
+        if is_extension(file) {
+            return Some(gem.extension_folder()?.join(file)).filter(|path| loading::is_loadable(cx, path));
+        }
+        if gem.is_default { self.in_library(file) } else { first_with(gem.require_folders(), file) }
     }
 }
 
 fn first_with(folders: &[PathBuf], file: &Path) -> Option<PathBuf> {
     folders.iter().map(|folder| folder.join(file)).find(|path| path.is_file())
+}
+
+fn is_extension(file: &Path) -> bool {
+    file.extension().is_some_and(|it| it == "so")
 }
 
 #[derive(Default, Trace)]
@@ -78,6 +97,10 @@ pub struct Locator {
     built_in_in_use: RefCell<Vec<&'static str>>,
     /// Whether a lockfile has ruled out the gems that are not active.
     pub is_locked: Cell<bool>,
+    /// Whether the real RubyGems has taken over.
+    pub has_handed_over: Cell<bool>,
+    /// Whether the process is the `vm` command, and not a host.
+    pub is_command: Cell<bool>,
     prefers_built_in: Cell<bool>,
 }
 
@@ -134,7 +157,10 @@ impl Locator {
         }
         let is_open =
             |gem: &&Rc<Gem>| (gem.is_default || !self.is_locked.get()) && self.allows(&gem.name, &gem.version);
-        versions.iter().filter(is_open).cloned().collect()
+        let mut open: Vec<_> = versions.iter().filter(is_open).cloned().collect();
+        // A newer version that CRuby has installed does not displace one that is built for Lazuli.
+        open.sort_by_key(|gem| gem.is_precompiled() || gem.needs_build());
+        open
     }
 
     /// The user's copy of a built-in library, if that wins.
@@ -154,7 +180,7 @@ impl Locator {
 
     fn find_replacement(&self, cx: &Cx, library: &Library, file: &Path) -> Option<(PathBuf, Option<Rc<Gem>>)> {
         let gem = self.replacement(cx, library)?;
-        Some((self.installation(cx).in_gem(&gem, file)?, Some(gem)))
+        Some((self.installation(cx).in_gem(cx, &gem, file)?, Some(gem)))
     }
 
     /// Looks in the gems that are named like the file, then in the Ruby's library, and then in the other gems.
@@ -171,7 +197,7 @@ impl Locator {
             gems.find_map(|gem| {
                 // The Ruby's library has the files of all its default gems.
                 let is_tried = wants_namesakes || !gem.is_default;
-                Some((is_tried.then(|| installation.in_gem(&gem, file))??, Some(gem)))
+                Some((is_tried.then(|| installation.in_gem(cx, &gem, file))??, Some(gem)))
             })
         };
         let (path, gem) =
@@ -181,32 +207,43 @@ impl Locator {
             |gem: &Rc<Gem>| library::for_gem(cx, &gem.name).is_some_and(|it| it.precedence == Precedence::Preferred);
         Some((path, gem.filter(|gem| !is_stray(gem))))
     }
-}
 
-/// The [`library::Finder`].
-pub fn find(cx: &mut Cx, file: &Path, built_in: Option<File>, purpose: Purpose) -> Option<PathBuf> {
-    // The real RubyGems and Bundler would redefine what is built in of them.
-    if !host::is_granted(cx, Grant::Files) || file.starts_with("rubygems") || file.starts_with("bundler") {
-        return None;
+    /// Looks for an installed file, given the built-in one of that name.
+    pub fn find(&self, cx: &mut Cx, file: &Path, built_in: Option<File>, purpose: Purpose) -> Option<PathBuf> {
+        let (path, gem) = match built_in {
+            Some(built_in) => self.find_replacement(cx, built_in.library, file)?,
+            None => self.find_other(cx, file)?,
+        };
+        if let (Some(gem), Purpose::Use) = (gem, purpose) {
+            self.activate(cx, gem);
+        }
+        Some(path)
     }
-    let locator = Locator::of(cx);
-    let found = match built_in {
-        Some(built_in) => locator.find_replacement(cx, built_in.library, file),
-        None => locator.find_other(cx, file),
-    };
-    if purpose == Purpose::Use {
-        match (&found, built_in) {
-            (Some((_, Some(gem))), _) => _ = locator.activate(cx, gem.clone()),
-            (None, Some(built_in)) => locator.built_in_in_use.borrow_mut().push(built_in.library.name),
-            _ => {}
+
+    /// Notes that a file of the built-in library is loaded.
+    pub fn keep_built_in(&self, library: &Library) {
+        let mut in_use = self.built_in_in_use.borrow_mut();
+        if !in_use.contains(&library.name) {
+            in_use.push(library.name);
         }
     }
-    found.map(|(path, _)| path)
+
+    /// RubyGems and Bundler use private parts of the originals, so under them even an older copy wins.
+    pub fn yields_to_any_copy(&self, library: &Library) -> bool {
+        library.precedence == Precedence::Fallback
+            && !self.prefers_built_in.get()
+            && !self.built_in_in_use.borrow().contains(&library.name)
+    }
 }
 
 /// From now on, the user's copy of a built-in library wins only if it is named.
 pub fn prefer_built_in(cx: &Cx) {
     Locator::of(cx).prefers_built_in.set(true);
+}
+
+/// Lets Bundler's child processes run this executable as their `ruby`.
+pub fn serve_as_ruby(cx: &Cx) {
+    Locator::of(cx).is_command.set(true);
 }
 
 /// Makes `DidYouMean` load on its first use, if the Ruby on `PATH` has it.

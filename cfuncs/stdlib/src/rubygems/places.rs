@@ -60,9 +60,12 @@ pub struct Ruby {
 impl Ruby {
     pub fn on_path(cx: &Cx) -> Option<Ruby> {
         let has_ruby = |folder: &PathBuf| folder.is_absolute() && folder.join("ruby").is_file();
+        // Under `vm bundle exec`, the first `ruby` is a link to Lazuli.
+        let is_other = |ruby: &PathBuf| std::env::current_exe().ok().as_ref() != Some(ruby);
         folders_in(cx, "PATH").into_iter().filter(has_ruby).find_map(|folder| {
             let managed = folder.parent().filter(|_| folder.ends_with("shims")).and_then(|it| behind_shim(cx, it));
-            Ruby::at(managed.or_else(|| Some(folder.join("ruby").canonicalize().ok()?.parent()?.parent()?.into()))?)
+            let own = || Some(folder.join("ruby").canonicalize().ok().filter(is_other)?.parent()?.parent()?.into());
+            Ruby::at(managed.or_else(own)?)
         })
     }
 
@@ -80,40 +83,61 @@ impl Ruby {
         let parts =
             [&format!("site_ruby/{version}"), "site_ruby", &format!("vendor_ruby/{version}"), "vendor_ruby", version];
         let inside = |lib| parts.iter().filter(|it| !it.is_empty()).map(move |it| format!("{lib}/ruby/{it}"));
-        let folders: Vec<_> = ["lib64", "lib"].into_iter().flat_map(inside).chain(["share/ruby".into()]).collect();
+        let folders: Vec<_> = ["lib64", "lib"]
+            .into_iter()
+            .flat_map(inside)
+            .chain(["share/rubygems", "share/ruby"].map(String::from))
+            .collect();
         folders.into_iter().map(|folder| self.prefix.join(folder))
     }
 
-    fn gem_folders(&self, cx: &Cx) -> Vec<PathBuf> {
+    /// Those in the user's home, and those of the installation, which start with the one that gems are installed in.
+    fn gem_folders(&self, cx: &Cx) -> (Vec<PathBuf>, Vec<PathBuf>) {
         let version = &self.version;
         let home = PathBuf::from(variable(cx, "HOME").unwrap_or("/".into()));
         let data = variable(cx, "XDG_DATA_HOME").map_or_else(|| home.join(".local/share"), PathBuf::from);
-        let mut folders = vec![home.join(".gem/ruby").join(version), data.join("gem/ruby").join(version)];
+        let personal = vec![home.join(".gem/ruby").join(version), data.join("gem/ruby").join(version)];
+        let mut shared = Vec::new();
         if self.prefix == Path::new("/usr") {
-            folders.push(Path::new("/var/lib/gems").join(version));
+            shared.push(Path::new("/var/lib/gems").join(version));
         }
         let versioned = ["lib/ruby/gems", "lib64/ruby/gems", "share/rubygems-integration"];
-        folders.extend(versioned.map(|it| self.prefix.join(it).join(version)));
-        folders.extend(["share/rubygems-integration/all", "share/gems"].map(|it| self.prefix.join(it)));
-        folders
+        shared.extend(versioned.map(|it| self.prefix.join(it).join(version)));
+        shared.extend(["share/rubygems-integration/all", "share/gems"].map(|it| self.prefix.join(it)));
+        (personal, shared)
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Places {
-    /// The Ruby's own library, in the order of its load path.
+    /// Where the Ruby is installed.
+    pub prefix: Option<PathBuf>,
+    /// Its own library, in the order of its load path.
     pub library_folders: Vec<PathBuf>,
     /// Each has `gems/` and `specifications/`.
     pub gem_folders: Vec<PathBuf>,
+    /// Those of them that are in the user's home.
+    pub personal_gem_folders: Vec<PathBuf>,
+    /// Those that belong to the Ruby.
+    pub shared_gem_folders: Vec<PathBuf>,
 }
 
 impl Places {
     pub fn find(cx: &Cx) -> Places {
         let ruby = Ruby::on_path(cx);
         let named = variable(cx, "GEM_HOME").map(PathBuf::from).into_iter().chain(folders_in(cx, "GEM_PATH"));
+        let (personal, shared) = ruby.as_ref().map(|it| it.gem_folders(cx)).unwrap_or_default();
+        let (personal, shared) = (existing(personal), existing(shared));
         Places {
             library_folders: existing(ruby.iter().flat_map(Ruby::library_folders)),
-            gem_folders: existing(named.chain(ruby.iter().flat_map(|it| it.gem_folders(cx)))),
+            gem_folders: existing(named.chain(personal.clone()).chain(shared.clone())),
+            personal_gem_folders: personal,
+            shared_gem_folders: shared,
+            prefix: ruby.map(|it| it.prefix),
         }
+    }
+
+    pub fn is_library(&self, real_path: &Path) -> bool {
+        self.library_folders.iter().any(|folder| folder.canonicalize().is_ok_and(|it| it == real_path))
     }
 }

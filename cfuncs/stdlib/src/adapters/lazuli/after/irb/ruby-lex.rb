@@ -1,6 +1,7 @@
-# Loads the user's irb, which asks `RubyVM` whether what was typed is complete. Only its lexer sees this one, so
-# that other gems still find `RubyVM` undefined.
-require "irb/version"
+# rubocop:disable Naming/FileName -- it is named like the file that it follows
+# irb asks `RubyVM` whether what was typed is complete. Only its lexer sees this one, so that other gems still find
+# `RubyVM` undefined.
+return unless defined?(IRB::RubyLex)
 
 module IRB
   class RubyLex
@@ -17,5 +18,4 @@ module IRB
     private_constant :RubyVM
   end
 end
-
-require "#{File.dirname($LOAD_PATH.resolve_feature_path("irb/version")[1])}.rb"
+# rubocop:enable Naming/FileName

@@ -1,50 +1,6 @@
-//! Which copy of a library is loaded, with an installation of Ruby that is made here.
+//! Which copy of a library is loaded.
 
-#[allow(dead_code)]
-mod support;
-
-use std::path::PathBuf;
-
-use support::{run, vm};
-
-struct Installation(PathBuf);
-
-impl Installation {
-    /// A Ruby with three default gems. Each file of a gem prints where it is from.
-    fn new(name: &str) -> Installation {
-        let made = Installation(PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("precedence").join(name));
-        _ = std::fs::remove_dir_all(&made.0);
-        made.write("bin/ruby", "");
-        for (gem, version) in [("tsort", "0.2.0"), ("shellwords", "0.1.0"), ("timeout", "9.0.0")] {
-            made.write(&format!("lib/ruby/gems/4.0.0/specifications/default/{gem}-{version}.gemspec"), "");
-            made.write(&format!("lib/ruby/4.0.0/{gem}.rb"), &format!("puts 'default {gem}'"));
-        }
-        made
-    }
-
-    fn write(&self, path: &str, text: &str) {
-        std::fs::create_dir_all(self.0.join(path).parent().unwrap()).unwrap();
-        std::fs::write(self.0.join(path), text).unwrap();
-    }
-
-    fn install(&self, gem: &str, version: &str, gemspec: &str) {
-        self.write(&format!("lib/ruby/gems/4.0.0/specifications/{gem}-{version}.gemspec"), gemspec);
-        self.write(
-            &format!("lib/ruby/gems/4.0.0/gems/{gem}-{version}/lib/{gem}.rb"),
-            &format!("puts '{gem} {version}'"),
-        );
-    }
-
-    /// What the program prints. A built-in library prints nothing.
-    #[track_caller]
-    fn output(&self, flags: &[&str], program: &str) -> String {
-        let mut command = vm(&[flags, &["-e", program]].concat());
-        command.env_clear().env("PATH", self.0.join("bin")).env("HOME", &self.0).current_dir(&self.0);
-        let ran = run(&mut command, b"");
-        assert!(ran.status.success(), "{}", ran.stderr);
-        String::from_utf8_lossy(&ran.stdout).into()
-    }
-}
+use crate::Installation;
 
 #[test]
 fn a_copy_that_is_no_older_wins() {
@@ -61,7 +17,7 @@ fn a_named_copy_wins() {
     let ruby = Installation::new("named");
     ruby.install("logger", "1.0.0", "");
     ruby.install("old", "1.0", "s.add_runtime_dependency(%q<logger>.freeze, [\"< 1.2\".freeze])");
-    ruby.write("Gemfile", "");
+    ruby.write("Gemfile", "gem 'logger'; gem 'shellwords'");
     ruby.write("Gemfile.lock", "GEM\n  specs:\n    logger (1.0.0)\n    shellwords (0.1.0)\n");
     for flags in [&[][..], &["--prefer-builtin"]] {
         assert_eq!(ruby.output(flags, "require 'logger'"), "");
@@ -87,6 +43,25 @@ fn a_library_with_a_native_half_stays_built_in() {
     let ruby = Installation::new("native");
     ruby.install("json", "9.0.0", "");
     assert_eq!(ruby.output(&[], "gem 'json', '9.0.0'; require 'json'; p JSON.parse('[1]')"), "[1]\n");
+}
+
+#[test]
+fn the_load_path_does_not_hide_a_library_with_a_native_half() {
+    let ruby = Installation::new("deferred");
+    ruby.install("json", "9.0.0", "");
+    ruby.write("lib/ruby/gems/4.0.0/gems/json-9.0.0/lib/json/novel.rb", "puts 'novel'");
+    ruby.write("lib/ruby/4.0.0/date.rb", "puts 'default date'");
+    ruby.write("own/zlib.rb", "puts 'own zlib'");
+    let flags = ["-Ilib/ruby/gems/4.0.0/gems/json-9.0.0/lib", "-Ilib/ruby/4.0.0", "-Iown"];
+    assert_eq!(ruby.output(&flags, "%w[json date zlib json/novel].each { require it }"), "own zlib\nnovel\n");
+}
+
+#[test]
+fn a_file_that_is_added_to_a_gem_in_use_is_found() {
+    let ruby = Installation::new("added");
+    ruby.install("leaf", "1.0", "");
+    let program = "require 'leaf'; require 'json'; File.write($:[0] + '/late.rb', 'puts 1'); require 'late'";
+    assert_eq!(ruby.output(&[], program), "leaf 1.0\n1\n");
 }
 
 #[test]

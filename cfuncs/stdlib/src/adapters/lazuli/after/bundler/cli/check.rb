@@ -1,0 +1,1 @@
+Gem::Builds.demand = :built if defined?(Bundler::CLI::Check)

@@ -1,0 +1,11 @@
+return unless defined?(Bundler::Installer)
+
+module Bundler
+  module BuildingInstaller
+    def run(...)
+      Gem::Builds.demand = :buildable
+      super
+    end
+  end
+  Installer.prepend(BuildingInstaller)
+end

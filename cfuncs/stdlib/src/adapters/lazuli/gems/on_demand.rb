@@ -1,0 +1,33 @@
+# Makes the rest of `Gem` load from the real RubyGems when it is used.
+module Gem
+  folder = File.join(File.dirname(File.realpath(Locator.rubygems)), "rubygems")
+  # These files stand alone, so that a program's Versions are of the real class from the start.
+  { Version: "version", Requirement: "requirement", Dependency: "dependency", Platform: "platform",
+    Deprecate: "deprecate", LoadError: "errors" }.each { |name, file| autoload name, "#{folder}/#{file}.rb" }
+  # `const_missing` would do for these, but for `defined?` and for a program that reopens them.
+  %i[VERSION Specification BasicSpecification StubSpecification Exception].each do |name|
+    autoload name, "lazuli/gems/handover"
+  end
+
+  module FastPath
+    def const_missing(name) = Locator.handing_over? ? super : Locator.hand_over && const_get(name)
+
+    private
+
+    def method_missing(name, ...)
+      Locator.may_define?(name) && Locator.hand_over ? public_send(name, ...) : super
+    end
+
+    def respond_to_missing?(name, all)
+      Locator.may_define?(name) && Locator.hand_over ? respond_to?(name, all) : super
+    end
+  end
+
+  module Locator
+    # Other threads wait for the one that loads RubyGems.
+    def self.handing_over? = @loader == Thread.current
+
+    # Ruby asks any object for the conversions.
+    def self.may_define?(name) = !handing_over? && !name.start_with?("to_")
+  end
+end
