@@ -67,34 +67,58 @@ impl Location {
 
     /// The method's bare name, or what stands for one, such as `<main>`.
     pub fn base_label(&self, cx: &Cx) -> String {
+        String::from_utf8_lossy(self.name(cx)).into_owned()
+    }
+
+    fn name<'a>(&self, cx: &'a Cx) -> &'a [u8] {
         match (self.code, self.method) {
-            (Some(code), _) => code.home().body.name.to_string(),
-            (None, method) => method.map_or(String::new(), |method| cx.text(method.original_name)),
+            (Some(code), _) => &code.home().get().body.name.bytes,
+            (None, method) => method.map_or(&[], |method| cx.symbol_bytes(method.original_name)),
         }
     }
 
     pub fn label(&self, cx: &Cx) -> String {
+        let mut label = String::with_capacity(48);
+        self.write_label(cx, &mut label);
+        label
+    }
+
+    fn write_label(&self, cx: &Cx, out: &mut String) {
+        match self.code.map_or(0, |code| code.enclosing().filter(|it| it.body.kind == BodyKind::Block).count()) {
+            0 => {}
+            1 => out.push_str("block in "),
+            levels => out.extend(["block (", itoa::Buffer::new().format(levels), " levels) in "]),
+        }
         let owner = self.code.map_or(self.method.map(|method| method.definer), |code| code.home().owner);
-        let prefix =
-            match self.code.map_or(0, |code| code.enclosing().filter(|it| it.body.kind == BodyKind::Block).count()) {
-                0 => String::new(),
-                1 => "block in ".into(),
-                levels => format!("block ({levels} levels) in "),
-            };
-        format!("{prefix}{}{}", owner.and_then(qualifier).unwrap_or_default(), self.base_label(cx))
+        if let Some((name, mark)) = owner.and_then(qualifier) {
+            out.extend([&*name, mark]);
+        }
+        out.push_str(&String::from_utf8_lossy(self.name(cx)));
     }
 
     pub fn to_string(&self, cx: &Cx) -> String {
-        let line = if self.position.is_some() { format!(":{}", self.line()) } else { String::new() };
-        format!("{}{line}:in '{}'", self.path(), self.label(cx))
+        let mut line = String::with_capacity(self.path().len() + 64);
+        self.write(cx, &mut line);
+        line
+    }
+
+    /// Appends its line of a backtrace.
+    pub fn write(&self, cx: &Cx, out: &mut String) {
+        out.push_str(self.path());
+        if self.position.is_some() {
+            out.extend([":", itoa::Buffer::new().format(self.line())]);
+        }
+        out.push_str(":in '");
+        self.write_label(cx, out);
+        out.push('\'');
     }
 }
 
-/// `Foo#` or `Foo.`, for a class with a name.
-fn qualifier(owner: Class) -> Option<String> {
+/// `Foo` with `#` or `.`, for a class with a name.
+fn qualifier(owner: Class) -> Option<(std::rc::Rc<str>, &'static str)> {
     let (class, mark) =
-        if owner.is_singleton() { (owner.attached().downcast::<ClassData>()?, '.') } else { (owner, '#') };
-    class.name().as_ref().filter(|_| class.has_permanent_name()).map(|name| format!("{name}{mark}"))
+        if owner.is_singleton() { (owner.attached().downcast::<ClassData>()?, ".") } else { (owner, "#") };
+    class.name().filter(|_| class.has_permanent_name()).map(|name| (name, mark))
 }
 
 impl Cx {
@@ -233,7 +257,7 @@ impl Cx {
     /// # Safety
     /// As for `walk_from`.
     pub unsafe fn locations_from(&self, top: *const Record, limit: usize) -> Vec<Location> {
-        let mut found: Vec<Location> = Vec::with_capacity(16);
+        let mut found: Vec<Location> = Vec::with_capacity(limit.saturating_add(2).min(32));
         // Builtins at the end of `found`, from here on, wait for their caller's position.
         let mut placed = 0;
         let mut last_was_builtin = false;

@@ -2,10 +2,8 @@
 //!
 //! Since the scope is fixed, a cached constant needs no check of it, and the JIT knows it.
 
-use std::cell::{Cell, OnceCell, RefCell, UnsafeCell};
+use std::cell::{Cell, OnceCell, UnsafeCell};
 use std::sync::Arc;
-
-use rustc_hash::FxHashMap;
 
 use crate::abi::CodeEntry;
 use crate::bytecode::{Body, BodyKind, CallInfo, Literal, Op, Opcode, Text};
@@ -13,7 +11,7 @@ use crate::call::ivar_cache::IvarCache;
 use crate::call::site::Site;
 use crate::heap::accessors;
 use crate::model::members::List;
-use crate::{Class, Core, Cx, Encoding, Extension, Gc, Native, Str, Survivors, Sym, Trace, Tracer, Value};
+use crate::{Class, Core, Cx, Gc, Native, Sym, Trace, Tracer, Value};
 
 /// The classes that are open around some code, and the refinements that are active in it.
 #[derive(Trace)]
@@ -264,31 +262,6 @@ impl Code {
     }
 }
 
-/// Frozen Strings that are shared by their contents, for as long as something uses them.
-#[derive(Default)]
-struct InternedStrings {
-    all: RefCell<FxHashMap<Text, Str>>,
-    young: RefCell<Vec<Str>>,
-}
-
-// SAFETY: it refers to cells only weakly, and forgets those that die.
-unsafe impl Trace for InternedStrings {
-    fn trace(&self, _: &mut Tracer) {}
-}
-
-impl Extension for InternedStrings {
-    fn forget_dead(&self, survivors: &Survivors) {
-        let is_live = |string: Str| survivors.contains(string.value().bits() as *const u8);
-        let mut all = self.all.borrow_mut();
-        for dead in self.young.take().into_iter().filter(|&string| !is_live(string)) {
-            all.remove(&dead.to_text());
-        }
-        if survivors.is_full() {
-            all.retain(|_, string| is_live(*string));
-        }
-    }
-}
-
 impl Cx {
     pub fn new_code(&self, body: Arc<Body>, scope: Gc<Scope>, parent: Option<Code>, owner: Option<Class>) -> Code {
         let params = &body.params;
@@ -323,27 +296,6 @@ impl Cx {
         let copy = self.new_code(code.body.clone(), code.scope(), None, Some(owner));
         copy.is_ruby2_keywords.set(code.is_ruby2_keywords.get());
         copy
-    }
-
-    /// The one frozen String with these contents, as from `-"text"`.
-    pub fn interned_string(&self, bytes: &[u8], encoding: Encoding) -> Str {
-        self.intern_with(Text::new(bytes, encoding), || self.string_in(bytes, encoding))
-    }
-
-    /// `interned_string`, which is the frozen `string` itself if it is the first with its contents.
-    pub fn intern_frozen(&self, string: Str) -> Str {
-        self.intern_with(string.to_text(), || string)
-    }
-
-    fn intern_with(&self, text: Text, make: impl FnOnce() -> Str) -> Str {
-        let table = self.state::<InternedStrings>();
-        *table.all.borrow_mut().entry(text).or_insert_with(|| {
-            let string = make();
-            string.validity();
-            string.value().freeze();
-            table.young.borrow_mut().push(string);
-            string
-        })
     }
 
     fn literal(&self, literal: &Literal) -> Value {

@@ -1,7 +1,7 @@
 //! Ruby's implicit conversions, and the traits that apply them to a builtin's parameters and result.
 
-use num_bigint::BigInt;
-use num_traits::{FromPrimitive, ToPrimitive};
+use lazuli_text::big::{self, BigInt};
+use num_traits::ToPrimitive;
 
 use crate::heap::Kind;
 use crate::{Array, Core, Cx, Gc, Hash, Name, Native, Object, Result, Str, Sym, Thrown, Validity, Value, raise, sym};
@@ -222,7 +222,7 @@ impl Cx {
 
     #[cold]
     fn to_f64_slowly(&mut self, value: Value) -> Result<f64> {
-        if let Some(number) = value.as_bignum().and_then(BigInt::to_f64) {
+        if let Some(number) = value.as_bignum().map(big::to_float) {
             return Ok(number);
         }
         if !self.is_a(value, Core::Numeric) {
@@ -236,7 +236,7 @@ impl Cx {
         if number.abs() < Value::MAX_FIXNUM as f64 {
             return Ok(Value::fixnum(number as i64));
         }
-        let whole = BigInt::from_f64(number).map(|whole| self.big_integer(whole));
+        let whole = big::from_float(number).map(|whole| self.big_integer(whole));
         whole.ok_or_else(|| self.error(Core::FloatDomainError, lazuli_text::float_to_s(number)))
     }
 

@@ -91,6 +91,7 @@ unsafe impl Trace for Destination {
 
 /// Why a call found no method to run.
 #[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(u8)]
 pub enum Missing {
     Undefined,
     /// The same, for a call that could have reached a private method.

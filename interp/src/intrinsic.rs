@@ -10,14 +10,16 @@ pub enum Intrinsic {
     Add, Subtract, Multiply, Divide, Modulo, Power, Negate, Abs, Less, LessOrEqual, Greater, GreaterOrEqual, Equal, Compare,
     BitAnd, BitOr, BitXor, BitNot, BitAt, ShiftLeft, ShiftRight, Succ, Pred, IsZero, IsPositive, IsNegative, IsEven, IsOdd,
     ToFloat, Truncate, Floor, Ceil, IsNan,
+    // Rational and Complex
+    FromParts, NewComplex,
     // Math
     Sqrt, Sin, Cos, Exp,
     // BasicObject, Kernel, Module and Class
     Identical, CaseEqual, NotEqual, Not, AlwaysTrue, AlwaysFalse, IsA, InstanceOf, ClassOf, Itself, IsFrozen, Freeze, BlockGiven, Send,
-    PublicSend, RespondTo,
+    PublicSend, RespondTo, GetIvar, SetIvar,
     Dup, ModuleCaseEqual, New, ProcCall, Nothing, Lambda, NewProc, Allocate,
     // Enumerable
-    HasPlainEach, IsGivenLambda, LambdaSpreads, CountsArguments, PlainParameterCount,
+    HasPlainEach, YieldsSingly, IsGivenLambda, LambdaSpreads, CountsArguments, PlainParameterCount,
     // String
     GetByte, SetByte, ByteSize, StringIsEmpty, StringToS, StringSize,
     // Array
@@ -63,5 +65,24 @@ impl Cx {
         (is_plain || each.definer.name().as_deref() == Some("Set"))
             && each.is_builtin()
             && each.original_name == sym::EACH
+    }
+
+    pub fn is_enumerators_each(&self, each: Method) -> bool {
+        each.is_builtin() && each.definer == self.core(Core::Enumerator) && each.original_name == sym::EACH
+    }
+
+    /// Whether a method is a builtin iterator that always yields one value, which is not a Hash's pair.
+    pub fn yields_singly(&self, method: Method) -> bool {
+        let is_of = |class| method.definer == self.core(class);
+        method.is_builtin()
+            && match self.symbol_bytes(method.original_name) {
+                b"times" | b"upto" | b"downto" => is_of(Core::Integer),
+                b"each_byte" | b"each_char" | b"each_line" | b"each_codepoint" => is_of(Core::String),
+                b"each" | b"reverse_each" => is_of(Core::Array) || is_of(Core::Range),
+                b"map" | b"select" | b"each_index" | b"combination" | b"permutation" => is_of(Core::Array),
+                b"each_key" | b"each_value" => is_of(Core::Hash),
+                b"each_cons" | b"each_slice" => is_of(Core::Enumerable),
+                _ => false,
+            }
     }
 }

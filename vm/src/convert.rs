@@ -250,7 +250,7 @@ from_ruby! {
     bool => |vm, value| vm.raw(&value).map(Raw::is_truthy),
     f32 => |vm, value| f64::from_ruby(value, vm).map(|it| it as f32),
     f64 => |vm, value| vm.cast(&value, "Float", |raw| {
-        raw.as_float().or_else(|| raw.as_fixnum().map_or_else(|| raw.as_bignum()?.to_f64(), |it| it.to_f64()))
+        raw.as_float().or_else(|| raw.as_fixnum().map_or_else(|| ToPrimitive::to_f64(raw.as_bignum()?), |it| it.to_f64()))
     }),
     char => |vm, value| {
         String::from_ruby(value, vm)?.parse().map_err(|_| Error::new("ArgumentError", "expected one character"))

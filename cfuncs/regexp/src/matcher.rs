@@ -157,7 +157,7 @@ impl Matcher {
         if rest.len() > FIRST_WINDOW && !tries_once {
             return self.find_in_windows(program, subject, start, FIRST_WINDOW, poll);
         }
-        let Some(code) = program.code(anchored) else {
+        let Some(code) = program.code_if_worthwhile(anchored, rest.len()) else {
             let search = if tries_once { Search::At(start) } else { Search::Forward(start) };
             return self.backtrack(program, subject, search, start, poll);
         };

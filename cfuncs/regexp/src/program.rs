@@ -1,6 +1,6 @@
 //! A regexp made ready for one kind of subject. Each engine's code is built the first time it is needed.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 
 use lazuli_text::Encoding;
 use memchr::memmem::Finder;
@@ -15,6 +15,11 @@ const LONGEST_CHAR: usize = 6;
 
 const NANOS_PER_BYTE: u64 = 20;
 const NANOS_PER_NODE: u64 = 2;
+
+/// The backtracker searches about this many bytes while PCRE2 compiles a node, or a range of a set.
+const BYTES_PER_COMPILED_ITEM: usize = 4;
+/// What a search costs it besides its text, as a number of bytes.
+const BYTES_PER_SEARCH: usize = 16;
 
 /// The text that every match starts with.
 pub(crate) struct Prefix {
@@ -43,6 +48,8 @@ pub(crate) struct Program {
     /// PCRE2's code for searching, and for matching at one position; then both with callouts.
     codes: [OnceCell<Option<Code>>; 4],
     bytecode: OnceCell<Box<Bytecode>>,
+    /// How many more bytes the backtracker may search before compiling for PCRE2 would have been cheaper.
+    trial_bytes: Cell<usize>,
     required: OnceCell<Box<Required>>,
     encoding: Encoding,
     tree: Tree,
@@ -70,14 +77,24 @@ impl Program {
         let char_len = if last <= 0xFF { 1 } else { LONGEST_CHAR };
         // `\Z` leaves room for one more character.
         let tail_chars = (ends_anchored(&tree.root) && !needs_origin).then(|| tree.root.max_len()).flatten();
-        let mut nodes = 0;
-        tree.root.walk(&mut |_| nodes += 1);
+        let (mut nodes, mut ranges, mut is_unrolled) = (0, 0, false);
+        tree.root.walk(&mut |node| {
+            nodes += 1;
+            match node {
+                Node::Set(set) => ranges += set.ranges().partition_point(|range| range.0 <= last),
+                Node::Repeat { min, max, .. } => is_unrolled |= max.unwrap_or(*min) > 4,
+                _ => {}
+            }
+        });
+        let is_memoizable = tree.is_memoizable();
+        let trial_bytes =
+            if is_memoizable && !is_unrolled { BYTES_PER_COMPILED_ITEM * (nodes as usize + ranges) } else { 0 };
         let inlined = Inlined::of(&tree).map(Box::new);
         let for_pcre = inlined.as_ref().map_or(&tree, |it| &it.tree);
         let scans = RepeatedScans::of(for_pcre);
         Self {
             tail_len: tail_chars.and_then(|chars| chars.checked_add(1)?.checked_mul(char_len)),
-            nanos_per_byte: tree.is_memoizable().then_some(NANOS_PER_BYTE + NANOS_PER_NODE * nodes),
+            nanos_per_byte: is_memoizable.then_some(NANOS_PER_BYTE + NANOS_PER_NODE * nodes),
             rescans: for_pcre.root.any(&|node| scans.contains(node)),
             min_len: tree.root.min_len(),
             prefix: prefix.map(Box::new),
@@ -87,6 +104,7 @@ impl Program {
             inlined,
             codes: Default::default(),
             bytecode: OnceCell::new(),
+            trial_bytes: Cell::new(trial_bytes),
             required: OnceCell::new(),
             encoding,
             tree,
@@ -99,6 +117,26 @@ impl Program {
     #[inline(always)]
     pub fn code(&self, anchored: bool) -> Option<&Code> {
         self.codes[usize::from(anchored)].get_or_init(|| self.compile(anchored, false)).as_ref()
+    }
+
+    /// `code` for a search of `len` bytes. The first short ones get none, since many a regexp is used only once.
+    #[inline(always)]
+    pub fn code_if_worthwhile(&self, anchored: bool, len: usize) -> Option<&Code> {
+        match self.codes[usize::from(anchored)].get() {
+            Some(code) => code.as_ref(),
+            None => self.code_after_trial(anchored, len),
+        }
+    }
+
+    #[cold]
+    fn code_after_trial(&self, anchored: bool, len: usize) -> Option<&Code> {
+        let left = self.trial_bytes.get().checked_sub(len.saturating_add(BYTES_PER_SEARCH));
+        self.trial_bytes.set(left.unwrap_or(0));
+        if left.is_some() { None } else { self.code(anchored) }
+    }
+
+    pub fn end_trial(&self) {
+        self.trial_bytes.set(0);
     }
 
     /// `code` that calls out wherever a `Watch` must know.

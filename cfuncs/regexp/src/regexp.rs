@@ -1,6 +1,6 @@
 //! A checked pattern, what Ruby can ask about it, and its program for each kind of subject.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 
 use lazuli_text::{Encoding, Validity};
 
@@ -11,6 +11,8 @@ use crate::{Error, MatchError, Name, Options, Subject, Warning, syntax};
 pub struct Regexp {
     ascii: OnceCell<Box<Program>>,
     others: OnceCell<Box<Variant>>,
+    /// The tree from checking the pattern, and the encoding that it is in, until a program takes it.
+    parsed: Cell<Option<Box<(syntax::Tree, Encoding)>>>,
     source: Box<[u8]>,
     names: Box<[Name]>,
     groups: usize,
@@ -50,10 +52,16 @@ impl Regexp {
             source: source.into(),
             groups: tree.groups,
             linear: tree.is_linear(),
-            names: tree.names.into(),
+            names: tree.names.clone().into(),
+            parsed: Cell::new(Some(Box::new((tree, parsed_as)))),
             encoding: fixed.unwrap_or(Encoding::US_ASCII),
             options: options.with(Options::FIXED_ENCODING, fixed.is_some()),
         })
+    }
+
+    /// Frees what was kept so that the first search need not parse the pattern again.
+    pub fn shrink(&self) {
+        self.parsed.take();
     }
 
     pub fn source(&self) -> &[u8] {
@@ -95,9 +103,18 @@ impl Regexp {
 
     /// Roughly how many bytes dropping this would free. It grows as programs are compiled.
     pub fn heap_size(&self) -> usize {
+        self.source.len() + size_of_val(&self.names[..]) + self.programs().map(Program::size).sum::<usize>()
+    }
+
+    /// Sends even short searches to PCRE2 from now on, for the kinds of subject that it has had. For tests.
+    #[doc(hidden)]
+    pub fn end_trials(&self) {
+        self.programs().for_each(Program::end_trial);
+    }
+
+    fn programs(&self) -> impl Iterator<Item = &Program> {
         let variants = std::iter::successors(self.others.get(), |variant| variant.next.get());
-        let programs = variants.map(|variant| &variant.program).chain(self.ascii.get().map(Box::as_ref));
-        self.source.len() + size_of_val(&self.names[..]) + programs.map(Program::size).sum::<usize>()
+        variants.map(|variant| &variant.program).chain(self.ascii.get().map(Box::as_ref))
     }
 
     #[inline(always)]
@@ -120,7 +137,11 @@ impl Regexp {
         if !compatible {
             return Err(MatchError::IncompatibleEncoding);
         }
-        let build = |encoding| match syntax::parse(&self.source, encoding, self.options) {
+        let parse = |encoding| match self.parsed.take() {
+            Some(parsed) if parsed.1 == encoding => Ok(parsed.0),
+            _ => syntax::parse(&self.source, encoding, self.options),
+        };
+        let build = |encoding| match parse(encoding) {
             Ok(tree) => Ok(Program::new(tree, encoding, ascii)),
             Err(error) => Err(MatchError::Pattern(Box::new(error))),
         };

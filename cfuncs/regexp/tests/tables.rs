@@ -63,9 +63,10 @@ fn answers(matcher: &mut Matcher, row: &[&str]) -> Vec<Vec<u8>> {
     let [_, _, _, text, from] = *row else { return vec![describe(&regexp)] };
     let text = decode(text);
     let same: Vec<_> = (0..=text.len()).collect();
-    // The first rounds are interpreted and the last are JIT-compiled.
-    let mut answers: Vec<_> =
-        (0..6).map(|_| search(matcher, &regexp, Subject::new(&text, encoding), from, &same)).collect();
+    // The first round may go to the backtracker. Then PCRE2 interprets some, and the last are JIT-compiled.
+    let mut answers = vec![search(matcher, &regexp, Subject::new(&text, encoding), from, &same)];
+    regexp.end_trials();
+    answers.extend((0..6).map(|_| search(matcher, &regexp, Subject::new(&text, encoding), from, &same)));
     // UTF-32 always goes to the backtracker.
     let wide = Encoding::find(b"UTF-32LE").unwrap();
     if encoding == Encoding::UTF_8

@@ -131,6 +131,9 @@ fn hand_over(cx: &mut Cx, next: Gc<Fiber>) {
 }
 
 /// Suspends the current fiber and runs `next`. It returns when something switches back.
+///
+/// The processor mispredicts each return that follows a switch, so there are as few calls as can be on the way here.
+#[inline(always)]
 pub fn switch(cx: &mut Cx, next: Gc<Fiber>) {
     let current = Scheduler::of(cx).fiber();
     if current == next {
@@ -157,7 +160,7 @@ pub fn switch(cx: &mut Cx, next: Gc<Fiber>) {
     cx.fiber_specials = specials;
 }
 
-#[inline(never)]
+#[inline(always)]
 fn run_hub(cx: &mut Cx, hub: Gc<Fiber>) {
     let scheduler = Scheduler::of(cx);
     while scheduler.fiber() != hub {

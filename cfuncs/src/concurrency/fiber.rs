@@ -154,6 +154,7 @@ fn packed(cx: &Cx, args: Args) -> Message {
     Message::Value(if args.len() > 1 { cx.array(&args).value() } else { args.first().copied().unwrap_or_default() })
 }
 
+#[inline(always)]
 fn pass_control(cx: &mut Cx, target: Gc<Fiber>, message: Message) -> Result<Value> {
     let current = Scheduler::of(cx).fiber();
     target.touched().message.set(message);
@@ -199,6 +200,7 @@ fn start_if_new(cx: &mut Cx, fiber: Gc<Fiber>, args: Args) -> Result<()> {
     Ok(())
 }
 
+#[inline(always)]
 fn resume(cx: &mut Cx, fiber: Gc<Fiber>, args: Args, message: Message) -> Result<Value> {
     let current = Scheduler::of(cx).fiber();
     let refusal = match fiber.stage.get() {
@@ -281,6 +283,7 @@ impl Fibers {
     }
 
     #[method]
+    #[inline(always)]
     fn resume(cx: &mut Cx, this: Gc<Fiber>, args: Args) -> Result<Value> {
         resume(cx, this, args, packed(cx, args))
     }
@@ -291,6 +294,7 @@ impl Fibers {
     }
 
     #[method("yield", singleton)]
+    #[inline(always)]
     fn suspend(cx: &mut Cx, _: Value, args: Args) -> Result<Value> {
         let current = Scheduler::of(cx).fiber();
         if current.host_calls.get() > 0 {

@@ -2,7 +2,7 @@
 
 use lazuli_interp::heap::ClassKey;
 use lazuli_interp::{Array, Core, Cx, Encoding, Kind, Result, Str, Sym, Validity, Value, raise, sym};
-use num_bigint::{BigInt, Sign};
+use lazuli_text::big::{self, BigUint};
 use rustc_hash::FxHashSet;
 
 use super::{VERSION, tag};
@@ -96,9 +96,9 @@ impl<'a> Reader<'a> {
     }
 
     pub fn big_integer(&mut self) -> Result<Value> {
-        let sign = if self.byte()? == b'-' { Sign::Minus } else { Sign::Plus };
+        let is_negative = self.byte()? == b'-';
         let len = self.count()? * 2;
-        self.take(len, |cx, bytes| cx.big_integer(BigInt::from_bytes_le(sign, bytes)))
+        self.take(len, |cx, bytes| cx.big_integer(big::with_sign(is_negative, BigUint::from_le_bytes(bytes))))
     }
 
     /// A symbol where nothing else may stand.

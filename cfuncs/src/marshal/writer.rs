@@ -1,7 +1,7 @@
 //! Writing numbers, symbols, variables and links.
 
 use lazuli_interp::{Array, Cx, Encoding, Result, Str, Sym, Value};
-use num_bigint::{BigInt, Sign};
+use lazuli_text::big::{BigInt, Magnitude, Sign};
 use rustc_hash::FxHashMap;
 
 use super::{VERSION, tag};
@@ -77,9 +77,9 @@ impl<'a> Writer<'a> {
     }
 
     pub fn big_integer(&mut self, number: &BigInt) {
-        let (sign, mut bytes) = number.to_bytes_le();
+        let mut bytes = number.magnitude().to_le_bytes().into_vec();
         bytes.resize(bytes.len().next_multiple_of(2), 0);
-        self.out.extend([tag::BIGNUM, if sign == Sign::Minus { b'-' } else { b'+' }]);
+        self.out.extend([tag::BIGNUM, if number.sign() == Sign::Negative { b'-' } else { b'+' }]);
         self.count(bytes.len() / 2);
         self.out.extend(bytes);
     }

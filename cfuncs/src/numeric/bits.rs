@@ -1,11 +1,10 @@
 //! Integers as strings of bits, in two's complement with the sign repeated forever.
 
 use lazuli_interp::{Cx, FromValue, Range, Result, Value, methods, raise, sym};
-use num_bigint::BigInt;
+use lazuli_text::big::{self, Magnitude};
 
-use super::Number::{self, Big, Float, Small};
+use super::Number::{self, Float, Small};
 use super::coerce::coerce_bits;
-use super::operators::wide_integer;
 
 const WIDEST_SHIFT: i64 = 1 << 40;
 
@@ -32,12 +31,12 @@ fn shift_left(cx: &mut Cx, number: Number, distance: i64) -> Result<Value> {
     Ok(match number {
         Small(0) => Value::fixnum(0),
         Small(small) if distance <= 0 => Value::fixnum(small >> (-distance).min(63)),
-        Small(small) if distance < 64 => wide_integer(cx, i128::from(small) << distance),
-        _ if distance <= 0 => cx.big_integer(&*number.big() >> distance.unsigned_abs()),
+        Small(small) if distance < 64 => cx.wide_integer(i128::from(small) << distance),
+        _ if distance <= 0 => cx.big_integer(&*number.big() >> distance.unsigned_abs() as usize),
         _ if distance > WIDEST_SHIFT => raise!(cx, RangeError, "shift width too big"),
         _ => {
             cx.check_allocation(distance as usize / 8)?;
-            cx.big_integer(&*number.big() << distance)
+            cx.big_integer(&*number.big() << distance as usize)
         }
     })
 }
@@ -75,9 +74,8 @@ impl Bits {
     #[method("&", intrinsic = BitAnd)]
     fn and(cx: &mut Cx, this: Value, other: Value) -> Result<Value> {
         // Masking a product back to a word is the most common use of a bignum.
-        if let (Some(big), Some(mask @ 0..)) = (this.as_bignum(), other.as_fixnum()) {
-            let low = big.iter_u64_digits().next().unwrap_or_default() as i64;
-            return Ok(Value::fixnum(mask & if Big(big).is_negative() { low.wrapping_neg() } else { low }));
+        if let (Some(number), Some(mask @ 0..)) = (this.as_bignum(), other.as_fixnum()) {
+            return Ok(Value::fixnum(mask & big::low_word(number) as i64));
         }
         bitwise!(cx, this & other, sym::AND)
     }
@@ -121,7 +119,7 @@ impl Bits {
             (_, start, Some(len)) => bit_field(cx, this, start, position(len))?,
             (_, ..0, _) => Value::fixnum(0),
             (Small(small), index, _) => Value::fixnum(small >> index.min(63) & 1),
-            (_, index, _) => Value::fixnum(this.big().bit(index as u64).into()),
+            (_, index, _) => Value::fixnum(big::bit_at(&this.big(), index as usize).into()),
         })
     }
 
@@ -129,7 +127,7 @@ impl Bits {
     fn bit_length(_: &Cx, this: Value) -> u64 {
         match Number::receiver(this) {
             Small(small) => (64 - (small ^ (small >> 63)).leading_zeros()).into(),
-            number if number.is_negative() => BigInt::bits(&!&*number.big()),
+            number if number.is_negative() => (!&*number.big()).bits(),
             number => number.big().bits(),
         }
     }

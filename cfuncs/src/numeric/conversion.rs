@@ -5,14 +5,15 @@ use lazuli_interp::{Core, Cx, Result, Str, Value, methods, raise, sym};
 use lazuli_text::Pace;
 use lazuli_text::parse::{self, Radix};
 
-use super::Number;
+use super::{Number, exact};
 
-/// Gives nil in place of an error if the keywords say `exception: false`.
-fn leniently(cx: &mut Cx, keywords: Keywords, convert: impl FnOnce(&mut Cx) -> Result<Value>) -> Result<Value> {
+/// Gives nil in place of an error if the keywords say `exception: false`. It tells `convert`, which may spare itself
+/// the raising.
+fn leniently(cx: &mut Cx, keywords: Keywords, convert: impl FnOnce(&mut Cx, bool) -> Result<Value>) -> Result<Value> {
     match if keywords.0.is_some() { keywords.only(cx, ["exception"])? } else { [None] } {
-        [None | Some(Value::TRUE)] => convert(cx),
+        [None | Some(Value::TRUE)] => convert(cx, false),
         [Some(Value::FALSE)] => {
-            convert(cx).or_else(|thrown| cx.rescue(thrown, Core::StandardError).map(|_| Value::NIL))
+            convert(cx, true).or_else(|thrown| cx.rescue(thrown, Core::StandardError).map(|_| Value::NIL))
         }
         [Some(other)] => {
             raise!(cx, ArgumentError, "expected true or false as exception: {}", cx.inspect(other)?.lossy())
@@ -71,19 +72,19 @@ pub fn parsed_complex(cx: &mut Cx, parsed: parse::Complex) -> Result<Value> {
     cx.call_original(cx.core(Core::Complex).value(), constructor, &parts)
 }
 
-fn integer_from_text(cx: &mut Cx, text: Str, radix: Radix) -> Result<Value> {
+fn integer_from_text(cx: &mut Cx, text: Str, radix: Radix, is_lenient: bool) -> Result<Value> {
     match parse_text(cx, text, |bytes, pace| parse::strict_integer(bytes, radix, pace))? {
         Some(integer) => Ok(parsed_integer(cx, integer)),
+        None if is_lenient => Ok(Value::NIL),
         None => invalid_value(cx, "Integer", text),
     }
 }
 
-/// `Integer(value)`.
+/// `Integer(value)`, for what is not a String.
 fn explicit_integer(cx: &mut Cx, value: Value) -> Result<Value> {
-    match (Number::of(value), value.as_str()) {
-        (Some(Number::Float(float)), _) => return cx.float_to_integer(float),
-        (Some(_), _) => return Ok(value),
-        (_, Some(text)) => return integer_from_text(cx, text, Radix::LITERAL),
+    match Number::of(value) {
+        Some(Number::Float(float)) => return cx.float_to_integer(float),
+        Some(_) => return Ok(value),
         _ if value.is_nil() => raise!(cx, TypeError, "can't convert nil into Integer"),
         _ => {}
     }
@@ -93,7 +94,7 @@ fn explicit_integer(cx: &mut Cx, value: Value) -> Result<Value> {
         Err(thrown) => _ = cx.rescue(thrown, Core::Exception)?,
     }
     match cx.try_to_str(value)? {
-        Some(text) => integer_from_text(cx, text, Radix::LITERAL),
+        Some(text) => integer_from_text(cx, text, Radix::LITERAL, false),
         None => cx.convert(value, "Integer", "to_i", |it| it.is_integer().then_some(it)),
     }
 }
@@ -118,21 +119,31 @@ impl Conversions {
     #[method("Integer", module_function)]
     fn integer(cx: &mut Cx, _: Value, value: Value, base: Option<Value>, keywords: Keywords) -> Result<Value> {
         let base = base.and_then(Value::non_nil).map(|base| cx.to_i64(base)).transpose()?;
-        leniently(cx, keywords, |cx| {
-            let Some(base) = base.filter(|&base| base != 0) else { return explicit_integer(cx, value) };
+        leniently(cx, keywords, |cx, is_lenient| {
+            let Some(base) = base.filter(|&base| base != 0) else {
+                return match value.as_str() {
+                    Some(text) => integer_from_text(cx, text, Radix::LITERAL, is_lenient),
+                    None if is_lenient && value.is_nil() => Ok(value),
+                    None => explicit_integer(cx, value),
+                };
+            };
             let Some(text) = cx.try_to_str(value)? else {
                 raise!(cx, ArgumentError, "base specified for non string value");
             };
             let radix = Radix::new(base).map_err(|error| cx.error(Core::ArgumentError, error.message))?;
-            integer_from_text(cx, text, radix)
+            integer_from_text(cx, text, radix, is_lenient)
         })
     }
 
     #[method("Float", module_function)]
     fn float(cx: &mut Cx, _: Value, value: Value, keywords: Keywords) -> Result<Value> {
-        leniently(cx, keywords, |cx| match value.as_float() {
-            Some(_) => Ok(value),
-            None => explicit_float(cx, value).map(|float| cx.float(float)),
+        leniently(cx, keywords, |cx, is_lenient| match value.as_str() {
+            _ if value.as_float().is_some() || is_lenient && value.is_nil() => Ok(value),
+            Some(text) if is_lenient => {
+                let parsed = parse_text(cx, text, |bytes, _| parse::strict_float(bytes))?;
+                Ok(parsed.map_or(Value::NIL, |float| cx.float(float)))
+            }
+            _ => explicit_float(cx, value).map(|float| cx.float(float)),
         })
     }
 
@@ -140,10 +151,15 @@ impl Conversions {
     fn rational(cx: &mut Cx, _: Value, top: Value, bottom: Option<Value>, keywords: Keywords) -> Result<Value> {
         let terms = [top, bottom.unwrap_or(Value::fixnum(1)), Value::bool(bottom.is_some())];
         let class = cx.core(Core::Rational).value();
-        leniently(cx, keywords, |cx| cx.call_original(class, "explicit", &terms))
+        leniently(cx, keywords, |cx, _| cx.call_original(class, "explicit", &terms))
     }
 
-    #[method("Complex", module_function)]
+    #[fast_path(rational, pure)]
+    fn small_rational(cx: &Cx, _: Value, top: i64, bottom: i64) -> Option<Value> {
+        (bottom != 0).then(|| exact::ratio(cx, top * bottom.signum(), bottom.abs()))
+    }
+
+    #[method("Complex", module_function, intrinsic = NewComplex)]
     fn complex(cx: &mut Cx, _: Value, real: Value, imaginary: Option<Value>, keywords: Keywords) -> Result<Value> {
         let parts = [real, imaginary.unwrap_or(Value::fixnum(0)), Value::bool(imaginary.is_some())];
         let class = cx.core(Core::Complex).value();
@@ -153,7 +169,7 @@ impl Conversions {
         if is_foreign && imaginary.is_some_and(|part| cx.is_a(part, Core::Numeric)) {
             raise!(cx, TypeError, "not a real");
         }
-        leniently(cx, keywords, |cx| cx.call_original(class, "explicit", &parts))
+        leniently(cx, keywords, |cx, _| cx.call_original(class, "explicit", &parts))
     }
 
     #[method(singleton, primitive)]

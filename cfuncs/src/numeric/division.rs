@@ -2,8 +2,7 @@
 
 use lazuli_interp::heap::number::{floor_div, floor_mod};
 use lazuli_interp::{Cx, IntoValue, Result, Value, methods, raise, sym};
-use num_bigint::BigInt;
-use num_traits::ToPrimitive;
+use lazuli_text::big::{BigInt, Magnitude, to_float};
 
 use super::Number::{self, Float, Small};
 use super::coerce::coerce_and_apply;
@@ -45,10 +44,7 @@ fn wide_quotient(cx: &mut Cx, dividend: Number, divisor: Number) -> Result<f64> 
     let common = BigInt::from(cx.paced(|pace| pace.gcd(&dividend, &divisor))?);
     let (dividend, divisor) = (&*dividend / &common, &*divisor / &common);
     let is_short = divisor.bits() <= if dividend.bits() > 62 { 62 } else { f64::MANTISSA_DIGITS.into() };
-    Ok(match dividend.to_f64().zip(divisor.to_f64()) {
-        Some((dividend, divisor)) if is_short => dividend / divisor,
-        _ => quotient_to_float(&dividend, &divisor),
-    })
+    Ok(if is_short { to_float(&dividend) / to_float(&divisor) } else { quotient_to_float(&dividend, &divisor) })
 }
 
 #[methods("Integer")]

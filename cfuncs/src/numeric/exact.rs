@@ -3,7 +3,7 @@
 //! A whole result is always an Integer, except from the functions that say that they make a Rational.
 
 use lazuli_interp::{Core, Cx, Result, Value};
-use num_bigint::BigInt;
+use lazuli_text::big::{BigInt, gcd_of_words};
 use num_integer::Integer;
 
 /// The numerator and the denominator of a Rational.
@@ -22,10 +22,6 @@ pub fn to_big(integer: Value) -> BigInt {
     integer.as_fixnum().map(BigInt::from).or_else(|| integer.as_bignum().cloned()).unwrap_or_default()
 }
 
-pub fn wide_integer(cx: &Cx, number: i128) -> Value {
-    i64::try_from(number).map_or_else(|_| cx.big_integer(number.into()), |number| cx.integer(number))
-}
-
 /// The Rational with these parts, which are in lowest terms.
 pub fn from_parts(cx: &Cx, numerator: Value, denominator: Value) -> Value {
     let number = cx.new_object(cx.core(Core::Rational));
@@ -36,7 +32,7 @@ pub fn from_parts(cx: &Cx, numerator: Value, denominator: Value) -> Value {
 
 /// A Rational. The denominator is positive.
 pub fn ratio(cx: &Cx, numerator: i64, denominator: i64) -> Value {
-    let divisor = numerator.gcd(&denominator);
+    let divisor = gcd_of_words(numerator.unsigned_abs(), denominator as u64) as i64;
     from_parts(cx, cx.integer(numerator / divisor), cx.integer(denominator / divisor))
 }
 
@@ -81,7 +77,7 @@ pub fn subtract(cx: &mut Cx, left: Value, right: Value) -> Result<Value> {
 
 pub fn multiply(cx: &mut Cx, number: Value, factor: i64) -> Result<Value> {
     match number.as_fixnum() {
-        Some(number) => Ok(wide_integer(cx, i128::from(number) * i128::from(factor))),
+        Some(number) => Ok(cx.wide_integer(i128::from(number) * i128::from(factor))),
         None => apply(cx, number, "*", cx.integer(factor)),
     }
 }

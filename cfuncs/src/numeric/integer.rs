@@ -1,6 +1,7 @@
 //! Integer's own methods, other than those on bits and powers.
 
-use lazuli_interp::{Array, Cx, Encoding, Result, Str, Value, methods, raise, sym};
+use lazuli_interp::{Array, Cx, Result, Str, Value, methods, raise, sym};
+use lazuli_text::big::{Magnitude, gcd_of_words};
 use num_integer::Integer as _;
 
 use super::Number::{self, Big, Small};
@@ -13,15 +14,17 @@ fn offset(cx: &Cx, number: Value, by: i64) -> Value {
 }
 
 fn small_to_s(cx: &Cx, number: i64, radix: u64) -> Str {
+    if radix == 10 {
+        return cx.decimal_string(number);
+    }
     let (mut text, mut start, mut rest) = ([b'-'; 65], 65, number.unsigned_abs());
     loop {
-        // A constant divisor is several times faster.
-        let quotient = if radix == 10 { rest / 10 } else { rest / radix };
+        let quotient = rest / radix;
         start -= 1;
         text[start] = b"0123456789abcdefghijklmnopqrstuvwxyz"[(rest - quotient * radix) as usize];
         rest = quotient;
         if rest == 0 {
-            return cx.string_in(&text[start - usize::from(number < 0)..], Encoding::US_ASCII);
+            return cx.ascii_string(&text[start - usize::from(number < 0)..]);
         }
     }
 }
@@ -55,7 +58,7 @@ impl Integers {
             (_, radix @ 2..=36) => {
                 cx.check_allocation((this.big().bits() / u64::from(radix.ilog2())) as usize)?;
                 let text = cx.paced(|pace| pace.to_text(&this.big(), radix as u32))?;
-                cx.string_in(text.as_bytes(), Encoding::US_ASCII)
+                cx.ascii_string(text.as_bytes())
             }
             (_, radix) => raise!(cx, ArgumentError, "invalid radix {radix}"),
         })
@@ -65,10 +68,9 @@ impl Integers {
     fn gcd(cx: &mut Cx, this: Number, other: Value) -> Result<Value> {
         Ok(match (this, Number::receiver(other)) {
             _ if !other.is_integer() => raise!(cx, TypeError, "not an integer"),
-            (Small(left), Small(right)) => cx.integer(left.gcd(&right)),
+            (Small(left), Small(right)) => cx.integer(gcd_of_words(left.unsigned_abs(), right.unsigned_abs()) as i64),
             (Big(big), Small(small)) | (Small(small), Big(big)) if small != 0 => {
-                let rest = (big.magnitude() % small.unsigned_abs()).iter_u64_digits().next().unwrap_or(0);
-                cx.integer(small.gcd(&(rest as i64)))
+                cx.integer(gcd_of_words(small.unsigned_abs(), (big % small).unsigned_abs()) as i64)
             }
             (left, right) => {
                 cx.paced(|pace| pace.gcd(&left.big(), &right.big())).map(|it| cx.big_integer(it.into()))?
@@ -76,8 +78,17 @@ impl Integers {
         })
     }
 
+    #[fast_path(gcd, pure)]
+    fn small_gcd(_: &Cx, this: Value, other: i64) -> Option<Value> {
+        Value::try_fixnum(gcd_of_words(this.as_fixnum()?.unsigned_abs(), other.unsigned_abs()) as i64)
+    }
+
     #[method]
     fn digits(cx: &mut Cx, this: Number, radix: Option<Number>) -> Result<Array> {
+        if let (Small(number @ 0..), None | Some(Small(10))) = (this, radix) {
+            let mut text = itoa::Buffer::new();
+            return Ok(cx.array_from(text.format(number).bytes().rev().map(|it| Value::fixnum((it - b'0').into()))));
+        }
         let digits = cx.array(&[]);
         match (this, radix.unwrap_or(Small(10))) {
             (_, radix) if radix.is_negative() => raise!(cx, ArgumentError, "negative radix"),
@@ -92,12 +103,12 @@ impl Integers {
             }
             (_, Small(radix @ ..=256)) => {
                 cx.check_array_size((this.big().bits() / u64::from(radix.ilog2())) as usize)?;
-                let bytes = cx.paced(|pace| pace.digits(this.big().magnitude(), radix as u32))?;
+                let bytes = cx.paced(|pace| pace.digits(&this.big().magnitude(), radix as u32))?;
                 bytes.into_iter().rev().for_each(|digit| digits.push(cx, Value::fixnum(digit.into())));
             }
             (_, radix) => {
                 cx.check_allocation((this.big().bits() / (radix.big().bits() - 1) * 64) as usize)?;
-                for digit in cx.paced(|pace| pace.wide_digits(this.big().magnitude(), radix.big().magnitude()))? {
+                for digit in cx.paced(|pace| pace.wide_digits(&this.big().magnitude(), &radix.big().magnitude()))? {
                     digits.push(cx, cx.big_integer(digit.into()));
                 }
             }

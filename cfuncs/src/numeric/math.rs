@@ -4,7 +4,8 @@ use std::f64::consts;
 use std::ops::RangeBounds;
 
 use lazuli_interp::{Core, Cx, FromValue, Result, Thrown, Value, methods, raise, sym};
-use num_traits::{Signed, ToPrimitive};
+use lazuli_text::big::{Magnitude, to_float};
+use num_traits::Signed;
 
 use super::number::scale;
 
@@ -61,7 +62,7 @@ impl FromValue for Real {
 fn scaled_down(cx: &mut Cx, value: Value, name: &str) -> Result<(f64, f64)> {
     if let Some(big) = value.as_bignum().filter(|big| big.is_positive() && big.bits() >= f64::MAX_EXP as u64) {
         let dropped = big.bits() - u64::from(f64::MANTISSA_DIGITS);
-        return Ok(((big >> dropped).to_f64().unwrap_or(f64::NAN), dropped as f64));
+        return Ok((to_float(&(big >> dropped as usize)), dropped as f64));
     }
     let Real(x) = Real::from_value(cx, value)?;
     Ok((within(cx, x, 0.0.., name)?, 0.0))

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::cmp::Ordering;
 
 use lazuli_interp::{Cx, FromValue, Result, Value};
-use num_bigint::BigInt;
-use num_traits::{FromPrimitive, Signed, ToPrimitive};
+use lazuli_text::big::{BigInt, Magnitude, from_float, to_float};
+use num_traits::{Signed, ToPrimitive};
 
 #[derive(Clone, Copy)]
 pub enum Number {
@@ -36,7 +36,7 @@ impl Number {
     pub fn float(self) -> f64 {
         match self {
             Number::Small(small) => small as f64,
-            Number::Big(big) => big.to_f64().unwrap_or(f64::NAN),
+            Number::Big(big) => to_float(big),
             Number::Float(float) => float,
         }
     }
@@ -46,7 +46,7 @@ impl Number {
         match self {
             Number::Small(small) => Cow::Owned(small.into()),
             Number::Big(big) => Cow::Borrowed(big),
-            Number::Float(float) => Cow::Owned(BigInt::from_f64(float).unwrap_or_default()),
+            Number::Float(float) => Cow::Owned(from_float(float).unwrap_or_default()),
         }
     }
 
@@ -98,12 +98,12 @@ pub fn scale(fraction: f64, exponent: i64) -> f64 {
 
 /// The Float nearest to a quotient whose terms may be too large for Floats.
 pub fn quotient_to_float(dividend: &BigInt, divisor: &BigInt) -> f64 {
-    let as_float = |big: &BigInt| big.to_f64().unwrap_or(f64::NAN);
     if divisor.bits() == 0 || dividend.bits().max(divisor.bits()) <= 53 {
-        return as_float(dividend) / as_float(divisor);
+        return to_float(dividend) / to_float(divisor);
     }
     let shift = 66 + divisor.bits() as i64 - dividend.bits() as i64;
-    let (top, bottom) = (dividend.magnitude() << shift.max(0), divisor.magnitude() << (-shift).max(0));
+    let top = &*dividend.magnitude() << shift.max(0) as usize;
+    let bottom = &*divisor.magnitude() << (-shift).max(0) as usize;
     let (quotient, rest) = num_integer::Integer::div_rem(&top, &bottom);
     // The lowest bit records a remainder, so that an inexact quotient never looks like a tie.
     let size = scale((quotient.to_u128().unwrap_or_default() | u128::from(rest.bits() > 0)) as f64, -shift);

@@ -3,7 +3,6 @@
 use std::cmp::Ordering;
 
 use lazuli_interp::{Core, Cx, IntoValue, Result, Sym, Value, methods, sym};
-use num_bigint::BigInt;
 
 use super::Number::{self, Big, Float, Small};
 use super::coerce::{coerce_and_apply, coerce_and_compare, coerce_and_relate};
@@ -12,7 +11,7 @@ use super::{order_from, power};
 macro_rules! arithmetic {
     ($cx:ident, $this:ident $operator:tt $other:ident, $name:expr) => {
         Ok(match (Number::receiver($this), Number::of($other)) {
-            (Small(left), Some(Small(right))) => wide_integer($cx, i128::from(left) $operator i128::from(right)),
+            (Small(left), Some(Small(right))) => $cx.wide_integer(i128::from(left) $operator i128::from(right)),
             (_, None) => return with_other_kind($cx, $this, $name, $other),
             (left @ Float(_), Some(right)) | (left, Some(right @ Float(_))) => {
                 $cx.float(left.float() $operator right.float())
@@ -30,11 +29,6 @@ fn with_other_kind(cx: &mut Cx, this: Value, operator: Sym, other: Value) -> Res
         return cx.call_original(other, operator, &[this]);
     }
     coerce_and_apply(cx, this, operator, other)
-}
-
-#[inline]
-pub fn wide_integer(cx: &Cx, number: i128) -> Value {
-    i64::try_from(number).map_or_else(|_| cx.big_integer(BigInt::from(number)), |narrow| cx.integer(narrow))
 }
 
 #[inline]

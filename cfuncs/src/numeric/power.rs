@@ -1,6 +1,7 @@
 //! Powers and roots.
 
 use lazuli_interp::{Core, Cx, Result, Value, methods, raise};
+use lazuli_text::big::Magnitude;
 use num_integer::Integer as _;
 
 use super::Number::{self, Float, Small};
@@ -9,6 +10,7 @@ use super::division::divided_by_zero;
 
 /// CRuby's limit on the bits of a base times its exponent.
 const MAX_BITS: u64 = 1 << 34;
+const HALF_WORD: i64 = 1 << 32;
 
 pub fn raise_to(cx: &mut Cx, this: Value, other: Value) -> Result<Value> {
     match (Number::receiver(this), Number::of(other)) {
@@ -32,12 +34,20 @@ pub fn raise_to(cx: &mut Cx, this: Value, other: Value) -> Result<Value> {
     }
 }
 
+fn small_power(base: i64, exponent: u32) -> Option<i128> {
+    if base == 2 {
+        return (exponent < 127).then(|| 1 << exponent);
+    }
+    base.checked_pow(exponent).map(i128::from).or_else(|| i128::from(base).checked_pow(exponent))
+}
+
 /// Ignores the exponent's sign.
 fn whole_power(cx: &mut Cx, base: Number, exponent: Number) -> Result<Value> {
     if let (Small(base), Small(exponent)) = (base, exponent)
-        && let Some(power) = u32::try_from(exponent.abs()).ok().and_then(|exponent| base.checked_pow(exponent))
+        && let Ok(exponent) = u32::try_from(exponent.abs())
+        && let Some(power) = small_power(base, exponent)
     {
-        return Ok(cx.integer(power));
+        return Ok(cx.wide_integer(power));
     }
     match (base, exponent) {
         (Small(-1), _) if exponent.big().is_even() => Ok(Value::fixnum(1)),
@@ -50,14 +60,20 @@ fn whole_power(cx: &mut Cx, base: Number, exponent: Number) -> Result<Value> {
     }
 }
 
+/// The modulus is less than `HALF_WORD`, so each product fits a word. Barrett's reduction spares it a division.
 fn small_modular_power(base: i64, mut exponent: i64, modulus: i64) -> i64 {
-    let modulus = i128::from(modulus);
-    let (mut square, mut result) = (i128::from(base).rem_euclid(modulus), 1 % modulus);
+    let (base, modulus) = (base.rem_euclid(modulus) as u64, modulus as u64);
+    let reciprocal = u128::from(u64::MAX / modulus);
+    let reduce = |product: u64| {
+        let rest = product - ((u128::from(product) * reciprocal) >> 64) as u64 * modulus;
+        rest.min(rest.wrapping_sub(modulus))
+    };
+    let (mut square, mut result) = (base, 1 % modulus);
     while exponent > 0 {
         if exponent & 1 == 1 {
-            result = result * square % modulus;
+            result = reduce(result * square);
         }
-        square = square * square % modulus;
+        square = reduce(square * square);
         exponent >>= 1;
     }
     result as i64
@@ -79,7 +95,7 @@ impl Powers {
         }
         match [this, exponent, modulus].map(Number::receiver) {
             [_, _, Small(0)] => divided_by_zero(cx),
-            [Small(base), Small(exponent), Small(modulus @ 1..)] => {
+            [Small(base), Small(exponent), Small(modulus @ 1..HALF_WORD)] => {
                 Ok(Value::fixnum(small_modular_power(base, exponent, modulus)))
             }
             [base, exponent, modulus] => cx
@@ -93,7 +109,7 @@ impl Powers {
         match number {
             _ if number.is_negative() => Err(super::math::out_of_domain(cx, "\"isqrt\"")),
             Small(small) => Ok(Value::fixnum(small.isqrt())),
-            _ => cx.paced(|pace| pace.square_root(number.big().magnitude())).map(|root| cx.big_integer(root.into())),
+            _ => cx.paced(|pace| pace.square_root(&number.big().magnitude())).map(|root| cx.big_integer(root.into())),
         }
     }
 }

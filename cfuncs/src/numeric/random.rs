@@ -6,7 +6,7 @@ use lazuli_interp::{
     Allocator, Core, Cx, Encoding, Extension, FromValue, Gc, Mut, Mutable, Native, Range, Result, Str, Thrown, Trace,
     Value, methods, raise, sym,
 };
-use num_bigint::{BigInt, BigUint, Sign};
+use lazuli_text::big::{self, BigInt, BigUint, Magnitude};
 
 use super::Number::{self, Float, Small};
 use super::number::scale;
@@ -23,7 +23,7 @@ impl Native for Random {}
 
 impl Random {
     fn seeded(seed: Value) -> Random {
-        Random { seed, twister: Twister::new(Number::receiver(seed).big().magnitude()) }
+        Random { seed, twister: Twister::new(&Number::receiver(seed).big().magnitude()) }
     }
 }
 
@@ -64,7 +64,7 @@ fn new_seed(cx: &mut Cx) -> Result<Value> {
     if !fill_with_entropy(&mut bytes) {
         return Err(no_entropy(cx));
     }
-    Ok(cx.big_integer(BigInt::from_bytes_le(Sign::Plus, &bytes)))
+    Ok(cx.big_integer(BigUint::from_le_bytes(&bytes).into()))
 }
 
 fn default_random(cx: &mut Cx) -> Result<Mutable<Random>> {
@@ -162,10 +162,10 @@ impl Source {
             Small(0) if excludes_end => None,
             Small(span) => Some(Value::fixnum(self.up_to(cx, span as u64 - u64::from(excludes_end))? as i64)),
             _ => {
-                let limit = (span.big().magnitude() - u8::from(excludes_end)).to_u32_digits();
+                let limit = (&*span.big().magnitude() - u8::from(excludes_end)).to_u32_digits();
                 let mut words = limit.clone();
                 self.fill_up_to(cx, &limit, &mut words)?;
-                Some(cx.big_integer(BigUint::new(words).into()))
+                Some(cx.big_integer(big::from_u32_digits(&words).into()))
             }
         })
     }
@@ -295,7 +295,7 @@ impl Randoms {
 
     #[method(private)]
     fn state(cx: &mut Cx, this: Mutable<Random>) -> BigInt {
-        BigUint::from_slice(&*this.read(cx).twister.state).into()
+        big::from_u32_digits(&*this.read(cx).twister.state).into()
     }
 
     #[method(private)]
@@ -309,7 +309,7 @@ impl Randoms {
             raise!(cx, ArgumentError, "wrong value");
         }
         let (seed, mut words) = (cx.to_integer(seed)?, Box::new([0; WORDS]));
-        words.iter_mut().zip(state.big().iter_u32_digits()).for_each(|(word, digit)| *word = digit);
+        words.iter_mut().zip(state.big().to_u32_digits()).for_each(|(word, digit)| *word = digit);
         cx.check_mutable(this.value())?;
         *this.write(cx) = Random { seed, twister: Twister { state: words, used: WORDS + 1 - left as usize } };
         Ok(())
@@ -377,7 +377,7 @@ impl Functions {
         }
         let size = match Number::from_value(cx, limit)? {
             Small(small) => cx.integer(small.abs()),
-            big => cx.big_integer(big.big().magnitude().clone().into()),
+            big => cx.big_integer(big.big().magnitude().into_owned().into()),
         };
         source.rand(cx, Some(size).filter(|&size| size != Value::fixnum(0)))
     }

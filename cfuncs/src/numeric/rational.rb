@@ -200,8 +200,9 @@ class Rational < Numeric
   primitive def at_precision(digits)
     raise TypeError, "not an integer" unless Integer === digits
 
-    unit = 10.__to_r**digits
-    rounded = yield(self * unit).__to_r / unit
-    digits < 1 ? rounded.__to_i : rounded
+    unit = 10**digits.__abs
+    return yield(self / unit) * unit if digits < 1
+
+    Rational.__reduced(yield(self * unit), unit)
   end
 end

@@ -5,9 +5,9 @@ use std::cmp::Ordering;
 use lazuli_interp::builtin::Keywords;
 use lazuli_interp::{Cx, Result, Str, Value, methods, raise};
 use lazuli_text::Pace;
-use num_bigint::BigInt;
+use lazuli_text::big::{BigInt, Magnitude};
 use num_integer::Integer as _;
-use num_traits::{Float as _, Pow, Signed};
+use num_traits::{Float as _, Signed};
 
 use super::Number::{self, Float};
 use super::number::quotient_to_float;
@@ -87,9 +87,12 @@ impl Mode {
             return if number < 0.0 { Mode::Ceil } else { Mode::Floor }.fraction(number, digits);
         }
         if digits > 14 {
-            let (unit, one) = (Pow::pow(BigInt::from(10), digits as u64), BigInt::from(1));
-            let scaled = (&unit * mantissa * sign) << exponent.max(0);
-            return quotient_to_float(&self.divide(&scaled, &(one << (-exponent).max(0)), Pace::UNSTOPPABLE), &unit);
+            let (unit, one) = (BigInt::from(10).pow(digits as usize), BigInt::ONE);
+            let scaled = (&unit * mantissa * sign) << exponent.max(0) as usize;
+            return quotient_to_float(
+                &self.divide(&scaled, &(one << (-exponent).max(0) as usize), Pace::UNSTOPPABLE),
+                &unit,
+            );
         }
         let unit = 10f64.powi(digits as i32);
         let (size, scaled) = (number.abs(), (number * unit).abs());
@@ -171,8 +174,14 @@ impl Rounding {
 
     /// The quotient by a positive Integer, rounded to the nearest.
     #[method(primitive)]
-    fn nearest_quotient(cx: &mut Cx, this: Number, divisor: Number, half: Value) -> Result<BigInt> {
+    fn nearest_quotient(cx: &mut Cx, this: Number, divisor: Number, half: Value) -> Result<Value> {
         let mode = Mode::for_ties(cx, Some(half))?;
-        cx.paced(|pace| mode.divide(&this.big(), &divisor.big(), pace))
+        if let (Number::Small(dividend), Number::Small(divisor @ 1..)) = (this, divisor) {
+            let (inner, rest) = (dividend / divisor, dividend % divisor);
+            let goes_outward =
+                rest != 0 && mode.goes_outward(dividend < 0, (2 * rest.abs()).cmp(&divisor), inner % 2 != 0);
+            return Ok(cx.integer(if goes_outward { inner + dividend.signum() } else { inner }));
+        }
+        cx.paced(|pace| mode.divide(&this.big(), &divisor.big(), pace)).map(|quotient| cx.big_integer(quotient))
     }
 }

@@ -36,7 +36,7 @@ impl Parts {
     }
 
     /// An instance of Rational or Complex, whose parts are in their final form.
-    #[method(singleton, primitive, pure)]
+    #[method(singleton, primitive, pure, intrinsic = FromParts)]
     fn from_parts(cx: &Cx, this: Value, first: Value, second: Value) -> Value {
         let has_parts = |class: &Class| [Core::Rational, Core::Complex].iter().any(|&it| class.inherits(cx.core(it)));
         let number = cx.new_object(this.downcast().filter(has_parts).unwrap_or(cx.core(Core::Complex)));

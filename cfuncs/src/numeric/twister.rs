@@ -1,6 +1,6 @@
 //! The Mersenne Twister (MT19937), seeded and scaled so that a seed gives the numbers that it gives in CRuby.
 
-use num_bigint::BigUint;
+use lazuli_text::big::{BigUint, Magnitude};
 
 pub const WORDS: usize = 624;
 const MIDDLE: usize = 397;

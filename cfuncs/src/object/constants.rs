@@ -27,7 +27,7 @@ impl Path {
             .map_or((class, text.as_bytes(cx)), |rest| (cx.core(Core::Object), rest));
         let steps = cx.array(&[]);
         loop {
-            let end = memchr::memmem::find(rest, b"::").unwrap_or(rest.len());
+            let end = rest.windows(2).position(|pair| pair == b"::").unwrap_or(rest.len());
             if !names::is_constant(&rest[..end], text.encoding()) {
                 let whole = cx.intern_in(text.as_bytes(cx), text.encoding());
                 let message = format!("wrong constant name {}", text.lossy());

@@ -132,6 +132,15 @@ impl Objects {
             || cx.has_method(this, name, includes_all)?)
     }
 
+    /// Where the answer needs no `respond_to_missing?` of the program's.
+    #[fast_path(responds_to, pure)]
+    fn responds_to_symbol(cx: &Cx, this: Value, name: Value) -> Option<bool> {
+        if cx.method_of(this, name.as_symbol()?).is_some_and(|it| it.visibility == Visibility::Public) {
+            return Some(true);
+        }
+        cx.method_of(this, sym::RESPOND_TO_MISSING).is_none_or(|it| it.is_builtin()).then_some(false)
+    }
+
     #[method("respond_to_missing?", private, pure)]
     fn responds_to_missing(_: &Cx, _: Value, _name: Value, _includes_all: Value) -> bool {
         false

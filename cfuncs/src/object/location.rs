@@ -22,7 +22,12 @@ struct LocationClass(std::cell::Cell<Option<Class>>);
 impl Extension for LocationClass {}
 
 pub fn strings(cx: &Cx, locations: &[Location]) -> Array {
-    cx.array_from(locations.iter().map(|location| cx.string(location.to_string(cx))))
+    let mut line = String::with_capacity(128);
+    cx.array_from(locations.iter().map(|location| {
+        line.clear();
+        location.write(cx, &mut line);
+        cx.string(&line)
+    }))
 }
 
 pub fn objects(cx: &Cx, locations: &[Location]) -> Array {

@@ -26,6 +26,9 @@ pub fn text(cx: &Cx, name: Sym) -> String {
 }
 
 pub fn is_constant(bytes: &[u8], encoding: Encoding) -> bool {
+    if bytes.is_ascii() {
+        return bytes.first().is_some_and(u8::is_ascii_uppercase) && is_identifier(bytes);
+    }
     let is_capital = |it: char| it.is_uppercase() || !it.is_lowercase() && it.to_lowercase().ne([it]);
     let text = decoded(bytes, encoding);
     is_identifier(text.as_bytes()) && text.starts_with(is_capital)
@@ -51,8 +54,12 @@ fn checked(
     Err(cx.error_with(Core::NameError, complaint(&cx.text(name)), &[("name", given), ("receiver", receiver)]))
 }
 
+pub fn is_instance_variable(bytes: &[u8]) -> bool {
+    bytes.strip_prefix(b"@").is_some_and(is_identifier)
+}
+
 pub fn instance_variable(cx: &mut Cx, receiver: Value, value: Value) -> Result<Sym> {
-    let is_valid = |bytes: &[u8], _| bytes.strip_prefix(b"@").is_some_and(is_identifier);
+    let is_valid = |bytes: &[u8], _| is_instance_variable(bytes);
     checked(cx, receiver, value, is_valid, |name| format!("'{name}' is not allowed as an instance variable name"))
 }
 
@@ -81,7 +88,7 @@ pub fn affixed(cx: &Cx, prefix: &str, name: Sym, suffix: &str) -> Sym {
 
 /// An object's variables, without the hidden ones.
 pub fn instance_variables(cx: &Cx, object: Value) -> Vec<Sym> {
-    cx.ivars(object).into_iter().map(|(name, _)| name).filter(|&it| cx.symbol_bytes(it).starts_with(b"@")).collect()
+    cx.ivar_names(object).iter().filter_map(Value::as_symbol).collect()
 }
 
 /// The encoding that Ruby gives a name with this text.

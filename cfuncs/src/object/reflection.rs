@@ -7,10 +7,13 @@ const CALLABLE: &[Visibility] = &[Visibility::Public, Visibility::Protected];
 
 /// The names in `holders` whose first entry has one of the `wanted` visibilities.
 fn names_in(cx: &Cx, holders: &[Class], wanted: &[Visibility]) -> Vec<Sym> {
-    let mut seen = FxHashSet::default();
+    let most = holders.iter().map(|&it| cx.methods_of(it).len()).sum();
+    let mut seen = FxHashSet::with_capacity_and_hasher(most, Default::default());
     let nearest = holders.iter().flat_map(|it| cx.methods_of(*it).values()).filter(|method| seen.insert(method.name));
     let listed = nearest.filter(|it| wanted.contains(&it.visibility) && !matches!(it.body(), MethodBody::Undefined));
-    listed.map(|method| method.name).collect()
+    let mut names = Vec::with_capacity(most);
+    names.extend(listed.map(|method| method.name));
+    names
 }
 
 fn instance_methods(cx: &Cx, class: Class, inherits: Option<bool>, wanted: &[Visibility]) -> Vec<Sym> {

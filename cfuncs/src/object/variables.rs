@@ -1,6 +1,6 @@
 //! Instance and class variables, reached by name.
 
-use lazuli_interp::{Class, Core, Cx, Result, Sym, Value, methods};
+use lazuli_interp::{Array, Class, Core, Cx, Result, Sym, Value, methods};
 use rustc_hash::FxHashSet;
 
 use super::names;
@@ -8,17 +8,27 @@ use super::names;
 #[methods("Kernel")]
 impl InstanceVariables {
     #[method(pure)]
-    fn instance_variables(cx: &Cx, this: Value) -> Vec<Sym> {
-        names::instance_variables(cx, this)
+    fn instance_variables(cx: &Cx, this: Value) -> Array {
+        cx.ivar_names(this)
     }
 
-    #[method]
+    #[method(intrinsic = GetIvar)]
     fn instance_variable_get(cx: &mut Cx, this: Value, name: Value) -> Result<Option<Value>> {
         let name = names::instance_variable(cx, this, name)?;
         Ok(cx.ivar(this, name))
     }
 
-    #[method]
+    /// A name that an object has, and that is not hidden, is a valid one.
+    #[fast_path(instance_variable_get, pure)]
+    fn variable_by_symbol(cx: &Cx, this: Value, name: Value) -> Option<Value> {
+        let name = name.as_symbol()?;
+        match cx.ivar(this, name) {
+            Some(value) => cx.symbol_bytes(name).starts_with(b"@").then_some(value),
+            None => names::is_instance_variable(cx.symbol_bytes(name)).then_some(Value::NIL),
+        }
+    }
+
+    #[method(intrinsic = SetIvar)]
     fn instance_variable_set(cx: &mut Cx, this: Value, name: Value, value: Value) -> Result<Value> {
         let name = names::instance_variable(cx, this, name)?;
         this.as_str().map_or(Ok(()), |text| super::warn_if_chilled(cx, text))?;

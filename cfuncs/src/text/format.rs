@@ -1,8 +1,8 @@
 //! `Kernel#format` and `String#%`: fetching and converting what each directive shows.
 
 use lazuli_interp::{Core, Cx, Encoding, Hash, Result, Str, Validity, Value, methods, raise, sym};
+use lazuli_text::big::BigInt;
 use lazuli_text::sprintf::{Argument, Conversion, Directive, Parser, Piece, Spec};
-use num_bigint::BigInt;
 
 use super::OrRaise;
 use super::checks::{check_ascii_compatible, quoting, to_i32};

@@ -4,8 +4,8 @@ use std::ops::ControlFlow;
 
 use lazuli_interp::builtin::Keywords;
 use lazuli_interp::{Array, Block, Core, Cx, Encoding, Result, Str, Sym, Thrown, Value, methods, raise};
+use lazuli_text::big::BigInt;
 use lazuli_text::pack::{self, Item};
-use num_bigint::BigInt;
 
 use super::checks::check_ascii_compatible;
 use super::string::bytes::low_word;

@@ -17,7 +17,7 @@ use crate::{Args, Block, Cx, Kind, Method, MethodBody, Sym, Trace, Tracer, Value
 
 /// A call with more is not cached.
 pub const MOST_ARGUMENTS: u16 = 6;
-/// A key is this far up in its word. The bits below it do not choose its entry.
+/// A class's index or a layout is this far up in its key. Adding the key itself tells the kinds of one class apart.
 pub const KEY_SHIFT: u32 = 8;
 const FIRST_SIZE: usize = 8;
 /// A table grows for a collision while it has no more than this many entries for each that is in use.
@@ -100,7 +100,7 @@ impl Cache {
     }
 
     fn position(&self, key: u32) -> usize {
-        (key >> KEY_SHIFT & self.mask.get()) as usize
+        ((key >> KEY_SHIFT).wrapping_add(key) & self.mask.get()) as usize
     }
 
     fn resize(&self, entries: &mut Vec<Entry>, size: usize) {

@@ -4,6 +4,11 @@
 
 #![allow(clippy::missing_safety_doc, reason = "only compiled code calls them, with what each says")]
 
+use std::borrow::Cow;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use lazuli_text::big::BigInt;
+
 use super::caches::{Cache, Question};
 use crate::builtin::FrameUse;
 use crate::call::Buffer;
@@ -14,7 +19,7 @@ use crate::frame::Frame;
 use crate::heap::number::without_identity;
 use crate::heap::{Header, write_barrier};
 use crate::run::{self, Origin, slow};
-use crate::{Args, Array, Block, Code, Cx, Gc, Method, Proc, Value, Visibility};
+use crate::{Args, Array, Block, Code, Cx, Gc, Hash, Method, Proc, Value, Visibility};
 
 /// # Safety
 /// `values` must point to `count` values.
@@ -33,6 +38,44 @@ pub extern "C" fn box_float(cx: &mut Cx, bits: u64) -> Value {
 
 pub extern "C" fn identify_nan(cx: &mut Cx, bits: u64) -> u64 {
     cx.identify_nan(f64::from_bits(bits)).to_bits()
+}
+
+pub extern "C" fn box_unsigned(cx: &Cx, word: u64) -> Value {
+    cx.big_integer(word.into())
+}
+
+/// Declares the exact operations on Integers of a few words.
+macro_rules! exact_operations {
+    ($($name:ident => |$x:ident, $y:ident| $result:expr,)*) => {$(
+        pub extern "C" fn $name(cx: &Cx, left: Value, right: Value) -> Value {
+            let [$x, $y] = &[left, right].map(|it| match it.as_bignum() {
+                Some(big) => Cow::Borrowed(big),
+                None => Cow::Owned(BigInt::from(it.as_fixnum().unwrap_or_default())),
+            });
+            let ($x, $y): (&BigInt, &BigInt) = ($x, $y);
+            cx.big_integer($result)
+        }
+    )*};
+}
+
+exact_operations! {
+    exact_sum => |x, y| x + y,
+    exact_difference => |x, y| x - y,
+    exact_product => |x, y| x * y,
+    exact_and => |x, y| x & y,
+    exact_or => |x, y| x | y,
+    exact_xor => |x, y| x ^ y,
+    exact_shift_left => |x, count| x << usize::try_from(count).unwrap_or_default(),
+}
+
+/// Quick: the value for an immediate key, or else `fallback`, where unset stands for the Hash's default value.
+/// It notes the key's position in `hint`.
+pub extern "C" fn look_up_and_hint(cx: &mut Cx, hash: Hash, key: Value, fallback: Value, hint: &AtomicU32) -> Value {
+    let Some(position) = hash.position_of_immediate(cx, key) else {
+        return if fallback == Value::UNSET && !hash.has_default_proc() { hash.default() } else { fallback };
+    };
+    hint.store(position as u32, Relaxed);
+    hash.entry_at(position).map_or(Value::UNSET, |(_, value)| value)
 }
 
 pub extern "C" fn barrier(_: &mut Cx, owner: &Header, value: Value) {
@@ -104,7 +147,13 @@ pub extern "C" fn method_to_send(cx: &mut Cx, receiver: Value, name: Value, may_
     let is_plain = |method: &Method| {
         (may_be_private != 0 || method.visibility == Visibility::Public) && method.frame_use.get() == FrameUse::None
     };
-    name.as_symbol().and_then(|name| cx.method_of(receiver, name)).filter(is_plain).map_or(Value::UNSET, Gc::value)
+    let spelled =
+        || name.as_str().filter(|text| text.is_ascii()).map(|text| cx.intern_in(text.as_bytes(cx), text.encoding()));
+    name.as_symbol()
+        .or_else(spelled)
+        .and_then(|name| cx.method_of(receiver, name))
+        .filter(is_plain)
+        .map_or(Value::UNSET, Gc::value)
 }
 
 /// Calls that method with the site's arguments, but for its name.

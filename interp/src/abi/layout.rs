@@ -48,6 +48,7 @@ pub mod context {
 
     pub const HEAP: i32 = offset_of!(Cx, heap) as i32;
     pub const TOP_RECORD: i32 = offset_of!(Cx, stack.top) as i32;
+    pub const MISSING: i32 = offset_of!(Cx, missing) as i32;
     pub const SCRATCH: i32 = offset_of!(Cx, scratch) as i32;
     pub const FLOAT_OFFSET: i32 = offset_of!(Cx, float_offset) as i32;
     pub const CURRENT_ERROR: i32 = offset_of!(Cx, current_error) as i32;
@@ -91,6 +92,14 @@ pub mod callee {
     pub const CONTEXT: i32 = in_cell(offset_of!(Callee, context));
     pub const SELF: i32 = in_cell(offset_of!(Callee, this));
     pub const FRAME_HEADER: i32 = in_cell(offset_of!(Callee, frame_header));
+}
+
+pub mod bignum {
+    pub use crate::heap::number::{EXCEEDS_WORD, LOW_WORD_OFFSET};
+}
+
+pub mod hash {
+    pub use crate::heap::hash::{ENTRIES_OFFSET, ENTRY_SIZE, KEY_OFFSET, USED_OFFSET, VALUE_OFFSET};
 }
 
 pub mod code {

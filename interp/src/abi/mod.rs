@@ -23,7 +23,9 @@ pub use convention::{
     LoopEntry, MOST_REGISTER_ARGUMENTS,
 };
 pub use effects::{Effects, FastPath, Parameter, Returns};
-pub use layout::{GLOBAL_VALUE, array, callee, code, context, float, frame, immediate_headers, object, record, string};
+pub use layout::{
+    GLOBAL_VALUE, array, bignum, callee, code, context, float, frame, hash, immediate_headers, object, record, string,
+};
 pub use tier::{Change, Thresholds, Tier};
 
 pub use crate::backtrace::Location;
@@ -36,7 +38,7 @@ pub use crate::call::block::{ProcData, StackBlock};
 pub use crate::call::ivar_cache::IvarCache;
 pub use crate::call::site::{Site, argument};
 pub use crate::code::CodeData;
-pub use crate::error::Jump;
+pub use crate::error::{Jump, Missing};
 pub use crate::frame::{Callee, Frame, Record};
 pub use crate::heap::hash::BY_IDENTITY;
 pub use crate::heap::{ClassKey, Header};

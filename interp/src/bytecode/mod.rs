@@ -10,8 +10,8 @@ mod op;
 use std::sync::Arc;
 
 pub use helper::Helper;
+use lazuli_text::big::BigInt;
 pub use locals::Locals;
-use num_bigint::BigInt;
 pub use op::{Op, Opcode, Role, seen};
 
 use crate::{Core, Cx, Encoding, Sym, Value};

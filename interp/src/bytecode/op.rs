@@ -148,7 +148,7 @@ opcodes! {
     Yield [Write Unused Window] CALLS;
     /// `a` is a fresh instance of `b` if its `new` is `Class#new`, and otherwise unset.
     Allocate [Write Read Unused] CALLS;
-    /// `a = b.to_s`, unless `b` is a String.
+    /// `a = b.to_s`, unless `b` is a String. If `c` is 1, `a` is a part to join, so a fixnum or a Symbol may stay.
     Stringify [Write Read Unused] CALLS;
     /// `a = !b`
     Not [Write Read Unused] CALLS;

@@ -90,7 +90,7 @@ impl<'a> Args<'a> {
     }
 
     /// The same with named keywords gathered into a Hash.
-    #[inline]
+    #[inline(always)]
     fn with_hash(self, cx: &Cx) -> Args<'a> {
         if self.names.is_empty() { self } else { self.gather(cx) }
     }
@@ -179,6 +179,9 @@ impl Cx {
             return self.enter_callee(method.value(), receiver, args, block);
         }
         self.poll_in_passing()?;
+        if let (MethodBody::Reader(name), []) = (method.body(), args.values) {
+            return Ok(self.ivar(receiver, name).unwrap_or(Value::NIL));
+        }
         self.with_native_record(None, |cx| cx.dispatch(method, receiver, args, block, true))
     }
 
@@ -201,7 +204,7 @@ impl Cx {
     }
 
     /// Calls from the newest record, in which a builtin is noted if it `is_shown`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn dispatch(
         &mut self,
         method: Method,
@@ -249,7 +252,7 @@ impl Cx {
         self.method_of(receiver, sym::METHOD_MISSING).filter(|method| !is_default(method))
     }
 
-    #[cold]
+    #[inline(never)]
     pub fn call_missing(
         &mut self,
         reason: Missing,

@@ -25,6 +25,9 @@ pub(crate) enum Route {
     Checked,
 }
 
+/// After this many calls, further ones tell the JIT nothing of which classes are frequent.
+const SETTLED_CALLS: u32 = 1000;
+
 /// The kinds of argument that the JIT tells apart.
 pub mod argument {
     pub const FIXNUM: u8 = 1;
@@ -33,6 +36,19 @@ pub mod argument {
     pub const RANGE: u8 = 8;
     pub const SYMBOL: u8 = 16;
     pub const OTHER: u8 = 32;
+    /// A Bignum of at most 64 bits that is not negative.
+    pub const UNSIGNED: u8 = 64;
+    /// Any other Bignum.
+    pub const HUGE: u8 = 128;
+
+    #[inline]
+    pub fn of_value(value: crate::Value) -> u8 {
+        match value.header().filter(|header| header.key() == super::ClassKey::BIGNUM) {
+            Some(header) if header.has(crate::heap::number::EXCEEDS_WORD) => HUGE,
+            Some(_) => UNSIGNED,
+            None => of(value.class_key()),
+        }
+    }
 
     #[inline]
     pub fn of(key: super::ClassKey) -> u8 {
@@ -42,6 +58,7 @@ pub mod argument {
             super::ClassKey::STRING => STRING,
             super::ClassKey::RANGE => RANGE,
             super::ClassKey::SYMBOL => SYMBOL,
+            super::ClassKey::BIGNUM => UNSIGNED | HUGE,
             _ => OTHER,
         }
     }
@@ -60,6 +77,8 @@ pub struct Site {
     pub calls: Cell<u32>,
     /// For the first two arguments of an intrinsic, bits from [`argument`].
     pub arguments: [Cell<u8>; 2],
+    /// The receiver of an intrinsic has been of the kind `argument::HUGE`.
+    pub has_huge_receiver: Cell<bool>,
     pub(crate) has_warned: Cell<bool>,
     /// Its `**` has had entries.
     pub has_passed_keywords: Cell<bool>,
@@ -104,6 +123,7 @@ impl Site {
             name,
             calls: Cell::new(0),
             arguments: Default::default(),
+            has_huge_receiver: Cell::new(false),
             has_warned: Cell::new(false),
             has_passed_keywords: Cell::new(false),
             block: call.block,
@@ -237,7 +257,10 @@ impl Site {
     #[inline]
     fn note_operands(&self, receiver: Value, values: &[Value]) {
         for (seen, value) in self.arguments.iter().zip(values) {
-            seen.set(seen.get() | argument::of(value.class_key()));
+            seen.set(seen.get() | argument::of_value(*value));
+        }
+        if argument::of_value(receiver) == argument::HUGE {
+            self.has_huge_receiver.set(true);
         }
         if let Some(called) = receiver.downcast::<super::block::ProcData>() {
             self.note_callee(Block::from(called).code().value());
@@ -284,9 +307,11 @@ impl Site {
         values: &[Value],
         block: Option<Block>,
     ) -> Value {
-        let found =
-            self.resolve(cx, receiver.class_key(), self.name).filter(|&it| self.may_call(it) && self.is_plain());
+        let found = self.resolve(cx, receiver.class_key(), self.name).filter(|&it| self.may_call(it));
         match found.map(|method| (method, method.callee().code)) {
+            Some((method, _)) if !self.is_plain() => {
+                Value::from_result(self.call_expanding(cx, method, receiver, values, block))
+            }
             Some((method, Some(code))) if code.exact_count as usize == values.len() => {
                 // SAFETY: there is a value for each parameter.
                 unsafe { code.enter(cx, receiver, values.as_ptr(), block, method.value()) }
@@ -300,6 +325,20 @@ impl Site {
             )),
             None => self.call(cx, this, receiver, values, block),
         }
+    }
+
+    #[inline(never)]
+    fn call_expanding(
+        &self,
+        cx: &mut Cx,
+        method: Method,
+        receiver: Value,
+        values: &[Value],
+        block: Option<Block>,
+    ) -> Result<Value> {
+        let mut buffer = Buffer::new();
+        let args = self.expand(cx, values, &mut buffer);
+        cx.dispatch(method, receiver, args, block, !self.has(CallInfo::PRIMITIVE))
     }
 
     #[inline(never)]
@@ -384,8 +423,13 @@ impl Site {
     /// The first half of `new`, where that is `Class#new`. Unset otherwise.
     #[inline]
     pub fn allocate(&self, cx: &mut Cx, receiver: Value) -> Result<Value> {
-        self.prepare(cx, receiver);
-        match (self.method.get().filter(|&method| self.is_class_new(method)), receiver.downcast()) {
+        let method = if self.receivers.has_overflowed() && self.calls.get() > SETTLED_CALLS {
+            self.resolve(cx, receiver.class_key(), self.name)
+        } else {
+            self.prepare(cx, receiver);
+            self.method.get()
+        };
+        match (method.filter(|&method| self.is_class_new(method)), receiver.downcast()) {
             (Some(_), Some(class)) => cx.allocate(class),
             _ => Ok(Value::UNSET),
         }

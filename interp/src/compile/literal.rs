@@ -1,6 +1,6 @@
 //! Literals: numbers, strings, symbols, regexps, ranges, arrays and hashes.
 
-use num_bigint::{BigInt, Sign};
+use lazuli_text::big;
 use num_traits::ToPrimitive;
 use ruby_prism::{Node, NodeList};
 
@@ -15,7 +15,7 @@ pub(super) const PIECE: usize = 32;
 
 fn integer(value: &ruby_prism::Integer) -> Literal {
     let (is_negative, digits) = value.to_u32_digits();
-    let number = BigInt::from_slice(if is_negative { Sign::Minus } else { Sign::Plus }, digits);
+    let number = big::with_sign(is_negative, big::from_u32_digits(digits));
     number.to_i64().and_then(Value::try_fixnum).map_or(Literal::Bignum(number), Literal::Immediate)
 }
 
@@ -165,7 +165,7 @@ impl<'pr> Compiler<'pr> {
         let result = self.temporary();
         let mut parts = parts.iter().peekable();
         match parts.next_if(|part| !starts_in_source_encoding || part.as_string_node().is_some()) {
-            Some(first) => self.scoped(|this| this.stringify(&first, result)),
+            Some(first) => self.scoped(|this| this.stringify(&first, result, false)),
             None => self.load(Some(result), Literal::String(Text::new("", self.encoding))),
         }
         let mut helper = Helper::Interpolate;
@@ -173,7 +173,7 @@ impl<'pr> Compiler<'pr> {
             self.scoped(|this| {
                 for part in parts.by_ref().take(PIECE) {
                     let register = this.temporary();
-                    this.scoped(|this| this.stringify(&part, register));
+                    this.scoped(|this| this.stringify(&part, register, true));
                 }
                 this.helper_on(Some(result), helper, result, (this.unit.next_temporary - result).into());
             });
@@ -182,13 +182,13 @@ impl<'pr> Compiler<'pr> {
         result
     }
 
-    pub(super) fn stringify(&mut self, part: &Node<'pr>, dest: Register) {
+    pub(super) fn stringify(&mut self, part: &Node<'pr>, dest: Register, is_joined: bool) {
         if let Some(text) = self.string_text(part) {
             return self.load(Some(dest), Literal::String(text));
         }
         self.expression(part, Some(dest));
         let site = self.plain_site(ascii("to_s"), 0, CallInfo::FUNCTIONAL);
-        self.emit(Opcode::Stringify, dest, dest, 0, site);
+        self.emit(Opcode::Stringify, dest, dest, is_joined.into(), site);
     }
 
     fn range(&mut self, node: &ruby_prism::RangeNode<'pr>, dest: Dest) {

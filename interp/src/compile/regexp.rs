@@ -115,7 +115,7 @@ impl<'pr> Compiler<'pr> {
                         this.check_regexp(node, &text, options, true);
                         this.load(Some(register), Literal::String(text));
                     } else {
-                        this.scoped(|this| this.stringify(part, register));
+                        this.scoped(|this| this.stringify(part, register, false));
                     }
                 }
                 this.helper_on(Some(array), Helper::ArrayAppend, array, piece.len() + 1);

@@ -154,12 +154,19 @@ impl Cx {
 
     #[inline]
     pub(crate) fn new_keyed<T: Native>(&self, key: ClassKey, data: T) -> Gc<T> {
-        const { assert!(align_of::<T>() <= 8) };
-        let value = self.new_cell(key, 0, size_of::<NativeCell<T>>());
-        let cell = value.bits() as *mut NativeCell<T>;
+        let made = self.new_undropped(key, 0, data);
         if std::mem::needs_drop::<T>() {
-            self.roots.drop_when_dead(value);
+            self.roots.drop_when_dead(made.value());
         }
+        made
+    }
+
+    /// A cell whose destructor never runs, unless the caller asks for that.
+    #[inline]
+    pub(super) fn new_undropped<T: Native>(&self, key: ClassKey, state: u32, data: T) -> Gc<T> {
+        const { assert!(align_of::<T>() <= 8) };
+        let value = self.new_cell(key, state, size_of::<NativeCell<T>>());
+        let cell = value.bits() as *mut NativeCell<T>;
         // SAFETY: the cell is fresh, and large enough.
         unsafe {
             (&raw mut (*cell).behaviour).write(&NativeCell::<T>::BEHAVIOUR);

@@ -7,23 +7,34 @@
 
 use std::cell::Cell;
 
-use num_bigint::BigInt;
-use num_traits::ToPrimitive;
+use lazuli_text::big::{self, BigInt, Magnitude};
 
-use super::{ClassKey, Header, Kind, Native};
+use super::{ClassKey, Header, Kind, NATIVE_DATA_OFFSET, Native};
 use crate::{Cx, Extension, Trace, Value};
 
 /// An Integer outside the 63-bit range; never one inside it.
 #[derive(Trace)]
-pub struct Bignum(#[trace(unsafe_skip)] pub BigInt);
+#[repr(C)]
+pub struct Bignum {
+    /// In two's complement, for compiled code.
+    low_word: u64,
+    #[trace(unsafe_skip)]
+    number: BigInt,
+}
 
 impl Native for Bignum {
     const KIND: Kind = Kind::Bignum;
 
     fn external_bytes(&self) -> usize {
-        self.0.bits() as usize / 8
+        size_of_val(self.number.words())
     }
 }
+
+pub const LOW_WORD_OFFSET: i32 = NATIVE_DATA_OFFSET as i32;
+/// The Bignum is negative, or has more than 64 bits.
+pub const EXCEEDS_WORD: u32 = Header::FIRST_OWN_FLAG;
+/// A `BigInt` of up to this many words owns no memory.
+const INLINE_WORDS: usize = 2;
 
 pub const FLOAT_VALUE_OFFSET: i32 = 8;
 
@@ -59,7 +70,7 @@ impl Value {
     }
 
     pub fn as_bignum<'a>(self) -> Option<&'a BigInt> {
-        self.downcast::<Bignum>().map(|big| &big.get().0)
+        self.downcast::<Bignum>().map(|big| &big.get().number)
     }
 
     pub fn is_integer(self) -> bool {
@@ -73,13 +84,29 @@ impl Cx {
         Value::try_fixnum(number).unwrap_or_else(|| self.big_integer(number.into()))
     }
 
+    #[inline]
+    pub fn wide_integer(&self, number: i128) -> Value {
+        i64::try_from(number).ok().and_then(Value::try_fixnum).unwrap_or_else(|| self.big_integer(number.into()))
+    }
+
     /// The Integer for `number`, immediate where it fits.
     #[inline(never)]
     pub fn big_integer(&self, number: BigInt) -> Value {
-        number.to_i64().and_then(Value::try_fixnum).unwrap_or_else(|| {
-            self.heap.note_external(number.bits() as usize / 8);
-            self.new_keyed(ClassKey::BIGNUM, Bignum(number)).value().freeze()
-        })
+        let (len, low_word) = (number.words().len(), big::low_word(&number));
+        let is_negative = number.sign() == big::Sign::Negative;
+        if len <= 1
+            && is_negative == ((low_word as i64) < 0)
+            && let Some(small) = Value::try_fixnum(low_word as i64)
+        {
+            return small;
+        }
+        let state = Header::FROZEN | if len > 1 || is_negative { EXCEEDS_WORD } else { 0 };
+        let cell = self.new_undropped(ClassKey::BIGNUM, state, Bignum { low_word, number }).value();
+        if len > INLINE_WORDS {
+            self.heap.note_external(8 * len);
+            self.roots.drop_when_dead(cell);
+        }
+        cell
     }
 
     /// A Float. Each NaN is a new object.

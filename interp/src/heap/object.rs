@@ -119,6 +119,7 @@ impl Cx {
     }
 
     /// The object that holds its instance variables. Once there is one, it stays the same.
+    #[inline]
     pub fn variables_of(&self, value: Value) -> Option<Object> {
         value.as_object().or_else(|| {
             value.header().filter(|header| header.has(Header::HAS_IVARS))?;
@@ -126,6 +127,7 @@ impl Cx {
         })
     }
 
+    #[inline]
     pub fn ivar(&self, value: Value, name: Sym) -> Option<Value> {
         let object = self.variables_of(value)?;
         self.shapes.find(object.layout(), name).map(|at| object.read(at))
@@ -169,6 +171,19 @@ impl Cx {
     pub fn ivars(&self, value: Value) -> Vec<(Sym, Value)> {
         let Some(object) = self.variables_of(value) else { return Vec::new() };
         self.shapes.variables(object.layout()).into_iter().map(|(name, at)| (name, object.read(at))).collect()
+    }
+
+    /// The names of those that scripts can see.
+    pub fn ivar_names(&self, value: Value) -> super::Array {
+        let Some(object) = self.variables_of(value) else { return self.array(&[]) };
+        let mut names = smallvec::SmallVec::<[Value; 32]>::new();
+        self.shapes.for_each_name(object.layout(), |name| {
+            if self.symbol_bytes(name).starts_with(b"@") {
+                names.push(name.value());
+            }
+        });
+        names.reverse();
+        self.array(&names)
     }
 
     pub fn remove_ivar(&self, value: Value, name: Sym) -> Option<Value> {

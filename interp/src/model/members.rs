@@ -108,6 +108,10 @@ impl<T: Clone> Table<T> {
         self.0.borrow().contains_key(name)
     }
 
+    pub fn len(&self) -> usize {
+        self.0.borrow().len()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.borrow().is_empty()
     }

@@ -218,9 +218,12 @@ impl Cx {
     /// Calls `method_<event>`, or `singleton_method_<event>` for a singleton class.
     pub fn method_hook(&mut self, class: Class, event: &str, name: Sym) -> Result<()> {
         let (receiver, prefix) =
-            if class.is_singleton() { (class.attached(), "singleton_") } else { (class.value(), "") };
+            if class.is_singleton() { (class.attached(), "singleton_method_") } else { (class.value(), "method_") };
         if !self.is_booting {
-            self.call(receiver, format!("{prefix}method_{event}").as_str(), &[name.value()])?;
+            let mut text = smallvec::SmallVec::<[u8; 32]>::from_slice(prefix.as_bytes());
+            text.extend_from_slice(event.as_bytes());
+            let hook = self.intern_in(&text, crate::Encoding::US_ASCII);
+            self.call(receiver, hook, &[name.value()])?;
         }
         Ok(())
     }

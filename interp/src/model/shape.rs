@@ -246,6 +246,7 @@ impl Shapes {
         recent.get().slot
     }
 
+    #[inline(never)]
     fn search(&self, layout: Layout, name: Sym) -> Option<Slot> {
         let (shape, all) = (self.shape(layout), self.all.borrow());
         let position = if shape.count <= MAX_SCANNED {
@@ -274,10 +275,15 @@ impl Shapes {
         (layout.with_shape(id), shape.slot(parent.count))
     }
 
+    /// From the newest variable to the oldest.
+    pub(crate) fn for_each_name(&self, layout: Layout, mut visit: impl FnMut(Sym)) {
+        Shapes::lineage(&self.all.borrow(), self.shape(layout)).for_each(|it| visit(it.name));
+    }
+
     pub(crate) fn variables(&self, layout: Layout) -> Vec<(Sym, Slot)> {
         let shape = self.shape(layout);
-        let mut found: Vec<_> =
-            Shapes::lineage(&self.all.borrow(), shape).map(|it| (it.name, shape.slot(it.count - 1))).collect();
+        let mut found = Vec::with_capacity(shape.count as usize);
+        found.extend(Shapes::lineage(&self.all.borrow(), shape).map(|it| (it.name, shape.slot(it.count - 1))));
         found.reverse();
         found
     }

@@ -97,12 +97,44 @@ pub(crate) struct Symbols {
     by_text: RefCell<HashTable<Sym>>,
     free: RefCell<Vec<Sym>>,
     text_bytes: Cell<usize>,
+    /// Short ASCII names that were asked for of late. Builtins ask for theirs by text again and again.
+    recent: Box<[Cell<(ShortName, Sym)>; RECENT_NAMES]>,
+}
+
+const RECENT_NAMES: usize = 256;
+
+/// A text of 1 to 16 bytes, as its two ends, which may overlap. The default is no text.
+#[derive(Clone, Copy, PartialEq, Eq, Default)]
+struct ShortName {
+    first: u64,
+    last: u64,
+    len: u32,
+}
+
+impl ShortName {
+    #[inline]
+    fn of_ascii(bytes: &[u8]) -> Option<ShortName> {
+        let (first, last) = match bytes.len() {
+            8..=16 => (u64::from_ne_bytes(*bytes.first_chunk()?), u64::from_ne_bytes(*bytes.last_chunk()?)),
+            4..8 => (u32::from_ne_bytes(*bytes.first_chunk()?).into(), u32::from_ne_bytes(*bytes.last_chunk()?).into()),
+            len @ 1..4 => (u64::from(bytes[0]) << 8 | u64::from(bytes[len / 2]), bytes[len - 1].into()),
+            _ => return None,
+        };
+        let is_ascii = (first | last) & u64::from_ne_bytes([0x80; 8]) == 0;
+        is_ascii.then_some(ShortName { first, last, len: bytes.len() as u32 })
+    }
+
+    #[inline]
+    fn position(self) -> usize {
+        ((self.first ^ self.last.rotate_left(29)).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 56) as usize % RECENT_NAMES
+    }
 }
 
 impl Default for Symbols {
     fn default() -> Symbols {
         let by_text = RefCell::new(HashTable::with_capacity(FIRST_CAPACITY));
-        Symbols { chunks: RefCell::default(), by_text, free: RefCell::default(), text_bytes: Cell::new(0) }
+        let recent = Box::new(std::array::from_fn(|_| Cell::new((ShortName::default(), sym::PLUS))));
+        Symbols { chunks: RefCell::default(), by_text, free: RefCell::default(), text_bytes: Cell::new(0), recent }
     }
 }
 
@@ -159,6 +191,7 @@ impl Symbols {
 
     pub(crate) fn forget_dead(&self, survivors: &Survivors) {
         let is_dead = |name: Sym| !name.value().survives(survivors) && !self.entry(name).is_pinned.get();
+        self.recent.iter().for_each(|slot| slot.set((ShortName::default(), sym::PLUS)));
         let mut free = self.free.borrow_mut();
         let known = free.len();
         free.extend(self.by_text.borrow_mut().extract_if(|name| is_dead(*name)));
@@ -202,6 +235,18 @@ impl Cx {
     }
 
     pub fn intern_in(&self, bytes: &[u8], encoding: Encoding) -> Sym {
+        let Some(text) = ShortName::of_ascii(bytes).filter(|_| encoding.is_ascii_compatible()) else {
+            return self.find_or_add_symbol(bytes, encoding);
+        };
+        let slot = &self.symbols.recent[text.position()];
+        if slot.get().0 != text {
+            slot.set((text, self.find_or_add_symbol(bytes, encoding)));
+        }
+        slot.get().1
+    }
+
+    #[inline(never)]
+    fn find_or_add_symbol(&self, bytes: &[u8], encoding: Encoding) -> Sym {
         let encoding = if encoding.is_ascii_compatible() && bytes.is_ascii() { Encoding::US_ASCII } else { encoding };
         let hash_code = !self.hash_bytes(bytes);
         if let Some(known) = self.symbols.find(bytes, encoding, hash_code) {
@@ -229,10 +274,12 @@ impl Cx {
         self.symbols.by_text.borrow().iter().copied().find(|name| name.value().bits() == bits)
     }
 
+    #[inline]
     pub fn symbol_bytes(&self, name: Sym) -> &[u8] {
         &self.symbols.entry(name).bytes
     }
 
+    #[inline]
     pub fn symbol_encoding(&self, name: Sym) -> Encoding {
         self.symbols.entry(name).encoding
     }
@@ -243,7 +290,11 @@ impl Cx {
     }
 
     pub fn symbol_string(&self, name: Sym) -> Str {
-        self.string_in(self.symbol_bytes(name), self.symbol_encoding(name))
+        let string = self.string_in(self.symbol_bytes(name), self.symbol_encoding(name));
+        if string.encoding() == Encoding::US_ASCII && self.symbol_bytes(name).is_ascii() {
+            string.set_validity(crate::Validity::Ascii);
+        }
+        string
     }
 
     pub fn all_symbols(&self) -> impl Iterator<Item = Sym> + use<> {

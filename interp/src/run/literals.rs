@@ -19,7 +19,7 @@ pub fn interpolate(cx: &mut Cx, _: &Origin, parts: &[Value]) -> Result<Value> {
 
 pub fn string_append(cx: &mut Cx, _: &Origin, values: &[Value]) -> Result<Value> {
     let text = values[0].as_str().expect("the compiler passes a String");
-    values[1..].iter().filter_map(|part| part.as_str()).try_for_each(|part| text.append_part(cx, part))?;
+    cx.append_parts(text, &values[1..])?;
     Ok(values[0])
 }
 

@@ -61,7 +61,11 @@ pub fn operator(cx: &mut Cx, site: &Site, this: Value, receiver: Value, values: 
 
 #[inline(never)]
 pub fn stringify(cx: &mut Cx, site: &Site, value: Value) -> Value {
-    let text = if value.kind() == Kind::String { value } else { operator(cx, site, value, value, &[]) };
+    let text = match value.kind() {
+        Kind::String => value,
+        _ if site.receivers.has_overflowed() => site.call_uncached(cx, value, value, &[], None),
+        _ => operator(cx, site, value, value, &[]),
+    };
     if text == Value::THROWN || text.kind() == Kind::String { text } else { cx.string(cx.default_to_s(value)).value() }
 }
 

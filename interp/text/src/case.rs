@@ -4,6 +4,7 @@
 //! which saves carrying two more tables. As in Ruby, mapping ignores context, so there is no final sigma.
 
 use std::cmp::Ordering;
+use std::sync::OnceLock;
 
 use smallvec::{SmallVec, smallvec};
 use unicode_properties::{GeneralCategory, UnicodeGeneralCategory};
@@ -84,9 +85,12 @@ pub fn map(bytes: &[u8], encoding: Encoding, mapping: Mapping, rules: Rules) -> 
         map_ascii(&mut out, mapping);
         return Ok(out);
     }
+    if encoding == Encoding::UTF_8 && rules == Rules::Full {
+        return str::from_utf8(bytes).map(|text| map_utf8(text, mapping)).map_err(|_| invalid_input());
+    }
     let mut out = Vec::with_capacity(bytes.len());
     for (index, (unit, code)) in encoding.chars(bytes).enumerate() {
-        let code = code.ok_or_else(|| Error::argument("input string invalid"))?;
+        let code = code.ok_or_else(invalid_input)?;
         let mapping = if mapping == Mapping::Capitalize && index > 0 { Mapping::Downcase } else { mapping };
         let turkic = rules == Rules::Turkic && (encoding.is_unicode() || table.is_some_and(|t| t.byte('İ').is_some()));
         if code < 0x80 && !turkic {
@@ -103,6 +107,58 @@ pub fn map(bytes: &[u8], encoding: Encoding, mapping: Mapping, rules: Rules) -> 
         }
     }
     Ok(out)
+}
+
+fn invalid_input() -> Error {
+    Error::argument("input string invalid")
+}
+
+/// The scripts of India and of East Asia, in which no character has a case.
+fn is_caseless(c: char) -> bool {
+    matches!(c, '\u{800}'..'\u{10A0}' | '\u{2E00}'..'\u{A640}' | '\u{AC00}'..'\u{FB00}')
+}
+
+/// For each code below U+0800: the two bytes of what it becomes, or zeros if that is not one character of two bytes.
+fn two_byte_table(mapping: Mapping) -> &'static [[u8; 2]] {
+    static TABLES: [OnceLock<Vec<[u8; 2]>>; Mapping::Fold as usize + 1] = [const { OnceLock::new() }; _];
+    let entry = |c| match map_char(c, mapping, false)[..] {
+        [mapped] => mapped.encode_utf8(&mut [0; 4]).as_bytes().try_into().unwrap_or_default(),
+        _ => [0; 2],
+    };
+    TABLES[mapping as usize].get_or_init(|| ('\0'..'\u{800}').map(entry).collect())
+}
+
+/// Most characters keep their length, and are changed in place in a copy.
+fn map_utf8(text: &str, mapping: Mapping) -> Vec<u8> {
+    if mapping == Mapping::Capitalize {
+        let mut chars = text.chars();
+        let first: String = chars.next().into_iter().flat_map(title).collect();
+        return [first.into_bytes(), map_utf8(chars.as_str(), Mapping::Downcase)].concat();
+    }
+    let (mut copy, table) = (text.as_bytes().to_vec(), two_byte_table(mapping));
+    map_ascii(&mut copy, mapping);
+    // What comes before `moved`, once a character has changed its length.
+    let (mut out, mut moved, mut at) = (Vec::new(), 0, 0);
+    while let Some(skipped) = copy[at..].iter().position(|byte| !byte.is_ascii()) {
+        at += skipped;
+        let Some(c) = text[at..].chars().next() else { break };
+        match table.get(c as usize) {
+            Some(mapped) if *mapped != [0; 2] => copy[at..at + 2].copy_from_slice(mapped),
+            _ if is_caseless(c) => {}
+            _ => {
+                out.reserve(copy.len() - moved);
+                out.extend_from_slice(&copy[moved..at]);
+                map_char(c, mapping, false).into_iter().for_each(|it| _ = Encoding::UTF_8.encode(it.into(), &mut out));
+                moved = at + c.len_utf8();
+            }
+        }
+        at += c.len_utf8();
+    }
+    if moved == 0 {
+        return copy;
+    }
+    out.extend_from_slice(&copy[moved..]);
+    out
 }
 
 /// `None` where the encoding lacks the other case of the letter.
@@ -187,4 +243,18 @@ pub fn compare(left: &[u8], right: &[u8], encoding: Encoding) -> Ordering {
         .map(|(a, b)| ascii(a.1).zip(ascii(b.1)).map_or_else(|| a.0.cmp(b.0), |(a, b)| a.cmp(&b)))
         .find(|order| order.is_ne())
         .unwrap_or(left.len().cmp(&right.len()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn utf8_is_mapped_as_each_character_is() {
+        let all: String = ('\0'..'\u{1F000}').collect();
+        for mapping in [Mapping::Upcase, Mapping::Downcase, Mapping::Swapcase, Mapping::Fold] {
+            let expected: String = all.chars().flat_map(|c| map_char(c, mapping, false)).collect();
+            assert!(map_utf8(&all, mapping) == expected.as_bytes(), "{mapping:?}");
+        }
+    }
 }

@@ -1,20 +1,32 @@
 //! `String#inspect`, and which characters it counts as printable.
 
 use std::io::Write;
+use std::sync::OnceLock;
 
 use unicode_properties::{GeneralCategory, UnicodeGeneralCategory};
 
 use crate::Encoding;
+use crate::encoding::push_char;
 use crate::transcode::SingleByte;
 
-pub(crate) fn is_printable(code: u32, encoding: Encoding) -> bool {
+/// Finding a category takes a long search, so the answers are kept, for 64 characters of the first plane at a time.
+fn is_printable_in_unicode(code: u32) -> bool {
     use GeneralCategory::*;
+    static PRINTABLE: [OnceLock<u64>; 0x1_0000 / 64] = [const { OnceLock::new() }; _];
+    let look_up = |code| {
+        char::from_u32(code)
+            .is_some_and(|c| !matches!(c.general_category(), Control | Unassigned | LineSeparator | ParagraphSeparator))
+    };
+    let Some(known) = PRINTABLE.get(code as usize / 64) else { return look_up(code) };
+    let bits = known.get_or_init(|| (0..64).map(|bit| u64::from(look_up(code / 64 * 64 + bit)) << bit).sum());
+    bits >> (code % 64) & 1 == 1
+}
+
+pub(crate) fn is_printable(code: u32, encoding: Encoding) -> bool {
     match code {
         _ if encoding.is_dummy() => false,
         0..0x80 => (0x20..0x7F).contains(&code),
-        _ if encoding.is_unicode() => char::from_u32(code).is_some_and(|c| {
-            !matches!(c.general_category(), Control | Unassigned | LineSeparator | ParagraphSeparator)
-        }),
+        _ if encoding.is_unicode() => is_printable_in_unicode(code),
         _ if encoding.is_single_byte() => {
             let is_classified =
                 ["ISO-8859", "Windows", "KOI8", "TIS"].iter().any(|family| encoding.name().starts_with(family));
@@ -77,7 +89,7 @@ pub fn inspect_string(bytes: &[u8], encoding: Encoding, result_encoding: Encodin
             }
             Some('"' | '\\') if has_ascii => out.extend([b'\\', code as u8]),
             Some(' '..='~') if has_ascii => out.push(code as u8),
-            _ if encoding == result_encoding && is_printable(code, encoding) => out.extend_from_slice(char_bytes),
+            _ if encoding == result_encoding && is_printable(code, encoding) => push_char(char_bytes, &mut out),
             _ => match escape_letter(code) {
                 Some(letter) if code < 0x20 => out.extend([b'\\', letter]),
                 _ => push_numeric_escape(code, encoding.is_unicode(), &mut out),

@@ -3,6 +3,7 @@
 //! Nothing here knows about the VM: a string is a `&[u8]` and an [`Encoding`], and a failure is a value that carries
 //! what the Ruby exception needs. No input panics. A width or a count in a template can ask for up to 2 GiB.
 
+pub mod big;
 pub mod calendar;
 pub mod case;
 pub mod dump;

@@ -5,9 +5,11 @@
 
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
-use num_bigint::{BigInt, BigUint, Sign};
-use num_integer::Integer;
-use num_traits::{One, Pow, Signed, ToPrimitive, Zero};
+use dashu_int::fast_div::ConstDivisor;
+use dashu_int::monty::MontgomeryRepr;
+use dashu_int::ops::{BitTest, DivRem, Gcd, SquareRoot};
+
+use crate::big::{self, BigInt, BigUint, Magnitude};
 
 /// The products of two words that one step may take: about a millisecond's worth.
 const STEP: u64 = if cfg!(test) { 16 } else { 1 << 20 };
@@ -19,17 +21,21 @@ fn words(bits: u64) -> u64 {
     bits / 64 + 1
 }
 
-fn split(number: &BigUint, bits: u64) -> (BigUint, BigUint) {
-    let high = number >> bits;
-    let low = number - (&high << bits);
+fn split(number: &BigUint, bits: usize) -> (BigUint, BigUint) {
+    let (low, high) = number.clone().split_bits(bits);
     (high, low)
+}
+
+fn is_odd(number: &BigUint) -> bool {
+    number.bit(0)
 }
 
 /// A later pair in Euclid's sequence of remainders, by as many quotients as the leading bits decide, if any.
 fn skip_remainders(larger: &BigUint, smaller: &BigUint) -> Option<(BigUint, BigUint)> {
-    let shift = larger.bits().checked_sub(62)?;
+    let shift = larger.bit_len().checked_sub(62)?;
+    let leading = |number: &BigUint| i64::try_from(number >> shift).ok();
     // Each is the leading bits of a remainder, and the factors of `larger` and `smaller` that sum to it.
-    let (mut this, mut next) = ([(larger >> shift).to_i64()?, 1, 0], [(smaller >> shift).to_i64()?, 0, 1]);
+    let (mut this, mut next) = ([leading(larger)?, 1, 0], [leading(smaller)?, 0, 1]);
     let bound = |this: [i64; 3], next: [i64; 3], at: usize| (this[0] + this[at]).checked_div(next[0] + next[at]);
     while let Some(quotient) = bound(this, next, 1).filter(|&it| bound(this, next, 2) == Some(it)) {
         (this, next) = (next, [0, 1, 2].map(|at| this[at] - quotient * next[at]));
@@ -57,7 +63,10 @@ impl Pace<'_> {
     }
 
     pub fn multiply(self, left: &BigInt, right: &BigInt) -> BigInt {
-        BigInt::from_biguint(left.sign() * right.sign(), self.product(left.magnitude(), right.magnitude()))
+        if self.is_step(left.bits(), right.bits()) {
+            return left * right;
+        }
+        BigInt::from_parts(left.sign() * right.sign(), self.product(&left.magnitude(), &right.magnitude()))
     }
 
     /// Karatsuba's method.
@@ -69,9 +78,9 @@ impl Pace<'_> {
             return left * right;
         }
         let (long, short) = if left.bits() >= right.bits() { (left, right) } else { (right, left) };
-        let half = long.bits() / 128 * 64;
+        let half = long.bit_len() / 128 * 64;
         let (high, low) = split(long, half);
-        if short.bits() <= half {
+        if short.bit_len() <= half {
             return (self.product(&high, short) << half) + self.product(&low, short);
         }
         let (short_high, short_low) = split(short, half);
@@ -86,21 +95,21 @@ impl Pace<'_> {
 
     /// The quotient and the remainder. The divisor is not zero.
     pub fn quotient(self, dividend: &BigUint, divisor: &BigUint) -> (BigUint, BigUint) {
-        let bits = dividend.bits().saturating_sub(divisor.bits());
+        let bits = dividend.bit_len().saturating_sub(divisor.bit_len());
         if self.is_stopped() {
             return Default::default();
         }
-        if self.is_step(bits, divisor.bits()) {
+        if self.is_step(bits as u64, divisor.bits()) {
             return dividend.div_rem(divisor);
         }
-        if divisor.bits() <= bits + 128 {
+        if divisor.bit_len() <= bits + 128 {
             let (high, low) = split(dividend, bits / 2);
             let (upper, carried) = self.quotient(&high, divisor);
             let (lower, rest) = self.quotient(&((carried << (bits / 2)) + low), divisor);
             return ((upper << (bits / 2)) + lower, rest);
         }
         // The leading bits alone give the quotient, or one more.
-        let dropped = divisor.bits() - bits - 64;
+        let dropped = divisor.bit_len() - bits - 64;
         let (estimate, _) = self.quotient(&(dividend >> dropped), &(divisor >> dropped));
         match self.product(&estimate, divisor) {
             _ if self.is_stopped() => Default::default(),
@@ -111,14 +120,17 @@ impl Pace<'_> {
 
     /// Rounds toward zero.
     pub fn div_rem(self, dividend: &BigInt, divisor: &BigInt) -> (BigInt, BigInt) {
-        let (quotient, rest) = self.quotient(dividend.magnitude(), divisor.magnitude());
-        (BigInt::from_biguint(dividend.sign() * divisor.sign(), quotient), BigInt::from_biguint(dividend.sign(), rest))
+        if self.is_step(dividend.bits(), divisor.bits()) {
+            return dividend.div_rem(divisor);
+        }
+        let (quotient, rest) = self.quotient(&dividend.magnitude(), &divisor.magnitude());
+        (BigInt::from_parts(dividend.sign() * divisor.sign(), quotient), BigInt::from_parts(dividend.sign(), rest))
     }
 
     /// Rounds toward minus infinity.
     pub fn div_mod(self, dividend: &BigInt, divisor: &BigInt) -> (BigInt, BigInt) {
         match self.div_rem(dividend, divisor) {
-            (quotient, rest) if rest.sign() * divisor.sign() == Sign::Minus => (quotient - 1, rest + divisor),
+            (quotient, rest) if !rest.is_zero() && rest.sign() != divisor.sign() => (quotient - 1, rest + divisor),
             exact => exact,
         }
     }
@@ -126,24 +138,30 @@ impl Pace<'_> {
     pub fn power(self, base: &BigInt, exponent: u64) -> BigInt {
         let half_bits = base.bits().saturating_mul(exponent) / 2;
         if exponent < 2 || self.is_step(half_bits, half_bits) {
-            return Pow::pow(base, exponent);
+            return base.pow(exponent as usize);
         }
         if let Some(zeros @ 1..) = base.trailing_zeros() {
-            return self.power(&(base >> zeros), exponent) << (zeros * exponent);
+            return self.power(&(base >> zeros), exponent) << (zeros * exponent as usize);
         }
         let root = self.power(base, exponent / 2);
         let square = self.multiply(&root, &root);
-        if exponent.is_odd() { self.multiply(&square, base) } else { square }
+        if exponent % 2 == 1 { self.multiply(&square, base) } else { square }
     }
 
     /// It has the sign of the modulus, which is not zero. The exponent is not negative.
     pub fn modular_power(self, base: &BigInt, exponent: &BigInt, modulus: &BigInt) -> BigInt {
         let reduce = |number: &BigInt| self.div_mod(number, modulus).1;
-        let (base, mut result) = (reduce(base), reduce(&BigInt::one()));
         if self.0.is_none() || words(modulus.bits()).saturating_pow(2).saturating_mul(exponent.bits()) <= 2 * STEP {
-            return base.modpow(exponent, modulus);
+            let (base, exponent, size) = (reduce(base), exponent.magnitude(), modulus.magnitude().into_owned());
+            let residue = match size {
+                _ if size.is_one() => BigUint::ZERO,
+                _ if is_odd(&size) => MontgomeryRepr::new(size).reduce(base).pow(&exponent).residue(),
+                _ => ConstDivisor::new(size).reduce(base).pow(&exponent).residue(),
+            };
+            return reduce(&residue.into());
         }
-        for bit in (0..exponent.bits()).rev().take_while(|_| !self.is_stopped()) {
+        let (base, mut result) = (reduce(base), reduce(&BigInt::ONE));
+        for bit in (0..exponent.bit_len()).rev().take_while(|_| !self.is_stopped()) {
             result = reduce(&self.multiply(&result, &result));
             if exponent.bit(bit) {
                 result = reduce(&self.multiply(&result, &base));
@@ -154,11 +172,10 @@ impl Pace<'_> {
 
     /// Newton's method, from just above the root.
     pub fn square_root(self, number: &BigUint) -> BigUint {
-        // The library's takes a full division for each doubling of its precision.
-        if number.bits() <= 1024 {
+        if self.is_step(number.bits(), number.bits()) {
             return number.sqrt();
         }
-        let shift = number.bits() / 4;
+        let shift = number.bit_len() / 4;
         let mut root = (self.square_root(&(number >> (2 * shift))) + 1_u8) << shift;
         loop {
             let next = (&root + self.quotient(number, &root).0) >> 1;
@@ -169,13 +186,13 @@ impl Pace<'_> {
         }
     }
 
-    /// By Lehmer's method, since the library's takes a pass over both numbers for each bit.
+    /// Lehmer's method.
     pub fn gcd(self, left: &BigInt, right: &BigInt) -> BigUint {
         let (left, right) = (left.magnitude(), right.magnitude());
-        let (mut larger, mut smaller) = (left.max(right).clone(), left.min(right).clone());
+        let (mut larger, mut smaller) = ((&*left).max(&right).clone(), (&*left).min(&right).clone());
         while !smaller.is_zero() && !self.is_stopped() {
-            if let (Some(larger), Some(smaller)) = (larger.to_u128(), smaller.to_u128()) {
-                return larger.gcd(&smaller).into();
+            if self.is_step(larger.bits(), smaller.bits()) {
+                return larger.gcd(smaller);
             }
             let next = skip_remainders(&larger, &smaller);
             (larger, smaller) = next.unwrap_or_else(|| (smaller.clone(), self.quotient(&larger, &smaller).1));
@@ -185,11 +202,19 @@ impl Pace<'_> {
 
     /// The most significant first, in a radix of at most 256.
     pub fn digits(self, number: &BigUint, radix: u32) -> Vec<u8> {
-        if radix.is_power_of_two() || self.is_step(number.bits(), number.bits()) {
-            return number.to_radix_be(radix);
+        if radix.is_power_of_two() {
+            return big::to_bit_groups(number, radix);
+        }
+        if radix <= 36 && self.is_step(number.bits(), number.bits()) {
+            let text = number.in_radix(radix as u8).to_string();
+            return text.bytes().map(|digit| if digit <= b'9' { digit - b'0' } else { digit - b'a' + 10 }).collect();
+        }
+        // For a larger radix, the library's is quadratic.
+        if number.bits() <= 512 {
+            return number.to_digits(radix.into()).into_iter().map(|digit| digit as u8).collect();
         }
         let count = (number.bits() as f64 / f64::from(radix).log2()) as usize / 2;
-        let (high, low) = self.quotient(number, self.power(&radix.into(), count as u64).magnitude());
+        let (high, low) = self.quotient(number, &self.power(&radix.into(), count as u64).magnitude());
         let (mut digits, low) = (self.digits(&high, radix), self.digits(&low, radix));
         if !self.is_stopped() {
             digits.extend(std::iter::repeat_n(0, count - low.len()).chain(low));
@@ -215,22 +240,30 @@ impl Pace<'_> {
 
     /// In a radix of at most 36.
     pub fn to_text(self, number: &BigInt, radix: u32) -> String {
+        if self.is_step(number.bits(), number.bits()) {
+            return number.in_radix(radix as u8).to_string();
+        }
         let digits =
-            self.digits(number.magnitude(), radix).into_iter().filter_map(|it| char::from_digit(it.into(), radix));
-        number.is_negative().then_some('-').into_iter().chain(digits).collect()
+            self.digits(&number.magnitude(), radix).into_iter().filter_map(|it| char::from_digit(it.into(), radix));
+        (*number < BigInt::ZERO).then_some('-').into_iter().chain(digits).collect()
     }
 
-    /// The inverse of `digits`. It halves long inputs in any case, because the library's is quadratic.
+    /// The inverse of `digits`, in a radix of at most 36 or a power of two.
     pub fn magnitude(self, digits: &[u8], radix: u32) -> BigUint {
         if self.is_stopped() {
             return BigUint::ZERO;
         }
-        if digits.len() <= 4096 || radix.is_power_of_two() {
-            return BigUint::from_radix_be(digits, radix).unwrap_or_default();
+        if radix.is_power_of_two() {
+            return big::from_bit_groups(digits, radix);
+        }
+        let most_bits = 6 * digits.len() as u64;
+        if self.is_step(most_bits, most_bits) {
+            let text: String = digits.iter().filter_map(|&digit| char::from_digit(digit.into(), radix)).collect();
+            return BigUint::from_str_radix(&text, radix).unwrap_or_default();
         }
         let (high, low) = digits.split_at(digits.len() / 2);
         let scale = self.power(&radix.into(), low.len() as u64);
-        self.product(&self.magnitude(high, radix), scale.magnitude()) + self.magnitude(low, radix)
+        self.product(&self.magnitude(high, radix), &scale.magnitude()) + self.magnitude(low, radix)
     }
 
     /// Sorts by `key`, where one comparison may read `bytes`. If it is stopped, the items are in some order.
@@ -261,31 +294,35 @@ mod tests {
 
     /// Of both signs and of lengths around each threshold, with long runs of ones and of zeros among them.
     fn samples() -> Vec<BigInt> {
-        let mixed = [1_u32, 40, 161, 163, 400, 900, 2500].map(|exponent| BigInt::from(-3).pow(exponent) + exponent);
-        let runs = [64, 257, 700, 3000].into_iter().flat_map(|bits| [0, 1].map(|less| (BigInt::one() << bits) - less));
-        mixed.into_iter().chain(runs).chain([BigInt::from(10).pow(700_u32), BigInt::from(7)]).collect()
+        let mixed = [1, 40, 161, 163, 400, 900, 2500].map(|exponent| BigInt::from(-3).pow(exponent) + exponent);
+        let runs = [64, 257, 700, 3000].into_iter().flat_map(|bits| [0, 1].map(|less| (BigInt::ONE << bits) - less));
+        mixed.into_iter().chain(runs).chain([BigInt::from(10).pow(700), BigInt::from(7)]).collect()
     }
 
     #[test]
     fn steps_give_what_the_library_gives() {
         let flag = AtomicU8::new(0);
-        let pace = Pace(Some(&flag));
+        let (pace, whole) = (Pace(Some(&flag)), Pace::UNSTOPPABLE);
         for left in &samples() {
-            assert_eq!(pace.power(left, 11), Pow::pow(left, 11_u8));
-            assert_eq!(pace.square_root(left.magnitude()), left.magnitude().sqrt());
+            assert_eq!(pace.power(left, 11), left.pow(11));
+            assert_eq!(pace.square_root(&left.magnitude()), left.magnitude().sqrt());
             assert_eq!(pace.to_text(left, 10), left.to_string());
-            assert_eq!(pace.to_text(left, 36), left.to_str_radix(36));
-            let long = Pow::pow(left.magnitude(), 9_u8);
-            assert_eq!(pace.magnitude(&pace.digits(&long, 7), 7), long);
+            assert_eq!(pace.to_text(left, 32), whole.to_text(left, 32));
+            assert_eq!(pace.to_text(left, 36), whole.to_text(left, 36));
+            let long = left.magnitude().pow(9);
+            for radix in [7, 8, 128] {
+                assert_eq!(pace.magnitude(&pace.digits(&long, radix), radix), long);
+            }
             let wide = pace.wide_digits(&long, &200_u8.into());
-            assert!(wide.into_iter().eq(long.to_radix_le(200).into_iter().map(BigUint::from)));
+            assert!(wide.into_iter().rev().eq(pace.digits(&long, 200).into_iter().map(BigUint::from)));
             for right in &samples() {
                 assert_eq!(pace.multiply(left, right), left * right);
-                assert_eq!(pace.gcd(left, right), *left.gcd(right).magnitude());
-                assert_eq!(pace.modular_power(left, &1001.into(), right), left.modpow(&1001.into(), right));
+                assert_eq!(pace.gcd(left, right), left.gcd(right));
+                let exponent = BigInt::from(1001);
+                assert_eq!(pace.modular_power(left, &exponent, right), whole.modular_power(left, &exponent, right));
                 for dividend in [left.clone(), left * right, left * right - 1] {
-                    assert_eq!(pace.div_rem(&dividend, right), dividend.div_rem(right));
-                    assert_eq!(pace.div_mod(&dividend, right), dividend.div_mod_floor(right));
+                    assert_eq!(pace.div_rem(&dividend, right), (&dividend).div_rem(right));
+                    assert_eq!(pace.div_mod(&dividend, right), num_integer::Integer::div_mod_floor(&dividend, right));
                 }
             }
         }
@@ -293,8 +330,9 @@ mod tests {
 
     #[test]
     fn gcd_finds_a_planted_factor() {
-        let (mut fibonacci, mut next) = (BigInt::one(), BigInt::one());
-        for round in 0..600_u32 {
+        let flag = AtomicU8::new(0);
+        let (mut fibonacci, mut next) = (BigInt::ONE, BigInt::ONE);
+        for round in 0..600 {
             (next, fibonacci) = (&fibonacci + &next, next);
             let factor = BigInt::from(7).pow(round % 90) << (round % 3);
             let mixed = BigInt::from(11).pow(round) + round;
@@ -302,7 +340,7 @@ mod tests {
                 [(&fibonacci, &next), (&mixed, &next), (&mixed, &(&mixed + 1)), (&mixed, &BigInt::ZERO)]
             {
                 let (left, right) = (left * &factor, right * &factor);
-                assert_eq!(Pace::UNSTOPPABLE.gcd(&left, &right), *left.gcd(&right).magnitude());
+                assert_eq!(Pace(Some(&flag)).gcd(&left, &right), left.gcd(right));
             }
         }
     }

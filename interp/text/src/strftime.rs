@@ -1,8 +1,8 @@
 //! `strftime`, for Time and for Date.
 
-use num_bigint::BigInt;
+use crate::big::{BigInt, Magnitude};
 use num_integer::Integer;
-use num_traits::{Signed, ToPrimitive, Zero};
+use num_traits::{Signed, ToPrimitive};
 
 use crate::calendar::{CYCLE_DAYS, Calendar, Civil, DAY_NAMES, MONTH_NAMES, UNIX_EPOCH, weekday};
 use crate::{Error, ErrorClass};

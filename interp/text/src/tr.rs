@@ -3,11 +3,12 @@
 //! Codes below 256 are looked up in a table, so text is handled a byte at a time wherever that gives the same answer.
 //! Every `encoding` here is the one that the text and the selectors are compatible with.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use smallvec::SmallVec;
 
+use crate::encoding::push_char;
 use crate::{Encoding, Error};
 
 type Ranges = SmallVec<[RangeInclusive<u32>; 4]>;
@@ -148,7 +149,7 @@ fn filter(bytes: &[u8], encoding: Encoding, mut keep: impl FnMut(u32) -> bool) -
     } else {
         each_char(bytes, encoding, |unit, code| {
             if keep(code) {
-                out.extend_from_slice(unit);
+                push_char(unit, &mut out);
             }
         })?;
     }
@@ -194,7 +195,7 @@ pub fn translate(bytes: &[u8], encoding: Encoding, from: &[u8], to: &[u8], squee
         })
     };
     let mut low = [None; 256];
-    let mut high = HashMap::new();
+    let mut high = BTreeMap::new();
     let mut targets = expand(targets);
     for source in expand(sources) {
         let target = targets.next().or(last);
@@ -229,7 +230,7 @@ fn replace(
     each_char(bytes, if encoding.is_single_byte() { Encoding::BINARY } else { encoding }, |unit, code| {
         let target = target(code);
         match target {
-            None => out.extend_from_slice(unit),
+            None => push_char(unit, &mut out),
             Some(_) if squeeze && target == previous => {}
             Some(code) => _ = encoding.encode(code, &mut out),
         }

@@ -1,5 +1,7 @@
 //! Unicode normalization and grapheme clusters.
 
+use std::borrow::Cow;
+
 use unicode_normalization::UnicodeNormalization;
 use unicode_segmentation::UnicodeSegmentation;
 
@@ -25,7 +27,10 @@ impl Form {
     }
 }
 
-fn to_string(bytes: &[u8], encoding: Encoding) -> Option<String> {
+fn to_string(bytes: &[u8], encoding: Encoding) -> Option<Cow<'_, str>> {
+    if encoding.is_utf8() {
+        return str::from_utf8(bytes).ok().map(Cow::Borrowed);
+    }
     encoding.chars(bytes).map(|(_, code)| code.and_then(char::from_u32)).collect()
 }
 
@@ -39,7 +44,7 @@ pub fn normalize(bytes: &[u8], encoding: Encoding, form: Form) -> Result<Vec<u8>
         return Err(Error::new(ErrorClass::Compatibility, message));
     }
     let text = to_string(bytes, encoding).ok_or_else(|| Error::broken(encoding))?;
-    let mut out = Vec::with_capacity(bytes.len());
+    let mut out = Vec::with_capacity(bytes.len() + bytes.len() / 2);
     let push = |c: char| _ = encoding.encode(c.into(), &mut out);
     match form {
         Form::Nfc => text.nfc().for_each(push),
@@ -56,10 +61,11 @@ pub fn graphemes(bytes: &[u8], encoding: Encoding) -> Vec<&[u8]> {
     if !encoding.is_unicode() {
         return chars(bytes).collect();
     }
-    let mut clusters = Vec::new();
+    let mut clusters = Vec::with_capacity(bytes.len().min(64));
     for scrub::Chunk { mut valid, broken } in scrub::chunks(bytes, encoding) {
         for cluster in to_string(valid, encoding).unwrap_or_default().graphemes(true) {
-            let len = chars(valid).take(cluster.chars().count()).map(<[u8]>::len).sum::<usize>();
+            let len_of_chars = || chars(valid).take(cluster.chars().count()).map(<[u8]>::len).sum::<usize>();
+            let len = if encoding.is_utf8() { cluster.len() } else { len_of_chars() };
             clusters.extend(valid.split_off(..len));
         }
         clusters.extend(chars(broken));

@@ -52,6 +52,11 @@ impl Builder<'_> {
     /// Calls a fast path, which may decline. What it gives otherwise is of type `result`.
     pub(super) fn call_quick(&mut self, function: Function, writes: Regions, result: Type, arguments: &[Id]) -> Id {
         let answer = self.call_quietly(Target::Runtime(function), writes, arguments);
+        self.require_answer(answer, result)
+    }
+
+    /// Checks that a call has not declined.
+    pub(super) fn require_answer(&mut self, answer: Id, result: Type) -> Id {
         self.typed(answer, result.union(Type::of_kinds(types::UNSET)));
         let has_declined = self.is_kind(answer, types::UNSET);
         let test = self.not(has_declined);

@@ -2,7 +2,7 @@
 
 use lazuli_interp::abi::{
     self, BodyKind, Builtin, CallInfo, ClassKey, EMPTY_KEYWORDS_FLAG, Effects, FrameUse, Instruction, KEYWORDS_FLAG,
-    Opcode, SELF, Sym, Value, Visibility,
+    Missing, Opcode, SELF, Sym, Value, Visibility, sym,
 };
 
 use super::arguments::Arguments;
@@ -13,8 +13,8 @@ use super::frames::{FrameRef, Origin};
 use super::intrinsics::type_of_result;
 use super::{Builder, DEAD};
 use crate::hir::frame_state::Reason;
-use crate::hir::{Field, Function, Id, Regions, Relation, Target, Width};
-use crate::profile::{Code, Method, MethodBody, SiteProfile};
+use crate::hir::{Field, Function, Id, Op, Regions, Relation, Rep, Target, Width};
+use crate::profile::{Code, IvarProfile, Method, MethodBody, SiteProfile};
 use crate::runtime::assumption::Assumption;
 use crate::runtime::{entries, function};
 use crate::stats::{Counter, Topic};
@@ -89,6 +89,10 @@ impl Builder<'_> {
         };
         let arguments = self.arguments(site, values.clone(), block);
         let call = Call { site, op, receiver, arguments, is_forwarded: false, operands: (receiver, values) };
+        if let Some(result) = self.wide_operator(&call) {
+            return result;
+        }
+        self.with_real_integer(receiver);
         self.by_class(&call, |this, key| {
             this.profile_call(site, key);
             this.send_to(&call, key, site.name, site.may_be_private())
@@ -131,10 +135,32 @@ impl Builder<'_> {
                 this.key_of(caller).is_some_and(|key| this.vm.may_call_protected(key.class_index(), method))
             }
         };
-        match self.assume_target(call.site, key, name).filter(|&method| is_allowed(self, method)) {
-            Some(method) => self.call_method(call, key, method),
-            None => self.generic(call, NO_METHOD),
+        match self.assume_target(call.site, key, name) {
+            Some(method) if is_allowed(self, method) => self.call_method(call, key, method),
+            Some(_) => self.generic(call, NO_METHOD),
+            None => self.call_missing(call, key, name).unwrap_or_else(|| self.generic(call, NO_METHOD)),
         }
+    }
+
+    /// Calls the program's own `method_missing`, as any other method.
+    fn call_missing(&mut self, call: &Call, key: ClassKey, name: Sym) -> Option<Id> {
+        if call.site.has(CallInfo::PRIMITIVE) || call.is_forwarded {
+            return None;
+        }
+        let method = self.assume_method(key.class_index(), sym::METHOD_MISSING).filter(|it| !it.is_builtin())?;
+        let reason = if call.site.has(CallInfo::VARIABLE) {
+            Missing::Variable
+        } else if call.site.has(CallInfo::FUNCTIONAL) {
+            Missing::Function
+        } else {
+            Missing::Undefined
+        };
+        // The builtin that its `super` reaches words the error by this.
+        let (cx, reason) = (self.argument(0, Rep::Word), self.word(reason as u8));
+        self.emit(Op::Set(Field::Raw(Width::I8, abi::context::MISSING)), Rep::None, &[cx, reason]);
+        let mut named = call.clone();
+        named.arguments.values.insert(0, self.constant(name.value()));
+        self.call_ruby(&named, method)
     }
 
     fn count_dynamic(&mut self, site: &SiteProfile, why: &'static str) {
@@ -218,7 +244,11 @@ impl Builder<'_> {
                 self.intrinsic(call, key, method, builtin).unwrap_or_else(|| self.call_builtin(call, method, builtin))
             }
             _ if !arguments.is_plain() => self.generic(call, ODD_ARGUMENTS),
-            (MethodBody::Reader(_) | MethodBody::Writer(_), _)
+            (MethodBody::Reader(name), []) if site.ivar.layouts.items.is_empty() => {
+                self.count_call(call, false, true);
+                self.get_ivar(call.receiver, name, &IvarProfile::unknown(name))
+            }
+            (MethodBody::Writer(_), _)
                 if site.ivar.layouts.items.is_empty() && self.layout_of(call.receiver).is_none() =>
             {
                 self.generic(call, "is an accessor that had not run here")

@@ -1,6 +1,6 @@
 //! Escape analysis, which is partial: it goes by path.
 //!
-//! A new object, short Array, small Hash, String literal or closure is virtual: its fields are just values. It is
+//! A new object, short Array, small Hash, String literal, closure or long Integer is virtual: its fields are just values. It is
 //! allocated on the path where something first needs its address, or by an exit.
 
 use lazuli_interp::abi::{ClassKey, Kind, Value, array, object};
@@ -17,6 +17,8 @@ use crate::stats::Topic;
 
 /// Bounds the recursion over objects that hold objects.
 const MAX_VIRTUAL: usize = 200;
+
+const ANY_INTEGER: Type = Type { kinds: types::FIXNUM | types::CELL, cell_key: Some(ClassKey::BIGNUM) };
 
 impl Builder<'_> {
     /// An object that has been allocated goes by its new node.
@@ -46,11 +48,17 @@ impl Builder<'_> {
             Form::Record(_) => ClassKey::HASH,
             Form::Proc { .. } => ClassKey::PROC,
             Form::Jump(_) => ClassKey::internal(Kind::Native),
+            Form::Unsigned | Form::Exact { .. } => ClassKey::BIGNUM,
         }
     }
 
+    pub(super) fn new_virtual_node(&mut self, form: Form) -> Id {
+        let known = if form.is_integer() { ANY_INTEGER } else { Type::of_kinds(types::CELL) };
+        self.graph.add(Op::Virtual, Rep::Tagged, &[], known)
+    }
+
     pub(super) fn always_virtual(&mut self, form: Form, fields: Vec<Id>) -> Id {
-        let id = self.graph.add(Op::Virtual, Rep::Tagged, &[], Type::of_kinds(types::CELL));
+        let id = self.new_virtual_node(form);
         self.set_form(id, form, fields);
         id
     }
@@ -155,6 +163,8 @@ impl Builder<'_> {
                 self.state.objects.insert(id, Object::Allocated(cell));
                 self.made_with_key(cell, ClassKey::STRING)
             }
+            Form::Unsigned => self.allocate_integer(id, Op::BoxUnsigned, &fields),
+            Form::Exact { operation, .. } => self.allocate_integer(id, Op::ExactInteger(operation), &fields[1..]),
             Form::Record(keys) => self.allocate_record(id, keys, &fields),
             Form::Proc { code, owner, is_lambda } => self.allocate_closure(id, code, owner.into(), is_lambda),
             Form::Jump(block) => {
@@ -166,6 +176,12 @@ impl Builder<'_> {
         };
         self.tell_lender_of_cell(id, cell);
         cell
+    }
+
+    fn allocate_integer(&mut self, id: Id, op: Op, inputs: &[Id]) -> Id {
+        let integer = self.emit(op, Rep::Tagged, inputs);
+        self.state.objects.insert(id, Object::Allocated(integer));
+        self.typed(integer, ANY_INTEGER)
     }
 
     /// No barrier is needed, since nothing can collect before the fields are stored.

@@ -50,13 +50,37 @@ impl Builder<'_> {
                 self.require_kind(receiver, Kind::String);
                 receiver
             }
-            Opcode::Stringify => {
-                let arguments = [self.word(site.address), self.tagged(receiver)];
-                self.call_runtime(Callee::Dynamic, Vec::new(), function!(stringify), &arguments)
-            }
+            Opcode::Stringify => self.stringify(op, site, receiver),
             Opcode::Not if self.is_never_redefined(sym::NOT) => self.is_kind(receiver, types::NIL | types::FALSE),
             _ => self.send(op, site, receiver, values),
         }
+    }
+
+    /// A fixnum or a Symbol stays as it is, where the helper that joins the parts can spell it.
+    fn stringify(&mut self, op: Instruction, site: &SiteProfile, value: Id) -> Id {
+        let value = self.with_real_integer(value);
+        let mut seen: Vec<_> = self.key_of(value).map_or_else(|| site.keys().collect(), |key| vec![key]);
+        let seen_count = seen.len();
+        seen.retain(|&key| {
+            op.c != 0
+                && matches!(key, ClassKey::FIXNUM | ClassKey::SYMBOL)
+                && self
+                    .assume_target(site, key, site.name)
+                    .is_some_and(|it| it.is_builtin() && it.original_name() == sym::TO_S)
+        });
+        let is_complete = !seen.is_empty() && seen.len() == seen_count && !site.receivers.has_overflowed;
+        if op.seen & seen::IDENTITY != 0 && self.key_of(value).is_none() {
+            seen.push(ClassKey::STRING);
+        }
+        let require = |this: &mut Self, key| match key {
+            ClassKey::STRING => this.require_kind(value, Kind::String),
+            _ => this.require_key(value, key),
+        };
+        let slow = |this: &mut Self| {
+            let arguments = [this.word(site.address), this.tagged(value)];
+            this.call_runtime(Callee::Dynamic, Vec::new(), function!(stringify), &arguments)
+        };
+        self.cases(&seen, is_complete, require, |_, _| value, slow)
     }
 
     pub(super) fn is_never_redefined(&mut self, name: Sym) -> bool {

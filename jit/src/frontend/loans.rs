@@ -131,6 +131,7 @@ impl Builder<'_> {
         for &(register, id) in operands {
             let Some((form, fields)) = self.form_of(id).map(|(form, fields)| (form, fields.to_vec())) else { continue };
             let may_lend = !matches!(form, Form::Proc { .. } | Form::Literal { .. })
+                && !form.is_integer()
                 && fields.len() <= MAX_FIELDS
                 && keeps.checked_shr(register.into()).is_some_and(|it| it & 1 == 0)
                 && operands.iter().filter(|&&(_, other)| other == id).count() == 1;

@@ -208,7 +208,11 @@ impl Builder<'_> {
         let (entering, later) = (self.type_of(value), self.hint(head.name).varying.get(&name).copied());
         let known = match later {
             _ if self.memory.assumes_nothing && !is_self => Type::ANY,
-            _ if self.node(value).rep == Rep::Word => return Slot { name, expected: Expected::Unchanged(value) },
+            None if self.node(value).rep == Rep::Word => return Slot { name, expected: Expected::Unchanged(value) },
+            _ if self.node(value).rep == Rep::Word => {
+                head.arguments.push(value);
+                return Slot { name, expected: Expected::Parameter(self.new_phi(head.block, Rep::Word, Type::ANY)) };
+            }
             None if !is_assigned => return Slot { name, expected: Expected::Unchanged(value) },
             _ => entering.union(later.unwrap_or(entering)),
         };
@@ -288,10 +292,8 @@ impl Builder<'_> {
             }
         };
         if !holds {
-            let found = self
-                .form_of(value)
-                .map(|(form, _)| Self::key_for(form))
-                .map_or(self.type_of(value), |key| self.type_for(key));
+            let key = self.form_of(value).and_then(|_| self.key_of(value));
+            let found = key.map_or(self.type_of(value), |key| self.type_for(key));
             self.hint(edge.name)
                 .varying
                 .entry(slot.name)

@@ -11,7 +11,7 @@ use super::calls::{Call, MANY_CLASSES};
 use crate::Pass;
 use crate::hir::types::{self, Type};
 use crate::hir::{Id, Op, Regions, Relation, Rep, Target};
-use crate::profile::{Class, Method};
+use crate::profile::{Class, IvarProfile, Method, MethodBody};
 
 /// What a builtin that every object has comes to, for a receiver of any class.
 #[derive(Clone, Copy)]
@@ -25,6 +25,8 @@ enum Universal {
     Identical(Id),
     AlwaysFalse,
     SendByName,
+    /// Not a builtin, but an attribute.
+    Reader(Sym),
 }
 
 impl Builder<'_> {
@@ -54,7 +56,9 @@ impl Builder<'_> {
         let mut found = site.keys().map(|key| self.vm.resolve(site.code, site.index, key, site.name).found);
         let method = found.next()?.filter(|&first| found.all(|other| other == Some(first)) && site.may_call(first))?;
         let universal = self.universal(call, method);
-        if universal.is_none() {
+        // A call with keywords or a splat has no cache, and gains from having its arguments bound here.
+        let is_bound_here = site.cache().is_none() && method.code().is_some();
+        if universal.is_none() && !is_bound_here {
             // A call through the cache costs little more than the probe, and far less to compile.
             let takes_literal = matches!(call.arguments.block, BlockSource::Literal(_));
             let has_virtual = call.arguments.values.iter().any(|&id| self.form_of(id).is_some());
@@ -69,6 +73,9 @@ impl Builder<'_> {
     }
 
     fn universal(&self, call: &Call, method: Method) -> Option<Universal> {
+        if let (MethodBody::Reader(name), []) = (method.body(), &call.arguments.values[..]) {
+            return Some(Universal::Reader(name));
+        }
         let intrinsic = method.builtin()?.intrinsic.filter(|_| self.has(Pass::Intrinsics))?;
         if matches!(intrinsic, Intrinsic::Send | Intrinsic::PublicSend) {
             return self.can_send_by_name(call).then_some(Universal::SendByName);
@@ -96,6 +103,10 @@ impl Builder<'_> {
         let result = match universal {
             Universal::SendByName => return self.send_by_name(call, method),
             Universal::RespondTo(name, missing) => return self.responds_to(call, name, missing),
+            Universal::Reader(name) => {
+                self.count_call(call, false, true);
+                return self.get_ivar(receiver, name, &IvarProfile::unknown(name));
+            }
             Universal::IsA(class) => self.is_instance(receiver, class),
             Universal::InstanceOf(class) => self.ask_cache(Question::InstanceOf(class.index()), receiver, Type::BOOL),
             Universal::ClassOf => self.ask_cache(Question::ClassOf, receiver, Type::of_kinds(types::CELL)),

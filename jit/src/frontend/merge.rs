@@ -208,11 +208,7 @@ impl Builder<'_> {
         if let (Some(fields), Some(&Object::Virtual(form, _))) =
             (Self::fields_in_common(&merge.paths, &inputs), merge.paths[0].objects.get(&first))
         {
-            let object = if is_same {
-                first
-            } else {
-                self.graph.add(Op::Virtual, Rep::Tagged, &[], Type::of_kinds(types::CELL))
-            };
+            let object = if is_same { first } else { self.new_virtual_node(form) };
             merge.merged.insert(inputs, object);
             let fields = fields.iter().map(|inputs| self.merge_value(merge, inputs)).collect();
             merge.objects.insert(object, Object::Virtual(form, fields));

@@ -39,6 +39,7 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
 
 use counters::Finding;
 use flow::Flow;
@@ -127,6 +128,8 @@ pub struct Tables {
     pub frames: Vec<InlinedFrame<Code>>,
     pub findings: Vec<Finding>,
     pub counts: Counts,
+    /// For each lookup of a Symbol in a Hash, the position where it last found that.
+    pub hints: Vec<Arc<AtomicU32>>,
 }
 
 pub struct Built {

@@ -123,6 +123,15 @@ impl Builder<'_> {
     }
 
     pub(super) fn emit(&mut self, op: Op, rep: Rep, arguments: &[Id]) -> Id {
+        // No type decides a test of a virtual Integer, so one may come here from anywhere.
+        if arguments.iter().any(|&id| self.node(id).op == Op::Virtual && self.node(id).known.may_be(types::FIXNUM)) {
+            let real: Vec<_> = arguments.iter().map(|&id| self.with_real_integer(id)).collect();
+            return self.emit_node(op, rep, &real);
+        }
+        self.emit_node(op, rep, arguments)
+    }
+
+    fn emit_node(&mut self, op: Op, rep: Rep, arguments: &[Id]) -> Id {
         let id = self.graph.add(op, rep, arguments, Type::of_rep(rep));
         if let Some(block) = self.state.block {
             self.graph.block(block).body.push(id);

@@ -231,7 +231,7 @@ impl Builder<'_> {
 
     /// `equal?`.
     pub(super) fn identical(&mut self, left: Id, right: Id) -> Id {
-        let (left, right) = (self.resolve(left), self.resolve(right));
+        let (left, right) = (self.with_real_integer(left), self.with_real_integer(right));
         let is_virtual = |id| self.node(id).op == Op::Virtual;
         if is_virtual(left) || is_virtual(right) || !self.type_of(left).may_be(self.type_of(right).kinds) {
             return self.boolean(left == right);
@@ -274,7 +274,8 @@ impl Builder<'_> {
         let unstable = || {
             if let Some(Known::Bits(bits)) = self.fact(Fact::Class, value) { ClassKey::from_bits(bits) } else { None }
         };
-        self.form_of(value).map(|(form, _)| Self::key_for(form)).or(self.type_of(value).key()).or_else(unstable)
+        let form = self.form_of(value).map(|(form, _)| form).filter(|form| !form.is_integer());
+        form.map(Self::key_for).or(self.type_of(value).key()).or_else(unstable)
     }
 
     /// Of a node that has just been made.
@@ -292,7 +293,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn require_key(&mut self, value: Id, key: ClassKey) {
-        let value = self.resolve(value);
+        let value = self.with_real_integer(value);
         let decided =
             self.key_of(value).map(|known| known == key).or((!self.type_of(value).may_have(key)).then_some(false));
         let test = match (decided, types::kind_of(key)) {

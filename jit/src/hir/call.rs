@@ -31,6 +31,8 @@ pub enum Target {
     SetIvar(usize),
     /// For a question about the input's class.
     Lookup(usize),
+    /// With the address of a guess at the entry's position. The inputs are those of `look_up_and_hint`.
+    HashEntry(usize),
 }
 
 #[derive(Clone, Copy)]

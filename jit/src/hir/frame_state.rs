@@ -3,7 +3,7 @@
 use lazuli_interp::abi::{ClassKey, Layout, Register, Sym, Value, sym};
 use serde::{Deserialize, Serialize};
 
-use super::Id;
+use super::{Id, IntegerOp};
 use crate::profile::{Code, as_bits};
 
 /// The blame at which an instruction gets a slow path in place of its exits.
@@ -147,6 +147,20 @@ pub enum Form {
     /// A `return`, or a `break` from that block, on its way through an `ensure`. Its fields are the address of the
     /// frame that it is heading for, and its value.
     Jump(Option<Code>),
+    /// An Integer from 0 to 2**64 - 1. Its field is that word.
+    Unsigned,
+    /// The result of an operation on two Integers, which has at most so many bits. Its fields are its low word, and those.
+    Exact {
+        operation: IntegerOp,
+        bits: u16,
+    },
+}
+
+impl Form {
+    /// Such a value may be a fixnum, and so no object at all.
+    pub fn is_integer(self) -> bool {
+        matches!(self, Form::Unsigned | Form::Exact { .. })
+    }
 }
 
 #[derive(Serialize, Deserialize)]

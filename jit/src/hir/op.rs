@@ -5,7 +5,7 @@ use lazuli_interp::abi::{ClassKey, Kind, Layout};
 use super::{Field, Region};
 
 /// On tagged Integers. A shift's count is a word, from 0 to 63.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, serde::Serialize, serde::Deserialize)]
 pub enum IntegerOp {
     Add,
     Subtract,
@@ -35,6 +35,20 @@ impl IntegerOp {
             IntegerOp::ShiftRight => x >> y.clamp(0, 63),
         }
     }
+
+    /// None if the result does not fit.
+    pub fn apply_wide(self, x: i128, y: i128) -> Option<i128> {
+        match self {
+            IntegerOp::Add => x.checked_add(y),
+            IntegerOp::Subtract => x.checked_sub(y),
+            IntegerOp::Multiply => x.checked_mul(y),
+            IntegerOp::And => Some(x & y),
+            IntegerOp::Or => Some(x | y),
+            IntegerOp::Xor => Some(x ^ y),
+            IntegerOp::ShiftLeft => x.checked_mul(2_i128.checked_pow(y.try_into().ok()?)?),
+            IntegerOp::ShiftRight => x.checked_shr(y.try_into().ok()?),
+        }
+    }
 }
 
 /// On words or on unboxed Floats.
@@ -51,6 +65,14 @@ pub enum Arithmetic {
     Or,
     Xor,
     Min,
+    /// It takes the count modulo 64. From here on, the operands are unsigned words.
+    ShiftLeft,
+    ShiftRight,
+    /// The upper half of the product.
+    MultiplyHigh,
+    /// The divisor is not zero.
+    UnsignedDivide,
+    UnsignedRemainder,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -112,6 +134,10 @@ pub enum Op {
 
     /// With an exit, which is taken if the result does not fit. With none, it is known to.
     Integer(IntegerOp),
+    /// On two Integers of a few words, with a result of any size. A shift's count is tagged, and not negative.
+    ExactInteger(IntegerOp),
+    /// The Integer for an unsigned word.
+    BoxUnsigned,
     /// Of an Integer that is not the least.
     Abs,
     /// The Integer for a word that fits.

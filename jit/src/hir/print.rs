@@ -106,6 +106,7 @@ impl Printer<'_> {
                 Target::Send { .. } => "Send".into(),
                 Target::GetIvar(_) => "GetIvar".into(),
                 Target::SetIvar(_) => "SetIvar".into(),
+                Target::HashEntry(_) => "HashEntry".into(),
                 Target::Lookup(_) => "Lookup".into(),
             },
             _ => format!("{op:?}"),

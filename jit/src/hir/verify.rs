@@ -93,6 +93,7 @@ impl Verifier<'_> {
             Op::Binary(_) => vec![node.rep; 2],
             Op::Compare(_) if compares_floats => vec![Float; 2],
             Op::Compare(_) | Op::CompareIntegers(_) | Op::Overflows(_) | Op::Integer(_) | Op::Barrier => vec![Word; 2],
+            Op::ExactInteger(_) => vec![Word; 2],
             Op::Remainder => vec![Word; 3],
             Op::Get(field) => vec![Word; 1 + usize::from(field.is_indexed())],
             Op::Set(field) => vec![Word; 2 + usize::from(field.is_indexed())],

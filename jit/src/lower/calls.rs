@@ -40,11 +40,12 @@ impl Lowering<'_, '_> {
             (Target::GetIvar(cache), _) => self.get_ivar(cache, nodes[0]),
             (Target::SetIvar(cache), _) => self.set_ivar(cache, nodes[0], inputs[1]),
             (Target::Lookup(cache), _) => self.look_up(cache, nodes[0]),
+            (Target::HashEntry(hint), &[hash, key, fallback]) => self.hash_entry(hint, hash, key, fallback),
             _ => unreachable!("the call has too few inputs"),
         }
     }
 
-    fn call_helper(&mut self, function: Function, inputs: &[clif::Value]) -> clif::Value {
+    pub(super) fn call_helper(&mut self, function: Function, inputs: &[clif::Value]) -> clif::Value {
         let target = self.word(function.address);
         let arguments: smallvec::SmallVec<[_; 8]> = [self.cx()].into_iter().chain(inputs.iter().copied()).collect();
         self.call(target, &arguments, I64)
@@ -89,7 +90,8 @@ impl Lowering<'_, '_> {
             self.out.ins().load(I64, TRUSTED, cache, Cache::START_OFFSET),
             self.out.ins().load(I32, TRUSTED, cache, Cache::MASK_OFFSET),
         );
-        let hash = self.out.ins().ushr_imm_u(key, i64::from(KEY_SHIFT));
+        let index = self.out.ins().ushr_imm_u(key, i64::from(KEY_SHIFT));
+        let hash = self.out.ins().iadd(index, key);
         let position = self.out.ins().band(hash, mask);
         let position = self.out.ins().uextend(I64, position);
         let offset = self.out.ins().imul_imm_u(position, size_of::<Entry>() as i64);
@@ -178,6 +180,31 @@ impl Lowering<'_, '_> {
         self.probe(cache, key, hit, |this, cache| {
             this.call_helper(function!(set_ivar_and_cache), &[cache, object, value])
         })
+    }
+
+    /// Tries the position at which this place last found its key.
+    fn hash_entry(&mut self, hint: usize, hash: clif::Value, key: clif::Value, fallback: clif::Value) -> clif::Value {
+        let (misses, done) = (self.new_block(true), self.new_block(false));
+        let (result, hint) = (self.out.append_block_param(done, I64), self.word(hint));
+        let position = self.out.ins().uload32(TRUSTED, hint, 0);
+        let used = self.out.ins().uload32(TRUSTED, hash, abi::hash::USED_OFFSET);
+        let is_inside = self.out.ins().icmp(IntCC::UnsignedLessThan, position, used);
+        self.require(is_inside, true, misses);
+
+        let entries = self.out.ins().load(I64, TRUSTED, hash, abi::hash::ENTRIES_OFFSET);
+        let offset = self.out.ins().imul_imm_u(position, abi::hash::ENTRY_SIZE as i64);
+        let entry = self.out.ins().iadd(entries, offset);
+        let found = self.out.ins().load(I64, TRUSTED, entry, abi::hash::KEY_OFFSET);
+        let is_hit = self.out.ins().icmp(IntCC::Equal, found, key);
+        self.require(is_hit, true, misses);
+        let value = self.out.ins().load(I64, TRUSTED, entry, abi::hash::VALUE_OFFSET);
+        self.out.ins().jump(done, &[value.into()]);
+
+        self.out.switch_to_block(misses);
+        let value = self.call_helper(function!(look_up_and_hint), &[hash, key, fallback, hint]);
+        self.out.ins().jump(done, &[value.into()]);
+        self.out.switch_to_block(done);
+        result
     }
 
     fn look_up(&mut self, cache: usize, value: Id) -> clif::Value {

@@ -4,7 +4,12 @@ use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::{self as clif, InstBuilder};
 
 use super::Lowering;
-use crate::hir::{Arithmetic, Id, IntegerOp, Op, Relation, Rep};
+use crate::hir::{Arithmetic, Function, Id, IntegerOp, Op, Relation, Rep, types};
+use crate::runtime::function;
+
+fn exact_function(operation: IntegerOp) -> Function {
+    Function { address: crate::runtime::exact_helper(operation) as usize, name: "exact_integer" }
+}
 
 impl Lowering<'_, '_> {
     fn constant_of(&self, id: Id) -> Option<i64> {
@@ -98,6 +103,29 @@ impl Lowering<'_, '_> {
         (result, Some(overflow))
     }
 
+    pub(super) fn exact_integer(&mut self, operation: IntegerOp, operands: [Id; 2]) -> clif::Value {
+        let [x, y] = operands.map(|id| self.value(id));
+        let call = |this: &mut Self| this.call_helper(exact_function(operation), &[x, y]);
+        if operation == IntegerOp::ShiftLeft {
+            return call(self);
+        }
+        // The result means nothing unless both are fixnums.
+        let (result, overflow) = self.integer(operation, operands, operation.may_overflow());
+        let tags = self.out.ins().band(x, y);
+        let mut fits = self.test_type(Op::IsKind(types::FIXNUM), tags);
+        if let Some(overflow) = overflow {
+            let is_exact = self.out.ins().bxor_imm_u(overflow, 1);
+            fits = self.out.ins().band(fits, is_exact);
+        }
+        self.unless(fits, result, call)
+    }
+
+    pub(super) fn box_unsigned(&mut self, word: clif::Value) -> clif::Value {
+        let (high, tagged) = (self.out.ins().ushr_imm_u(word, 62), self.tag(word));
+        let fits = self.out.ins().icmp_imm_u(IntCC::Equal, high, 0);
+        self.unless(fits, tagged, |this| this.call_helper(function!(box_unsigned), &[word]))
+    }
+
     pub(super) fn abs(&mut self, tagged: clif::Value) -> clif::Value {
         let two = self.word(2);
         let negated = self.out.ins().isub(two, tagged);
@@ -119,6 +147,11 @@ impl Lowering<'_, '_> {
             (Arithmetic::Or, _) => ins.bor(x, y),
             (Arithmetic::Xor, _) => ins.bxor(x, y),
             (Arithmetic::Min, _) => ins.smin(x, y),
+            (Arithmetic::ShiftLeft, _) => ins.ishl(x, y),
+            (Arithmetic::ShiftRight, _) => ins.ushr(x, y),
+            (Arithmetic::MultiplyHigh, _) => ins.umulhi(x, y),
+            (Arithmetic::UnsignedDivide, _) => ins.udiv(x, y),
+            (Arithmetic::UnsignedRemainder, _) => ins.urem(x, y),
             (Arithmetic::Divide, _) => self.divide(x, y, right),
             // For a negative x, x / y is ~(~x / y).
             (Arithmetic::FloorDivide, _) => {

@@ -27,6 +27,7 @@ impl Lowering<'_, '_> {
             }
             (Op::Overflows(operation), &[x, y]) => return self.integer(operation, [x, y], true).1,
             (Op::Binary(operation), &[x, y]) => return Some(self.binary(operation, node.rep, [x, y])),
+            (Op::ExactInteger(operation), &[x, y]) => return Some(self.exact_integer(operation, [x, y])),
             (Op::Untag, &[x]) => return Some(self.untag(x)),
             _ => {}
         }
@@ -41,6 +42,7 @@ impl Lowering<'_, '_> {
             (Op::Select, &[test, yes, no]) => ins.select(test, yes, no),
             (test, &[value]) if test.tests_type() => self.test_type(test, value),
             (Op::Abs, &[x]) => self.abs(x),
+            (Op::BoxUnsigned, &[x]) => self.box_unsigned(x),
             (Op::Tag, &[x]) => self.tag(x),
             (Op::Remainder, &[dividend, divisor, quotient]) => {
                 let taken = ins.imul(quotient, divisor);

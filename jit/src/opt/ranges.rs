@@ -271,6 +271,10 @@ impl Analysis<'_> {
                     .map(|(least, most)| Range::new(least, most)),
                 None,
             ),
+            Arithmetic::ShiftRight if y.least >= 1 && y.most < 64 => {
+                (Some(Range::new(0, (u64::MAX >> y.least) as i64)), None)
+            }
+            Arithmetic::UnsignedRemainder if y.least >= 1 => (Some(Range::new(0, y.most - 1)), None),
             Arithmetic::Min if x.most <= y.least => (Some(x), Some(Change::Replace(arguments[0]))),
             Arithmetic::Min => (Some(Range::new(x.least.min(y.least), x.most.min(y.most))), None),
             Arithmetic::FloorDivide | Arithmetic::Divide => {

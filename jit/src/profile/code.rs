@@ -53,6 +53,7 @@ pub struct SiteProfile {
     pub is_rare: bool,
     pub has_passed_keywords: bool,
     pub arguments: [u8; 2],
+    pub has_huge_receiver: bool,
     /// With their calls, the most frequent first.
     pub receivers: Seen<(ClassKey, u16)>,
     pub blocks: Seen<Code>,
@@ -163,6 +164,7 @@ impl SiteProfile {
             is_rare: site.calls.get().saturating_mul(RARE) < site.code.profile.calls.get(),
             has_passed_keywords: site.has_passed_keywords.get(),
             arguments: [site.arguments[0].get(), site.arguments[1].get()],
+            has_huge_receiver: site.has_huge_receiver.get(),
             receivers: Seen { items: receivers, has_overflowed: site.receivers.has_overflowed() },
             blocks: Seen { items: blocks, has_overflowed: site.callees.has_overflowed() },
             running: only_callee.and_then(Value::downcast).map(Handle::new),
@@ -233,6 +235,11 @@ impl IvarProfile {
     fn of(cache: &IvarCache) -> IvarProfile {
         let layouts = Seen { items: cache.layouts.iter().collect(), has_overflowed: cache.layouts.has_overflowed() };
         IvarProfile { name: cache.name.get(), layouts }
+    }
+
+    /// For a place with no profile of its own, which has to be ready for any layout.
+    pub fn unknown(name: Sym) -> IvarProfile {
+        IvarProfile { name, layouts: Seen { items: SmallVec::new(), has_overflowed: true } }
     }
 
     pub fn empty(name: Sym) -> IvarProfile {

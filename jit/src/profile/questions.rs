@@ -65,6 +65,7 @@ pub struct ObjectProfile {
     pub key: ClassKey,
     pub is_frozen: bool,
     pub float: Option<f64>,
+    pub integer: Option<i128>,
     pub class: Option<Class>,
     /// A Proc's code, and its frames' header.
     pub block: Option<(Code, u64)>,
@@ -132,6 +133,7 @@ questions! {
             key,
             is_frozen,
             float: cell.unbox_float(),
+            integer: cell.as_bignum().and_then(|number| number.try_into().ok()),
             class: cell.downcast::<ClassData>().map(|class| vm.handle(class)),
             block: callee.and_then(|callee| Some((vm.handle(callee.code?), callee.frame_header))),
             length: cell.as_array().filter(|_| is_frozen).map(|array| array.len()),
@@ -176,6 +178,16 @@ questions! {
 
     fn is_plain_each(vm, each: Method) -> bool {
         vm.cx.is_plain_each(each.open(vm.cx))
+    }
+
+    fn yields_singly(vm, each: Method, iterator: Method) -> bool {
+        vm.cx.is_enumerators_each(each.open(vm.cx)) && vm.cx.yields_singly(iterator.open(vm.cx))
+    }
+
+    /// Whether scripts may name an instance variable so. It says no to some that they may, outside ASCII.
+    fn is_variable_name(vm, name: Sym) -> bool {
+        let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
+        matches!(vm.cx.symbol_bytes(name), [b'@', rest @ ..] if rest.iter().all(is_word) && rest.first().is_some_and(|it| !it.is_ascii_digit()))
     }
 
     fn is_defined_by_script(vm, name: Sym) -> bool {

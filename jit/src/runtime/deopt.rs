@@ -79,7 +79,7 @@ fn set_field(cx: &Cx, object: Value, form: &Form, index: usize, value: Value) {
             _ = object.as_hash().inspect(|it| it.append_immediate(cx, keys.names()[index].value(), value))
         }
         Form::Jump(_) if index == 1 => _ = object.downcast::<Jump>().inspect(|jump| jump.set_result(value)),
-        Form::Jump(_) | Form::Literal { .. } | Form::Proc { .. } => {}
+        Form::Jump(_) | Form::Literal { .. } | Form::Proc { .. } | Form::Unsigned | Form::Exact { .. } => {}
     }
 }
 
@@ -140,8 +140,13 @@ impl Stopped<'_> {
                     block.map(|block| block.open(cx)),
                     Value::NIL,
                 ),
+                Form::Unsigned => helpers::box_unsigned(cx, self.word(cx, fields[0])),
+                Form::Exact { .. } => Value::UNSET,
             };
             self.objects = state.objects.iter().map(allocate).collect();
+            for index in 0..self.objects.len() {
+                self.work_out_integer(cx, state, index);
+            }
             for (&object, SavedObject { form, fields, loan }) in self.objects.iter().zip(&state.objects) {
                 for (index, &field) in fields.iter().enumerate() {
                     set_field(cx, object, form, index, self.value(cx, field));
@@ -149,6 +154,22 @@ impl Stopped<'_> {
                 loan.inspect(|&(values, word)| (self.word(cx, values) as *mut Value).add(word as usize).write(object));
             }
         }
+    }
+
+    /// Makes the object with this index, after its operands, if it is an Integer that has not been made.
+    unsafe fn work_out_integer(&mut self, cx: &Cx, state: &FrameState, index: usize) {
+        let SavedObject { form: Form::Exact { operation, .. }, fields, .. } = &state.objects[index] else { return };
+        if self.objects[index] != Value::UNSET {
+            return;
+        }
+        // SAFETY: the caller's promise.
+        let [x, y] = [fields[1], fields[2]].map(|operand| unsafe {
+            if let Source::Object(inner) = operand {
+                self.work_out_integer(cx, state, inner as usize);
+            }
+            self.value(cx, operand)
+        });
+        self.objects[index] = super::exact_helper(*operation)(cx, x, y);
     }
 
     fn closures(&self, state: &FrameState, frame: usize) -> Vec<Proc> {

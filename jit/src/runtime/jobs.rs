@@ -172,6 +172,7 @@ impl Jit {
                 region,
                 exits,
                 counts: tables.counts,
+                _hints: tables.hints,
                 offsets,
                 referenced: tables.referenced.into(),
                 caches: caches.into(),

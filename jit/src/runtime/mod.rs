@@ -11,6 +11,10 @@ mod promotion;
 mod tiering;
 pub mod unit;
 
+use lazuli_interp::abi::{Cx, Value, helpers};
+
+use crate::hir::IntegerOp;
+
 /// One of the helpers that compiled code calls.
 macro_rules! function {
     ($name:ident) => {
@@ -21,3 +25,17 @@ macro_rules! function {
     };
 }
 pub(crate) use function;
+
+/// The helper that works out a virtual Integer.
+pub fn exact_helper(operation: IntegerOp) -> extern "C" fn(&Cx, Value, Value) -> Value {
+    match operation {
+        IntegerOp::Add => helpers::exact_sum,
+        IntegerOp::Subtract => helpers::exact_difference,
+        IntegerOp::Multiply => helpers::exact_product,
+        IntegerOp::And => helpers::exact_and,
+        IntegerOp::Or => helpers::exact_or,
+        IntegerOp::Xor => helpers::exact_xor,
+        IntegerOp::ShiftLeft => helpers::exact_shift_left,
+        IntegerOp::ShiftRight => unreachable!("a right shift gives a word"),
+    }
+}

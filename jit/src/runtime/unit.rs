@@ -87,6 +87,8 @@ pub struct Installed {
     pub region: Region,
     pub exits: ExitTable,
     pub counts: Counts,
+    /// Its code has their addresses.
+    pub _hints: Vec<std::sync::Arc<std::sync::atomic::AtomicU32>>,
     /// Where each of the graph's reservations ended up, or zero.
     pub offsets: Box<[u32]>,
     /// Every cell, class and symbol that its code, tables and assumptions name, and its clones.

@@ -72,8 +72,12 @@ impl Charset {
 
     /// The characters that `\b` finds the edges of.
     pub fn word(self) -> Set {
-        let word = self.posix("word").unwrap_or_default();
-        if self == Self::Unicode { word.union(&Set::from_pairs(LATIN1_NUMBERS)) } else { word }
+        static IN_UNICODE: OnceLock<Set> = OnceLock::new();
+        let word = || self.posix("word").unwrap_or_default();
+        match self {
+            Self::Unicode => IN_UNICODE.get_or_init(|| word().union(&Set::from_pairs(LATIN1_NUMBERS))).clone(),
+            _ => word(),
+        }
     }
 
     pub fn property(self, name: &str) -> Option<Set> {

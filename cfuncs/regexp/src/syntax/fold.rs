@@ -43,6 +43,8 @@ fn single_byte_pairs(encoding: Encoding) -> &'static [(u32, u32)] {
     })
 }
 
+const MANY_RANGES: usize = 256;
+
 /// Every single-byte encoding that has `ß` has it here.
 const SHARP_S: u8 = 0xDF;
 
@@ -65,9 +67,17 @@ impl Charset {
 
     /// Adds the other cases of the members. Only those in `crossing` gain cases on the other side of ASCII's end.
     pub(super) fn fold_set(self, set: &Set, crossing: &Set) -> Set {
-        let pairs = set.ranges().iter().flat_map(|&(low, high)| self.case_pairs(low, high));
-        let allowed = pairs.filter(|&(from, to)| (from < 0x80) == (to < 0x80) || crossing.contains(from));
-        Set::new(allowed.map(|(_, to)| (to, to)).chain(set.ranges().iter().copied()))
+        let pairs_in =
+            |set: &Set| -> Vec<_> { set.ranges().iter().flat_map(|it| self.case_pairs(it.0, it.1)).collect() };
+        // A class such as `[[:alpha:]]` has nearly every letter already, so it is quicker to look at the others.
+        let pairs = if set.ranges().len() > MANY_RANGES {
+            let reversed = pairs_in(&set.complement()).into_iter().map(|(to, from)| (from, to));
+            reversed.filter(|&(from, _)| set.contains(from)).collect()
+        } else {
+            pairs_in(set)
+        };
+        let allowed = pairs.into_iter().filter(|&(from, to)| (from < 0x80) == (to < 0x80) || crossing.contains(from));
+        set.union(&Set::new(allowed.map(|(_, to)| (to, to))))
     }
 
     pub(super) fn fold_char(self, code: u32) -> Node {
@@ -86,7 +96,8 @@ impl Charset {
 
     /// Matches the several characters that `code` folds to, if it does.
     pub(super) fn long_fold(self, code: u32) -> Option<Node> {
-        let (_, folded) = self.long_folds().iter().find(|entry| entry.0 == code)?;
+        let folds = self.long_folds();
+        let (_, folded) = &folds[folds.binary_search_by_key(&code, |entry| entry.0).ok()?];
         Some(self.fold_each(folded))
     }
 

@@ -125,10 +125,12 @@ impl Parser<'_> {
         self.peek_at(0)
     }
 
+    #[inline(always)]
     pub fn at(&self, text: &str) -> bool {
         text.bytes().enumerate().all(|(ahead, byte)| self.peek_at(ahead) == Some(byte))
     }
 
+    #[inline(always)]
     pub fn eat(&mut self, text: &str) -> bool {
         let found = self.at(text);
         if found {
@@ -183,6 +185,10 @@ impl Parser<'_> {
         let mut text = Vec::new();
         self.skip_comments()?;
         while !matches!(self.peek(), Some(b'|' | b')')) && !self.rest.is_empty() {
+            if !self.ignores_case() && self.is_at_lone_letter() {
+                nodes.extend(self.next().map(Unit::code).transpose()?.map(Node::Char));
+                continue;
+            }
             let outer = std::mem::replace(&mut self.deepest, self.depth);
             let written_plainly = !self.at("(") && !self.at("[");
             let mut atom = self.atom()?;
@@ -209,6 +215,11 @@ impl Parser<'_> {
         }
         self.charset.fold_text(&text, &mut nodes);
         Ok(Node::concat(nodes))
+    }
+
+    /// Whether the next two characters are letters or digits, so that the first stands for itself, just once.
+    fn is_at_lone_letter(&self) -> bool {
+        [0, 1].into_iter().all(|ahead| self.peek_at(ahead).is_some_and(|byte| byte.is_ascii_alphanumeric()))
     }
 
     fn skip_comments(&mut self) -> Result<()> {

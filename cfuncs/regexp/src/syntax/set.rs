@@ -49,11 +49,19 @@ impl Set {
     }
 
     pub fn intersection(&self, other: &Self) -> Self {
-        self.complement().union(&other.complement()).complement()
+        let (mut left, mut right, mut common) = (&self.0[..], &other.0[..], Vec::new());
+        while let ([one, later_left @ ..], [other, later_right @ ..]) = (left, right) {
+            let (low, high) = (one.0.max(other.0), one.1.min(other.1));
+            if low <= high {
+                common.push((low, high));
+            }
+            if one.1 < other.1 { left = later_left } else { right = later_right }
+        }
+        Self(common)
     }
 
     pub fn without(&self, other: &Self) -> Self {
-        self.complement().union(other).complement()
+        self.intersection(&other.complement())
     }
 
     pub fn complement(&self) -> Self {

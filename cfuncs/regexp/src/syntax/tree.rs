@@ -148,7 +148,9 @@ impl Node {
     }
 
     pub fn any(&self, test: &impl Fn(&Self) -> bool) -> bool {
-        test(self) || self.children().iter().any(|child| child.any(test))
+        // Most nodes are characters, which are spared a call.
+        let is_in = |child: &Self| if matches!(child, Self::Char(_)) { test(child) } else { child.any(test) };
+        test(self) || self.children().iter().any(is_in)
     }
 
     pub fn has_group(&self) -> bool {

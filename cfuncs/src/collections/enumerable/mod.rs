@@ -30,6 +30,13 @@ impl Support {
         cx.method_of(this, sym::EACH).is_some_and(|each| cx.is_plain_each(each))
     }
 
+    /// Whether an Enumerator has its own `each`, and the method `name` of `target` always yields one value.
+    #[method("singly_yielding?", primitive, pure, intrinsic = YieldsSingly)]
+    fn is_singly_yielding(cx: &Cx, this: Value, target: Value, name: Value) -> bool {
+        cx.method_of(this, sym::EACH).is_some_and(|each| cx.is_enumerators_each(each))
+            && name.as_symbol().and_then(|name| cx.method_of(target, name)).is_some_and(|it| cx.yields_singly(it))
+    }
+
     #[method("given_lambda?", primitive, intrinsic = IsGivenLambda)]
     fn is_given_lambda(_: &Cx, _: Value, block: Option<Block>) -> Option<Value> {
         ask(Intrinsic::IsGivenLambda, block)

@@ -58,7 +58,8 @@ fn member_names(cx: &mut Cx, given: &[Value]) -> Result<Array> {
 fn new_class(cx: &Cx, parent: Class, names: Array) -> Class {
     let class = cx.new_class(Some(parent));
     cx.forget_fields(class);
-    cx.declare_fields(class, &(0..names.len()).map(|index| format!("m{index}")).collect::<Vec<_>>());
+    let fields: Vec<_> = (0..names.len()).map(|index| ["m", itoa::Buffer::new().format(index)].concat()).collect();
+    cx.declare_fields(class, &fields);
     cx.init_ivar(class.value(), cx.intern("members"), names.value());
     for (name, field) in names.iter().filter_map(Value::as_symbol).zip(class.fields.iter()) {
         cx.install_method(cx.new_method(class, name, MethodBody::Reader(field), Visibility::Public));

@@ -100,7 +100,7 @@ class Enumerator
   def with_index(offset = 0)
     return __enumerator(:with_index, *(offset == 0 ? [] : [offset])) { size } unless defined?(yield)
     index = (Integer === offset ? offset : offset.nil? ? 0 : __as_integer(offset)) - 1
-    return __each { |item| yield item, index += 1 } if __yields_singly?
+    return __each { |item| yield item, index += 1 } if __has_plain_each?
     each { |*values| yield values.size > 1 ? values : values[0], index += 1 }
   end
 
@@ -146,13 +146,8 @@ class Enumerator
     self
   end
 
-  # Whether it is known never to yield several values at once, so that they need no collecting.
-  def yields_singly?
-    case @__method
-    when :each, :map, :select, :times, :each_char
-      [Array, Range, Integer, String].include?(Kernel === @__receiver && @__receiver.class) && instance_of?(Enumerator)
-    end
-  end
+  # Whether it is known to yield one value at a time, so that nothing needs collecting.
+  def has_plain_each? = __singly_yielding?(@__receiver, @__method)
 
   def may_split_pairs?
     (@__method == :each || @__method == :each_pair) && !(Array === @__receiver) && !(Generator === @__receiver)

@@ -1,7 +1,7 @@
 //! Reading the text that `Time.new` takes, such as `2024-02-29 12:30:45.5 +01:00`.
 
 use lazuli_interp::{Array, Core, Cx, Result, Str, Thrown, Value, methods, raise};
-use num_bigint::BigInt;
+use lazuli_text::big::BigInt;
 
 use crate::numeric::exact;
 

@@ -85,6 +85,9 @@ struct Regexps {
     timeout: Cell<Option<Duration>>,
     #[trace(unsafe_skip)]
     recent: RefCell<FxHashMap<PatternKey, KnownPattern>>,
+    /// Only the newest pattern keeps its tree, since it is likely to be used at once.
+    #[trace(unsafe_skip)]
+    newest: Cell<Option<Rc<Compiled>>>,
     timeout_error: Cell<Option<Class>>,
 }
 
@@ -137,6 +140,9 @@ fn compile(
         return Ok(known.clone());
     }
     let compiled = Rc::new(Compiled::with_warnings(source, encoding, options, warnings)?);
+    if let Some(earlier) = cx.state::<Regexps>().newest.replace(Some(compiled.clone())) {
+        earlier.shrink();
+    }
     if recent.len() == RECENT_PATTERNS {
         recent.clear();
     }

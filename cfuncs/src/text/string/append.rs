@@ -122,7 +122,9 @@ impl Append {
         }
         let before = this.known_validity();
         this.append(cx, &[code as u8]);
-        if is_ascii && before != Validity::Broken {
+        if !is_ascii {
+            this.set_validity(Validity::Valid);
+        } else if before != Validity::Broken {
             this.set_validity(before);
         }
         Some(())

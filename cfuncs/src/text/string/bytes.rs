@@ -2,8 +2,7 @@
 
 use lazuli_interp::position::{Extent, Unit, check_boundary, out_of_string};
 use lazuli_interp::{Array, Cx, Result, Str, Value, methods, raise};
-use num_bigint::BigInt;
-use num_traits::ToPrimitive;
+use lazuli_text::big;
 
 use super::slice::replace_range;
 use crate::text::check_writable;
@@ -11,7 +10,7 @@ use crate::text::check_writable;
 /// The low 64 bits of an Integer, in two's complement.
 #[inline]
 pub fn low_word(integer: Value) -> u64 {
-    let of_bignum = || (integer.as_bignum()? & BigInt::from(u64::MAX)).to_u64();
+    let of_bignum = || integer.as_bignum().map(big::low_word);
     integer.as_fixnum().map(|small| small as u64).or_else(of_bignum).unwrap_or_default()
 }
 

@@ -11,8 +11,10 @@ use crate::text::OrRaise;
 fn mapped(cx: &mut Cx, text: Str, mapping: Mapping, options: &[Value]) -> Result<Str> {
     // What is not a Symbol is an invalid option like any other.
     let name_of = |option: &Value| option.as_symbol().map_or(&[][..], |name| cx.symbol_bytes(name));
-    let names: Vec<_> = options.iter().map(name_of).collect();
-    let (mapping, rules) = case::parse_options(mapping, &names).or_raise(cx)?;
+    let (mapping, rules) = match options {
+        [] => (mapping, Rules::Full),
+        _ => case::parse_options(mapping, &options.iter().map(name_of).collect::<Vec<_>>()).or_raise(cx)?,
+    };
     if text.is_ascii() && rules != Rules::Turkic {
         let result = cx.changed_string(text.as_bytes(cx), text.encoding(), |bytes| _ = case::map_ascii(bytes, mapping));
         result.set_validity(Validity::Ascii);
@@ -77,6 +79,13 @@ impl Case {
         };
         if this.is_ascii() && other.is_ascii() {
             return Ok(Some(this.as_bytes(cx).eq_ignore_ascii_case(other.as_bytes(cx))));
+        }
+        // Folding an ASCII character gives one, so a difference before the first wide character settles it.
+        if [this, other].iter().all(|it| it.encoding().is_utf8() && it.validity() != Validity::Broken) {
+            let pairs = this.as_bytes(cx).iter().zip(other.as_bytes(cx));
+            if pairs.take_while(|&(left, right)| (left | right).is_ascii()).any(|(a, b)| !a.eq_ignore_ascii_case(b)) {
+                return Ok(Some(false));
+            }
         }
         Ok(Some(mapped(cx, this, Mapping::Fold, &[])?.equals(mapped(cx, other, Mapping::Fold, &[])?)))
     }

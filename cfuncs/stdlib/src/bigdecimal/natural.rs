@@ -4,9 +4,9 @@ use std::borrow::Cow;
 use std::cmp::Ordering;
 
 use lazuli_interp::{Cx, Result, Value};
-use num_bigint::{BigInt, BigUint};
+use lazuli_text::big::{BigInt, BigUint, Magnitude};
 use num_integer::Integer;
-use num_traits::{ToPrimitive, Zero};
+use num_traits::ToPrimitive;
 
 #[derive(Clone, PartialEq, Eq)]
 pub enum Natural {
@@ -54,7 +54,7 @@ impl Natural {
     pub fn of(integer: Value) -> Natural {
         match integer.as_fixnum() {
             Some(number) => Small(number.unsigned_abs()),
-            None => integer.as_bignum().map_or(Small(0), |number| number.magnitude().clone().into()),
+            None => integer.as_bignum().map_or(Small(0), |number| number.magnitude().into_owned().into()),
         }
     }
 
@@ -222,7 +222,7 @@ fn large_digit_count(cx: &mut Cx, number: &BigUint) -> Result<i128> {
         return Ok(i128::from(number.ilog10()) + 1);
     }
     let dropped = number.bits() - 64;
-    let log = (number >> dropped).to_f64().unwrap_or(1.0).log10() + dropped as f64 * std::f64::consts::LOG10_2;
+    let log = (number >> dropped as usize).to_f64().value().log10() + dropped as f64 * std::f64::consts::LOG10_2;
     if (log - log.round()).abs() > log * 1e-14 {
         return Ok(log as i128 + 1);
     }
@@ -234,7 +234,7 @@ fn large_digit_count(cx: &mut Cx, number: &BigUint) -> Result<i128> {
 #[inline(never)]
 fn strip_while_large(cx: &mut Cx, mut digits: Natural) -> Result<(Natural, i128)> {
     let (mut zeros, mut step) = (0, 1);
-    while matches!(&digits, Large(number) if number.is_even() && (number % 5u32).is_zero()) {
+    while matches!(&digits, Large(number) if number.is_even() && number % 5u32 == 0) {
         let power = Natural::power_of_ten(cx, step)?;
         match digits.div_rem(cx, &power)? {
             (quotient, Small(0)) => (digits, zeros, step) = (quotient, zeros + step, step * 2),

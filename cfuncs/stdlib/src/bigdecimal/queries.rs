@@ -1,6 +1,5 @@
 //! What a decimal tells of itself.
 
-use lazuli_cfuncs::exact::wide_integer;
 use lazuli_interp::{Cx, Result, Value, methods};
 
 use super::{Category, FLOAT_DIGITS, This};
@@ -59,12 +58,12 @@ impl Queries {
 
     #[method]
     fn precision(cx: &Cx, this: This) -> Value {
-        wide_integer(cx, this.precision())
+        cx.wide_integer(this.precision())
     }
 
     #[method]
     fn scale(cx: &Cx, this: This) -> Value {
-        wide_integer(cx, this.scale())
+        cx.wide_integer(this.scale())
     }
 
     #[method]

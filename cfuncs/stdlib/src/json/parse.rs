@@ -1,7 +1,7 @@
 //! A recursive descent parser. The elements of open containers wait on one stack, so that each is made at its size.
 
 use lazuli_interp::{Array, Cx, Encoding, Hash, Result, Str, Thrown, Value, methods};
-use num_bigint::BigInt;
+use lazuli_text::big::BigInt;
 
 use super::state::nesting_limit;
 use super::strings::{next_special, unescape_unicode};

@@ -4,7 +4,7 @@ use std::ffi::{CStr, CString, c_char, c_int};
 use std::ops::Deref;
 
 use lazuli_interp::{Array, Cx, Encoding, FromValue, IntoValue, Result, Value, raise};
-use num_bigint::{BigInt, Sign};
+use lazuli_text::big::{self, BigInt, BigUint, Magnitude, Sign};
 use openssl::bn::BigNum;
 use openssl::stack::{Stack, StackRef};
 use openssl::x509::X509;
@@ -146,17 +146,16 @@ impl FromValue for Big {
         if number.bits() > MOST_BITS {
             raise!(cx, RangeError, "bignum too big for OpenSSL");
         }
-        let (sign, digits) = number.to_bytes_be();
+        let (sign, digits) = (number.sign(), number.magnitude().to_be_bytes());
         let mut number = raising(cx, "BNError", "BN_bin2bn", BigNum::from_slice(&digits))?;
-        number.set_negative(sign == Sign::Minus);
+        number.set_negative(sign == Sign::Negative);
         Ok(Big(number))
     }
 }
 
 impl IntoValue for Big {
     fn into_value(self, cx: &Cx) -> Value {
-        let sign = if self.0.is_negative() { Sign::Minus } else { Sign::Plus };
-        cx.big_integer(BigInt::from_bytes_be(sign, &self.0.to_vec()))
+        cx.big_integer(big::with_sign(self.0.is_negative(), BigUint::from_be_bytes(&self.0.to_vec())))
     }
 }
 

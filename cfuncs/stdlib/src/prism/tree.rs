@@ -1,7 +1,7 @@
 //! Builds the Ruby objects for a tree.
 
 use lazuli_interp::{Block, Cx, Encoding, Hash, Result, Value};
-use num_bigint::{BigInt, Sign};
+use lazuli_text::big;
 use ruby_prism::{ConstantId, ConstantList, Integer, Location, NodeList};
 use ruby_prism_sys::{pm_location_t, pm_node_t};
 
@@ -84,6 +84,6 @@ fields! {
     f64 => |number, builder| Ok(builder.cx.float(*number)),
     Integer<'_> => |number, builder| {
         let (is_negative, digits) = number.to_u32_digits();
-        Ok(builder.cx.big_integer(BigInt::from_slice(if is_negative { Sign::Minus } else { Sign::Plus }, digits)))
+        Ok(builder.cx.big_integer(big::with_sign(is_negative, big::from_u32_digits(digits))))
     },
 }

@@ -12,7 +12,7 @@ impl Hash {
     }
 
     #[inline(always)]
-    fn position_of_immediate(self, cx: &Cx, key: Value) -> Option<usize> {
+    pub(crate) fn position_of_immediate(self, cx: &Cx, key: Value) -> Option<usize> {
         if let Some(position) = self.position_of_identical(cx, key) {
             return Some(position);
         }

@@ -37,6 +37,12 @@ pub struct HashCell {
     iterations: Cell<u64>,
 }
 
+pub const ENTRIES_OFFSET: i32 = std::mem::offset_of!(HashCell, entries) as i32;
+pub const USED_OFFSET: i32 = std::mem::offset_of!(HashCell, used) as i32;
+pub const ENTRY_SIZE: usize = size_of::<Entry>();
+pub const KEY_OFFSET: i32 = std::mem::offset_of!(Entry, key) as i32;
+pub const VALUE_OFFSET: i32 = std::mem::offset_of!(Entry, value) as i32;
+
 const MAX_LINEAR: usize = 8;
 pub const BY_IDENTITY: u32 = Header::FIRST_OWN_FLAG;
 const DEFAULT_IS_PROC: u32 = Header::FIRST_OWN_FLAG << 1;
@@ -150,15 +156,21 @@ impl Hash {
     /// `get` for a String, which calls no method.
     #[inline]
     pub fn get_string(self, cx: &Cx, key: crate::Str) -> Option<Value> {
+        self.position_of_string(cx, key).map(|position| self.entries()[position].value)
+    }
+
+    #[inline]
+    fn position_of_string(self, cx: &Cx, key: crate::Str) -> Option<usize> {
         if self.is_empty() {
             return None;
         }
         let by_identity = self.compares_by_identity();
         let (code, mut step) = (if by_identity { cx.hash_word(key.value().bits()) } else { key.hash_code(cx) } | 1, 0);
         loop {
-            let entry = &self.entries()[self.next_candidate(code, &mut step)?];
-            if entry.key == key.value() || !by_identity && entry.key.as_str().is_some_and(|stored| stored.equals(key)) {
-                return Some(entry.value);
+            let position = self.next_candidate(code, &mut step)?;
+            let stored = self.entries()[position].key;
+            if stored == key.value() || !by_identity && stored.as_str().is_some_and(|stored| stored.equals(key)) {
+                return Some(position);
             }
         }
     }
@@ -169,8 +181,19 @@ impl Hash {
         if self.is_empty() {
             return Ok(None);
         }
+        Ok(self.position_of(cx, key)?.map(|position| (self.entries()[position].key, self.entries()[position].value)))
+    }
+
+    #[inline]
+    fn position_of(self, cx: &mut Cx, key: Value) -> Result<Option<usize>> {
+        if !key.is_cell() {
+            return Ok(self.position_of_immediate(cx, key));
+        }
+        if let Some(text) = key.as_str().filter(|_| key.class_key() == ClassKey::STRING) {
+            return Ok(self.position_of_string(cx, text));
+        }
         let code = self.code_of(cx, key)?;
-        Ok(self.find(cx, code, key)?.map(|position| (self.entries()[position].key, self.entries()[position].value)))
+        self.find(cx, code, key)
     }
 
     /// Ruby's `[]=`: a new String key is copied and frozen, and a new key is refused during iteration.
@@ -197,7 +220,7 @@ impl Hash {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn append(self, cx: &Cx, entry: Entry) {
         let cell = self.cell();
         if cell.used.get() == cell.capacity.get() {
@@ -208,7 +231,7 @@ impl Hash {
         write_barrier(&cell.header, entry.value);
     }
 
-    #[inline]
+    #[inline(always)]
     fn place(self, entry: Entry) {
         let (cell, index) = (self.cell(), self.index());
         let position = cell.used.replace(cell.used.get() + 1);
@@ -246,8 +269,7 @@ impl Hash {
     }
 
     pub fn remove(self, cx: &mut Cx, key: Value) -> Result<Option<Value>> {
-        let code = self.code_of(cx, key)?;
-        let removed = self.find(cx, code, key)?.and_then(|position| self.remove_at(position));
+        let removed = self.position_of(cx, key)?.and_then(|position| self.remove_at(position));
         self.close_gaps(cx);
         Ok(removed)
     }

@@ -5,30 +5,100 @@ use lazuli_text::{Encoding, Validity};
 use super::{Str, copy_bytes};
 use crate::{Cx, Value};
 
+fn decimal_len(number: i64) -> usize {
+    number.unsigned_abs().checked_ilog10().unwrap_or(0) as usize + 1 + usize::from(number < 0)
+}
+
 impl Cx {
-    /// The Strings among `parts`, joined as by `append_part` onto an empty one in the first's encoding.
+    /// A US-ASCII String of bytes that are all ASCII.
+    #[inline]
+    pub fn ascii_string(&self, bytes: &[u8]) -> Str {
+        debug_assert!(bytes.is_ascii());
+        let string = self.string_in(bytes, Encoding::US_ASCII);
+        string.set_validity(Validity::Ascii);
+        string
+    }
+
+    /// `Integer#to_s`.
+    pub fn decimal_string(&self, number: i64) -> Str {
+        self.ascii_string(itoa::Buffer::new().format(number).as_bytes())
+    }
+
+    /// A part of an interpolation. Compiled code leaves a fixnum or a Symbol as it is, which spares it a String.
+    fn part_as_string(&self, part: Value) -> Option<Str> {
+        match (part.as_fixnum(), part.as_symbol()) {
+            (Some(number), _) => Some(self.decimal_string(number)),
+            (_, Some(name)) => Some(self.symbol_string(name)),
+            _ => part.as_str(),
+        }
+    }
+
+    /// The length and the validity of the parts joined, if all are valid in `encoding` as they are.
+    #[inline]
+    fn measure_parts(&self, parts: &[Value], encoding: Encoding) -> Option<(usize, Validity)> {
+        let (mut len, mut validity) = (0, Validity::Ascii);
+        for &part in parts {
+            len += if let Some(text) = part.as_str() {
+                match text.validity() {
+                    Validity::Ascii => {}
+                    Validity::Valid if text.encoding() == encoding => validity = Validity::Valid,
+                    _ => return None,
+                }
+                text.len()
+            } else if let Some(name) = part.as_symbol() {
+                let bytes = self.symbol_bytes(name);
+                (self.symbol_encoding(name) == Encoding::US_ASCII && bytes.is_ascii()).then_some(bytes.len())?
+            } else {
+                decimal_len(part.as_fixnum()?)
+            };
+        }
+        (validity == Validity::Ascii || encoding.is_ascii_compatible()).then_some((len, validity))
+    }
+
+    /// The parts, joined as by `append_part` onto an empty String in the first's encoding.
     #[inline]
     pub fn join_strings(&mut self, parts: &[Value]) -> crate::Result<Str> {
-        let strings = || parts.iter().filter_map(|part| part.as_str());
-        let encoding = strings().next().map_or(Encoding::UTF_8, Str::encoding);
-        let (len, is_ascii) = strings().fold((0, true), |(len, all), part| (len + part.len(), all && part.is_ascii()));
+        let encoding = parts.first().and_then(|first| first.as_str()).map_or(Encoding::UTF_8, Str::encoding);
+        let Some((len, validity)) = self.measure_parts(parts, encoding) else {
+            return self.join_mixed(parts, encoding);
+        };
         self.check_allocation(len)?;
         let joined = self.string_with_capacity(len, encoding);
-        if !is_ascii {
-            return strings().try_for_each(|part| joined.append_part(self, part)).map(|()| joined);
-        }
         if encoding == Encoding::US_ASCII {
-            strings().for_each(|part| joined.outgrow_us_ascii(part));
+            parts.iter().filter_map(|part| part.as_str()).for_each(|part| joined.outgrow_us_ascii(part));
         }
-        let mut end = joined.cell().start.get();
-        for part in strings() {
-            // SAFETY: the string is fresh, with room for all the parts.
-            unsafe { copy_bytes(end, part.contents()) };
-            end = end.wrapping_add(part.len());
+        let (mut end, mut digits) = (joined.cell().start.get(), itoa::Buffer::new());
+        for &part in parts {
+            let text = part.as_str();
+            let bytes = match (&text, part.as_symbol()) {
+                (Some(text), _) => text.contents(),
+                (_, Some(name)) => self.symbol_bytes(name),
+                _ => digits.format(part.as_fixnum().unwrap_or_default()).as_bytes(),
+            };
+            // SAFETY: the string is fresh, with room for all the parts, which no Ruby code has changed since.
+            unsafe { copy_bytes(end, bytes) };
+            end = end.wrapping_add(bytes.len());
         }
         joined.cell().len.set(len);
-        joined.set_validity(Validity::Ascii);
+        joined.set_validity(validity);
         Ok(joined)
+    }
+
+    #[inline(never)]
+    fn join_mixed(&mut self, parts: &[Value], encoding: Encoding) -> crate::Result<Str> {
+        let len = parts.iter().filter_map(|part| part.as_str()).map(Str::len).sum();
+        self.check_allocation(len)?;
+        let joined = self.string_with_capacity(len, encoding);
+        self.append_parts(joined, parts).map(|()| joined)
+    }
+
+    pub(crate) fn append_parts(&mut self, text: Str, parts: &[Value]) -> crate::Result<()> {
+        for &part in parts {
+            if let Some(part) = self.part_as_string(part) {
+                text.append_part(self, part)?;
+            }
+        }
+        Ok(())
     }
 }
 

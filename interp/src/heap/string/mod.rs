@@ -4,6 +4,7 @@
 //! share until one of them writes. Setters here do not check for frozenness: `Cx::check_mutable` does.
 
 mod borrowing;
+mod interning;
 mod joining;
 mod snapshot;
 mod storage;
@@ -195,10 +196,6 @@ impl Str {
     #[inline]
     pub fn compare_bytes(self, other: Str) -> std::cmp::Ordering {
         self.contents().cmp(other.contents())
-    }
-
-    pub(crate) fn to_text(self) -> crate::bytecode::Text {
-        crate::bytecode::Text::new(self.contents(), self.encoding())
     }
 
     /// The same for Strings that are equal.

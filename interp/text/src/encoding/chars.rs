@@ -22,7 +22,7 @@ impl<'a> Chars<'a> {
 impl<'a> Iterator for Chars<'a> {
     type Item = (&'a [u8], Option<u32>);
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         let (code, len) = match self.encoding.decode(self.rest) {
             Some((code, len)) => (Some(code), len),
@@ -58,7 +58,11 @@ fn utf8_count(bytes: &[u8]) -> usize {
 
 fn utf8_offset(bytes: &[u8], mut index: usize) -> Option<usize> {
     let mut start = 0;
-    for &word in bytes.as_chunks().0 {
+    // A character takes at least one byte, so this never goes too far.
+    while let Some(run) = bytes.get(start..start + index).filter(|run| run.len() >= 128) {
+        (start, index) = (start + run.len(), index - utf8_count(run));
+    }
+    for &word in bytes[start..].as_chunks().0 {
         let Some(left) = index.checked_sub(leads_in_word(word)) else { break };
         index = left;
         start += 8;

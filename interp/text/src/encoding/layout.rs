@@ -166,7 +166,7 @@ impl Layout {
                     out.extend([0xED, 0x80 | (unit >> 6 & 0x3F) as u8, 0x80 | (unit & 0x3F) as u8]);
                 }
             }
-            (Utf8 | Cesu8, Some(c)) => out.extend_from_slice(c.encode_utf8(&mut [0; 4]).as_bytes()),
+            (Utf8 | Cesu8, Some(c)) => super::push_char(c.encode_utf8(&mut [0; 4]).as_bytes(), out),
             (Utf16Be, Some(c)) => out.extend(c.encode_utf16(&mut units).iter().flat_map(|unit| unit.to_be_bytes())),
             (Utf16Le, Some(c)) => out.extend(c.encode_utf16(&mut units).iter().flat_map(|unit| unit.to_le_bytes())),
             (Utf32Be, _) => out.extend(code.to_be_bytes()),

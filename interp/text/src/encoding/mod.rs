@@ -28,6 +28,17 @@ pub enum Validity {
     Broken = 3,
 }
 
+/// Appends the bytes of one character, with no call of `memmove` for the usual lengths.
+#[inline(always)]
+pub(crate) fn push_char(bytes: &[u8], out: &mut Vec<u8>) {
+    match *bytes {
+        [only] => out.push(only),
+        [first, second] => out.extend_from_slice(&[first, second]),
+        [first, second, third] => out.extend_from_slice(&[first, second, third]),
+        _ => out.extend_from_slice(bytes),
+    }
+}
+
 impl Encoding {
     pub const BINARY: Self = Self(0);
     pub const UTF_8: Self = Self(1);
@@ -163,11 +174,26 @@ impl Encoding {
     }
 
     /// The first character's code and length, or `None` if it is broken or there is none.
-    #[inline]
+    #[inline(always)]
     pub fn decode(self, bytes: &[u8]) -> Option<(u32, usize)> {
         let first = *bytes.first()?;
         if first.is_ascii() && self.min_char_len() == 1 {
             return Some((first.into(), 1));
+        }
+        self.decode_wide(bytes)
+    }
+
+    fn decode_wide(self, bytes: &[u8]) -> Option<(u32, usize)> {
+        let low_bits = |byte: u8| u32::from(byte & 0x3F);
+        match *bytes {
+            _ if !self.is_utf8() => {}
+            [first @ 0xC2..=0xDF, second @ 0x80..=0xBF, ..] => {
+                return Some(((low_bits(first) << 6) + low_bits(second), 2));
+            }
+            [first @ 0xE1..=0xEC, second @ 0x80..=0xBF, third @ 0x80..=0xBF, ..] => {
+                return Some((u32::from(first & 0xF) << 12 | low_bits(second) << 6 | low_bits(third), 3));
+            }
+            _ => {}
         }
         match self.scan(bytes) {
             Scan::Char(len) => Some((self.layout().code(&bytes[..len]), len)),

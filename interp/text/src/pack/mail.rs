@@ -13,6 +13,28 @@ const BASE64_VALUES: [u8; 256] = {
     values
 };
 
+/// The two digits for each twelve bits.
+static BASE64_PAIRS: [[u8; 2]; 1 << 12] = {
+    let (mut pairs, mut bits) = ([[0; 2]; 1 << 12], 0);
+    while bits < pairs.len() {
+        pairs[bits] = [BASE64[bits >> 6], BASE64[bits & 0x3F]];
+        bits += 1;
+    }
+    pairs
+};
+
+/// For each place in a group of four, a digit's bits where they go in the three bytes, read as a little-endian word.
+/// What is no digit sets the fourth byte.
+static PLACED_VALUES: [[u32; 256]; 4] = {
+    let (mut placed, mut index) = ([[u32::MAX; 256]; 4], 0);
+    while index < 4 * BASE64.len() {
+        let (place, value) = (index / BASE64.len(), index % BASE64.len());
+        placed[place][BASE64[value] as usize] = ((value as u32) << (26 - 6 * place)).swap_bytes();
+        index += 1;
+    }
+    placed
+};
+
 /// Writes every three bytes as four digits.
 fn encode_sextets(bytes: &[u8], digit: impl Fn(u8) -> u8, padding: u8, out: &mut Vec<u8>) {
     let spell = |[a, b, c]: [u8; 3]| {
@@ -39,10 +61,23 @@ fn bytes_per_line(count: usize) -> usize {
     if count <= 2 { 45 } else { count / 3 * 3 }
 }
 
+/// Writes six bytes at a time as eight digits, while a whole word can be read. Gives the bytes that are left.
+fn encode_blocks<'a>(bytes: &'a [u8], out: &mut Vec<u8>) -> &'a [u8] {
+    let (count, start) = (bytes.len().saturating_sub(2) / 6, out.len());
+    out.resize(start + 8 * count, 0);
+    for (digits, word) in out[start..].as_chunks_mut::<8>().0.iter_mut().zip(bytes.array_windows().step_by(6)) {
+        let bits = u64::from_be_bytes(*word);
+        let pairs = [52, 40, 28, 16].map(|shift| BASE64_PAIRS[(bits >> shift & 0xFFF) as usize]);
+        digits.copy_from_slice(pairs.as_flattened());
+    }
+    &bytes[6 * count..]
+}
+
 /// A `count` of zero means no line breaks.
 pub(super) fn encode_base64(bytes: &[u8], count: usize, out: &mut Vec<u8>) {
     for line in bytes.chunks(if count == 0 { usize::MAX } else { bytes_per_line(count) }) {
-        encode_sextets(line, |sextet| BASE64[usize::from(sextet)], b'=', out);
+        let rest = encode_blocks(line, out);
+        encode_sextets(rest, |sextet| BASE64[usize::from(sextet)], b'=', out);
         out.extend((count != 0).then_some(b'\n'));
     }
 }
@@ -50,13 +85,9 @@ pub(super) fn encode_base64(bytes: &[u8], count: usize, out: &mut Vec<u8>) {
 /// Decodes groups of four digits into `out` for as long as there are any, and gives the number of groups.
 fn decode_groups(text: &[u8], out: &mut [u8]) -> usize {
     let mut count = 0;
-    for (&[a, b, c, d], bytes) in text.as_chunks().0.iter().zip(out.as_chunks_mut().0) {
-        let value = |digit: u8| u32::from(BASE64_VALUES[usize::from(digit)]);
-        let (a, b, c, d) = (value(a), value(b), value(c), value(d));
-        if a | b | c | d > 0x3F {
-            break;
-        }
-        let [_, high, middle, low] = (a << 18 | b << 12 | c << 6 | d).to_be_bytes();
+    for (digits, bytes) in text.as_chunks::<4>().0.iter().zip(out.as_chunks_mut().0) {
+        let word = (0..4).fold(0, |word, place| word | PLACED_VALUES[place][usize::from(digits[place])]);
+        let [high, middle, low, 0] = word.to_le_bytes() else { break };
         *bytes = [high, middle, low];
         count += 1;
     }
@@ -65,7 +96,7 @@ fn decode_groups(text: &[u8], out: &mut [u8]) -> usize {
 
 /// Skips what is not a digit, and stops at padding that is in its place.
 pub(super) fn decode_base64(text: &mut &[u8]) -> Vec<u8> {
-    let mut out = vec![0; text.len() / 4 * 3];
+    let mut out = vec![0; text.len() / 4 * 3 + 2];
     let (mut group, mut len, mut written) = ([0; 4], 0, 0);
     loop {
         if len == 0 {

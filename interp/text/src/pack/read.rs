@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::ControlFlow;
 
-use num_bigint::{BigInt, Sign};
+use crate::big::{self, BigInt};
 
 use super::mail;
 use super::template::{Count, Directive, Number, Template};
@@ -146,5 +146,5 @@ fn read_ber(rest: &mut &[u8]) -> Option<Integer> {
     if last? < 9 {
         return Some(Integer::Small(digits.fold(0, |value, digit| value << 7 | i64::from(digit))));
     }
-    BigInt::from_radix_be(Sign::Plus, &digits.collect::<Vec<_>>(), 128).map(Integer::from)
+    Some(BigInt::from(big::from_bit_groups(&digits.collect::<Vec<_>>(), 128)).into())
 }

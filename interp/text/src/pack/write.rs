@@ -1,6 +1,6 @@
 //! `Array#pack`.
 
-use num_bigint::BigInt;
+use crate::big::{self, BigInt, Magnitude};
 use num_traits::Signed;
 
 use super::mail;
@@ -140,7 +140,7 @@ fn write_ber(value: &BigInt, out: &mut Vec<u8>) -> Result<(), Error> {
     if value.is_negative() {
         return Err(Error::argument("can't compress negative numbers"));
     }
-    if let Some((last, leading)) = value.magnitude().to_radix_be(128).split_last() {
+    if let Some((last, leading)) = big::to_bit_groups(&value.magnitude(), 128).split_last() {
         out.extend(leading.iter().map(|digit| digit | 0x80));
         out.push(*last);
     }

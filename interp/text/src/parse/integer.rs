@@ -1,6 +1,6 @@
 //! `String#to_i`, `hex`, `oct` and `Integer()`.
 
-use num_bigint::BigInt;
+use crate::big::BigInt;
 use num_traits::ToPrimitive;
 
 use super::{Cursor, Digits};

@@ -1,6 +1,6 @@
 //! `String#to_r`, `String#to_c`, `Rational()` and `Complex()`.
 
-use num_bigint::BigInt;
+use crate::big::BigInt;
 
 use super::integer::from_digits;
 use super::{BarePoint, Cursor, Integer, float};

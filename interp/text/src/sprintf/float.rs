@@ -2,8 +2,8 @@
 
 use std::io::Write;
 
-use num_bigint::BigInt;
-use num_traits::{One, Signed, Zero};
+use crate::big::{BigInt, Magnitude};
+use num_traits::Signed;
 
 use super::{Spec, repeat};
 use crate::Pace;
@@ -107,7 +107,7 @@ impl Spec {
         // An integer's decimals are all zeros, which need no power of ten.
         let scale = if below.is_one() { 0 } else { decimals };
         let widened = pace.multiply(numerator, &pace.power(&10.into(), scale as u64));
-        let (scaled, _) = pace.quotient(&(widened.magnitude() + below / 2_u8), below);
+        let (scaled, _) = pace.quotient(&(&*widened.magnitude() + &*below / 2_u8), &below);
         let text = Decimal::from_scaled(pace.to_text(&scaled.into(), 10), scale as i64).positional(0, decimals, false);
         self.write_number(&[self.sign(numerator.is_negative() != denominator.is_negative())], b'0', 0, &text, out);
     }

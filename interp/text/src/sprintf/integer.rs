@@ -3,7 +3,7 @@
 //! Without a sign flag, a negative number in a binary radix is shown in two's complement: `..`, then one digit that
 //! stands for the endless ones on the left, then the rest.
 
-use num_bigint::BigInt;
+use crate::big::{BigInt, Magnitude};
 use num_traits::Signed;
 
 use super::Spec;
@@ -43,7 +43,7 @@ impl Spec {
     pub fn write_big_integer(&self, value: &BigInt, pace: Pace, out: &mut Vec<u8>) {
         let radix = self.radix();
         let shown = if self.complements(value.is_negative()) { &!value } else { value };
-        let mut digits = pace.digits(shown.magnitude(), radix);
+        let mut digits = pace.digits(&shown.magnitude(), radix);
         if digits != [0] {
             digits.insert(0, 0);
         }

@@ -2,18 +2,20 @@
 //!
 //! A [`Converter`] reads a character, passes its code along a chain of encodings and writes it, so it holds back
 //! only what depends on the next one, such as a CR. It stops just after a character that it cannot convert; the caller may [`Converter::insert`] a fallback and
-//! go on. Runs of ASCII are copied whole where they need no change.
+//! go on. Runs of ASCII are copied whole where they need no change, and the commonest conversions go by runs too.
 
 mod differences;
 mod failure;
 mod multi_byte;
 mod route;
+mod runs;
 mod single_byte;
 mod stream;
 mod tables;
 
 pub use failure::{Failure, FailureKind};
 use route::{Step, route};
+use runs::Runs;
 pub use single_byte::SingleByte;
 use stream::{Read, Stream, write_code};
 
@@ -140,13 +142,15 @@ impl Converter {
                 break;
             }
         }
-        let copies_ascii =
-            [self.source, self.destination].iter().all(|&e| e.is_ascii_compatible() && e != Encoding::UTF8_MAC)
-                && self.options.newline.is_none()
-                && self.options.xml.is_none();
-        out.reserve(input.len().min(enough));
+        let is_plain = self.options.newline.is_none() && self.options.xml.is_none();
+        let copies_ascii = is_plain
+            && [self.source, self.destination].iter().all(|&e| e.is_ascii_compatible() && e != Encoding::UTF8_MAC);
+        let runs = Runs::between(self.source, self.destination).filter(|_| is_plain && enough == usize::MAX);
+        out.reserve((input.len() + input.len() / 4).min(enough));
         while let Some(first) = input.first() {
-            if copies_ascii && first.is_ascii() {
+            if let Some(len @ 1..) = runs.map(|runs| runs.convert(input, out)) {
+                *input = &input[len..];
+            } else if copies_ascii && first.is_ascii() {
                 let most = enough.saturating_sub(out.len()).clamp(1, input.len());
                 let (ascii, rest) = input.split_at(encoding_rs::Encoding::ascii_valid_up_to(&input[..most]));
                 out.extend_from_slice(ascii);

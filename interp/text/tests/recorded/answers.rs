@@ -2,14 +2,14 @@
 
 use std::ops::ControlFlow;
 
+use lazuli_text::big::BigInt;
 use lazuli_text::case::Mapping;
 use lazuli_text::parse::{Complex, Integer, Radix, Rational, Real};
 use lazuli_text::sprintf::{Argument, Conversion, Parser, Piece};
 use lazuli_text::transcode::{Converter, Newline, Options, Xml};
 use lazuli_text::*;
-use num_bigint::BigInt;
 use num_integer::Integer as _;
-use num_traits::{ToPrimitive, Zero};
+use num_traits::ToPrimitive;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
@@ -111,7 +111,7 @@ fn rational(Rational { numerator, denominator, exponent }: Rational) -> Result<S
     if denominator.is_zero() {
         return Err("divided by 0".into());
     }
-    let power = |exponent: i64| BigInt::from(10).pow(exponent.max(0) as u32);
+    let power = |exponent: i64| BigInt::from(10).pow(exponent.max(0) as usize);
     let (numerator, denominator) = (numerator * power(exponent), denominator * power(-exponent));
     let common = numerator.gcd(&denominator);
     Ok(format!("{}/{}", numerator / &common, denominator / &common))

@@ -1,12 +1,15 @@
 //! Hash, and the Struct and Data methods that take one apart. A small Hash with Symbols as keys can be virtual.
 
+use std::sync::Arc;
+
 use lazuli_interp::abi::{BY_IDENTITY, ClassKey, Core, Helper, Intrinsic, Sym, Value, array, sym};
 
 use super::{ANYTHING, Operands, Specialization, with};
 use crate::frontend::state::Object;
 use crate::frontend::{Builder, DEAD};
-use crate::hir::Id;
 use crate::hir::frame_state::{Form, Keys};
+use crate::hir::types::Type;
+use crate::hir::{Id, Regions, Target};
 use crate::profile::{Class, IvarProfile};
 use crate::runtime::function;
 
@@ -118,9 +121,20 @@ impl<'b> Builder<'b> {
         let frozen = self.frozen_in(hash);
         let key = operands.values.first().and_then(|&key| self.constant_of(key)).filter(|key| !key.is_cell());
         let settled = frozen.zip(key).and_then(|(hash, key)| self.vm.frozen_entry(hash, key));
+        let is_hinted =
+            key.is_some_and(|key| key.as_symbol().is_some()) && !self.request.is_quick() && !self.state.is_cold;
         match (intrinsic, operands.values) {
             (Intrinsic::HashAt, [_]) | (Intrinsic::HashLookup, [_, _]) if let Some(value) = settled => {
                 with([ANYTHING; 2], move |it| it.constant(value))
+            }
+            (Intrinsic::HashAt, &[key]) if is_hinted && self.assume_builtin(class, sym::DEFAULT) => {
+                with([ANYTHING; 2], move |it| {
+                    let default = it.constant(Value::UNSET);
+                    it.hinted_entry(hash, key, default)
+                })
+            }
+            (Intrinsic::HashLookup, &[key, fallback]) if is_hinted => {
+                with([ANYTHING; 2], move |it| it.hinted_entry(hash, key, fallback))
             }
             (Intrinsic::HashAt, &[key]) if self.assume_builtin(class, sym::DEFAULT) => {
                 with([ANYTHING; 2], move |it| call(it, &[key]))
@@ -136,6 +150,16 @@ impl<'b> Builder<'b> {
             }),
             _ => None,
         }
+    }
+
+    /// Hashes that are made alike have a key at the same position, which is tried first.
+    fn hinted_entry(&mut self, hash: Id, key: Id, fallback: Id) -> Id {
+        let hint = Arc::default();
+        let target = Target::HashEntry(Arc::as_ptr(&hint) as usize);
+        self.tables.hints.push(hint);
+        let arguments = [hash, key, fallback].map(|id| self.tagged(id));
+        let answer = self.call_quietly(target, Regions::empty(), &arguments);
+        self.require_answer(answer, Type::VALUE)
     }
 
     pub(super) fn member_intrinsic<'a>(

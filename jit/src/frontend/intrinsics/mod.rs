@@ -7,6 +7,7 @@ mod hashes;
 mod integers;
 mod numbers;
 mod objects;
+mod wide;
 
 pub use fast_paths::type_of_result;
 use lazuli_interp::abi::{Builtin, ClassKey, Intrinsic, Value, argument, seen};
@@ -85,7 +86,7 @@ impl Builder<'_> {
         finish: impl FnOnce(&mut Self, Id) -> Id,
     ) -> Option<Id> {
         let builtin = method.builtin()?;
-        let values: Vec<_> = call.arguments.values.iter().map(|&id| self.resolve(id)).collect();
+        let values: Vec<_> = call.arguments.values.iter().map(|&id| self.with_real_integer(id)).collect();
         let kinds = [0, 1].map(|index| self.argument_kinds(call, key, index));
         let operands = Operands {
             key,

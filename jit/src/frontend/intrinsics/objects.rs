@@ -1,16 +1,17 @@
 //! The builtins that every object has, and those that only pass a call on.
 
 use lazuli_interp::abi::caches::Question;
-use lazuli_interp::abi::{CallInfo, ClassKey, FrameUse, Intrinsic, Kind, Value, Visibility, argument, sym};
+use lazuli_interp::abi::{CallInfo, ClassKey, Core, FrameUse, Intrinsic, Kind, Sym, Value, Visibility, argument, sym};
 
 use super::{ANYTHING, Operands, Specialization, with};
 use crate::frontend::Builder;
 use crate::frontend::blocks::BlockSource;
 use crate::frontend::calling::Callee;
 use crate::frontend::calls::Call;
+use crate::hir::frame_state::Form;
 use crate::hir::types::{self, Type};
 use crate::hir::{Id, Regions};
-use crate::profile::{Class, Method};
+use crate::profile::{Class, IvarProfile, Method};
 use crate::runtime::assumption::Assumption;
 use crate::runtime::function;
 
@@ -117,6 +118,37 @@ impl<'b> Builder<'b> {
                 let each = self.assume_method(class, sym::EACH);
                 constant(Value::bool(each.is_some_and(|each| self.vm.is_plain_each(each))))
             }
+            (Intrinsic::YieldsSingly, &[target, name]) => {
+                let (key, name) = (self.key_of(target)?, self.constant_of(name)?.as_symbol()?);
+                let methods = self.assume_method(class, sym::EACH).zip(self.assume_method(key.class_index(), name));
+                constant(Value::bool(methods.is_some_and(|(each, iterator)| self.vm.yields_singly(each, iterator))))
+            }
+            (Intrinsic::FromParts, &[first, second]) => {
+                let is_number =
+                    |class: &Class| [Core::Rational, Core::Complex].iter().any(|&it| it as u32 == class.index());
+                let class = self.class_in(this).filter(is_number)?;
+                with([ANYTHING; 2], move |it| it.new_number(class, [first, second]))
+            }
+            (Intrinsic::NewComplex, &[real, imaginary]) => {
+                let key_of =
+                    |kinds| [ClassKey::FIXNUM, ClassKey::FLOAT].into_iter().find(|&it| argument::of(it) == kinds);
+                let keys = [key_of(operands.kinds[0])?, key_of(operands.kinds[1])?];
+                let class = self.vm.class(Core::Complex as u32).handle;
+                with(operands.kinds, move |it| {
+                    it.require_key(real, keys[0]);
+                    it.require_key(imaginary, keys[1]);
+                    it.new_number(class, [real, imaginary])
+                })
+            }
+            (Intrinsic::GetIvar, &[name]) => {
+                let Some(name) = self.variable_named_by(name) else { return self.fast_path(operands) };
+                with([ANYTHING; 2], move |it| it.get_ivar(this, name, &IvarProfile::unknown(name)))
+            }
+            (Intrinsic::SetIvar, &[name, value]) => {
+                let (name, layout) = (self.variable_named_by(name)?, self.layout_of(this)?);
+                self.vm.transition(layout, name)?;
+                with([ANYTHING; 2], move |it| it.set_ivar(this, name, &IvarProfile::unknown(name), value))
+            }
             (Intrinsic::Allocate, []) => {
                 let class = self.class_in(this).filter(|&class| self.vm.instances(class).are_plain)?;
                 let object = self.new_object(class)?;
@@ -153,7 +185,9 @@ impl<'b> Builder<'b> {
                 it.has_block(block)
             }),
             (Intrinsic::RespondTo, &[name]) if !self.profile().has_refinements => {
-                let name = self.constant_of(name)?.as_symbol()?;
+                let Some(name) = self.constant_of(name).and_then(Value::as_symbol) else {
+                    return self.fast_path(operands);
+                };
                 let is_public =
                     self.assume_method(class, name).is_some_and(|method| method.visibility() == Visibility::Public);
                 (is_public || self.assume_builtin(class, sym::RESPOND_TO_MISSING)).then_some(())?;
@@ -173,6 +207,16 @@ impl<'b> Builder<'b> {
             }
             _ => None,
         }
+    }
+
+    fn variable_named_by(&self, name: Id) -> Option<Sym> {
+        self.constant_of(name)?.as_symbol().filter(|&name| self.vm.is_variable_name(name))
+    }
+
+    /// A Rational or a Complex.
+    fn new_number(&mut self, class: Class, parts: [Id; 2]) -> Id {
+        let (key, template) = (ClassKey::new(class.index(), Kind::Object), self.vm.instances(class).template);
+        self.new_virtual(Form::Object { key, layout: template.layout.frozen(), bytes: template.bytes }, parts.to_vec())
     }
 
     fn assume_inherits(&mut self, class: u32, ancestor: Class) -> bool {

@@ -15,7 +15,13 @@ rules! {
         "(`ranged` `linear` `ranged`)", "(`ranged` * `ranged`)", "(`ranged` / (n % 3 + 1))", "(`ranged` % (n % 3 + 1))", "(`ranged` / 3)",
         "(`ranged` << (n & 3))", "(`ranged` >> (n & 1))", "(`ranged`).abs", "(~`ranged`)", "(`ranged` + MAX - 3)", "(MIN + 2 - `ranged`)",
         "(`ranged` << 60)", "((k`#` = `ranged`) `order` `bound` ? k`#` : `bound`)", "((k`#` = `ranged`) `order` `ranged` ? `bound` : k`#`)".
+    // Most of these are beyond the fixnums, and most of those fit a word.
+    wide: "(n * 0x9e3779b97f4a7c15 & (2**64 - 1))", "(a % 2**64)", "0xbf58476d1ce4e5b9", "(n + MAX)", "a", "n";
+        "(`wide` `ring` `wide`)", "((`wide` `ring` `wide`) & 0xffffffffffffffff)", "(`wide` << `distance`)", "(`wide` >> `distance`)",
+        "(`wide` % `divisor`)", "(`wide` / `divisor`)", "(~`wide`)", "(`wide` `order` `wide` ? `wide` : n)", "same(`wide`)".
+    ring: "+", "-", "*", "*", "^", "|", "&".
     int: "`ranged`", "`ranged`";
+        "(`wide` & 0xffffffff)", "(`wide` % 2**64 >> 40)",
         "(`int` & `small`)", "(`int` * `small`)", "(`int` / `divisor`)", "(`int` % `divisor`)", "(`int` << `distance`)",
         "(`int` >> `distance`)", "(-(`int`))", "(`int`).`int_method`()", "(`int`)[`distance`]", "(`int` <=> `int`)", "((`int`) ** 2)",
         "(`float`).clamp(-1e19, 1e19).`rounding`", "(y.finite? ? y.`rounding` % MAX : 0)", "(`int`).`division`(`divisor`)",
@@ -36,7 +42,7 @@ rules! {
     any: ; "`float`", "(Numeric === u ? u `arithmetic` 2 : u)", "(`number` <=> `number`)", "(`int`).divmod(`divisor`)", "((`float`) ** 1.5)",
         "(`float`).`rounding`".
     assignment: "`float_variable` += `float`", "x, y = y, `float`", "`float_variable` = `float`", "`int_variable` = fit(`int`)".
-    effect: "note(`float`)", "mix(`ranged`)", "mix(`int`)", "note(`test`)".
+    effect: "note(`float`)", "mix(`ranged`)", "mix(`int`)", "note(`test`)", "note(`wide`)".
     surprise: "`number_surprise`", "`number_surprise`".
     hazard: "`number_use`\nlater(`late`) { `number_surprise` }\n`again`", "note(`operand` `operator` `operand`)", "note(`operand` << `distance`)",
         "note(`ranged` `order` `bound`)", "note([(`operand`).`int_method`(), `operand` >> `distance`])", "note(`number` <=> `number`)",

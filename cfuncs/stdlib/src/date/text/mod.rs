@@ -12,7 +12,7 @@ use lazuli_cfuncs::exact;
 use lazuli_cfuncs::system::time::check_format;
 use lazuli_cfuncs::text::check_unbroken;
 use lazuli_interp::{Cx, Encoding, Hash, Result, Str, Value, raise};
-use num_bigint::BigInt;
+use lazuli_text::big::BigInt;
 
 pub const DEFAULT_LIMIT: usize = 128;
 

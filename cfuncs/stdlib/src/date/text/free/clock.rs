@@ -66,7 +66,7 @@ pub fn time(it: &mut Cursor, guess: &mut Guess) -> Option<()> {
     }
     findings.number(Field::Hour, hour);
     if let Some(is_afternoon) = is_afternoon {
-        findings.adjust(Field::Hour, |hour| hour % 12 + if is_afternoon { 12 } else { 0 });
+        findings.adjust(Field::Hour, |hour| (hour % 12_i32 + if is_afternoon { 12 } else { 0 }).into());
     }
     for (field, digits) in [(Field::Minute, minute), (Field::Second, second)] {
         if let Some(digits) = digits {
