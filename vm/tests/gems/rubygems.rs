@@ -7,7 +7,7 @@ use crate::support::{Run, run, vm};
 const EXTCONF: &str = r#"
 abort "told to fail" if ENV["FAIL"]
 File.write("made.rb", "puts 'made by #{defined?(Lazuli) ? :Lazuli : :CRuby}'")
-File.write("Makefile", "all:\nclean:\ninstall:\n\tcp made.rb $(sitelibdir)\n")
+File.write("Makefile", "sitelibdir = #{RbConfig::CONFIG["sitelibdir"]}\nall:\nclean:\ninstall:\n\tcp made.rb $(sitelibdir)\n")
 "#;
 
 const GEMSPEC: &str = r#"

@@ -24,18 +24,24 @@ fn is_part_of(file: &Path, library: &str) -> bool {
     rest.is_some_and(|it| matches!(it, b"" | b".rb" | [b'/', ..]))
 }
 
-/// The user's copy of a built-in file, once the real RubyGems chooses the gems.
+/// The user's copy of a built-in file, if that wins, once the real RubyGems chooses the gems.
 fn real_copy(cx: &mut Cx, library: &Library, file: &Path, purpose: Purpose) -> Result<Option<PathBuf>> {
-    let locator = Locator::of(cx);
-    if !locator.yields_to_any_copy(library) {
+    let (locator, name) = (Locator::of(cx), library.name.replace('_', "-"));
+    if !locator.may_yield(library) {
         return Ok(None);
     }
-    let default = locator.installation(cx).in_library(file);
-    if default.is_some() || purpose == Purpose::Look {
-        return Ok(default);
+    let installation = locator.installation(cx);
+    // RubyGems builds extensions with private parts of the original FileUtils.
+    let least = if name == "fileutils" { "0" } else { library.version };
+    let default = installation.gems().get(&name).and_then(|versions| versions.iter().find(|gem| gem.is_default));
+    if default.is_some_and(|gem| version::compare(&gem.version, least).is_ge()) {
+        return Ok(installation.in_library(file));
+    }
+    if purpose == Purpose::Look {
+        return Ok(None);
     }
     let module = cx.call(cx.core(Core::Object).value(), "const_get", &[cx.string("Gem::Locator").value()])?;
-    let folders = cx.call(module, "activate_copy", &[cx.string(library.name.replace('_', "-")).value()])?;
+    let folders = cx.call(module, "activate_copy", &[cx.string(name).value(), cx.string(least).value()])?;
     let folders = cx.to_ary(folders)?;
     Ok(folders.iter().filter_map(|it| it.as_str()).map(|it| path_of(cx, it).join(file)).find(|it| it.is_file()))
 }

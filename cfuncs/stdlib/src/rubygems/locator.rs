@@ -228,8 +228,8 @@ impl Locator {
         }
     }
 
-    /// RubyGems and Bundler use private parts of the originals, so under them even an older copy wins.
-    pub fn yields_to_any_copy(&self, library: &Library) -> bool {
+    /// Whether a copy that is not named may still replace the built-in library.
+    pub fn may_yield(&self, library: &Library) -> bool {
         library.precedence == Precedence::Fallback
             && !self.prefers_built_in.get()
             && !self.built_in_in_use.borrow().contains(&library.name)

@@ -6,16 +6,23 @@ module Gem
     @loader = Thread.current
     stop_choosing
 
-    # The folders of the installed gem that stands for a built-in library, which comes into use.
-    def self.activate_copy(name)
-      may_discover = !Gem.respond_to?(:discover_gems_on_require) || Gem.discover_gems_on_require
-      spec = Specification.find_all_by_name(name).first if may_discover
-      return [] unless spec
+    # The folders of the gem that stands for a built-in library: the locked one, or else one of at least that version.
+    def self.activate_copy(name, least)
+      return [] unless @has_carried_over
+      return Gem.loaded_specs[name]&.default_gem? ? library_folders : [] if bundled?
 
+      spec = Specification.find_all_by_name(name, ">= #{least}").first or return []
       spec.activate
       spec.full_require_paths
     rescue LoadError
       []
+    end
+
+    # Bundler turns off the search for gems, and an older one takes RubyGems' `require` away.
+    def self.bundled?
+      return !Gem.discover_gems_on_require if Gem.respond_to?(:discover_gems_on_require)
+
+      Kernel.instance_method(:require).source_location.nil?
     end
 
     # Tells RubyGems of the gems that came into use before it.
@@ -25,6 +32,7 @@ module Gem
         spec.activated = true
         Gem.loaded_specs[gem.name] = spec
       end
+      @has_carried_over = true
       return lock(lockfile) if lockfile
 
       specs.each do |spec|

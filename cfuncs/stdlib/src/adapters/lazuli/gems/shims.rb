@@ -36,7 +36,10 @@ module Gem
 
         folder = File.join(home, "bin-#{name}")
         make_folder(folder)
-        place("#{folder}/ruby") { |file| File.symlink(RbConfig.ruby, file) }
+        # Generators put the executable's own name on the `#!` lines that they write.
+        ["ruby", File.basename(RbConfig.ruby)].each do |link|
+          place("#{folder}/#{link}") { |file| File.symlink(RbConfig.ruby, file) }
+        end
         COMMANDS.each do |command|
           script = "#!/usr/bin/env ruby\nrequire \"lazuli/gems/commands\"\nGem::Commands.run(#{command.dump})\n"
           place("#{folder}/#{command}") { |file| File.write(file, script, perm: 0o755) }

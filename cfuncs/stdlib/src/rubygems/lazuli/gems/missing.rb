@@ -62,7 +62,7 @@ module Gem
       load_error(" (the C extension of the gem #{full_name} is not built for Lazuli: run `#{command}`)")
     end
 
-    def bundled? = Locator.lockfile || (Locator.handed_over? && ENV.key?("BUNDLE_BIN_PATH"))
+    def bundled? = Locator.lockfile || (Locator.handed_over? && Locator.bundled?)
 
     def load_error(reason = nil)
       error = ::LoadError.new("cannot load such file -- #{@feature}#{reason}")
