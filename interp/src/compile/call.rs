@@ -59,8 +59,22 @@ pub(super) fn is_fixed_value(node: &Node) -> bool {
     )
 }
 
+/// `RubyVM`, or a constant just under it. Libraries take it for granted and ask only what it responds to, as a test for
+/// a feature of CRuby. Where it is missing, the answer is false.
+fn is_part_of_ruby_vm(node: &Node) -> bool {
+    let is_root = |node: &Node| node.as_constant_read_node().is_some_and(|it| it.name().as_slice() == b"RubyVM");
+    is_root(node) || node.as_constant_path_node().and_then(|it| it.parent()).is_some_and(|it| is_root(&it))
+}
+
 impl<'pr> Compiler<'pr> {
     pub(super) fn call(&mut self, node: &CallNode<'pr>, dest: Dest) {
+        match node.receiver().filter(|it| node.name().as_slice() == b"respond_to?" && is_part_of_ruby_vm(it)) {
+            Some(part) => self.if_defined(&part, dest, |this| this.plain_call(node, dest)),
+            None => self.plain_call(node, dest),
+        }
+    }
+
+    fn plain_call(&mut self, node: &CallNode<'pr>, dest: Dest) {
         let (name, mut flags) = self.method_name(node.name().as_slice());
         let (nodes, receiver) = (nodes_of(node.arguments()), node.receiver());
         if matches!(&*name.bytes, b"==" | b"!=" | b"===") && receiver.iter().chain(&nodes).any(is_fixed_value) {

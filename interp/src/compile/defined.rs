@@ -37,6 +37,17 @@ impl<'pr> Compiler<'pr> {
         );
     }
 
+    /// What `compute` gives if the constant is defined, or else false.
+    pub(super) fn if_defined(&mut self, constant: &Node<'pr>, dest: Dest, compute: impl FnOnce(&mut Self)) {
+        let (missing, done) = (self.label(), self.label());
+        self.scoped(|this| this.check(constant, missing));
+        compute(self);
+        self.jump(done);
+        self.place(missing);
+        self.load(dest, Literal::Immediate(Value::FALSE));
+        self.place(done);
+    }
+
     /// Jumps to `missing` unless the node is defined, and says what it is.
     fn check(&mut self, node: &Node<'pr>, missing: Label) -> &'static str {
         self.descend(|this| this.check_any_kind(node, missing)).unwrap_or_default()

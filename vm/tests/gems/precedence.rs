@@ -71,6 +71,9 @@ fn a_file_that_needs_ruby_vm_is_not_loadable() {
     ruby.write("wrong.rb", "Absent");
     let program = "%w[./needy ./wrong].each { begin; require it; rescue LoadError, NameError; p $!.class; end }";
     assert_eq!(ruby.output(&[], program), "LoadError\nNameError\n");
+    let asks = "p RubyVM::AbstractSyntaxTree.respond_to?(:name), RubyVM.respond_to?(:name);";
+    let program = format!("{asks} module RubyVM; end; {asks} RubyVM::AbstractSyntaxTree = Array; {asks}");
+    assert_eq!(ruby.output(&[], &program), "false\nfalse\nfalse\ntrue\ntrue\ntrue\n");
 }
 
 #[test]

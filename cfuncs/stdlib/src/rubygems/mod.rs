@@ -174,9 +174,15 @@ impl Locating {
         Ok(())
     }
 
-    #[method(singleton, private)]
-    fn rule_out_other_gems(cx: &Cx, _: Value) {
-        Locator::of(cx).is_locked.set(true);
+    /// Whether a `require` may bring a gem into use.
+    #[method("discovers?", singleton)]
+    fn discovers(cx: &Cx, _: Value) -> bool {
+        !Locator::of(cx).is_locked.get()
+    }
+
+    #[method("discovers=", singleton)]
+    fn set_discovers(cx: &Cx, _: Value, is_on: bool) {
+        Locator::of(cx).is_locked.set(!is_on);
     }
 
     /// The release that the built-in library of this name follows, and its precedence.

@@ -17,8 +17,13 @@ module Gem
     def extension_api_version = Locator.extension_api_version
     def win_platform? = false
     def java_platform? = false
+    def discover_gems_on_require = Locator.discovers?
     def clear_paths = Locator.forget_places
     def try_activate(feature) = Locator.activate_owner("#{feature.delete_suffix(".rb")}.rb")
+
+    def discover_gems_on_require=(is_on)
+      Locator.discovers = is_on
+    end
 
     def use_gemdeps(*path)
       return if path.none? && ENV.fetch("RUBYGEMS_GEMDEPS", "").empty?

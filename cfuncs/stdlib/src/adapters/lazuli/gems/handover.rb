@@ -33,7 +33,7 @@ module Gem
         Gem.loaded_specs[gem.name] = spec
       end
       @has_carried_over = true
-      return lock(lockfile) if lockfile
+      return lock(lockfile) unless discovers?
 
       specs.each do |spec|
         spec.activate_dependencies
@@ -44,4 +44,10 @@ module Gem
   end
 end
 
+# A program that has replaced `gem`, as a standalone bundle does, keeps its own.
+own = Kernel.instance_method(:gem) if Kernel.private_method_defined?(:gem)
 require File.realpath(Gem::Locator.rubygems)
+if own&.source_location
+  Kernel.remove_method(:gem)
+  Kernel.__send__(:private, Kernel.define_method(:gem, own))
+end

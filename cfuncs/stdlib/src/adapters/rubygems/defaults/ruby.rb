@@ -5,7 +5,7 @@ module Gem
   FastPath.instance_methods(false).concat(FastPath.private_instance_methods(false)).each do |name|
     FastPath.remove_method(name)
   end
-  Kernel.remove_method(:gem)
+  Kernel.remove_method(:gem) if Kernel.private_method_defined?(:gem)
 
   # Lazuli's `RbConfig` tells of Lazuli, but the gems are those of the Ruby on PATH.
   module Defaults

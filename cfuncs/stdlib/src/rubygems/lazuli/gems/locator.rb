@@ -84,8 +84,7 @@ module Gem
 
       # From now on, only the active gems are used.
       def lock(lockfile)
-        rule_out_other_gems
-        Gem.discover_gems_on_require = false if handed_over? && Gem.respond_to?(:discover_gems_on_require=)
+        Gem.discover_gems_on_require = false if Gem.respond_to?(:discover_gems_on_require=)
         @lockfile = lockfile
       end
 

@@ -5,4 +5,5 @@ module Bundler
     def default_force_ruby_platform = Gem::Builds.portable_names.none?(name)
   end
   ForcePlatform.prepend(SourceGems)
+  private_constant :SourceGems
 end

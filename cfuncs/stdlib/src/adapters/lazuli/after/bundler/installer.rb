@@ -8,4 +8,5 @@ module Bundler
     end
   end
   Installer.prepend(BuildingInstaller)
+  private_constant :BuildingInstaller
 end

@@ -20,4 +20,5 @@ module Bundler
   end
   SharedHelpers.singleton_class.prepend(KeptExtensions)
   Runtime.prepend(CarefulCleaning)
+  private_constant :KeptExtensions, :CarefulCleaning
 end

@@ -10,4 +10,5 @@ module Bundler
     end
   end
   SharedHelpers.prepend(LazuliChildren)
+  private_constant :LazuliChildren
 end

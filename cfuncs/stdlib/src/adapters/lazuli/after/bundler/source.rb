@@ -6,4 +6,5 @@ module Bundler
     def extension_cache_path(spec) = super&.then { |path| path.dirname / Gem.extension_api_version / path.basename }
   end
   Source.prepend(SeparateCache)
+  private_constant :SeparateCache
 end

@@ -16,4 +16,5 @@ module Bundler
     end
   end
   StubSpecification.prepend(UnbuiltGems)
+  private_constant :UnbuiltGems
 end

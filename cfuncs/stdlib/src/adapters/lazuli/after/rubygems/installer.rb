@@ -38,4 +38,5 @@ module Gem
     end
   end
   Installer.prepend(SharedInstaller)
+  private_constant :SharedInstaller
 end

@@ -10,4 +10,5 @@ module Bundler
     end
   end
   CLI::Exec.prepend(AnyRubyScript)
+  private_constant :AnyRubyScript
 end

@@ -14,4 +14,5 @@ module Bundler
     end
   end
   Source::Rubygems.prepend(BuildsInPlace)
+  private_constant :BuildsInPlace
 end

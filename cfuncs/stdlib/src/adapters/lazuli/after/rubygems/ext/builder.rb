@@ -5,4 +5,5 @@ module Gem
     def build_extensions = Builds.built_in?(@spec) ? nil : super
   end
   Ext::Builder.prepend(SkippedBuilds)
+  private_constant :SkippedBuilds
 end
