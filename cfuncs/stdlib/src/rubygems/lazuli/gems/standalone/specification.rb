@@ -62,9 +62,9 @@ module Gem
 
     LISTS = %i[authors cert_chain dependencies executables extensions extra_rdoc_files files licenses rdoc_options
                requirements test_files].freeze
-    FIELDS = %i[name bindir date description email full_gem_path homepage loaded_from metadata platform
-                post_install_message require_paths required_ruby_version required_rubygems_version rubygems_version
-                signing_key specification_version summary].freeze
+    FIELDS = %i[name autorequire bindir date description email full_gem_path homepage installed_by_version loaded_from
+                metadata original_platform platform post_install_message require_paths required_ruby_version
+                required_rubygems_version rubygems_version signing_key specification_version summary].freeze
     private_constant :LISTS, :FIELDS
 
     attr_reader :version
