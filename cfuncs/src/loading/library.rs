@@ -80,8 +80,10 @@ pub trait Finder {
 
     fn folder_kind(&self, cx: &Cx, folder: &Path) -> FolderKind;
 
-    /// Gives true if it has replaced `Kernel#require`, which must then be called for this name.
-    fn before_require(&self, cx: &mut Cx, name: &Path) -> Result<bool>;
+    /// Whether the name is one for the real RubyGems to find, and that is not loaded yet.
+    fn needs_rubygems(&self, cx: &Cx, name: &Path) -> bool;
+
+    fn load_rubygems(&self, cx: &mut Cx) -> Result<()>;
 
     fn after_require(&self, cx: &mut Cx, path: &Path) -> Result<()>;
 }

@@ -143,8 +143,11 @@ fn require(cx: &mut Cx, name: Str) -> Result<bool> {
     }
     let finder = library::finder(cx);
     if let Some(finder) = finder
-        && finder.before_require(cx, &as_path(cx, name))?
+        && finder.needs_rubygems(cx, &as_path(cx, name))
+        && Wanted::feature(cx, name)?.on_load_path(cx).is_none()
     {
+        // That replaces `Kernel#require`.
+        finder.load_rubygems(cx)?;
         return cx.call(cx.main, "require", &[name.value()]).map(Value::is_truthy);
     }
     let source = loop {

@@ -57,6 +57,23 @@ fn the_load_path_does_not_hide_a_library_with_a_native_half() {
 }
 
 #[test]
+fn rubygems_is_loaded_only_for_what_needs_it() {
+    let ruby = Installation::new("on_demand");
+    ruby.install("leaf", "1.0", "");
+    ruby.write("lib/ruby/4.0.0/rubygems.rb", "puts 'RubyGems'; exit");
+    ruby.write("lib/ruby/4.0.0/bundler.rb", "");
+    ruby.write("own/bundler/setup.rb", "puts 'own'");
+    let plain = "require 'rubygems'; gem 'leaf'; require 'leaf'; Gem.path; Gem.find_files('*'); require 'bundler/setup'
+                 begin; require 'absent'; rescue LoadError; end";
+    assert_eq!(ruby.output(&["-Iown"], plain), "leaf 1.0\nown\n");
+    let more =
+        ["Gem::Specification", "Gem::Installer", "Gem.loaded_specs", "require 'rubygems/package'", "gem 'absent'"];
+    for program in more.into_iter().chain(["require 'bundler/setup'"]) {
+        assert_eq!(ruby.output(&[], program), "RubyGems\n", "{program}");
+    }
+}
+
+#[test]
 fn a_file_that_is_added_to_a_gem_in_use_is_found() {
     let ruby = Installation::new("added");
     ruby.install("leaf", "1.0", "");

@@ -91,21 +91,21 @@ impl Finder for Gems {
         FolderKind::Plain
     }
 
-    fn before_require(&self, cx: &mut Cx, name: &Path) -> Result<bool> {
-        let (locator, is_bundler) = (Locator::of(cx), is_part_of(name, "bundler"));
-        if !is_bundler && !is_part_of(name, "rubygems") || locator.has_handed_over.get() {
-            return Ok(false);
+    fn needs_rubygems(&self, cx: &Cx, name: &Path) -> bool {
+        let locator = Locator::of(cx);
+        if locator.has_handed_over.get() {
+            return false;
         }
-        let is_needed = if is_bundler {
-            locator.installation(cx).has_bundler()
-        } else {
-            library::find(cx, &built_in_path(&name.with_extension("rb"))).is_none()
-                && locator.installation(cx).rubygems().is_some()
-        };
-        if is_needed {
-            cx.call_original(cx.main, "require", &[cx.string("lazuli/gems/handover").value()])?;
+        if is_part_of(name, "bundler") {
+            return locator.installation(cx).has_bundler();
         }
-        Ok(locator.has_handed_over.get())
+        is_part_of(name, "rubygems")
+            && library::find(cx, &built_in_path(&name.with_extension("rb"))).is_none()
+            && locator.installation(cx).rubygems().is_some()
+    }
+
+    fn load_rubygems(&self, cx: &mut Cx) -> Result<()> {
+        cx.call_original(cx.main, "require", &[cx.string("lazuli/gems/handover").value()]).map(drop)
     }
 
     fn after_require(&self, cx: &mut Cx, path: &Path) -> Result<()> {
