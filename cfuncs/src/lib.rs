@@ -17,7 +17,7 @@ pub mod system;
 pub mod text;
 mod tracing;
 
-pub use concurrency::{alarm, hosting, mutex};
+pub use concurrency::{alarm, hosting, mutex, observing};
 use lazuli_interp::{Cx, Result};
 pub use numeric::{coerce, exact};
 pub use object::method_to_proc;

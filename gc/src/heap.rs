@@ -15,6 +15,7 @@ use crate::block::Block;
 use crate::chunk::is_available;
 use crate::class::{SIZE_CLASSES, class_size, rounded_size, size_class};
 use crate::policy::Policy;
+use crate::sampling::{self, AllocationObserver, Sampling};
 use crate::space::Space;
 use crate::stats::{Collection, Stats};
 
@@ -53,6 +54,7 @@ pub struct Heap {
     pub(crate) verify: bool,
     pub(crate) threads: Option<usize>,
     alarm: Arc<AtomicUsize>,
+    sampling: RefCell<Option<Box<Sampling>>>,
 }
 
 // SAFETY: the `Rc` is never cloned, and only the heap's own chunks point into it.
@@ -72,6 +74,7 @@ impl Heap {
             verify: config.verify,
             threads: config.threads,
             alarm,
+            sampling: RefCell::default(),
         }
     }
 
@@ -169,8 +172,15 @@ impl Heap {
     fn try_refill(&self, class: usize) -> Option<*mut u8> {
         let mut policy = self.policy.borrow_mut();
         // One-cell runs bring every allocation here to be counted.
-        let limit = if policy.is_stressed() { 1 } else { RUN_BYTES };
+        let mut limit = if policy.is_stressed() { 1 } else { RUN_BYTES };
+        let mut sampling = self.sampling.borrow_mut();
+        if let Some(sampling) = &mut *sampling {
+            limit = limit.min(sampling.sample_if_due(class));
+        }
         let (start, end) = self.allocator.borrow_mut().next_run(class, limit)?;
+        if let Some(sampling) = &mut *sampling {
+            sampling.spend(class, end - start);
+        }
         self.cursors[class].next.set(start + class_size(class));
         self.cursors[class].limit.set(end);
         self.charge(&mut policy, end - start);
@@ -185,7 +195,22 @@ impl Heap {
         let size = rounded_size(bytes);
         let cell = self.allocator.borrow_mut().allocate_large(size)?;
         self.charge(&mut self.policy.borrow_mut(), size);
+        self.sample_other(size);
         Some(cell)
+    }
+
+    #[inline]
+    fn sample_other(&self, bytes: usize) {
+        if let Some(sampling) = &mut *self.sampling.borrow_mut() {
+            sampling.spend(sampling::OTHER, bytes);
+            sampling.sample_if_due(sampling::OTHER);
+        }
+    }
+
+    /// Has `observer` told of an allocation in about every `interval` bytes, or with none ends that.
+    pub fn observe_allocations(&self, interval: usize, observer: Option<AllocationObserver>) {
+        self.return_runs();
+        self.sampling.replace(observer.map(|observer| Box::new(Sampling::new(interval, observer))));
     }
 
     #[inline]
@@ -214,6 +239,7 @@ impl Heap {
         let mut policy = self.policy.borrow_mut();
         policy.charge_external(bytes);
         self.alarm_if_due(&policy);
+        self.sample_other(bytes);
     }
 
     #[inline]
@@ -241,6 +267,9 @@ impl Heap {
             if next < limit {
                 self.allocator.borrow_mut().return_run(class, next);
                 self.policy.borrow_mut().refund(limit - next);
+                if let Some(sampling) = &mut *self.sampling.borrow_mut() {
+                    sampling.refund(class, limit - next);
+                }
             }
         }
     }

@@ -152,8 +152,8 @@ impl Cx {
         None
     }
 
-    fn count_lookup(&self, record: &Record, site: &CallSite, is_newest: bool) {
-        if let Some(lookups) = site.lookups.as_ref().filter(|_| is_newest) {
+    fn count_lookup(&self, record: &Record, site: &CallSite, starts_walk: bool) {
+        if let Some(lookups) = site.lookups.as_ref().filter(|_| starts_walk) {
             lookups.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
         }
         let has_builtin = if site.stores_callee { record.callee.is_some() } else { site.builtin.is_some() };
@@ -167,7 +167,7 @@ impl Cx {
         // SAFETY: the newest record is linked, and is in a call.
         let (record, (site, _)) = unsafe { (&*self.stack.top, CallSites::of_record(self.stack.top)?) };
         let word = self.stack.top.wrapping_byte_add(site.specials?.get() as usize);
-        self.count_lookup(record, site, true);
+        self.count_lookup(record, site, false);
         NonNull::new(word.cast())
     }
 

@@ -134,6 +134,9 @@ pub struct CodeData {
     pub is_ruby2_keywords: Cell<bool>,
     /// Only the core library can call it, so no backtrace shows it.
     is_primitive: Cell<bool>,
+    /// For a block: the first method that was made of it, and whether one with another name has been since.
+    defined_as: Cell<Option<Sym>>,
+    has_many_names: Cell<bool>,
     /// For a builtin that covers only the common calls: the primitive that takes the arguments which it refuses.
     pub fallback: Cell<Option<Sym>>,
     /// What the tier keeps for it, or nil. So machine code lives no longer than its bytecode.
@@ -163,6 +166,7 @@ unsafe impl Trace for CodeData {
         (self.scope(), (self.parent, self.owner)).trace(tracer);
         self.keywords.trace(tracer);
         self.fallback.trace(tracer);
+        self.defined_as.trace(tracer);
         self.compiled.trace(tracer);
         self.linked.get().inspect(|linked| linked.trace(tracer));
     }
@@ -220,6 +224,14 @@ impl Code {
         ((op as usize - self.linked().ops.as_ptr() as usize) / size_of::<Op>()) as u32
     }
 
+    /// The PC of the instruction at `address`, if this linked code has one there.
+    pub fn pc_at(self, address: usize) -> Option<u32> {
+        let ops = &self.linked().ops;
+        let offset = address.checked_sub(ops.as_ptr() as usize)?;
+        let pc = offset / size_of::<Op>();
+        (offset.is_multiple_of(size_of::<Op>()) && pc < ops.len()).then_some(pc as u32)
+    }
+
     pub fn call_at<'a>(self, pc: u32) -> Option<&'a CallInfo> {
         self.get().body.call_at(pc)
     }
@@ -256,6 +268,22 @@ impl Code {
         self.enclosing().last().unwrap_or(self)
     }
 
+    /// To be called when `define_method` makes a method of this block.
+    pub fn note_definition(self, name: Sym) {
+        match self.defined_as.get() {
+            Some(first) => self.has_many_names.update(|many| many || first != name),
+            None => {
+                self.touch();
+                self.defined_as.set(Some(name));
+            }
+        }
+    }
+
+    /// The one name that `define_method` has given it, for profiles.
+    pub fn defined_as(self) -> Option<Sym> {
+        self.defined_as.get().filter(|_| !self.has_many_names.get())
+    }
+
     /// Sends its calls to the interpreter again.
     pub fn reset_entry(self) {
         self.entry.set(crate::run::first_entry);
@@ -282,6 +310,8 @@ impl Cx {
             keywords: params.keywords.iter().map(|(name, _)| name.intern(self)).collect(),
             is_ruby2_keywords: Cell::new(false),
             is_primitive: Cell::new(false),
+            defined_as: Cell::new(None),
+            has_many_names: Cell::new(false),
             fallback: Cell::new(None),
             compiled: Cell::new(Value::NIL),
             linked: OnceCell::new(),

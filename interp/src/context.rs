@@ -22,6 +22,7 @@ use crate::model::lookup::{FastPaths, MethodCache};
 use crate::model::registry::Registry;
 use crate::model::shape::Shapes;
 use crate::model::symbol::Symbols;
+use crate::profiling::{Event, Listener};
 use crate::{Core, Gc, GcConfig, Result, Sym, Thrown, Trace, Value};
 
 /// Per-VM state of a library, made on first use by [`Cx::state`]. It is a root of every collection.
@@ -117,6 +118,8 @@ pub struct Cx {
     pub lazy_frames: Rc<LazyFrames>,
     pub shapes: Shapes,
     pub hooks: Hooks,
+    /// Set while a profile is being taken.
+    pub profiler: Cell<Option<Listener>>,
     pub(crate) tracing: crate::tracing::Tracing,
     pub halting: Halting,
     /// The top-level `self`.
@@ -172,6 +175,7 @@ impl Cx {
                 out_of_memory: |cx| cx.error(Core::NoMemoryError, "failed to allocate memory"),
                 check_regexp: None,
             },
+            profiler: Cell::new(None),
             tracing: Default::default(),
             halting: Halting::default(),
             main: Value::NIL,
@@ -226,7 +230,7 @@ impl Cx {
     }
 
     pub fn swap_stack(&mut self, stack: Stack) -> Stack {
-        let old = std::mem::replace(&mut self.stack, stack);
+        let old = self.stack.replace(stack);
         self.reset_alarm();
         old
     }
@@ -285,6 +289,7 @@ impl Cx {
     /// The part of a poll that runs no Ruby. Says whether anything is left for the rest.
     pub fn poll_quietly(&mut self) -> bool {
         self.collect_if_due();
+        self.tell_profiler(Event::Poll);
         if let Some(tier) = &self.tier {
             tier.attend(self);
         }

@@ -23,6 +23,7 @@ mod intrinsic;
 pub mod model;
 pub mod position;
 mod preemption;
+pub mod profiling;
 pub mod run;
 pub mod sealing;
 pub mod specials;

@@ -101,6 +101,8 @@ pub struct Config {
     pub excluded: Vec<String>,
     /// Whether compiled code counts what it does.
     pub counts: bool,
+    /// Whether what only the text of `--jit-stats` needs is gathered too.
+    pub reports: bool,
     /// Makes every Nth guard that runs fail.
     pub exit_every: Option<u32>,
     /// Whether the IR is checked before it is compiled.
@@ -121,6 +123,7 @@ impl Default for Config {
             disabled: Vec::new(),
             excluded: Vec::new(),
             counts: false,
+            reports: false,
             exit_every: None,
             verifies: cfg!(debug_assertions),
             writes_perf_map: false,

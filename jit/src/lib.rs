@@ -23,9 +23,11 @@ use std::time::{Duration, Instant};
 use backend::Backend;
 pub use config::{Config, Dump, Mode, Pass};
 use lazuli_interp::abi::{Change, Code, Cx, Frame, LazyFrames, LoopEntry, Survivors, Thresholds, Tier, Trace, Tracer};
+use runtime::directory::Directory;
+pub use runtime::directory::{Found, Function, Spot, Step};
 use runtime::lifetime::Units;
-use stats::{Activity, Counter, Stats};
-pub use stats::{Sampler, define, json_report, text_report};
+use stats::{Counter, Stats};
+pub use stats::{Finding, Place, TierStats, Topic, define};
 
 pub struct Jit {
     config: Arc<Config>,
@@ -33,6 +35,7 @@ pub struct Jit {
     lazy_frames: Rc<LazyFrames>,
     backend: RefCell<Backend>,
     units: RefCell<Units>,
+    directory: Rc<Directory>,
     started: Instant,
     /// In the compiler, on any thread.
     time_spent: Cell<Duration>,
@@ -54,6 +57,7 @@ impl Jit {
             lazy_frames: cx.lazy_frames.clone(),
             backend: RefCell::new(Backend::new(&config, cx.interrupter.clone())),
             units: RefCell::default(),
+            directory: Rc::default(),
             started: Instant::now(),
             time_spent: Cell::default(),
             guards_until_exit: Cell::new(config.exit_every.unwrap_or_default().into()),
@@ -91,11 +95,11 @@ impl Jit {
 
 impl Tier for Jit {
     fn code_is_hot(&self, cx: &mut Cx, code: Code) {
-        self.stats.during(Activity::Compiler, || self.compile_body(cx, code));
+        self.stats.compiling(|| self.compile_body(cx, code));
     }
 
     fn loop_is_hot(&self, cx: &mut Cx, frame: Frame, pc: u32) -> Option<LoopEntry> {
-        self.stats.during(Activity::Compiler, || self.compile_loop(cx, frame, pc))
+        self.stats.compiling(|| self.compile_loop(cx, frame, pc))
     }
 
     fn changed(&self, cx: &Cx, change: Change) {
@@ -103,7 +107,7 @@ impl Tier for Jit {
     }
 
     fn attend(&self, cx: &Cx) {
-        self.stats.during(Activity::Compiler, || self.answer_questions(cx));
+        self.stats.compiling(|| self.answer_questions(cx));
     }
 
     fn shut_down(&self) {
@@ -111,12 +115,10 @@ impl Tier for Jit {
     }
 
     fn trace(&self, tracer: &mut Tracer) {
-        self.stats.is_collecting.set(true);
         self.units.trace(tracer);
     }
 
     fn forget_dead(&self, survivors: &Survivors) {
         self.units.borrow_mut().forget_dead(survivors);
-        self.stats.is_collecting.set(false);
     }
 }

@@ -225,6 +225,7 @@ impl Builder {
         vm.enter(|cx| {
             hosted::confine(cx, &self.accesses(), surroundings);
             lazuli_jit::define(cx);
+            lazuli_profiler::define(cx);
             lazuli_stdlib::offer(cx);
             lazuli_cfuncs::define(cx)?;
             if self.memory_limit.is_some() {

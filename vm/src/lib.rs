@@ -21,6 +21,7 @@
 //! | pass data | [`IntoRuby`], [`FromRuby`], [`Value`], and `Serde` with the feature `serde` |
 //! | let Ruby call Rust | [`Vm::define_function`], [`FromArgs`], [`HostClass`] |
 //! | release things at a known point | [`Scope`], [`Lent`] |
+//! | see where scripts spend time or memory | [`Profile`] |
 //! | handle failures | [`Error`] |
 //!
 //! The API has no `unsafe`, and safe Rust cannot use it to corrupt memory.
@@ -37,6 +38,7 @@ mod jit;
 mod limits;
 #[cfg(doctest)]
 mod misuse;
+mod profile;
 mod raising;
 mod scope;
 #[cfg(feature = "serde")]
@@ -53,6 +55,7 @@ pub use error::{Error, ErrorKind, Result};
 pub use host::class::{ClassBuilder, HostClass};
 pub use jit::JitOptions;
 pub use limits::InterruptHandle;
+pub use profile::{Profile, ProfileLine, ProfileMode};
 pub use scope::Scope;
 #[cfg(feature = "serde")]
 pub use serde::Serde;

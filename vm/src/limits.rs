@@ -129,6 +129,10 @@ impl Limits {
         self.alarm.get().inspect(|alarm| self.arm(cx, alarm));
     }
 
+    pub(crate) fn is_running(&self) -> bool {
+        self.is_running.get()
+    }
+
     fn arm(&self, cx: &Cx, alarm: &Alarm) {
         let now = Instant::now();
         match self.time.get().and_then(|it| now.checked_add(it)).into_iter().chain(self.deadline.get()).min() {

@@ -15,6 +15,7 @@ use corosensei::stack::{DefaultStack, Stack as _};
 use lazuli_cfuncs::hosting;
 use lazuli_interp::halt::{Halt, Request};
 use lazuli_interp::{Cx, Extension, Interrupter, Stack, Survivors, Trace, Tracer};
+use lazuli_profiler::{Profiler, RecordingId};
 
 use crate::host::object::Objects;
 use crate::limits::Limits;
@@ -90,6 +91,8 @@ pub(crate) struct State {
     pub limits: Limits,
     pub shield: Rc<Shield>,
     pub jit: RefCell<Option<Rc<lazuli_jit::Jit>>>,
+    /// The profile that the host is taking.
+    pub recording: Cell<Option<RecordingId>>,
     /// How many host functions are running, on all threads.
     pub host_calls: Cell<usize>,
     /// It is taken out while Ruby runs on it.
@@ -107,6 +110,7 @@ impl Default for State {
             limits: Limits::default(),
             shield: Rc::default(),
             jit: RefCell::default(),
+            recording: Cell::new(None),
             host_calls: Cell::new(0),
             stack: Cell::new(None),
         }
@@ -202,7 +206,13 @@ impl Vm {
             }
             return self.attempt(cx, work);
         };
+        if cx.profiler.get().is_some() {
+            Profiler::of(cx).enter();
+        }
         let result = corosensei::on_stack(&mut stack, || self.run_outermost(cx, work));
+        if cx.profiler.get().is_some() {
+            Profiler::of(cx).leave();
+        }
         state.stack.set(Some(stack));
         if let Some(panic) = state.shield.panic.take() {
             cx.interrupter.withdraw(Request::Interrupt);

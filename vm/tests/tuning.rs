@@ -29,30 +29,20 @@ end
 
 #[test]
 fn the_report_names_each_cause_with_its_place() {
-    let report = run_program(&["--jit-threads=0", "--jit-stats"], SLOW).stderr;
+    let report = run_program(&["--jit-threads=0", "--jit-stats=all"], SLOW).stderr;
     let expected = [
         ("Exits to the interpreter", "-e:9 in 'Object#work': a path ran that had not run before"),
         ("Dynamic calls", "-e:4 in 'Object#work': 'area' has had receivers of more than four classes"),
         ("Builtins that are not specialized", "-e:7 in 'Object#work': 'String#center'"),
-        ("Lazy frames", "-e:8 in 'Object#work': 'Kernel#Integer' raised"),
+        ("Walks of the stack", "-e:8 in 'Object#work': 'Kernel#Integer' raised"),
         ("Calls that are not inlined", "-e:5 in 'Object#work': 'Object#wait' has a loop"),
         ("Allocations that remain", "-e:6 in 'Object#work': a new Array"),
-        ("Counters", "% of num_send_cfunc"),
+        ("Counters", "num_send_cfunc_inline:"),
     ];
     for (heading, line) in expected {
         let section = report.split("\n\n").find(|section| section.starts_with(heading));
         assert!(section.is_some_and(|section| section.contains(line)), "{heading} lacks {line}:\n{report}");
     }
-}
-
-#[test]
-fn the_report_splits_the_time() {
-    let busy =
-        "x = 0\nuntil Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID) > 0.3 do 1000.times { x += 1 } end";
-    let report = run_program(&["--jit-stats"], busy).stderr;
-    let section = report.split("\n\n").find(|section| section.starts_with("Time")).expect(&report);
-    let shares: Vec<f64> = section.split_whitespace().filter_map(|word| word.strip_suffix('%')?.parse().ok()).collect();
-    assert!(shares.len() == 5 && (shares.iter().sum::<f64>() - 100.0).abs() < 0.5, "{section}");
 }
 
 #[test]
@@ -96,7 +86,7 @@ fn a_hot_block_promotes_the_method_around_it() {
 #[test]
 fn a_long_run_of_a_compiled_iterator_gets_code_for_its_block() {
     let program = "Array.new(400) { eval('2.times { }') }\nsum = 0\n100_000.times { sum += it }\np sum";
-    let ran = run_program(&["--jit-threads=0", "--jit-stats"], program);
+    let ran = run_program(&["--jit-threads=0", "--jit-stats=all"], program);
     assert_eq!(ran.stdout, b"4999950000\n");
     assert!(ran.stderr.contains("a long loop moved to code for its own block"), "{}", ran.stderr);
 }

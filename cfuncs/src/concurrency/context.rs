@@ -9,6 +9,7 @@ use std::rc::Rc;
 use corosensei::{Coroutine, CoroutineResult, Yielder};
 use lazuli_interp::backtrace::Location;
 use lazuli_interp::frame::Record;
+use lazuli_interp::profiling::Event;
 use lazuli_interp::{Cx, Gc, Native, Result, Stack, Trace, Tracer, raise, with_spilled_registers};
 use rustc_hash::FxHashSet;
 
@@ -123,6 +124,7 @@ pub fn prepare(cx: &mut Cx, fiber: Gc<Fiber>, bytes: usize, entry: Entry) -> Res
 
 /// Makes `next` the current fiber, in all but the native stack.
 fn hand_over(cx: &mut Cx, next: Gc<Fiber>) {
+    cx.tell_profiler(Event::Leaves(next.value()));
     let previous = cx.state::<Scheduler>().fiber.replace(Some(next));
     previous.inspect(|previous| previous.touched().error.set(cx.current_error));
     cx.current_error = next.error.get();
@@ -137,7 +139,7 @@ fn hand_over(cx: &mut Cx, next: Gc<Fiber>) {
 pub fn switch(cx: &mut Cx, next: Gc<Fiber>) {
     let current = Scheduler::of(cx).fiber();
     if current == next {
-        return;
+        return cx.tell_profiler(Event::Returns);
     }
     // SAFETY: the state is used only while this fiber runs.
     let (state, stack, specials) = (unsafe { state_of(current) }, cx.stack, cx.fiber_specials.take());
@@ -158,6 +160,7 @@ pub fn switch(cx: &mut Cx, next: Gc<Fiber>) {
     let cx = std::hint::black_box(cx);
     cx.swap_stack(stack);
     cx.fiber_specials = specials;
+    cx.tell_profiler(Event::Returns);
 }
 
 #[inline(always)]
@@ -176,10 +179,14 @@ fn run_hub(cx: &mut Cx, hub: Gc<Fiber>) {
     }
 }
 
+pub fn resting_stack(fiber: Gc<Fiber>) -> Option<Stack> {
+    fiber.context.0.resting.get().map(|(stack, _)| stack)
+}
+
 /// The newest `limit` frames of a fiber, or a few more.
 pub fn locations(cx: &Cx, fiber: Gc<Fiber>, limit: usize) -> Vec<Location> {
     let is_running = fiber == Scheduler::of(cx).fiber();
-    let stack = if is_running { Some(cx.stack) } else { fiber.context.0.resting.get().map(|(stack, _)| stack) };
+    let stack = if is_running { Some(cx.stack) } else { resting_stack(fiber) };
     // SAFETY: the stack is running or suspended.
     stack.map_or(Vec::new(), |stack| unsafe { cx.locations_from(stack.top, limit) })
 }

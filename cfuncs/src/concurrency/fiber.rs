@@ -49,7 +49,7 @@ pub struct Fiber {
     home: Cell<Option<Gc<Specials>>>,
     swapped_out: Cell<(Value, Value)>,
     resumer: Cell<Option<Gc<Fiber>>>,
-    resuming: Cell<Option<Gc<Fiber>>>,
+    pub resuming: Cell<Option<Gc<Fiber>>>,
     is_yielding: Cell<bool>,
     is_killed: Cell<bool>,
     pub is_blocking: Cell<bool>,

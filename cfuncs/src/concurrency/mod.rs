@@ -6,6 +6,7 @@ mod enumerator;
 mod fiber;
 pub mod hosting;
 pub mod mutex;
+pub mod observing;
 mod offload;
 mod queue;
 mod readiness;

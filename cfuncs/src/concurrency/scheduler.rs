@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::time::{Duration, Instant};
 
 use lazuli_interp::error::Destination;
+use lazuli_interp::profiling::Event;
 use lazuli_interp::{Args, Class, Cx, Extension, Gc, Result, Thrown, Trace, Value};
 
 use super::alarm::Alarms;
@@ -213,7 +214,9 @@ impl Scheduler {
                 }
                 if self.runnable.borrow().is_empty() {
                     self.cancel_timer();
+                    cx.tell_profiler(Event::Idles);
                     self.idle(cx);
+                    cx.tell_profiler(Event::Wakes);
                     now = self.gather_events(cx);
                 }
             } else if self.events_gathered_at.get().is_none_or(|then| now > then + EVENT_LATENCY) {

@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
+use lazuli_interp::profiling::Event;
 use lazuli_interp::tracing::EventKind;
 use lazuli_interp::{Allocator, Args, Array, Block, Class, Core, Cx, Gc, Hash, Native, Result, Trace, Value, raise};
 
@@ -184,6 +185,7 @@ pub fn end_other_threads(cx: &mut Cx) {
 /// In the child, where only the thread that forked goes on.
 pub fn after_fork(cx: &mut Cx) {
     let scheduler = Scheduler::of(cx);
+    cx.tell_profiler(Event::Forked);
     scheduler.forget_others();
     signal::after_fork();
     scheduler.main.set(Some(scheduler.thread()));

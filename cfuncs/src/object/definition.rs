@@ -51,6 +51,7 @@ fn define_method(
         raise!(cx, ArgumentError, "tried to create Proc object without a block");
     };
     let method = if let Some(given) = body.downcast::<ProcData>() {
+        Block::from(given).code().note_definition(name);
         cx.new_method(class, name, MethodBody::Proc(given), visibility)
     } else if let Some(given) = body.downcast::<MethodObject>() {
         let owner = given.method.owner;

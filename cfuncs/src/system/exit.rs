@@ -4,6 +4,7 @@ use std::cell::RefCell;
 
 use lazuli_interp::backtrace::Backtrace;
 use lazuli_interp::error::field;
+use lazuli_interp::profiling::Event;
 use lazuli_interp::{Args, Block, Core, Cx, Extension, Proc, Result, Trace, Value, methods, raise};
 
 use super::io::stream;
@@ -66,6 +67,7 @@ impl Exiting {
         if !super::host::is_granted(cx, super::host::Grant::WholeProcess) {
             return Err(cx.halt(lazuli_interp::halt::Halt::Exit(status as i32)));
         }
+        cx.tell_profiler(Event::Exits);
         Ending::Status(status as i32).exit()
     }
 
@@ -146,5 +148,6 @@ pub fn finish<T>(cx: &mut Cx, outcome: Result<T>) -> Ending {
     _ = cx.check_memory().map_err(|thrown| cx.take_thrown(thrown));
     let ending = failure.map_or(Ending::Status(0), |reason| conclude(cx, reason));
     stream::flush_all(cx);
+    cx.tell_profiler(Event::Exits);
     overriding.unwrap_or(ending)
 }

@@ -99,8 +99,14 @@ impl CallSites {
                 record.byte_offset(SAVED_PC as isize).cast::<u32>().read(),
             )
         };
-        let Table { sites, frames } = own.0.get().expect("running code has been installed");
-        let site = &sites[saved_pc as usize];
+        Some(own.get(saved_pc).expect("running code has been installed, and saves only its own sites"))
+    }
+
+    /// A call, and its inlined frames.
+    #[inline]
+    pub fn get(&self, saved_pc: u32) -> Option<(&CallSite, &[InlinedFrame])> {
+        let Table { sites, frames } = self.0.get()?;
+        let site = sites.get(saved_pc as usize)?;
         Some((site, &frames[site.first_frame as usize..][..site.frame_count.into()]))
     }
 }

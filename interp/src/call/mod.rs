@@ -193,13 +193,13 @@ impl Cx {
         impl Drop for Linked<'_> {
             #[inline]
             fn drop(&mut self) {
-                self.0.stack.top = self.1;
+                self.0.stack.unlink(self.1);
             }
         }
 
         let mut record = Record { callee, ..Record::native(self.stack.top) };
         let linked = Linked(self, record.caller);
-        linked.0.stack.top = &raw mut record;
+        linked.0.stack.link(&raw mut record);
         work(linked.0)
     }
 

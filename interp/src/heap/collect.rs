@@ -9,6 +9,7 @@ use super::{CellTable, Header, Kind, Object, Trace, object};
 use crate::frame::Frame;
 use crate::model::registry::Registry;
 use crate::model::shape::Layout;
+use crate::profiling::Event;
 use crate::{Cx, Sym, Value};
 
 // Symbols and shapes are the tokens with even and odd numbers.
@@ -191,6 +192,7 @@ impl Cx {
     /// Collects now: the whole heap, or as much as is due.
     pub fn collect_garbage(&mut self, full: bool) {
         let cx = &*self;
+        cx.tell_profiler(Event::CollectionStarts);
         let token_count = 2 * cx.symbols.capacity().max(cx.shapes.len());
         let model = RubyCells { side_variables: &cx.roots.side_variables, classes: &cx.classes, token_count };
         let roots = |tracer: &mut Tracer| {
@@ -213,6 +215,7 @@ impl Cx {
         };
         // SAFETY: `&mut self` shows that no slice of elements is borrowed, and all else is rooted or on the stack.
         unsafe { cx.heap.collect(if full { Scope::Full } else { Scope::AsNeeded }, &model, roots, after_marking) };
+        self.tell_profiler(Event::CollectionEnds);
         self.method_cache.grow_if_crowded();
         if self.heap.is_exhausted() {
             // So that compiled code leaves for a poll that can raise.

@@ -212,8 +212,15 @@ pub(super) unsafe fn run_as<const IS_TRACED: bool>(cx: &mut Cx, record: *mut Rec
                     }
                     Opcode::Move => next!(operand!()),
                     Opcode::Load => next!(*entry!(literals)),
-                    Opcode::NewString => next!(slow::new_string(cx, *entry!(literals), (*pc).b != 0)),
-                    Opcode::NewArray => next!(cx.array(window!((*pc).b)).value()),
+                    // These two save the PC only so that a sample of their allocation has its line.
+                    Opcode::NewString => {
+                        (*record).site = pc as usize;
+                        next!(slow::new_string(cx, *entry!(literals), (*pc).b != 0))
+                    }
+                    Opcode::NewArray => {
+                        (*record).site = pc as usize;
+                        next!(cx.array(window!((*pc).b)).value())
+                    }
                     Opcode::GetOuter => next!(*frame.outer((*pc).b).registers().add((*pc).x as usize)),
                     Opcode::SetOuter => {
                         frame.outer((*pc).b).set_local((*pc).x as u16, operand!());

@@ -166,7 +166,7 @@ unsafe fn start_frame(cx: &mut Cx, record: *mut Record, callee: &Callee, code: C
         let (data, &Callee { parent, context, frame_header, .. }) = (record.add(1).cast::<FrameData>(), callee);
         let frame = Frame::from_raw(data);
         data.write(FrameData { header: frame_header, forward: frame, parent, block, code, context });
-        cx.stack.top = record;
+        cx.stack.link(record);
         frame
     }
 }
@@ -177,7 +177,7 @@ unsafe fn start_frame(cx: &mut Cx, record: *mut Record, callee: &Callee, code: C
 unsafe fn end_frame(cx: &mut Cx, record: *mut Record) {
     // SAFETY: the caller's promise.
     unsafe {
-        cx.stack.top = (*record).caller;
+        cx.stack.unlink((*record).caller);
         let frame = Frame::from_raw(record.add(1).cast());
         if frame.current() != frame {
             frame.current().clear_temporaries();

@@ -12,6 +12,7 @@ use crate::frontend::{Built, Tables};
 use crate::lower;
 use crate::profile::Handle;
 use crate::runtime::exit_table::ExitTable;
+use crate::runtime::source_map::SourceMap;
 use crate::runtime::unit::Unit;
 use crate::{Config, Pass};
 
@@ -47,6 +48,7 @@ pub struct Compiled {
     pub unit: Handle<Unit>,
     pub code: MachineCode,
     pub exits: ExitTable,
+    pub source_map: SourceMap,
     pub offsets: Box<[u32]>,
     /// The fuel that a call takes, or zero for code that is final.
     pub price: i64,
@@ -111,15 +113,17 @@ impl Compiler {
 
         self.context.clear();
         lower::function(&graph, &slots, &exit_numbers, target, &mut self.context.func, &mut self.builder);
+        let (positions, has_record) = (std::mem::take(&mut graph.positions), graph.has_record());
         drop((graph, slots));
         if config.verifies && cfg!(debug_assertions) {
             self.context.verify(target).unwrap_or_else(|faults| panic!("{faults}\n{}", self.context.func));
         }
         let listing = is_listed.then(|| self.context.func.to_string());
         let code = MachineCode::emit(&mut self.context, &machine.target)?;
+        let source_map = SourceMap::new(self.context.compiled_code()?, &positions, &tables.referenced, has_record)?;
         if size > MOST_REUSED_NODES || !config.has(Pass::Reuse) {
             *self = Compiler::default();
         }
-        Some(Compiled { unit, code, exits, offsets, price, tables, listing })
+        Some(Compiled { unit, code, exits, source_map, offsets, price, tables, listing })
     }
 }

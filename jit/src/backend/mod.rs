@@ -26,7 +26,7 @@ use crate::profile::Question;
 /// Names one compilation of one VM.
 pub type Ticket = u64;
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -151,9 +151,5 @@ impl Backend {
 
     pub fn code_size(&self) -> usize {
         self.arena.as_ref().map_or(0, |arena| arena.borrow().used)
-    }
-
-    pub fn code_range(&self) -> (usize, usize) {
-        self.arena.as_ref().map_or((0, 0), |arena| arena.borrow().range())
     }
 }

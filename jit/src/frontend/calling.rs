@@ -41,7 +41,12 @@ impl Builder<'_> {
 
     /// A call that runs no Ruby. Unless making it again would be harmless, the caller notes it with `changed`.
     pub(super) fn call_quietly(&mut self, target: Target, writes: Regions, arguments: &[Id]) -> Id {
-        self.emit_call(Call { target, writes, site: None, is_dynamic: false }, arguments)
+        let call = self.emit_call(Call { target, writes, site: None, is_dynamic: false }, arguments);
+        let builtin = if let Target::Builtin(method, _) = target { Some(method) } else { self.specializing };
+        if let Some(builtin) = builtin {
+            self.attribute_to(call, builtin);
+        }
+        call
     }
 
     /// Of a helper that writes nothing that compiled code reads.

@@ -3,13 +3,16 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
-use lazuli_interp::abi::{Cx, Location, Opcode};
+use lazuli_interp::abi::{Cx, Instruction, Location, Opcode};
 
 use super::Builder;
 use super::inlining::Refusal;
 use crate::hir::{Op, Rep};
 use crate::profile::{Code, Method};
 use crate::stats::{Counter, Topic};
+
+/// A call takes the interpreter about as long as so many other instructions.
+const CALL_WORK: u32 = 6;
 
 /// A count that compiled code keeps for one place. The VM's thread words its reason, once the code is installed.
 pub struct Finding {
@@ -30,7 +33,22 @@ impl Builder<'_> {
 
     pub(super) fn count(&mut self, counter: Counter) {
         if self.is_counting() {
-            self.emit(Op::Count(self.request.counters + size_of::<u64>() * counter as usize), Rep::None, &[]);
+            self.emit(Op::Count(self.request.counters + size_of::<u64>() * counter as usize, 1), Rep::None, &[]);
+        }
+    }
+
+    /// Counts the instructions that the interpreter would have run here, with one addition for each block.
+    pub(super) fn count_work(&mut self, op: Instruction) {
+        let Some((address, block)) = self.request.work_counter.zip(self.state.block) else { return };
+        let work =
+            if matches!(op.code, Opcode::Send | Opcode::Call | Opcode::Super | Opcode::Yield) { CALL_WORK } else { 1 };
+        match self.last_work_count {
+            Some((counted, id)) if counted == block => {
+                if let Op::Count(_, amount) = &mut self.graph[id].op {
+                    *amount += work;
+                }
+            }
+            _ => self.last_work_count = Some((block, self.emit(Op::Count(address, work), Rep::None, &[]))),
         }
     }
 
@@ -49,7 +67,7 @@ impl Builder<'_> {
     pub(super) fn count_at(&mut self, topic: Topic, reason: impl FnOnce(&Cx) -> String + Send + 'static) {
         if self.is_counting() && self.is_alive() {
             let count = self.new_finding(topic, reason);
-            self.emit(Op::Count(count.as_ptr() as usize), Rep::None, &[]);
+            self.emit(Op::Count(count.as_ptr() as usize, 1), Rep::None, &[]);
         }
     }
 
@@ -57,7 +75,7 @@ impl Builder<'_> {
     pub(super) fn count_lookups(&mut self, builtin: Option<Method>) -> Option<Arc<AtomicU64>> {
         let reason = move |cx: &Cx| {
             let callee = builtin.map_or("this call".into(), |method| format!("'{}'", label_of(cx, method)));
-            format!("{callee} raised, or needed its caller, as for $~")
+            format!("{callee} raised, or looked at its callers")
         };
         self.is_counting().then(|| self.new_finding(Topic::LazyFrame, reason))
     }

@@ -29,6 +29,7 @@ mod long_loops;
 mod loops;
 mod megamorphic;
 mod merge;
+mod positions;
 mod profiling;
 mod specials;
 mod state;
@@ -53,7 +54,7 @@ use state::State;
 use crate::config::Passes;
 use crate::hir::frame_state::Reason;
 use crate::hir::types::{self, Type};
-use crate::hir::{Addresses, Graph, Id, Op, Rep};
+use crate::hir::{Addresses, BlockId, Graph, Id, Op, PositionId, Rep};
 use crate::profile::{Broker, Code, CodeProfile, Counts, Handle, Method};
 use crate::runtime::assumption::Assumption;
 use crate::runtime::unit::{AREA_START, Unit};
@@ -112,6 +113,8 @@ pub struct Request {
     pub start: Start,
     /// The address of the first of the JIT's counters.
     pub counters: usize,
+    /// That of the count of instructions that this tier has run, where the report needs it.
+    pub work_counter: Option<usize>,
     pub effort: Effort,
     pub caution: Caution,
     /// For an iterator's loop: its block, and the blocks that each yields to in turn.
@@ -158,6 +161,8 @@ struct Memory {
 #[derive(Default)]
 struct Walk {
     pc: u32,
+    /// That of the instruction, with its line.
+    position: Option<(PositionId, i32)>,
     /// The states that wait at each later instruction.
     pending: BTreeMap<u32, Vec<State>>,
     loops: Vec<OpenLoop>,
@@ -205,6 +210,9 @@ struct Builder<'a> {
     scratch: Option<u32>,
     /// For an iterator: the offset in the area of the rounds that this call may still make.
     rounds_left: Option<u32>,
+    /// The builtin whose specialization is being built.
+    specializing: Option<Method>,
+    last_work_count: Option<(BlockId, Id)>,
 }
 
 /// Stands in a register that is not live.
@@ -256,6 +264,8 @@ impl<'a> Builder<'a> {
             used_clones: Vec::new(),
             scratch: None,
             rounds_left: None,
+            specializing: None,
+            last_work_count: None,
         };
         builder.graph.add(Op::Constant(Value::NIL.bits()), Rep::Tagged, &[], Type::of_kinds(types::NIL));
         builder.graph.area_bytes = AREA_START;
@@ -278,6 +288,7 @@ impl<'a> Builder<'a> {
         let used = self.memory.clones.drain(..).enumerate().filter(|(index, _)| self.used_clones.contains(index));
         let clones: Vec<_> = used.map(|(_, clone)| clone.built).collect();
         tables.referenced.extend(clones.iter().map(|clone| clone.unit.value()));
+        tables.referenced.extend(graph.positions.iter().map(|position| position.subject));
         tables.referenced.sort_unstable_by_key(|value| value.bits());
         tables.referenced.dedup();
         let own = Built { unit: start.unit, graph, tables, inlined, is_dumped: false, kept_loans, writes_to_loans };
@@ -313,12 +324,14 @@ impl<'a> Builder<'a> {
             }
             if self.is_alive() {
                 (self.frame_mut().pc, self.walk_here().pc) = (pc, pc);
+                self.note_position();
                 self.stop_if_too_long();
             }
             if self.is_alive() {
                 if let Some(&end) = flow.loops.get(&pc) {
                     self.enter_loop(pc, end);
                 }
+                self.count_work(self.profile().op(pc));
                 self.instruction(self.profile().op(pc));
             }
             match if self.is_alive() { Some(pc + 1) } else { self.next_waiting(pc, &flow) } {

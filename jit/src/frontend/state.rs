@@ -133,6 +133,7 @@ impl Builder<'_> {
 
     fn emit_node(&mut self, op: Op, rep: Rep, arguments: &[Id]) -> Id {
         let id = self.graph.add(op, rep, arguments, Type::of_rep(rep));
+        self.graph[id].position = self.source_position();
         if let Some(block) = self.state.block {
             self.graph.block(block).body.push(id);
         }

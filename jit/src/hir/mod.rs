@@ -8,6 +8,7 @@ mod dominators;
 mod field;
 pub mod frame_state;
 mod op;
+mod position;
 pub mod print;
 pub mod types;
 pub mod verify;
@@ -17,6 +18,7 @@ pub use dominators::{Dominators, Loop, Scoped, Visit};
 pub use field::{Field, Region, Regions, Width};
 use frame_state::{Exit, FrameState};
 pub use op::{Arithmetic, FloatFunction, IntegerOp, Op, Relation};
+pub use position::{Position, PositionId, Positions};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use types::Type;
@@ -58,6 +60,7 @@ pub struct Node {
     pub arguments: SmallVec<[Id; 4]>,
     /// An index into `Graph::exits`.
     pub exit: Option<u32>,
+    pub position: PositionId,
 }
 
 #[derive(Default)]
@@ -141,6 +144,7 @@ pub struct Graph {
     pub exits: Vec<Exit>,
     pub frame_states: Vec<FrameState>,
     pub reservations: Vec<Reservation>,
+    pub positions: Positions,
     pub area_bytes: u32,
     /// Whether a call goes to the interpreter when something needs attention. Other code polls for itself.
     pub is_entry_point: bool,
@@ -169,7 +173,7 @@ impl Graph {
 
     /// A node that is in no block yet.
     pub fn add(&mut self, op: Op, rep: Rep, arguments: &[Id], known: Type) -> Id {
-        self.nodes.push(Node { op, rep, known, arguments: SmallVec::from_slice(arguments), exit: None });
+        self.nodes.push(Node { op, rep, known, arguments: SmallVec::from_slice(arguments), exit: None, position: 0 });
         Id(self.nodes.len() as u32 - 1)
     }
 
@@ -211,6 +215,15 @@ impl Graph {
         let at_ends =
             self.blocks.iter().filter_map(|block| if let End::Exit(exit) = block.end { Some(exit) } else { None });
         self.placed().filter_map(|id| self[id].exit).chain(at_ends)
+    }
+
+    pub fn saves_pc(&self, id: Id) -> bool {
+        matches!(self[id].op, Op::Call(call) if self.calls[call as usize].site.is_some())
+    }
+
+    /// Whether anything can look at its activation.
+    pub fn has_record(&self) -> bool {
+        self.placed().any(|id| self.saves_pc(id))
     }
 
     /// The fuel that quick code spends for a call.

@@ -193,9 +193,9 @@ pub enum Op {
     LoopEntry,
     /// Collects if that is due, and exits if anything else needs attention. Quick code spends so much fuel here.
     Poll(u32),
-    /// Adds one to the counter at an address.
-    Count(usize),
-    /// The same, but only in code that may be promoted.
+    /// Adds an amount to the counter at an address.
+    Count(usize, u32),
+    /// Adds one, but only in code that may be promoted.
     Profile(usize),
 }
 
@@ -214,7 +214,7 @@ impl Op {
                 | Op::Prepare(_)
                 | Op::Barrier
                 | Op::Call(_)
-                | Op::Count(_)
+                | Op::Count(..)
                 | Op::Profile(_)
         )
     }

@@ -93,7 +93,7 @@ impl Printer<'_> {
             Op::Set(field) => format!("Set({})", self.field(field)),
             Op::HasShape(_) => "HasShape".into(),
             Op::SetShape { .. } => "SetShape".into(),
-            Op::Count(_) => "Count".into(),
+            Op::Count(..) => "Count".into(),
             Op::Profile(_) => "Profile".into(),
             Op::Poll(_) => "Poll".into(),
             Op::Call(call) => match self.graph.calls[call as usize].target {

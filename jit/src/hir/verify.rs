@@ -100,7 +100,7 @@ impl Verifier<'_> {
             Op::Not | Op::Guard | Op::Confirm => vec![Bool],
             Op::Select => vec![Bool, node.rep, node.rep],
             Op::FloatFunction(_) | Op::FloatToWord | Op::CopyFloat | Op::IdentifyFloat | Op::BoxFloat => vec![Float],
-            Op::Prepare(_) | Op::Poll(_) | Op::Count(_) | Op::Profile(_) | Op::LoopEntry | Op::Allocate { .. } => {
+            Op::Prepare(_) | Op::Poll(_) | Op::Count(..) | Op::Profile(_) | Op::LoopEntry | Op::Allocate { .. } => {
                 vec![]
             }
             Op::Call(call) if matches!(self.graph.calls[call as usize].target, Target::Math(_)) => vec![Float; count],
@@ -123,8 +123,14 @@ mod tests {
 
     /// `v2` is loaded on one arm of a branch, and passed on as `v3`, which is returned.
     fn diamond() -> Graph {
-        let node =
-            |op, rep, arguments: &[Id]| Node { op, rep, known: Type::ANY, arguments: arguments.into(), exit: None };
+        let node = |op, rep, arguments: &[Id]| Node {
+            op,
+            rep,
+            known: Type::ANY,
+            arguments: arguments.into(),
+            exit: None,
+            position: 0,
+        };
         let block = |parameters, body, end| Block { parameters, body, end, is_cold: false };
         let nodes = vec![
             node(Op::Argument(1), Rep::Tagged, &[]),

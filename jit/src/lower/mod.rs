@@ -21,10 +21,16 @@ use lazuli_interp::abi::{Record, context, record};
 use rustc_hash::FxHashMap;
 pub use slots::{Slots, assign as assign_slots};
 
-use crate::hir::{End, Graph, Id, Op, Rep};
+use crate::hir::{End, Graph, Id, Op, PositionId, Rep};
+use crate::runtime::source_map::Mark;
 use crate::runtime::{deopt, entries};
 
 const TRUSTED: MemFlagsData = MemFlagsData::trusted();
+
+/// The first slot of each function is its area, which starts with its record.
+pub fn area_slot() -> StackSlot {
+    StackSlot::from_u32(0)
+}
 
 fn signature(
     convention: CallConv,
@@ -71,6 +77,8 @@ pub fn function(
     let native = target.default_call_conv();
     function.signature = signature(native, [I64; 6], Some(I64));
     fill(target, function, context, |out, arguments| {
+        // Cranelift keeps each location relative to the first.
+        out.set_srcloc(Mark::default().location());
         Lowering::new(graph, slots, out, native, arguments).run(exit_numbers)
     });
 }
@@ -103,6 +111,7 @@ struct Lowering<'a, 'f> {
     exits: Vec<Option<clif::Block>>,
     signatures: FxHashMap<Signature, clif::SigRef>,
     is_cold: bool,
+    position: PositionId,
 }
 
 impl<'a, 'f> Lowering<'a, 'f> {
@@ -120,9 +129,7 @@ impl<'a, 'f> Lowering<'a, 'f> {
         let (area, outgoing, saved) = (slot(graph.area_bytes), slot(8 * outgoing_words), slot(8 * slots.count));
         let blocks = graph.blocks.iter().map(|_| out.create_block()).collect();
         let (values, exits) = (vec![None; graph.nodes.len()], vec![None; graph.exits.len()]);
-        let has_record = graph
-            .placed()
-            .any(|id| matches!(graph[id].op, Op::Call(call) if graph.calls[call as usize].site.is_some()));
+        let has_record = graph.has_record();
         Lowering {
             graph,
             slots,
@@ -138,6 +145,7 @@ impl<'a, 'f> Lowering<'a, 'f> {
             exits,
             signatures: FxHashMap::default(),
             is_cold: false,
+            position: 0,
         }
     }
 
@@ -158,12 +166,22 @@ impl<'a, 'f> Lowering<'a, 'f> {
             self.out.switch_to_block(self.blocks[index]);
             block.parameters.iter().for_each(|&id| self.save(id, true));
             for &id in &block.body {
+                self.mark(id);
                 self.values[id.0 as usize] = self.node(id);
                 self.save(id, true);
             }
             self.end(&block.end);
         }
+        self.out.set_srcloc(Mark::default().location());
         self.lower_exits(exit_numbers);
+    }
+
+    /// A node that a pass has made goes with the one before it.
+    fn mark(&mut self, id: Id) {
+        if self.graph[id].position != 0 {
+            self.position = self.graph[id].position;
+        }
+        self.out.set_srcloc(Mark { position: self.position, saves_pc: self.graph.saves_pc(id) }.location());
     }
 
     /// Stores a value in its slot, if it has one and this is the place for that.

@@ -102,7 +102,8 @@ impl Lowering<'_, '_> {
                 self.out.switch_to_block(next);
             }
             (Op::Poll(price), _, Some(exit)) => self.poll(price.into(), exit),
-            (Op::Count(address) | Op::Profile(address), ..) => _ = self.add_at(address, 1),
+            (Op::Count(address, amount), ..) => _ = self.add_at(address, amount.into()),
+            (Op::Profile(address), ..) => _ = self.add_at(address, 1),
             (op, ..) => unreachable!("{op:?} has the wrong inputs"),
         }
     }

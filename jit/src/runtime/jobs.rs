@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use lazuli_interp::abi::{self, CallSite, CodeEntry, Cx, Gc, InlinedFrame};
 
+use super::directory::Listing;
 use super::history::History;
 use super::unit::{Installed, Target, Unit};
 use crate::backend::{Compiled, Ending, Message, Work};
@@ -30,12 +31,14 @@ impl Jit {
         heat: u32,
     ) {
         let (started, ticket, mut kept) = (Instant::now(), self.backend.borrow_mut().new_ticket(), Kept::default());
+        unit.is_quick.set(effort == Effort::Quick);
         let mut vm = Vm { cx, jit: self, ticket, kept: &mut kept, snapshot: Snapshot::default() };
         let request = Request {
             config: self.config.clone(),
             passes: self.config.passes(effort == Effort::Quick),
             start: vm.start_of(unit),
             counters: self.stats.counters.address(),
+            work_counter: self.config.reports.then(|| self.stats.tier(unit).work.as_ptr() as usize),
             effort,
             caution,
             blocks: blocks.iter().map(|&block| vm.handle(block)).collect(),
@@ -45,10 +48,11 @@ impl Jit {
         unit.ticket.set(Some(ticket));
         self.units.borrow_mut().add(ticket, Pending { unit, kept });
         self.backend.borrow_mut().submit(ticket, work, heat);
-        self.spend(started.elapsed());
+        self.spend(unit, started.elapsed());
     }
 
-    pub(super) fn spend(&self, time: Duration) {
+    fn spend(&self, unit: Gc<Unit>, time: Duration) {
+        self.stats.tier(unit).compile_time.update(|spent| spent + time);
         self.time_spent.update(|spent| spent + time);
         self.stats.counters.add(Counter::CompileTime, time.as_nanos() as u64);
     }
@@ -77,8 +81,8 @@ impl Jit {
             self.answer_questions(cx);
             let Some(message) = self.backend.borrow_mut().next_message(self.config.waits_for_compiler()) else { break };
             let Message::Ended { ticket, ending, time } = message else { continue };
-            self.spend(time);
             let Some(unit) = self.units.borrow_mut().pending(ticket).map(|job| job.unit) else { continue };
+            self.spend(unit, time);
             unit.ticket.set(None);
             unit.cost.set(time.as_micros().try_into().unwrap_or(u32::MAX));
             match ending {
@@ -109,8 +113,11 @@ impl Jit {
     /// The first part is the unit's own, and the others are its clones.
     fn install_unit(&self, cx: &mut Cx, ticket: u64, unit: Gc<Unit>, parts: Vec<Compiled>) {
         let assumptions: Vec<_> = parts.iter().flat_map(|part| part.tables.assumptions.iter().copied()).collect();
-        if !assumptions.iter().all(|assumption| assumption.holds(cx)) {
+        if let Some(broken) = assumptions.iter().find(|assumption| !assumption.holds(cx)) {
             self.stats.counters.add(Counter::Invalidations, 1);
+            if self.config.reports {
+                self.stats.count_invalidation(cx, unit, broken.threat(cx), None);
+            }
             return self.retire(cx, unit, |history| history.losses += 1);
         }
         let mut caches = self.units.borrow_mut().pending(ticket).map(|job| std::mem::take(&mut job.kept.caches));
@@ -122,7 +129,7 @@ impl Jit {
         self.units.borrow_mut().register(cx, unit, assumptions);
         self.fill_tank(unit);
         self.stats.counters.add(Counter::Compiled, 1);
-        self.stats.code_range.set(self.backend.borrow().code_range());
+        self.stats.tier(unit).compilations.update(|count| count + 1);
         if unit.is_retired.get() {
             return;
         }
@@ -137,13 +144,14 @@ impl Jit {
     }
 
     fn place(&self, cx: &mut Cx, part: Compiled, caches: Vec<std::rc::Rc<abi::caches::Cache>>) -> Option<()> {
-        let Compiled { unit, code, exits, offsets, price, tables, listing } = part;
+        let Compiled { unit, code, exits, source_map, offsets, price, tables, listing } = part;
         let unit = unit.open(cx);
         listing.inspect(|listing| dump::print_clif(cx, unit, listing));
         let title = self.config.writes_perf_map.then(|| dump::title(cx, unit));
         let region = self.find_room(cx, &code, title.as_deref().unwrap_or("compiled Ruby"))?;
         title.inspect(|title| dump::add_to_perf_map(title, region.address(), code.bytes.len()));
 
+        self.stats.tier(unit).code_bytes.update(|bytes| bytes + code.bytes.len());
         let lazy_frames = tables.sites.iter().filter(|site| site.builtin.is_some()).count();
         self.stats.counters.add(Counter::LazyFrameSites, lazy_frames as u64);
         for finding in tables.findings {
@@ -169,7 +177,9 @@ impl Jit {
         Unit::install(
             unit,
             Installed {
+                listing: Listing::new(&self.directory, region.address(), code.bytes.len(), unit),
                 region,
+                source_map,
                 exits,
                 counts: tables.counts,
                 _hints: tables.hints,

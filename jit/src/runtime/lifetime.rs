@@ -83,12 +83,12 @@ impl Jit {
     pub(crate) fn invalidate_dependents(&self, cx: &Cx, change: Change) {
         if change == Change::Everything {
             let all = self.units.borrow().all.clone();
-            return all.into_iter().for_each(|unit| self.invalidate(cx, unit));
+            return all.into_iter().for_each(|unit| self.invalidate(cx, unit, change));
         }
         let Some(mut dependents) = self.units.borrow_mut().dependents.remove(&change) else { return };
         dependents.retain(|&(unit, assumption)| {
             if !unit.is_invalid() && !assumption.holds(cx) {
-                self.invalidate(cx, unit);
+                self.invalidate(cx, unit, change);
             }
             !unit.is_invalid()
         });
@@ -97,10 +97,14 @@ impl Jit {
         }
     }
 
-    fn invalidate(&self, cx: &Cx, unit: Gc<Unit>) {
+    fn invalidate(&self, cx: &Cx, unit: Gc<Unit>, change: Change) {
         if !unit.is_invalid() {
             unit.mark_invalid();
             self.stats.counters.add(Counter::Invalidations, 1);
+            if self.config.reports {
+                let culprit = self.stats.locator.get().and_then(|locate| locate(cx));
+                self.stats.count_invalidation(cx, unit, change, culprit);
+            }
             self.retire(cx, unit, |history| history.losses += 1);
         }
     }

@@ -2,12 +2,14 @@
 
 pub mod assumption;
 pub mod deopt;
+pub mod directory;
 pub mod entries;
 pub mod exit_table;
 pub mod history;
 mod jobs;
 pub mod lifetime;
 mod promotion;
+pub mod source_map;
 mod tiering;
 pub mod unit;
 

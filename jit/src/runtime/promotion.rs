@@ -14,7 +14,7 @@ use crate::frontend::Effort;
 use crate::hir::frame_state::FrameState;
 use crate::runtime::history::CompileHistory;
 use crate::runtime::unit::Unit;
-use crate::stats::{Activity, Counter};
+use crate::stats::Counter;
 
 /// Code is hot if it runs a node in every so many nanoseconds. With what it calls, that is about 1% of the time.
 const MOST_NANOSECONDS_PER_NODE: u128 = 80;
@@ -101,7 +101,7 @@ impl Jit {
         if !self.refuel(unit) {
             return;
         }
-        self.stats.during(Activity::Compiler, || promote_surroundings(cx, unit));
+        self.stats.compiling(|| promote_surroundings(cx, unit));
         // Once its caller has inlined a block or an iterator, that may never be called again. So it waits for another tank.
         let is_inlined_soon = unit.target.code.parent.is_some() || unit.target.code.body.has_yield;
         if is_inlined_soon && !was_promoted && !self.config.waits_for_compiler() {

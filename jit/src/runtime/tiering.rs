@@ -10,7 +10,7 @@ use super::promotion;
 use super::unit::{LoopHead, Target, Unit};
 use crate::frontend::{Caution, Effort};
 use crate::hir::frame_state::{BLAME_OF_HOISTING, Exit, FrameState, Reason};
-use crate::stats::{Activity, Counter, Topic};
+use crate::stats::{Counter, Topic};
 use crate::{Jit, Mode};
 
 /// After this many failed compilations of a body, paths that have not run are compiled too.
@@ -146,7 +146,7 @@ impl Jit {
     /// After an exit, once the interpreter has seen the rest of the call. A loop is asked for again anyway.
     pub(crate) fn replace_if_stale(&self, cx: &mut Cx, unit: Gc<Unit>) {
         if unit.is_stale.get() && !unit.is_retired.get() && unit.target.entry.is_none() {
-            self.stats.during(Activity::Compiler, || {
+            self.stats.compiling(|| {
                 self.install_finished(cx);
                 self.code_for(cx, unit.target, &[]);
             });

@@ -6,8 +6,10 @@ use std::rc::Rc;
 use lazuli_interp::abi::caches::Cache;
 use lazuli_interp::abi::{CallSites, Code, Cx, Gc, Native, Trace, Tracer, Value};
 
+use super::directory::Listing;
 use super::exit_table::ExitTable;
 use super::promotion::Gauge;
+use super::source_map::SourceMap;
 use crate::backend::{Region, Ticket};
 use crate::frontend::Effort;
 use crate::profile::Counts;
@@ -67,6 +69,7 @@ pub struct State {
     pub is_stale: Cell<bool>,
     /// For quick code that has turned out to be hot: what its successor gets.
     pub earned: Cell<Effort>,
+    pub is_quick: Cell<bool>,
     /// It is no longer entered.
     pub is_retired: Cell<bool>,
     pub gauge: Gauge,
@@ -80,11 +83,16 @@ pub struct State {
     /// The positions of the exits that have been taken.
     pub taken_exits: RefCell<Vec<u32>>,
     pub sites: CallSites,
+    /// Once it is installed: the way from its sites, which a record points to, back to the cell.
+    pub itself: Cell<Option<Gc<Unit>>>,
     installed: OnceCell<Installed>,
 }
 
 pub struct Installed {
     pub region: Region,
+    #[expect(dead_code, reason = "it acts when it is dropped")]
+    pub listing: Listing,
+    pub source_map: SourceMap,
     pub exits: ExitTable,
     pub counts: Counts,
     /// Its code has their addresses.
@@ -144,11 +152,16 @@ impl Unit {
     }
 
     pub fn installed(&self) -> &Installed {
-        self.installed.get().expect("the unit has been installed")
+        self.installed_if_any().expect("the unit has been installed")
+    }
+
+    pub fn installed_if_any(&self) -> Option<&Installed> {
+        self.installed.get()
     }
 
     pub fn install(unit: Gc<Unit>, installed: Installed) {
         unit.touch();
+        unit.itself.set(Some(unit));
         unit.address.set(installed.region.address());
         assert!(unit.installed.set(installed).is_ok(), "a unit is installed once");
     }

@@ -7,10 +7,6 @@ macro_rules! counters {
         #[derive(Clone, Copy)]
         pub enum Counter { $($(#[$doc])+ $variant,)* }
 
-        impl Counter {
-            pub const ALL: &[Counter] = &[$(Counter::$variant),*];
-        }
-
         const NAMES: &[&str] = &[$($name),*];
     };
 }
@@ -54,20 +50,6 @@ counters! {
     CodeSize "code_region_size",
     /// Times that machine code reached its limit, and room was made.
     CodeCollections "code_gc_count",
-}
-
-impl Counter {
-    /// The counter that this one is a share of.
-    pub fn part_of(self) -> Option<Counter> {
-        use Counter::*;
-        match self {
-            SendPolymorphic | SendDynamic | SendBuiltin | SendRuby => Some(Send),
-            SendBuiltinInline => Some(SendBuiltin),
-            SendRubyInline => Some(SendRuby),
-            LazyFramePushes => Some(LazyFrameChecks),
-            _ => None,
-        }
-    }
 }
 
 #[derive(Default)]

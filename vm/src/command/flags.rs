@@ -6,6 +6,7 @@ use lazuli_cfuncs::loading::Program;
 use lazuli_interp::{Encoding, GcConfig, Value};
 
 use super::jit::JitFlags;
+use super::profile::ProfileFlags;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Request {
@@ -25,6 +26,7 @@ pub struct Flags {
     pub lines: Vec<u8>,
     pub program: Program,
     pub jit: JitFlags,
+    pub profile: ProfileFlags,
     pub gc: GcConfig,
     pub shows_gc_stats: bool,
     pub prefers_builtin: bool,
@@ -210,7 +212,7 @@ impl Flags {
                 self.program.backtrace_limit =
                     limit.ok_or("wrong limit for backtrace length (RuntimeError)")?.try_into().ok();
             }
-            _ if self.jit.read(name, value)? => {}
+            _ if self.jit.read(name, value)? || self.profile.read(name, value)? => {}
             ("prefer-builtin", None) => self.prefers_builtin = true,
             ("gc-verify", None) => self.gc.verify = true,
             ("gc-stats", None) => self.shows_gc_stats = true,

@@ -4,11 +4,13 @@ use std::io::Write;
 use std::ops::RangeInclusive;
 
 use lazuli_interp::Cx;
-use lazuli_jit::{Config, Jit, Mode, Pass, Sampler};
+use lazuli_jit::{Config, Jit, Mode, Pass};
+use lazuli_profiler::report::{self, Length};
+use lazuli_profiler::{Profiler, RecordingId, Request};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum StatsFormat {
-    Text,
+    Text(Length),
     Json,
 }
 
@@ -34,8 +36,9 @@ impl JitFlags {
             ("jit", None) => (self.is_off, config.mode) = (false, Mode::Tiered),
             ("jit-eager", None) => (self.is_off, config.mode) = (false, Mode::Eager),
             ("jit-all", None) => (self.is_off, config.mode) = (false, Mode::All),
-            ("jit-stats", None) => (self.stats, config.counts) = (Some(StatsFormat::Text), true),
-            ("jit-stats", Some("json")) => (self.stats, config.counts) = (Some(StatsFormat::Json), true),
+            ("jit-stats", None) => self.stats = Some(StatsFormat::Text(Length::Short)),
+            ("jit-stats", Some("all")) => self.stats = Some(StatsFormat::Text(Length::All)),
+            ("jit-stats", Some("json")) => self.stats = Some(StatsFormat::Json),
             ("jit-opt-level", _) => config.opt_level = number(name, value, 0..=Config::MAX_OPT_LEVEL.into())? as u8,
             ("jit-threads", _) => config.threads = number(name, value, 0..=Config::MAX_THREADS)?,
             ("jit-promotion-threshold", _) => {
@@ -73,21 +76,22 @@ impl JitFlags {
         Ok(true)
     }
 
-    /// The sampler, if there is one, is for `report`.
-    pub fn install(&self, cx: &mut Cx) -> Option<Sampler> {
+    /// The recording, if there is one, is for `report`.
+    pub fn install(&self, cx: &mut Cx) -> lazuli_interp::Result<Option<RecordingId>> {
+        let (counts, reports) = (self.stats.is_some(), matches!(self.stats, Some(StatsFormat::Text(_))));
         if !self.is_off {
-            Jit::install(cx, self.config.clone());
+            Jit::install(cx, Config { counts, reports, ..self.config.clone() })
+                .locate_changes_with(Profiler::running_line);
         }
-        // SAFETY: the command's context is never freed, and stays on this thread.
-        (self.stats == Some(StatsFormat::Text)).then(|| unsafe { Sampler::start(cx) })?
+        let request = Request { mode: lazuli_profiler::Mode::Delay, ..Request::default() };
+        reports.then(|| super::profile::record(cx, request)).transpose()
     }
 
-    pub fn report(&self, cx: &Cx, sampler: Option<Sampler>) {
-        drop(sampler);
-        let text = match self.stats {
-            None => return,
-            Some(StatsFormat::Text) => lazuli_jit::text_report(Jit::of(cx)),
-            Some(StatsFormat::Json) => lazuli_jit::json_report(Jit::of(cx)),
+    pub fn report(&self, cx: &Cx, recording: Option<RecordingId>) {
+        let text = match (self.stats, recording.and_then(|id| Profiler::of(cx).stop(cx, id))) {
+            (Some(StatsFormat::Text(length)), Some((profile, _))) => report::text(Jit::of(cx), &profile, length),
+            (Some(StatsFormat::Json), _) => report::json(Jit::of(cx)),
+            _ => return,
         };
         _ = std::io::stderr().write_all(text.as_bytes());
     }

@@ -4,6 +4,7 @@ mod flags;
 mod gc;
 mod hints;
 mod jit;
+mod profile;
 mod repl;
 
 use std::io::{IsTerminal, Read, Write};
@@ -47,6 +48,7 @@ fn carry_out() -> Result<Ending, String> {
         _ => return Ok(Ending::Status(0)),
     }
     let program = read_program(&mut flags)?;
+    flags.profile.prepare()?;
     // The main thread stays the VM's, so that signals and `fork` need no care for another.
     let stack = DefaultStack::new(STACK_BYTES).map_err(|failure| format!("cannot make a stack: {failure}"))?;
     Ok(corosensei::on_stack(stack, || run(&flags, &program)))
@@ -99,12 +101,15 @@ fn run(flags: &Flags, program: &Program) -> Ending {
     // The process ends next, which frees everything faster than dropping would.
     let cx = Box::leak(Cx::new(flags.gc.clone()));
     cx.enter(STACK_BYTES - (1 << 20), |cx| {
-        let mut sampler = None;
+        let mut recording = None;
         lazuli_jit::define(cx);
+        lazuli_profiler::define(cx);
+        lazuli_profiler::Profiler::of(cx).set_program(&program.path, &program.text);
         lazuli_stdlib::offer(cx);
         lazuli_stdlib::serve_as_ruby(cx);
         let outcome = lazuli_cfuncs::define(cx).and_then(|()| {
-            sampler = flags.jit.install(cx);
+            recording = flags.jit.install(cx)?;
+            flags.profile.start(cx)?;
             cx.verbose = flags.verbose;
             cx.frozen_string_literal = flags.frozen_string_literal;
             if flags.prefers_builtin {
@@ -122,7 +127,7 @@ fn run(flags: &Flags, program: &Program) -> Ending {
         let outcome = failure.map_or(Ok(()), |reason| Err(cx.rethrow(reason)));
         let ending = system::finish(cx, outcome);
         failure.inspect(|&error| hints::show(cx, error, (&program.path, &program.text)));
-        flags.jit.report(cx, sampler);
+        flags.jit.report(cx, recording);
         if flags.shows_gc_stats {
             gc::report(cx);
         }

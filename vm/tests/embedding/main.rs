@@ -4,6 +4,7 @@ mod calls;
 mod host;
 mod lifetime;
 mod limits;
+mod profiles;
 mod sandbox;
 mod scopes;
 #[cfg(feature = "serde")]

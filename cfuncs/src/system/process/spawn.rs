@@ -8,6 +8,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::ptr::{null, null_mut};
 
 use lazuli_interp::builtin::Keywords;
+use lazuli_interp::profiling::Event;
 use lazuli_interp::{Cx, Result, Value, methods, raise};
 
 use super::rlimit;
@@ -288,7 +289,12 @@ impl Spawning {
         let mut plan = Plan::new(cx, locate(&name, folders.as_bytes()).unwrap_or_default(), options)?;
         stream::flush_standard_outputs(cx)?;
         let (pid, failure) = match replaces {
-            true => (0, exec(&mut plan).err()),
+            true => {
+                cx.tell_profiler(Event::Exits);
+                let failure = exec(&mut plan).err();
+                cx.tell_profiler(Event::ExecFailed);
+                (0, failure)
+            }
             false => spawn(&mut plan, cx.halting.is_possible).map_err(|code| errno::error(cx, code, " - fork(2)"))?,
         };
         let Some((step, code)) = failure else { return Ok(pid) };

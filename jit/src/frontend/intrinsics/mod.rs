@@ -10,7 +10,7 @@ mod objects;
 mod wide;
 
 pub use fast_paths::type_of_result;
-use lazuli_interp::abi::{Builtin, ClassKey, Intrinsic, Value, argument, seen};
+use lazuli_interp::abi::{Builtin, CallInfo, ClassKey, Intrinsic, Value, argument, seen};
 
 use super::Builder;
 use super::blocks::BlockSource;
@@ -117,7 +117,10 @@ impl Builder<'_> {
             || each_argument().any(|(seen, handled)| seen & !handled != 0)
             || !has_run && !self.skips_unseen();
         let fast = |this: &mut Self| {
+            let outer =
+                std::mem::replace(&mut this.specializing, (!call.site.has(CallInfo::PRIMITIVE)).then_some(method));
             let result = build(this);
+            this.specializing = outer;
             this.count_call(call, true, true);
             finish(this, result)
         };
