@@ -17,10 +17,12 @@ pub mod system;
 pub mod text;
 mod tracing;
 
-pub use concurrency::{alarm, hosting, mutex, observing};
+pub use base::recursion::guard_recursion;
+pub use concurrency::{alarm, foreign, hosting, mutex, observing};
 use lazuli_interp::{Cx, Result};
 pub use numeric::{coerce, exact};
-pub use object::method_to_proc;
+pub use object::weak::finalize_foreign_with;
+pub use object::{exception_to_raise, method_to_proc};
 
 /// Defines every builtin in a new VM.
 pub fn define(cx: &mut Cx) -> Result<()> {

@@ -28,12 +28,15 @@ const MAX_THREADS: usize = 64;
 pub(crate) struct Marked {
     pub shares: Vec<WorkerStats>,
     pub unbarriered: Unbarriered,
+    handed_back: Vec<usize>,
 }
 
 impl Marked {
     fn add(&mut self, seat: usize, mut tracer: Tracer, steals: u64) {
         self.shares.resize(self.shares.len().max(seat + 1), WorkerStats::default());
-        self.shares[seat] = WorkerStats { marked: tracer.marked, steals };
+        self.shares[seat].marked += tracer.marked;
+        self.shares[seat].steals += steals;
+        self.handed_back.extend(tracer.handed_back.into_iter().flatten());
         self.unbarriered.from_cells.append(&mut tracer.unbarriered);
     }
 }
@@ -70,11 +73,17 @@ fn mark_together<M: Model>(tracer: Tracer, model: &M, threads: usize, mut claim:
     let pattern = tracer.sibling();
     let help = |seat| {
         if team.join() {
-            team.work(seat, pattern.sibling(), model);
+            let mut tracer = pattern.sibling();
+            tracer.handed_back = Some(Vec::new());
+            team.work(seat, tracer, model);
         }
     };
     claim.run(threads - 1, &help, || team.work(0, tracer, model));
-    team.marked.into_inner()
+    let (mut marked, mut last) = (team.marked.into_inner(), pattern);
+    last.cells = std::mem::take(&mut marked.handed_back);
+    while last.advance(model, usize::MAX) {}
+    marked.add(0, last, 0);
+    marked
 }
 
 enum Packet {

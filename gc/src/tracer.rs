@@ -135,6 +135,8 @@ pub struct Tracer<'a> {
     latest: u64,
     pub(crate) marked: u64,
     pub(crate) unbarriered: Vec<usize>,
+    /// What a helper has left to the collecting thread. That one has no such list.
+    pub(crate) handed_back: Option<Vec<usize>>,
     pub(crate) space: &'a Space,
     pub(crate) model: &'a dyn Model,
 }
@@ -147,8 +149,21 @@ fn is_pointer(word: u64) -> bool {
 
 impl<'a> Tracer<'a> {
     pub(crate) fn new(space: &'a Space, model: &'a dyn Model, epoch: Epoch, mode: Mode) -> Self {
-        let (cells, slices, unbarriered, tokens) = Default::default();
-        Tracer { cells, slices, epoch, mode, is_full: false, tokens, latest: 0, marked: 0, unbarriered, space, model }
+        let (cells, slices, unbarriered, handed_back, tokens, latest, marked) = Default::default();
+        Tracer {
+            cells,
+            slices,
+            epoch,
+            mode,
+            is_full: false,
+            tokens,
+            latest,
+            marked,
+            unbarriered,
+            handed_back,
+            space,
+            model,
+        }
     }
 
     pub(crate) fn for_full_collection(self, tokens: TokenMarks<'a>) -> Self {
@@ -159,6 +174,14 @@ impl<'a> Tracer<'a> {
     pub(crate) fn sibling(&self) -> Self {
         let fresh = Tracer::new(self.space, self.model, self.epoch, self.mode);
         Tracer { is_full: self.is_full, tokens: self.tokens, ..fresh }
+    }
+
+    /// For a cell that only the collecting thread may trace. On any other this is true, and that one will get the cell.
+    ///
+    /// # Safety
+    /// `cell` is the one that is being traced.
+    pub unsafe fn hand_back(&mut self, cell: *const u8) -> bool {
+        self.handed_back.as_mut().map(|cells| cells.push(cell as usize)).is_some()
     }
 
     /// Whether old cells and tokens are being marked too.

@@ -27,6 +27,9 @@ use crate::{Core, Gc, GcConfig, Result, Sym, Thrown, Trace, Value};
 
 /// Per-VM state of a library, made on first use by [`Cx::state`]. It is a root of every collection.
 pub trait Extension: Trace + Any {
+    /// Runs before each collection, to remember the cells that are written without barriers.
+    fn before_collection(&self) {}
+
     /// Runs after marking, to clear weak references. It must not allocate cells or run Ruby.
     fn forget_dead(&self, _survivors: &Survivors) {}
 }
@@ -65,6 +68,22 @@ impl Stack {
     /// The bytes left above the limit.
     pub fn remaining(&self) -> usize {
         Stack::pointer().saturating_sub(self.limit)
+    }
+}
+
+/// The native thread on which a VM was last entered.
+#[derive(Default)]
+pub struct NativeThread(AtomicUsize);
+
+impl NativeThread {
+    #[inline]
+    fn current() -> usize {
+        thread_local!(static MARK: u8 = const { 0 });
+        MARK.with(|mark| std::ptr::from_ref(mark) as usize)
+    }
+
+    pub fn is_current(&self) -> bool {
+        self.0.load(Ordering::Relaxed) == NativeThread::current()
     }
 }
 
@@ -122,6 +141,7 @@ pub struct Cx {
     pub profiler: Cell<Option<Listener>>,
     pub(crate) tracing: crate::tracing::Tracing,
     pub halting: Halting,
+    pub native_thread: NativeThread,
     /// The top-level `self`.
     pub main: Value,
     /// `$VERBOSE`: nil, false or true.
@@ -178,6 +198,7 @@ impl Cx {
             profiler: Cell::new(None),
             tracing: Default::default(),
             halting: Halting::default(),
+            native_thread: NativeThread::default(),
             main: Value::NIL,
             verbose: Value::FALSE,
             warns_of_every_unused_block: false,
@@ -220,6 +241,7 @@ impl Cx {
 
     /// Makes `usable` the stack of the main fiber, with nothing running on it yet. It gives the stack from before.
     pub fn start_stack(&mut self, usable: std::ops::Range<usize>) -> Stack {
+        self.native_thread.0.store(NativeThread::current(), Ordering::Relaxed);
         let top = &raw const *self.root_record as *mut Record;
         self.swap_stack(self.stack_over(usable, top))
     }

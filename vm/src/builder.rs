@@ -44,6 +44,9 @@ pub enum Grant {
     Network,
     /// `trap`, for one VM of a process at a time. Dropping the VM puts the old handlers back.
     Signals,
+    /// Loading C extensions, which needs [`Grant::Files`] too. Their code is outside every limit and grant, and only one
+    /// VM in the life of a process can load any.
+    NativeCode,
 }
 
 type Loader = Box<dyn FnMut(&str) -> io::Result<Option<String>> + Send>;
@@ -227,6 +230,7 @@ impl Builder {
             lazuli_jit::define(cx);
             lazuli_profiler::define(cx);
             lazuli_stdlib::offer(cx);
+            lazuli_extensions::offer(cx);
             lazuli_cfuncs::define(cx)?;
             if self.memory_limit.is_some() {
                 cx.heap.set_max_bytes(self.memory_limit);
@@ -244,6 +248,7 @@ impl Builder {
             Grant::Processes => Some(Access::Processes),
             Grant::Network => Some(Access::Network),
             Grant::Signals => Some(Access::Signals),
+            Grant::NativeCode => Some(Access::NativeCode),
             Grant::Environment => None,
         };
         self.grants.iter().filter_map(access).collect()

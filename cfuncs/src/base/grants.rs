@@ -19,6 +19,8 @@ pub enum Grant {
     Network,
     /// Trapping signals.
     Signals,
+    /// Loading C extensions.
+    NativeCode,
     /// It is never withheld.
     Clock,
     /// What would pull the ground from under a host: `fork`, `exec`, ending the process, changing its environment,

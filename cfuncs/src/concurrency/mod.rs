@@ -4,6 +4,7 @@ pub mod alarm;
 mod context;
 mod enumerator;
 mod fiber;
+pub mod foreign;
 pub mod hosting;
 pub mod mutex;
 pub mod observing;

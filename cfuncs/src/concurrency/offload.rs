@@ -91,7 +91,7 @@ impl Jobs {
 
 /// The waiting for a job. A fiber scheduler gets it as an object, to `call` on a thread of its choice.
 #[derive(Clone, Trace)]
-struct Operation {
+pub struct Operation {
     number: u64,
     #[trace(unsafe_skip)]
     is_done: Arc<AtomicBool>,
@@ -99,15 +99,44 @@ struct Operation {
 
 impl Native for Operation {}
 
+/// Ends an [`Operation`], from any native thread.
+pub struct Completion {
+    operation: Operation,
+    mailbox: Arc<Mailbox>,
+}
+
+impl Completion {
+    pub fn announce(self) {
+        self.operation.is_done.store(true, SeqCst);
+        self.mailbox.post(self.operation.number);
+    }
+}
+
 impl Operation {
-    fn wait(&self, cx: &mut Cx) -> Result<()> {
+    pub fn new(cx: &Cx) -> (Operation, Completion) {
+        let jobs = &Scheduler::of(cx).jobs;
+        let mailbox = jobs.mailbox.borrow_mut().get_or_insert_with(|| Arc::new(Mailbox::new())).clone();
+        let operation = Operation { number: jobs.started.replace(jobs.started.get() + 1), is_done: Arc::default() };
+        (operation.clone(), Completion { operation, mailbox })
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.is_done.load(SeqCst)
+    }
+
+    /// Sleeps until it is done, or the thread is woken for any other reason.
+    pub fn wait_once(&self, cx: &mut Cx, wait: Wait) -> Result<()> {
         let scheduler = Scheduler::of(cx);
         let entry = (self.number, scheduler.thread());
-        while !self.is_done.load(SeqCst) {
-            scheduler.jobs.sleepers.borrow_mut().push(entry);
-            let parked = scheduler::park(cx, Wait::Forever);
-            scheduler.jobs.sleepers.borrow_mut().retain(|&it| it != entry);
-            parked?;
+        scheduler.jobs.sleepers.borrow_mut().push(entry);
+        let parked = scheduler::park(cx, wait);
+        scheduler.jobs.sleepers.borrow_mut().retain(|&it| it != entry);
+        parked
+    }
+
+    fn wait(&self, cx: &mut Cx) -> Result<()> {
+        while !self.is_done() {
+            self.wait_once(cx, Wait::Forever)?;
             scheduler::deliver(cx, true)?;
         }
         Ok(())
@@ -148,16 +177,12 @@ struct Job<T> {
 
 impl<T: Send + 'static> Job<T> {
     fn start(cx: &mut Cx, work: impl FnOnce() -> T + Send + 'static) -> Result<Job<T>> {
-        let jobs = &Scheduler::of(cx).jobs;
-        let mailbox = jobs.mailbox.borrow_mut().get_or_insert_with(|| Arc::new(Mailbox::new())).clone();
-        let (number, outcome) = (jobs.started.replace(jobs.started.get() + 1), Arc::new(Mutex::new(None)));
-        let operation = Operation { number, is_done: Arc::default() };
-        let (slot, is_done) = (outcome.clone(), operation.is_done.clone());
+        let ((operation, completion), outcome) = (Operation::new(cx), Arc::new(Mutex::new(None)));
+        let slot = outcome.clone();
         let run = move || {
             let result = work();
             *slot.lock() = Some(result);
-            is_done.store(true, SeqCst);
-            mailbox.post(number);
+            completion.announce();
         };
         match std::thread::Builder::new().name("lazuli-blocking".into()).stack_size(STACK_BYTES).spawn(run) {
             Ok(handle) => Ok(Job { operation, outcome, handle }),

@@ -15,7 +15,7 @@ use super::readiness::{self, Readiness};
 use super::stacks::Pool;
 use super::thread::{Thread, Wait};
 use super::timer::Timer;
-use super::{context, signal};
+use super::{context, foreign, signal};
 use crate::base::cells::Touched;
 use crate::object::exception_to_raise;
 
@@ -344,5 +344,12 @@ pub fn deliver(cx: &mut Cx, is_blocking: bool) -> Result<()> {
 /// The hook that runs at a poll once the timer, a signal or the collector has rung.
 pub fn interrupt(cx: &mut Cx) -> Result<()> {
     crate::object::weak::finalize_dead(cx);
+    let scheduler = Scheduler::of(cx);
+    if let Some(retry) = foreign::postponed_switch(cx) {
+        scheduler.gather_events(cx);
+        scheduler.cancel_timer();
+        scheduler.look_again_at(cx, retry);
+        return deliver(cx, false);
+    }
     pass(cx)
 }

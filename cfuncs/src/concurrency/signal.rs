@@ -182,7 +182,7 @@ pub(super) fn is_bell(fd: i32) -> bool {
 }
 
 /// Lets `nudge` reach the native thread that calls this.
-pub(super) fn accept_nudges() {
+pub fn accept_nudges() {
     // SAFETY: all zeros is an empty set, and the calls change only that and this thread's mask.
     unsafe {
         let mut set = std::mem::zeroed();
@@ -192,7 +192,7 @@ pub(super) fn accept_nudges() {
 }
 
 /// Ends the system call that a native thread is in. It is false if the host has its own use for the signal.
-pub(super) fn nudge(thread: &JoinHandle<()>) -> bool {
+pub fn nudge(thread: &JoinHandle<()>) -> bool {
     let harmless = discard as *const () as libc::sighandler_t;
     if !action_of(NUDGE).is_some_and(|it| [libc::SIG_DFL, libc::SIG_IGN, harmless].contains(&it.sa_sigaction)) {
         return false;

@@ -8,7 +8,7 @@ mod exclusion;
 mod features;
 pub mod library;
 mod load_path;
-mod native;
+pub mod native;
 mod paths;
 mod program;
 mod require;

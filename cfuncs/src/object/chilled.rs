@@ -1,6 +1,6 @@
 //! The warning for a change to a string literal.
 
-use lazuli_interp::{Cx, Result, Str};
+use lazuli_interp::{Cx, Result, Str, raise};
 
 /// For the first change to a string that a later Ruby will freeze.
 #[inline]
@@ -10,6 +10,9 @@ pub fn warn_if_chilled(cx: &mut Cx, text: Str) -> Result<()> {
 
 #[inline(never)]
 fn thaw(cx: &mut Cx, text: Str) -> Result<()> {
+    if text.is_locked() {
+        raise!(cx, RuntimeError, "can't modify string; temporarily locked");
+    }
     text.set_chilled(false);
     if !super::warns_of_deprecation(cx) {
         return Ok(());

@@ -57,6 +57,15 @@ struct Weak {
     due: RefCell<Vec<Array>>,
     #[trace(unsafe_skip)]
     interrupter: RefCell<Interrupter>,
+    #[trace(unsafe_skip)]
+    foreign: Cell<Option<ForeignFinalizer>>,
+}
+
+/// Frees what C extensions own for the objects that have died, or at exit for all.
+pub type ForeignFinalizer = fn(cx: &mut Cx, is_exit: bool);
+
+pub fn finalize_foreign_with(cx: &Cx, finalizer: ForeignFinalizer) {
+    cx.state::<Weak>().foreign.set(Some(finalizer));
 }
 
 impl Extension for Weak {
@@ -96,6 +105,9 @@ pub fn copy_finalizers(cx: &Cx, original: Value, copy: Value) {
 
 /// Runs the finalizers of the objects that have died.
 pub fn finalize_dead(cx: &mut Cx) {
+    if let Some(finalize) = cx.state::<Weak>().foreign.get() {
+        finalize(cx, false);
+    }
     let next = |cx: &Cx| cx.state::<Weak>().due.borrow_mut().pop();
     let due = cx.array_from(std::iter::from_fn(|| next(cx)).map(Array::value));
     for list in due.iter() {
@@ -109,9 +121,12 @@ pub fn finalize_all(cx: &mut Cx) {
     loop {
         weak.due.borrow_mut().extend(weak.finalizers.take_all());
         if weak.due.borrow().is_empty() {
-            return;
+            break;
         }
         finalize_dead(cx);
+    }
+    if let Some(finalize) = weak.foreign.get() {
+        finalize(cx, true);
     }
 }
 

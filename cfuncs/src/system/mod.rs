@@ -14,6 +14,7 @@ pub mod time;
 
 pub use env::variable as environment_variable;
 pub use exit::{Ending, finish, report};
+pub use io::stream;
 pub use io::stream::flush_all;
 pub use io::{Mode, byte_order_mark, line_arguments, print, puts, set_last_line};
 use lazuli_interp::{Cx, Value};

@@ -10,8 +10,8 @@ mod symbol;
 
 pub use checks::{OrRaise, check_unbroken, check_writable, to_i32, warn_if_chilled};
 pub use encoding::{
-    End, conversion_error, conversion_options, default_external, default_internal, encoding_value, find_encoding,
-    no_converter, to_encoding,
+    End, as_encoding, conversion_error, conversion_options, default_external, default_internal, encoding_value,
+    find_encoding, no_converter, to_encoding,
 };
 pub use format::format;
 use lazuli_interp::{Core, Cx, MethodBody, Visibility};

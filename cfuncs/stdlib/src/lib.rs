@@ -18,6 +18,7 @@ mod openssl;
 mod prism;
 mod psych;
 mod random_formatter;
+mod rbconfig;
 mod rubygems;
 mod socket;
 mod sources;
@@ -92,7 +93,7 @@ static LIBRARIES: &[Library] = &[
     library!(psych, "5.3.1", Always, "psych" => psych::define),
     library!(pty, "4.0.6", Always),
     library!(random_formatter, "4.0.6", Always, "random/formatter" => random_formatter::define),
-    library!(rbconfig, "4.0.6", Always),
+    library!(rbconfig, "4.0.6", Always, "rbconfig" => rbconfig::define),
     library!(ripper, "4.0.6", Always),
     library!(rubygems, "4.0.0", Always, "lazuli/gems" => rubygems::define),
     library!(securerandom, "0.4.1", Fallback),

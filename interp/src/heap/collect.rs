@@ -193,6 +193,7 @@ impl Cx {
     pub fn collect_garbage(&mut self, full: bool) {
         let cx = &*self;
         cx.tell_profiler(Event::CollectionStarts);
+        cx.extensions().for_each(|extension| extension.before_collection());
         let token_count = 2 * cx.symbols.capacity().max(cx.shapes.len());
         let model = RubyCells { side_variables: &cx.roots.side_variables, classes: &cx.classes, token_count };
         let roots = |tracer: &mut Tracer| {

@@ -156,7 +156,7 @@ impl Header {
 
     /// Has this cell traced again at the next minor collection.
     #[inline]
-    pub(crate) fn remember(&self) {
+    pub fn remember(&self) {
         if self.has(lazuli_gc::WATCHED.into()) {
             // SAFETY: only the collector sets that bit, and only on its own cells.
             unsafe { lazuli_gc::remember_owner(self as *const Header as *mut u8) }

@@ -156,7 +156,7 @@ impl Cx {
         self.constant_added(owner, name)
     }
 
-    pub(crate) fn store_constant(&mut self, owner: Class, name: Sym, value: Value) -> Result<()> {
+    pub fn store_constant(&mut self, owner: Class, name: Sym, value: Value) -> Result<()> {
         self.check_mutable(owner.value())?;
         if let Some(old) = self.constants_of(owner).get(&name).filter(|old| old.value != Value::UNSET) {
             self.warn(&format!("already initialized constant {}", self.constant_path(owner, name)))?;

@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use crate::abi::Change;
 use crate::heap::accessors;
-use crate::{Array, Core, Cx, Gc, Name, Native, Result, Sym, Trace, Value};
+use crate::{Array, Core, Cx, Gc, Name, Native, Proc, Result, Sym, Trace, Value};
 
 pub type Getter = fn(&mut Cx) -> Result<Value>;
 /// Checks or acts on an assignment, given the name used, and returns what is to be stored.
@@ -21,6 +21,8 @@ pub struct Global {
     setter: Cell<Option<Setter>>,
     /// The Procs and Strings from `trace_var`, newest first.
     watchers: Cell<Option<Array>>,
+    /// For a variable of a C extension. It is called with no argument to read, and with one to assign.
+    accessor: Cell<Option<Proc>>,
 }
 
 accessors!(Global {
@@ -29,11 +31,25 @@ accessors!(Global {
     getter, set_getter: Option<Getter>;
     setter, set_setter: Option<Setter>;
     watchers, pub set_watchers: Option<Array>;
+    accessor, set_accessor: Option<Proc>;
 });
 
 impl Native for Global {}
 
 impl Gc<Global> {
+    /// Whether a read does more than give what is stored.
+    pub fn is_computed(self) -> bool {
+        self.getter().is_some() || self.accessor().is_some()
+    }
+
+    pub fn read(self, cx: &mut Cx) -> Result<Value> {
+        match (self.getter(), self.accessor()) {
+            (Some(getter), _) => getter(cx),
+            (None, Some(accessor)) => cx.yield_to(accessor, &[]),
+            (None, None) => Ok(self.stored()),
+        }
+    }
+
     /// Stores a value, past the setter and the watchers.
     pub fn assign(self, value: Value) {
         self.set_stored(value);
@@ -63,15 +79,22 @@ impl Cx {
         self.announce(Change::Everything);
     }
 
+    pub fn define_global_with(&self, name: &str, accessor: Proc) {
+        self.define_global(name, Value::NIL, None, None);
+        self.global_entry(name).set_accessor(Some(accessor));
+    }
+
     pub fn global(&mut self, name: impl Name) -> Result<Value> {
-        let entry = self.global_entry(name);
-        entry.getter().map_or(Ok(entry.stored()), |getter| getter(self))
+        self.global_entry(name).read(self)
     }
 
     pub fn set_global(&mut self, name: impl Name, value: Value) -> Result<()> {
         let name = name.to_sym(self);
         let entry = self.global_entry(name);
         let value = entry.setter().map_or(Ok(value), |setter| setter(self, name, value))?;
+        if let Some(accessor) = entry.accessor() {
+            self.yield_to(accessor, &[value])?;
+        }
         entry.assign(value);
         let Some(watchers) = entry.watchers.take() else { return Ok(()) };
         // They are set aside meanwhile, so that one may assign the variable.

@@ -47,6 +47,11 @@ impl Cx {
         }
     }
 
+    /// Whether it or a subclass may have made a plain object, which compiled code then does in line.
+    pub fn has_had_instances(&self, class: Class) -> bool {
+        class.with_descendants().iter().any(|it| it.template.get().is_some())
+    }
+
     pub fn instance_template(&self, class: Class) -> Template {
         class.template.get().unwrap_or_else(|| self.plan_instances(class))
     }

@@ -65,7 +65,7 @@ pub struct MethodEntry {
     pub visibility: Visibility,
     /// The `class_eval` or `instance_eval` that the `def` was inside, or false.
     pub definee: Value,
-    /// The function of the host that a builtin stands for, or false.
+    /// The function of the host that a builtin stands for, the address of a C extension's as an Integer, or false.
     pub host_function: Value,
     #[trace(unsafe_skip)]
     pub frame_use: Cell<FrameUse>,
@@ -96,6 +96,11 @@ impl MethodEntry {
     /// The class whose instances may call it if it is protected.
     pub fn protected_from(&self) -> Class {
         self.owner.refined().unwrap_or(self.owner)
+    }
+
+    /// Whether it is a C extension's.
+    pub fn is_foreign(&self) -> bool {
+        self.host_function.is_fixnum()
     }
 
     /// Whether it is part of the core library, in Rust or in Ruby.

@@ -247,7 +247,7 @@ impl Cx {
 
     #[inline(never)]
     fn find_or_add_symbol(&self, bytes: &[u8], encoding: Encoding) -> Sym {
-        let encoding = if encoding.is_ascii_compatible() && bytes.is_ascii() { Encoding::US_ASCII } else { encoding };
+        let encoding = symbol_encoding(bytes, encoding);
         let hash_code = !self.hash_bytes(bytes);
         if let Some(known) = self.symbols.find(bytes, encoding, hash_code) {
             return known;
@@ -258,6 +258,11 @@ impl Cx {
             self.pin_symbol(name);
         }
         name
+    }
+
+    /// The Symbol of that text, if there is one already.
+    pub fn existing_symbol(&self, bytes: &[u8], encoding: Encoding) -> Option<Sym> {
+        self.symbols.find(bytes, symbol_encoding(bytes, encoding), !self.hash_bytes(bytes))
     }
 
     pub(crate) fn intern_well_known(&self) {
@@ -302,4 +307,9 @@ impl Cx {
         all.sort_unstable();
         all.into_iter()
     }
+}
+
+#[inline]
+fn symbol_encoding(bytes: &[u8], given: Encoding) -> Encoding {
+    if given.is_ascii_compatible() && bytes.is_ascii() { Encoding::US_ASCII } else { given }
 }

@@ -14,7 +14,7 @@ pub fn get_global(cx: &mut Cx, _: &Origin, values: &[Value]) -> Result<Value> {
     if !entry.is_assigned() && cx.verbose.is_truthy() {
         cx.warn(&format!("global variable '{}' not initialized", cx.text(name(values[0]))))?;
     }
-    entry.getter().map_or(Ok(entry.stored()), |getter| getter(cx))
+    entry.read(cx)
 }
 
 pub fn set_global(cx: &mut Cx, _: &Origin, values: &[Value]) -> Result<Value> {

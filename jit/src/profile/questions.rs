@@ -206,7 +206,7 @@ questions! {
     fn global(vm, name: Sym) -> Option<Global> {
         let entry = vm.cx.global_entry(name);
         let has_plain_store = entry.setter().is_none() && entry.watchers().is_none();
-        (entry.is_assigned() && entry.getter().is_none()).then(|| Global { cell: vm.keep(entry.value()), has_plain_store })
+        (entry.is_assigned() && !entry.is_computed()).then(|| Global { cell: vm.keep(entry.value()), has_plain_store })
     }
 
     fn slot(vm, layout: Layout, name: Sym) -> Option<Slot> {

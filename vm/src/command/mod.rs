@@ -106,6 +106,7 @@ fn run(flags: &Flags, program: &Program) -> Ending {
         lazuli_profiler::define(cx);
         lazuli_profiler::Profiler::of(cx).set_program(&program.path, &program.text);
         lazuli_stdlib::offer(cx);
+        lazuli_extensions::offer(cx);
         lazuli_stdlib::serve_as_ruby(cx);
         let outcome = lazuli_cfuncs::define(cx).and_then(|()| {
             recording = flags.jit.install(cx)?;

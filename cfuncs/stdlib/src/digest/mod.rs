@@ -1,5 +1,6 @@
 //! `digest`, on the RustCrypto hashes.
 
+use lazuli_extensions::digest::Plugin;
 use lazuli_interp::{Allocator, Class, Core, Cx, Encoding, Mutable, Native, Result, Str, Trace, Value, methods, raise};
 use sha2::digest::{Digest, common::BlockSizeUser};
 
@@ -37,6 +38,37 @@ impl<T: Digest + BlockSizeUser + Clone + 'static> Algorithm for T {
     }
 }
 
+impl Algorithm for FromExtension {
+    fn add(&mut self, bytes: &[u8]) {
+        self.0.add(bytes);
+    }
+
+    fn finish(&mut self) -> Vec<u8> {
+        self.0.finish()
+    }
+
+    fn reset(&mut self) {
+        self.0.reset();
+    }
+
+    fn copy(&self) -> Box<dyn Algorithm> {
+        Box::new(FromExtension(self.0.clone()))
+    }
+
+    fn lengths(&self) -> (usize, usize) {
+        self.0.lengths()
+    }
+}
+
+struct FromExtension(Plugin);
+
+fn allocate_from_extension(cx: &mut Cx, class: Class) -> Result<Value> {
+    match Plugin::of(cx, class) {
+        Some(plugin) => Ok(cx.new_mutable(class, Base { algorithm: Box::new(FromExtension(plugin)) }).value()),
+        None => raise!(cx, NotImplementedError, "Digest::Base is an abstract class"),
+    }
+}
+
 #[derive(Trace)]
 struct Base {
     #[trace(unsafe_skip)]
@@ -52,8 +84,7 @@ pub fn define(cx: &mut Cx) -> Result<()> {
     }
     cx.define_module("Digest");
     let base = cx.define_class("Digest::Base", cx.define_class("Digest::Class", Core::Object));
-    let refuse = |cx: &mut Cx, _| raise!(cx, NotImplementedError, "Digest::Base is an abstract class");
-    cx.set_allocator(base, Allocator::Custom(refuse));
+    cx.set_allocator(base, Allocator::Custom(allocate_from_extension));
     cx.define_builtins(Digests::METHODS);
     cx.define_builtins(Hex::METHODS);
     Ok(())

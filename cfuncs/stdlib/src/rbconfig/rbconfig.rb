@@ -1,3 +1,5 @@
+# builtin: true
+
 # How this Ruby was built, and where it is.
 module RbConfig
   executable = begin
@@ -27,11 +29,56 @@ module RbConfig
     "rubyarchdir" => "#{library}/#{RUBY_PLATFORM}", "sitearchdir" => "#{library}/site/#{RUBY_PLATFORM}",
     "vendorlibdir" => "#{library}/vendor", "RUBY_SO_NAME" => "lazuli", "OBJEXT" => "o", "LIBEXT" => "a",
     "EXECUTABLE_EXTS" => "", "NULLCMD" => ":", "SHELL" => "/bin/sh", "configure_args" => "",
-    "AR" => "ar", "STRIP" => "strip"
+    "includedir" => "#{TOPDIR}/include", "sitearch" => RUBY_PLATFORM, "topdir" => "#{library}/#{RUBY_PLATFORM}",
+    "vendorarchdir" => "#{library}/vendor/#{RUBY_PLATFORM}", "srcdir" => library, "DESTDIR" => "",
+    "LIBRUBY_A" => "liblazuli-none.a"
   }.transform_values(&:dup)
-  MAKEFILE_CONFIG = CONFIG.transform_values(&:dup)
 
-  def self.expand(text, config = CONFIG) = text.replace(text.gsub(/\$[({](\w+)[)}]/) { config.fetch($1, $&) })
+  # What builds an extension. A name in `$()` may be changed by `mkmf`, or on the command line of `make`.
+  TOOLS = {
+    "CC" => "cc", "CXX" => "c++", "CPP" => "$(CC) -E", "AR" => "ar", "ARFLAGS" => "rcD ", "AS" => "as", "LD" => "ld",
+    "NM" => "nm", "RANLIB" => "ranlib", "OBJCOPY" => "objcopy", "OBJDUMP" => "objdump", "STRIP" => "strip",
+    "PKG_CONFIG" => "pkg-config", "GCC" => "yes", "GNU_LD" => "yes", "CC_VERSION" => "$(CC) --version",
+    "optflags" => "-O3 -fno-fast-math", "debugflags" => "", "cppflags" => "", "cxxflags" => "",
+    "warnflags" => "-Wall -Werror=implicit-function-declaration -Wno-unused-parameter -Wno-unused-value",
+    "cflags" => "$(optflags) $(debugflags) $(warnflags)", "CFLAGS" => "$(cflags) -fPIC",
+    "CXXFLAGS" => "$(optflags) $(debugflags)", "CPPFLAGS" => " $(DEFS) $(cppflags)", "DEFS" => "", "ARCH_FLAG" => "",
+    "CCDLFLAGS" => "-fPIC", "LDFLAGS" => "-L.", "DLDFLAGS" => "", "LIBS" => "-lm -lpthread", "DLDLIBS" => "-lc",
+    "LDSHARED" => "$(CC) -shared", "LDSHAREDXX" => "$(CXX) -shared", "OUTFLAG" => "-o ", "COUTFLAG" => "-o ",
+    "CSRCFLAG" => "", "CPPOUTFILE" => "-o conftest.i", "WERRORFLAG" => "-Werror", "ASMEXT" => "S",
+    "LIBPATHFLAG" => "-L%1$-s", "RPATHFLAG" => "-Wl,-rpath,%1$-s", "LIBPATHENV" => "LD_LIBRARY_PATH",
+    "INSTALL" => "install -c", "INSTALL_PROGRAM" => "$(INSTALL)", "INSTALL_SCRIPT" => "$(INSTALL)",
+    "INSTALL_DATA" => "$(INSTALL) -m 644", "MAKEDIRS" => "mkdir -p", "MKDIR_P" => "mkdir -p", "CP" => "cp",
+    "RM" => "rm -f", "RMALL" => "rm -fr", "RMDIRS" => "rmdir --ignore-fail-on-non-empty -p", "TOUCH" => "touch",
+    "MKMF_VERBOSE" => "0", "rubyarchhdrdir" => "$(rubyhdrdir)", "rubyhdrdir" => "$(kitdir)/include",
+    "sitehdrdir" => "$(sitedir)/include", "sitearchhdrdir" => "$(sitehdrdir)", "vendorhdrdir" => "$(vendordir)/include",
+    "vendorarchhdrdir" => "$(vendorhdrdir)", "LIBRUBYARG" => "$(LIBRUBYARG_SHARED)",
+    "LIBRUBYARG_STATIC" => "$(LIBRUBYARG_SHARED)",
+    "LIBRUBYARG_SHARED" => "-L$(kitdir)/lib -Wl,--push-state,--as-needed -llazuli-ruby -Wl,--pop-state"
+  }.freeze
+  private_constant :TOOLS
+
+  # Only a build asks for this, so that is when the headers are written out.
+  autoload :MAKEFILE_CONFIG, "rbconfig/kit"
+
+  def self.expand(text, config = CONFIG)
+    expanded = text.gsub(/\$\$|\$\(([^()]+)\)|\$\{([^{}]+)\}/) do |reference|
+      name = $1 || $2
+      next "$" unless name
+
+      config[name] ? expand(config[name].dup, config.except(name)) : reference
+    end
+    expanded == text ? text : text.replace(expanded)
+  end
+
+  def self.use_kit(cache)
+    settings = CONFIG.merge(TOOLS, "kitdir" => __kit_folder(cache))
+    settings.each { |name, text| CONFIG[name] = text.dup }
+    TOOLS.each_key { |name| expand(CONFIG[name], settings) }
+  end
+  private_class_method :use_kit
+  use_kit("#{ENV["XDG_CACHE_HOME"] || "#{ENV["HOME"]}/.cache"}/lazuli")
+
   def self.ruby = File.join(CONFIG["bindir"], CONFIG["ruby_install_name"])
 end
 

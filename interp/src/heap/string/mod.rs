@@ -4,6 +4,7 @@
 //! share until one of them writes. Setters here do not check for frozenness: `Cx::check_mutable` does.
 
 mod borrowing;
+mod exposure;
 mod interning;
 mod joining;
 mod snapshot;
@@ -26,6 +27,8 @@ pub struct StringCell {
     room: Cell<u32>,
     encoding: Cell<Encoding>,
     validity: Cell<Validity>,
+    /// For `exposure`: the low bits of the address at which a NUL was last put after the contents.
+    terminated_at: Cell<u16>,
     /// The buffer, or the first bytes of contents that are inline.
     buffer: Cell<Value>,
 }

@@ -15,7 +15,7 @@ const SMALL_BUFFER: usize = 1024;
 
 impl Str {
     /// The size of the buffer that this string keeps alive, or zero.
-    fn buffer_size(self) -> usize {
+    pub(super) fn buffer_size(self) -> usize {
         if !self.cell().header.has(Header::OUT_OF_LINE) {
             return 0;
         }
@@ -26,7 +26,7 @@ impl Str {
     /// Whether a String of the bytes in `range` should point into this one's buffer.
     #[inline]
     pub(super) fn is_worth_sharing(self, range: &std::ops::Range<usize>) -> bool {
-        if range.len() <= MAX_INLINE {
+        if range.len() <= MAX_INLINE || self.may_be_written_by_c() {
             return false;
         }
         if range.end < self.len() {
