@@ -21,7 +21,7 @@ pub enum Intrinsic {
     // Enumerable
     HasPlainEach, YieldsSingly, IsGivenLambda, LambdaSpreads, CountsArguments, PlainParameterCount,
     // String
-    GetByte, SetByte, ByteSize, StringIsEmpty, StringToS, StringSize,
+    GetByte, SetByte, ByteSize, StringIsEmpty, StringToS, StringSize, StringAppend,
     // Array
     ArrayAt, ArraySet, ArraySize, ArrayIsEmpty, ArrayPush, ArrayPop, ArrayFirst, ArrayLast,
     // Hash

@@ -19,6 +19,7 @@ mod backtrack;
 mod display;
 mod error;
 mod matcher;
+mod opening;
 mod options;
 mod pcre;
 mod program;

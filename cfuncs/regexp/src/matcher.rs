@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::backtrack::Machine;
+use crate::opening::Verdict;
 use crate::pcre::{Fidelity, Limits, Outcome, Scratch};
 use crate::program::Program;
 use crate::watch::Watch;
@@ -23,6 +24,9 @@ const MIN_STEPS: u32 = 32;
 
 /// In less text than this, looking for a prefix first costs more than it saves.
 const PREFIX_WORTHWHILE: usize = 64;
+
+/// Up to this many bytes are quicker to look through for a first character than PCRE2 is to call.
+const SKIMMED: usize = 16;
 
 /// Where a match may start, in bytes. An offset past the end finds nothing.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -84,6 +88,8 @@ pub struct Matcher {
     scratch: Scratch,
     /// The result of a search that PCRE2 did not finish.
     offsets: Vec<usize>,
+    /// How the last `locate` ended.
+    found: Found,
 }
 
 impl Default for Matcher {
@@ -95,7 +101,7 @@ impl Default for Matcher {
 impl Matcher {
     /// Allocates nothing until the first match.
     pub fn new() -> Self {
-        Self { scratch: Scratch::new(), offsets: Vec::new() }
+        Self { scratch: Scratch::new(), offsets: Vec::new(), found: Found::Nothing }
     }
 
     /// Whether there is a match. This never does extra work for the groups.
@@ -118,17 +124,36 @@ impl Matcher {
         search: Search,
         poll: Poll,
     ) -> Result<Option<Captures<'_>>, MatchError> {
+        Ok(self.locate(regexp, subject, search, poll)?.then(|| self.captures(regexp)))
+    }
+
+    /// The first half of `search`, which leaves a match for `captures`.
+    #[inline(always)]
+    pub fn locate(
+        &mut self,
+        regexp: &Regexp,
+        subject: Subject,
+        search: Search,
+        poll: Poll,
+    ) -> Result<bool, MatchError> {
         let program = regexp.program(subject)?;
         let mut found = self.find(program, subject, search, poll)?;
         if found == Found::InScratch && program.fidelity == Fidelity::Start {
             found = self.find_groups(program, regexp.group_count(), subject, search.offset(), poll)?;
         }
-        let offsets = match found {
-            Found::Nothing => return Ok(None),
+        self.found = found;
+        Ok(found != Found::Nothing)
+    }
+
+    /// What `locate` has just found for `regexp`.
+    #[inline(always)]
+    pub fn captures(&self, regexp: &Regexp) -> Captures<'_> {
+        let offsets = match self.found {
+            Found::Nothing => &[][..],
             Found::InScratch => self.scratch.offsets(),
             Found::InOffsets => &self.offsets,
         };
-        Ok(Some(Captures { offsets, groups: regexp.group_count() }))
+        Captures { offsets, groups: regexp.group_count() }
     }
 
     #[inline(always)]
@@ -150,10 +175,20 @@ impl Matcher {
             let Some(skipped) = skipped else { return Ok(Found::Nothing) };
             start += skipped;
             if prefix.is_whole {
-                return Ok(self.found_text(start, text));
+                return Ok(self.found_whole(start, text.len()));
             }
         }
         let tries_once = anchored || program.only_at_start;
+        if let Some(opening) = program.opening.as_ref().filter(|_| tries_once || rest.len() <= SKIMMED) {
+            let rest = &subject.bytes[start..];
+            let skipped = if tries_once { Some(0) } else { opening.first_start(rest) };
+            let Some(skipped) = skipped else { return Ok(Found::Nothing) };
+            match opening.judge(&rest[skipped..]) {
+                Verdict::Miss => return Ok(Found::Nothing),
+                Verdict::Match(len) => return Ok(self.found_whole(start + skipped, len)),
+                Verdict::Unknown => {}
+            }
+        }
         if rest.len() > FIRST_WINDOW && !tries_once {
             return self.find_in_windows(program, subject, start, FIRST_WINDOW, poll);
         }
@@ -186,10 +221,11 @@ impl Matcher {
         Ok(Found::InOffsets)
     }
 
-    #[inline]
-    fn found_text(&mut self, start: usize, text: &[u8]) -> Found {
+    /// A match with no groups.
+    #[inline(always)]
+    fn found_whole(&mut self, start: usize, len: usize) -> Found {
         self.offsets.clear();
-        self.offsets.extend([start, start + text.len()]);
+        self.offsets.extend_from_slice(&[start, start + len]);
         Found::InOffsets
     }
 
@@ -292,11 +328,12 @@ impl Matcher {
                 let Some(found) = memchr::memmem::rfind(before, text) else { return Ok(Found::Nothing) };
                 start = found;
                 if prefix.is_whole {
-                    return Ok(self.found_text(start, text));
+                    return Ok(self.found_whole(start, text.len()));
                 }
             }
             let Some(code) = program.watched_code(true).filter(|_| !program.needs_origin) else { break };
-            let Some(possible) = program.required().last_start(subject.bytes, start) else { return Ok(Found::Nothing) };
+            let possible = program.opening.as_ref().map_or(Some(start), |it| it.last_start(subject.bytes, start));
+            let Some(possible) = possible else { return Ok(Found::Nothing) };
             start = subject.char_start(possible);
             let limits = Limits { last_start: UNSET, steps: MAX_STEPS };
             match (self.scratch.run_watched(code, subject, start, limits, &watch), subject.previous(start)) {

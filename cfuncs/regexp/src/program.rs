@@ -6,6 +6,7 @@ use lazuli_text::Encoding;
 use memchr::memmem::Finder;
 
 use crate::backtrack::Bytecode;
+use crate::opening::Opening;
 use crate::pcre::{Code, Fidelity, Inlined, RepeatedScans, translate};
 use crate::required::Required;
 use crate::syntax::{Anchor, Charset, Node, Tree};
@@ -32,6 +33,8 @@ pub(crate) struct Program {
     /// No match is shorter, in bytes.
     pub min_len: usize,
     pub prefix: Option<Box<Prefix>>,
+    /// None where the bytes of one character can turn up inside others.
+    pub opening: Option<Opening>,
     /// If every match is at the end of the subject, the most bytes from its start to there.
     pub tail_len: Option<usize>,
     /// The pattern starts with `\A` or `\G`, so a search tries one position.
@@ -98,6 +101,7 @@ impl Program {
             rescans: for_pcre.root.any(&|node| scans.contains(node)),
             min_len: tree.root.min_len(),
             prefix: prefix.map(Box::new),
+            opening: bytewise.then(|| Opening::of(&tree.root, last)),
             only_at_start: starts_anchored(&tree.root),
             needs_origin,
             fidelity: if bytewise { Fidelity::of(&tree) } else { Fidelity::None },

@@ -12,8 +12,6 @@ pub(crate) struct Required {
     text: Vec<u8>,
     /// The bytes of the smallest class that every match has a member of, if it has only ASCII.
     class: Option<[bool; 256]>,
-    /// The bytes that a match can start with, unless it can be empty.
-    first: Option<[bool; 256]>,
 }
 
 struct Finder {
@@ -58,27 +56,6 @@ impl Finder {
     }
 }
 
-/// Adds the characters that `node` can start with, and tells whether it always consumes one.
-fn add_first_chars(node: &Node, ranges: &mut Vec<(u32, u32)>) -> bool {
-    match node {
-        Node::Char(code) => ranges.push((*code, *code)),
-        Node::Set(set) => ranges.extend(set.ranges()),
-        Node::Anchor(_) | Node::Look { .. } | Node::Keep => return false,
-        Node::Concat(_) | Node::Group { .. } | Node::Atomic(_) => {
-            return node.children().iter().any(|child| add_first_chars(child, ranges));
-        }
-        Node::Alt(_) | Node::Conditional { .. } => {
-            return node.children().iter().filter(|branch| !add_first_chars(branch, ranges)).count() == 0;
-        }
-        Node::Repeat { body, min, .. } => return add_first_chars(body, ranges) && *min > 0,
-        Node::Absent(_) | Node::Backref { .. } | Node::Call(_) => {
-            ranges.push((0, u32::MAX));
-            return false;
-        }
-    }
-    true
-}
-
 impl Required {
     /// For subjects in `encoding` whose codes are at most `last`.
     pub fn of(root: &Node, encoding: Encoding, last: u32) -> Self {
@@ -86,19 +63,7 @@ impl Required {
         let mut finder = Finder { encoding, alphabet, run: Vec::new(), longest: Vec::new(), smallest: None };
         finder.visit(root);
         let class = finder.smallest.map(|members| std::array::from_fn(|byte| members.contains(byte as u32)));
-        let mut ranges = Vec::new();
-        let first = add_first_chars(root, &mut ranges).then(|| {
-            let has_wide = ranges.iter().any(|range| range.1 >= 0x80);
-            let chars = Set::new(ranges);
-            std::array::from_fn(|byte| if byte < 0x80 { chars.contains(byte as u32) } else { has_wide })
-        });
-        Self { text: finder.longest, class, first }
-    }
-
-    /// The last offset up to `at` whose byte could be in the first character of a match.
-    pub fn last_start(&self, bytes: &[u8], at: usize) -> Option<usize> {
-        let Some(first) = &self.first else { return Some(at) };
-        bytes[..bytes.len().min(at + 1)].iter().rposition(|&byte| first[usize::from(byte)])
+        Self { text: finder.longest, class }
     }
 
     pub fn is_in(&self, bytes: &[u8]) -> bool {

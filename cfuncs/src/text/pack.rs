@@ -12,6 +12,9 @@ use super::string::bytes::low_word;
 use super::{OrRaise, check_writable};
 use crate::numeric::parsed_integer;
 
+/// Most results fit in this many bytes.
+const USUAL_SIZE: usize = 512;
+
 enum Failure {
     Template(lazuli_text::Error),
     Thrown(Thrown),
@@ -63,8 +66,13 @@ impl pack::Source for Elements<'_> {
         Ok(self.cx.check_halt().and_then(|()| self.cx.check_allocation(bytes))?)
     }
 
+    #[inline(always)]
     fn wrapping_integer(&mut self) -> Result<u64, Failure> {
-        Ok(low_word(self.integer()?))
+        let Some(small) = self.array.get(self.taken).and_then(Value::as_fixnum) else {
+            return Ok(low_word(self.integer()?));
+        };
+        self.taken += 1;
+        Ok(small as u64)
     }
 
     fn small_integer(&mut self) -> Result<i64, Failure> {
@@ -115,8 +123,9 @@ impl Arrays {
             raise!(cx, TypeError, "buffer must be String, not {}", cx.type_name(odd));
         }
         // Only `@` and `X` reach back into the buffer.
-        let reaches_back = template.as_bytes(cx).iter().any(|letter| b"@X".contains(letter));
-        let mut out = buffer.filter(|_| reaches_back).map_or_else(Vec::new, |it| it.as_bytes(cx).to_vec());
+        let reaches_back = buffer.is_some() && memchr::memchr2(b'@', b'X', template.as_bytes(cx)).is_some();
+        let mut out = Vec::with_capacity(USUAL_SIZE);
+        buffer.filter(|_| reaches_back).inspect(|it| out.extend_from_slice(it.as_bytes(cx)));
         let (original, template) = (template, template.snapshot(cx));
         let mut elements = Elements { cx, array: this, taken: 0, pointees: None };
         let (outcome, kept) = (pack::pack(&template, &mut elements, &mut out), elements.pointees);

@@ -68,10 +68,14 @@ exact_operations! {
     exact_shift_left => |x, count| x << usize::try_from(count).unwrap_or_default(),
 }
 
-/// Quick: the value for an immediate key, or else `fallback`, where unset stands for the Hash's default value.
+/// Quick: the value for an immediate key or a plain String, or else `fallback`, where unset stands for the Hash's default value.
 /// It notes the key's position in `hint`.
 pub extern "C" fn look_up_and_hint(cx: &mut Cx, hash: Hash, key: Value, fallback: Value, hint: &AtomicU32) -> Value {
-    let Some(position) = hash.position_of_immediate(cx, key) else {
+    let found = match key.as_str() {
+        Some(text) => hash.position_of_string_near(cx, text, hint.load(Relaxed) as usize),
+        None => hash.position_of_immediate(cx, key),
+    };
+    let Some(position) = found else {
         return if fallback == Value::UNSET && !hash.has_default_proc() { hash.default() } else { fallback };
     };
     hint.store(position as u32, Relaxed);
@@ -154,6 +158,12 @@ pub extern "C" fn method_to_send(cx: &mut Cx, receiver: Value, name: Value, may_
         .and_then(|name| cx.method_of(receiver, name))
         .filter(is_plain)
         .map_or(Value::UNSET, Gc::value)
+}
+
+/// `method_to_send` for a call whose name is the first element of its splat.
+pub extern "C" fn method_to_send_in(cx: &mut Cx, receiver: Value, splat: Value, may_be_private: usize) -> Value {
+    let name = splat.as_array().and_then(|elements| elements.get(0));
+    name.map_or(Value::UNSET, |name| method_to_send(cx, receiver, name, may_be_private))
 }
 
 /// Calls that method with the site's arguments, but for its name.

@@ -17,7 +17,7 @@ pub mod array {
 }
 
 pub mod string {
-    pub use crate::heap::string::{CHILLED, ENCODING_OFFSET, LEN_OFFSET, START_OFFSET, VALIDITY_OFFSET};
+    pub use crate::heap::string::{CHILLED, ENCODING_OFFSET, LEN_OFFSET, ROOM_OFFSET, START_OFFSET, VALIDITY_OFFSET};
 }
 
 pub mod float {

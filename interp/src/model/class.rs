@@ -85,6 +85,8 @@ pub struct ClassData {
     pub(crate) template: Cell<Option<Template>>,
     /// Until this is set, an object seen to be of this class stays so.
     has_instance_with_singleton: Cell<bool>,
+    /// A bit for each name that a search from here has been for. Many names share each bit.
+    searched_names: Cell<u64>,
 }
 
 accessors!(ClassData {
@@ -129,6 +131,7 @@ impl ClassData {
             fields: List::default(),
             template: Cell::new(None),
             has_instance_with_singleton: Cell::new(false),
+            searched_names: Cell::new(0),
         }
     }
 
@@ -142,6 +145,15 @@ impl ClassData {
 
     pub fn is_singleton(&self) -> bool {
         self.role == Role::Singleton
+    }
+
+    pub(super) fn note_search(&self, name: Sym) {
+        self.searched_names.update(|names| names | 1 << (name.index() % 64));
+    }
+
+    /// False if no search for a method of this name has passed through it, so that nothing relies on what it has.
+    pub(super) fn may_have_been_searched(&self, name: Sym) -> bool {
+        self.searched_names.get() & 1 << (name.index() % 64) != 0 || !self.dependents.borrow().is_empty()
     }
 
     /// Ruby's `<=`.
@@ -263,6 +275,10 @@ impl Cx {
         let class = self.classes.add(self.is_booting, |index| self.new_keyed(key, ClassData { index, ..data }));
         if self.classes.is_nearly_full() {
             self.interrupter.ring();
+        }
+        if self.is_booting {
+            // The interpreter's fast paths rely on core classes with no search.
+            class.searched_names.set(u64::MAX);
         }
         class.chain.replace(vec![class]);
         class.inherit(class.superclass());

@@ -102,6 +102,7 @@ impl Cx {
     /// Looks through `class`'s ancestors from position `from` on.
     #[inline(never)]
     fn search(&self, class: Class, from: usize, name: Sym) -> Option<Method> {
+        class.note_search(name);
         let ancestors = &class.ancestors;
         let (at, found) =
             (from..ancestors.len()).find_map(|at| Some((at, self.methods_of(ancestors.at(at)).get(&name)?)))?;
@@ -132,6 +133,7 @@ impl Cx {
 
     /// The builtin or primitive of this name, whatever scripts have defined since.
     pub fn find_original(&self, class: Class, name: Sym) -> Option<Method> {
+        class.note_search(name);
         let found = class.ancestors.iter().find_map(|holder| {
             let original = holder.originals.get().map_or(self.methods_of(holder), Box::as_ref).get(&name);
             holder.primitives.get(&name).or(original.filter(|method| method.is_builtin()))
@@ -157,6 +159,7 @@ impl Cx {
         name: Sym,
         mut is_wanted: impl FnMut(Class) -> bool,
     ) -> Option<Method> {
+        class.note_search(name);
         for (at, holder) in class.ancestors.iter().enumerate().skip(from) {
             // A class's refinements come before the modules that are prepended to it, and before theirs.
             let starts_here = |refined: Class| class.ancestors.get(at + refined.prepended_count()) == Some(refined);
@@ -203,6 +206,13 @@ impl Cx {
                 self.close_fast_paths(name);
             }
             self.announce(Change::Method(name));
+        }
+    }
+
+    /// `method_changed` for what one class has. Filling a new class or singleton class disturbs no caller.
+    pub(super) fn method_changed_in(&self, class: Class, name: Sym) {
+        if class.may_have_been_searched(name) || class.refined().is_some() || !self.is_defined_by_script(name) {
+            self.method_changed(name);
         }
     }
 

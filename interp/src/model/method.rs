@@ -167,7 +167,7 @@ impl Cx {
             self.symbols.entry(method.name).is_refined.set(true);
         }
         self.note_frame_use(method.name, method.frame_use.get());
-        self.method_changed(method.name);
+        self.method_changed_in(method.owner, method.name);
     }
 
     pub(crate) fn note_frame_use(&self, name: Sym, frame_use: FrameUse) {

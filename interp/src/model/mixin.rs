@@ -23,7 +23,7 @@ impl Cx {
         for added in module.chain.iter() {
             // No method is looked up while booting.
             let methods = if self.is_booting { &added.methods } else { self.methods_of(added) };
-            methods.keys().chain(added.primitives.keys()).for_each(|name| self.method_changed(name));
+            methods.keys().chain(added.primitives.keys()).for_each(|name| self.method_changed_in(class, name));
             self.constants_of(added).keys().for_each(|name| self.constant_changed(name));
             self.announce(Change::Mixed(added));
         }

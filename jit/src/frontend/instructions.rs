@@ -377,6 +377,10 @@ impl Builder<'_> {
                 self.changed(Regions::empty());
                 Some(self.constant(Value::NIL))
             }
+            Helper::HasIvar => {
+                let name = self.constant_of(values[0])?.as_symbol()?;
+                Some(self.has_ivar(name, |this| this.call_helper(helper, values)))
+            }
             Helper::HasBlock => {
                 let block = self.home_block();
                 Some(self.has_block(block))

@@ -11,6 +11,8 @@ use crate::hir::frame_state::{Form, Reason};
 use crate::hir::{Field, Id, Op, Regions, Rep, Target, Width, types};
 use crate::profile::IvarProfile;
 
+const MOST_TESTED_LAYOUTS: usize = 4;
+
 impl Builder<'_> {
     pub(super) fn layout_of(&self, object: Id) -> Option<Layout> {
         let object = self.resolve(object);
@@ -47,6 +49,16 @@ impl Builder<'_> {
         self.learn_layout(object, to);
     }
 
+    fn may_be_plain(&self, object: Id) -> bool {
+        self.key_of(object).is_none_or(|key| key.kind() == Kind::Object) && self.type_of(object).may_be(types::CELL)
+    }
+
+    fn require_plain(&mut self, object: Id, layout: Layout) {
+        let object = self.resolve(object);
+        self.require_cell(object);
+        self.require_layout(object, layout);
+    }
+
     /// Runs `fast` for each layout that the object is known or has been seen to have and that `suits`, and `slow` otherwise.
     fn by_layout(
         &mut self,
@@ -59,19 +71,14 @@ impl Builder<'_> {
         if let Some(layout) = self.layout_of(object) {
             return if suits(self, layout) { fast(self, layout) } else { slow(self) };
         }
-        let may_be_plain = self.key_of(object).is_none_or(|key| key.kind() == Kind::Object)
-            && self.type_of(object).may_be(types::CELL);
         // Among many layouts, a probe of the cache is as quick as a few tests.
-        if !may_be_plain || seen.layouts.has_overflowed {
+        if !self.may_be_plain(object) || seen.layouts.has_overflowed {
             return slow(self);
         }
         let layouts: Vec<_> =
             seen.layouts.items.iter().copied().filter(|&it| it != Layout::NONE && suits(self, it)).collect();
         let object = self.resolve(object);
-        let require = |this: &mut Self, layout| {
-            this.require_cell(object);
-            this.require_layout(object, layout);
-        };
+        let require = |this: &mut Self, layout| this.require_plain(object, layout);
         self.cases(&layouts, layouts.len() == seen.layouts.items.len(), require, fast, slow)
     }
 
@@ -143,6 +150,27 @@ impl Builder<'_> {
             this.call_quietly(Target::GetIvar(this.vm.cache(Question::GetIvar(name))), Regions::empty(), &[object])
         };
         self.by_layout(object, seen, |_, _| true, fast, slow)
+    }
+
+    /// `defined?(@name)`. It has no profile of its own, so it goes by those of the reads and writes beside it.
+    pub(super) fn has_ivar(&mut self, name: Sym, slow: impl FnOnce(&mut Self) -> Id) -> Id {
+        let object = self.get(SELF);
+        let answer = |this: &mut Self, layout| this.boolean(this.vm.slot(layout, name).is_some());
+        if let Some(layout) = self.layout_of(object) {
+            return answer(self, layout);
+        }
+        let mut layouts = Vec::new();
+        for seen in self.profile().ivars.iter().filter(|it| it.name == name && !it.layouts.has_overflowed) {
+            for &layout in &seen.layouts.items {
+                if layout != Layout::NONE && !layouts.contains(&layout) && layouts.len() < MOST_TESTED_LAYOUTS {
+                    layouts.push(layout);
+                }
+            }
+        }
+        if !self.may_be_plain(object) {
+            return slow(self);
+        }
+        self.cases(&layouts, false, |this, layout| this.require_plain(object, layout), answer, slow)
     }
 
     pub(super) fn set_ivar(&mut self, object: Id, name: Sym, seen: &IvarProfile, value: Id) -> Id {

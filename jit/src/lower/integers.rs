@@ -56,6 +56,15 @@ impl Lowering<'_, '_> {
                 let (product, overflow) = self.checked(operation, doubled, factor, is_checked);
                 (self.out.ins().iadd_imm_s(product, 1), overflow)
             }
+            // A comparison joins with its branch, which Cranelift's flag of overflow does not.
+            IntegerOp::Add | IntegerOp::Subtract
+                if is_checked && let Some(bits @ -0x4000_0000..0x4000_0000) = self.constant_of(y) =>
+            {
+                let (x, step) = (self.value(x), if operation == IntegerOp::Add { bits - 1 } else { 1 - bits });
+                let sum = self.out.ins().iadd_imm_s(x, step);
+                let wrong_way = if step < 0 { IntCC::SignedGreaterThan } else { IntCC::SignedLessThan };
+                (sum, Some(self.out.ins().icmp(wrong_way, sum, x)))
+            }
             IntegerOp::Add | IntegerOp::Subtract | IntegerOp::Xor => {
                 let (x, doubled) = (self.value(x), self.without_tag(y));
                 self.checked(operation, x, doubled, is_checked)

@@ -9,7 +9,7 @@ mod integers;
 mod nodes;
 mod slots;
 
-use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
 use cranelift_codegen::ir::types::{F64, I8, I32, I64};
 use cranelift_codegen::ir::{
     self as clif, AbiParam, BlockArg, InstBuilder, MemFlagsData, Signature, StackSlot, StackSlotData, StackSlotKind,
@@ -152,6 +152,9 @@ impl<'a, 'f> Lowering<'a, 'f> {
     fn run(mut self, exit_numbers: &[Option<u32>]) {
         self.prologue();
         for (index, block) in self.graph.blocks.iter().enumerate() {
+            if block.is_cold {
+                self.out.set_cold_block(self.blocks[index]);
+            }
             for &phi in &block.parameters {
                 self.values[phi.0 as usize] =
                     Some(self.out.append_block_param(self.blocks[index], type_of(self.graph[phi].rep)));
@@ -160,9 +163,6 @@ impl<'a, 'f> Lowering<'a, 'f> {
         for (index, block) in self.graph.blocks.iter().enumerate().filter(|(_, it)| !matches!(it.end, End::Unreachable))
         {
             self.is_cold = block.is_cold;
-            if block.is_cold {
-                self.out.set_cold_block(self.blocks[index]);
-            }
             self.out.switch_to_block(self.blocks[index]);
             block.parameters.iter().for_each(|&id| self.save(id, true));
             for &id in &block.body {
@@ -208,9 +208,14 @@ impl<'a, 'f> Lowering<'a, 'f> {
         block
     }
 
-    fn needs_attention(&mut self) -> clif::Value {
+    /// The limit of the stack, or all ones while it is rung.
+    fn alarm(&mut self) -> clif::Value {
         let address = self.word(self.graph.addresses.alarm);
-        let (limit, pointer) = (self.out.ins().load(I64, TRUSTED, address, 0), self.out.ins().get_stack_pointer(I64));
+        self.out.ins().load(I64, TRUSTED, address, 0)
+    }
+
+    fn needs_attention(&mut self) -> clif::Value {
+        let (limit, pointer) = (self.alarm(), self.out.ins().get_stack_pointer(I64));
         self.out.ins().icmp(IntCC::UnsignedLessThan, pointer, limit)
     }
 
@@ -360,9 +365,25 @@ impl<'a, 'f> Lowering<'a, 'f> {
             Op::Not => self.branch(node.arguments[0], no, yes),
             _ => {
                 let test = self.value(test);
-                self.out.ins().brif(test, yes, &[], no, &[]);
+                // Cranelift lays out the second successor first, and the earlier block should follow with no jump.
+                let is_warm = |block| !self.out.func.layout.is_cold(block);
+                let may_turn = yes < no && is_warm(yes) && is_warm(no);
+                match may_turn.then(|| self.opposite(test)).flatten() {
+                    Some(opposite) => self.out.ins().brif(opposite, no, &[], yes, &[]),
+                    None => self.out.ins().brif(test, yes, &[], no, &[]),
+                };
             }
         }
+    }
+
+    /// The negation of a comparison of words.
+    fn opposite(&mut self, test: clif::Value) -> Option<clif::Value> {
+        let flow = &self.out.func.dfg;
+        let clif::InstructionData::IntCompare { cond, args: [x, y], .. } = flow.insts[flow.value_def(test).inst()?]
+        else {
+            return None;
+        };
+        Some(self.out.ins().icmp(cond.complement(), x, y))
     }
 
     /// Goes on in a new block if `test` is `expected`, and to `otherwise` if not.

@@ -150,8 +150,10 @@ impl Lowering<'_, '_> {
         let (attends, next) = (self.new_block(true), self.new_block(false));
         let overdraft = if self.graph.is_entry_point { ROUNDS_OF_GRACE * price } else { 0 };
         self.spend_fuel(price, overdraft, attends);
-        let test = self.needs_attention();
-        self.out.ins().brif(test, attends, &[], next, &[]);
+        // A loop takes no more of the stack.
+        let alarm = self.alarm();
+        let is_rung = self.out.ins().icmp_imm_s(IntCC::SignedLessThan, alarm, 0);
+        self.out.ins().brif(is_rung, attends, &[], next, &[]);
         self.out.switch_to_block(attends);
         let unit = self.word(self.graph.addresses.unit);
         let must_exit = self.call_keeping_registers(entries::poll as _, unit, unit);

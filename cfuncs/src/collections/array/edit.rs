@@ -137,7 +137,9 @@ impl Editing {
             let Some(start) = from_start(index, this.len() + 1) else {
                 raise!(cx, IndexError, "index {index} too small for array; minimum: -{}", this.len() + 1);
             };
-            splice(cx, this, start, 0, cx.array(values))?;
+            check_index(cx, start.max(this.len()) + values.len())?;
+            this.resize(cx, start.max(this.len()), Value::NIL);
+            this.splice(cx, start..start, values);
         }
         Ok(this)
     }

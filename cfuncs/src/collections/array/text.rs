@@ -23,7 +23,9 @@ impl Joiner {
     }
 
     fn add(&mut self, cx: &mut Cx, value: Value) -> Result<()> {
-        let piece = if value.is_fixnum() {
+        let piece = if let Some(text) = value.as_str() {
+            text
+        } else if value.is_fixnum() {
             cx.to_s(value)?
         } else if value.as_array().is_none()
             && let Some(text) = cx.try_to_str(value)?
@@ -65,11 +67,13 @@ impl Text {
                 cx.warn_in("deprecated", "$, is set to non-nil value")?;
             }
         }
-        let text = cx.string_in(b"", Encoding::US_ASCII);
-        if !this.is_empty() {
-            let separator = separator.non_nil().map(|separator| cx.to_str(separator)).transpose()?;
-            Joiner { text, separator, has_pieces: false }.add_all(cx, this)?;
-        }
+        let separator = separator.non_nil().filter(|_| !this.is_empty()).map(|it| cx.to_str(it)).transpose()?;
+        let lens = this.as_slice(cx).iter().filter_map(|value| value.as_str()).map(Str::len);
+        let between = separator.map_or(0, |it| it.len().saturating_mul(this.len().saturating_sub(1)));
+        let least = lens.fold(between, usize::saturating_add);
+        cx.check_allocation(least)?;
+        let text = cx.string_with_capacity(least, Encoding::US_ASCII);
+        Joiner { text, separator, has_pieces: false }.add_all(cx, this)?;
         Ok(text)
     }
 }

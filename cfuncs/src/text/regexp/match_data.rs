@@ -8,7 +8,7 @@ use lazuli_interp::{
     Array, Class, Core, Cx, Encoding, FromValue, Gc, Hash, Mut, Mutable, Native, Result, Str, Thrown, Trace, Value,
     methods, raise, sym,
 };
-use lazuli_regexp::{Name, Options};
+use lazuli_regexp::{Captures, Name, Options};
 
 use super::class::{Regexps, are_equal, group_name};
 use super::{Regexp, as_regexp, escape, new_regexp};
@@ -47,13 +47,15 @@ pub fn set_last_match(cx: &Cx, found: Option<MatchData>) -> Option<Mutable<Match
 }
 
 impl MatchData {
-    /// `ranges` starts with the whole match.
-    pub(super) fn new(cx: &Cx, regexp: Gc<Regexp>, text: Str, ranges: &[Option<Range<usize>>]) -> MatchData {
-        let ends = |range: &Option<Range<usize>>| {
-            range.as_ref().map_or([Value::NIL; 2], |it| [it.start, it.end].map(|at| Value::fixnum(at as i64)))
+    #[inline(always)]
+    pub(super) fn new(cx: &Cx, regexp: Gc<Regexp>, text: Str, captures: Captures) -> MatchData {
+        let count = captures.iter().len() - 1;
+        let end = |index: usize| match captures.get(1 + index / 2) {
+            Some(group) => Value::fixnum(if index.is_multiple_of(2) { group.start } else { group.end } as i64),
+            None => Value::NIL,
         };
-        let groups = (ranges.len() > 1).then(|| cx.array_from(ranges[1..].iter().flat_map(ends)));
-        MatchData { groups, ..MatchData::plain(regexp.value(), text, ranges[0].clone().unwrap_or_default()) }
+        let groups = (count > 0).then(|| cx.array_from((0..2 * count).map(end)));
+        MatchData { groups, ..MatchData::plain(regexp.value(), text, captures.range()) }
     }
 
     pub(super) fn plain(pattern: Value, text: Str, Range { start, end }: Range<usize>) -> MatchData {

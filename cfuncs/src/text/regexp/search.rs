@@ -2,59 +2,70 @@
 
 use std::cell::RefCell;
 use std::ops::Range;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use lazuli_interp::{Core, Cx, Encoding, Gc, Mutable, Result, Str, Thrown, Validity};
-use lazuli_regexp::{MatchError, Matcher, Options, Poll, Regexp as Compiled, Search, Subject};
+use lazuli_regexp::{Captures, MatchError, Matcher, Options, Poll, Regexp as Compiled, Search, Subject};
 
 use super::{Definition, MatchData, Regexp, Regexps, pattern_error, set_last_match};
 use crate::text::checks::broken_error;
 
-/// The text of a search, with the bytes that it has throughout.
+/// What a search is asked for.
 #[derive(Clone, Copy)]
-struct Searched<'a> {
-    bytes: &'a [u8],
-    encoding: Encoding,
-    validity: Validity,
+struct Query {
+    /// The text is taken to begin here, which is at the start of a character. Offsets count from it.
+    origin: usize,
+    search: Search,
+    needs_groups: bool,
 }
 
-impl<'a> Searched<'a> {
+impl Query {
     /// `bytes` are those of `text`.
     #[inline(always)]
-    fn new(text: Str, bytes: &'a [u8]) -> Searched<'a> {
-        Searched { bytes, encoding: text.encoding(), validity: text.validity() }
+    fn ask(
+        self,
+        matcher: &mut Matcher,
+        compiled: &Compiled,
+        text: Str,
+        bytes: &[u8],
+        poll: Poll,
+    ) -> Result<bool, MatchError> {
+        // SAFETY: the validity is that of these bytes, and a well-formed text is still so from any character on.
+        let subject = unsafe { Subject::with_validity(&bytes[self.origin..], text.encoding(), text.validity()) };
+        if self.needs_groups {
+            matcher.locate(compiled, subject, self.search, poll)
+        } else {
+            matcher.is_match(compiled, subject, self.search, poll)
+        }
     }
+}
 
-    #[inline(always)]
-    fn subject(self) -> Subject<'a> {
-        // SAFETY: the validity is that of these bytes.
-        unsafe { Subject::with_validity(self.bytes, self.encoding, self.validity) }
+/// How long a search may take, counted from its first poll.
+struct Deadline {
+    own_limit: Option<Duration>,
+    began: Option<Instant>,
+}
+
+impl Deadline {
+    fn is_ahead(&mut self, cx: &Cx) -> bool {
+        let limit = self.own_limit.or(cx.state::<Regexps>().timeout.get());
+        limit.is_none_or(|limit| self.began.get_or_insert_with(Instant::now).elapsed() < limit)
     }
 }
 
 /// Whether there is a match. It allocates nothing.
 #[inline]
 pub fn is_match(cx: &mut Cx, regexp: Gc<Regexp>, text: Str, search: Search) -> Result<bool> {
-    run(
-        cx,
-        regexp,
-        text,
-        |matcher, compiled, text, poll| matcher.is_match(compiled, text.subject(), search, poll),
-        |_, _, found| found,
-    )
+    Ok(run(cx, regexp, text, |_| Query { origin: 0, search, needs_groups: false }, |_, _, _, _| ())?.is_some())
 }
 
 pub fn find(cx: &mut Cx, regexp: Gc<Regexp>, text: Str, search: Search) -> Result<Option<MatchData>> {
-    // It is too large to pass back through `run`.
-    let groups = RefCell::new(smallvec::SmallVec::<[_; 8]>::new());
-    let attempt = |matcher: &mut Matcher, compiled: &Compiled, text: Searched, poll: Poll| {
-        let captures = matcher.search(compiled, text.subject(), search, poll)?;
-        Ok(captures.map(|captures| captures.iter().for_each(|group| groups.borrow_mut().push(group))))
-    };
-    run(cx, regexp, text, attempt, |cx, text, found| found.map(|()| MatchData::new(cx, regexp, text, &groups.borrow())))
+    let query = |_: &Cx| Query { origin: 0, search, needs_groups: true };
+    run(cx, regexp, text, query, |cx, text, captures, _| MatchData::new(cx, regexp, text, captures))
 }
 
-/// Searches from `start` as if the text began there, unless it `sees_behind`. A match is left in `groups`.
+/// Searches from `start` as if the text began there, unless it `sees_behind`. It leaves a match in `groups`, and gives
+/// its end.
 #[inline]
 pub fn find_in_tail(
     cx: &mut Cx,
@@ -63,26 +74,27 @@ pub fn find_in_tail(
     start: usize,
     (is_anchored, sees_behind): (bool, bool),
     groups: &RefCell<Vec<Option<Range<usize>>>>,
-) -> Result<bool> {
-    let attempt = |matcher: &mut Matcher, compiled: &Compiled, text: Searched, poll: Poll| {
-        let Searched { bytes, encoding, validity } = text;
+) -> Result<Option<usize>> {
+    let query = |cx: &Cx| {
+        let bytes = text.as_bytes(cx);
         let is_boundary = match bytes.get(start) {
             None => start == bytes.len(),
-            Some(_) if validity == Validity::Ascii => true,
-            Some(byte) if encoding.is_utf8() => byte & 0xC0 != 0x80,
-            Some(_) => encoding.char_start(bytes, start) == start,
+            Some(_) if text.is_ascii() => true,
+            Some(byte) if text.encoding().is_utf8() => byte & 0xC0 != 0x80,
+            Some(_) => text.encoding().char_start(bytes, start) == start,
         };
         let origin = if is_boundary && !sees_behind { start } else { 0 };
-        // SAFETY: as in `subject`, and a well-formed text is still so from the start of any character.
-        let tail = unsafe { Subject::with_validity(&bytes[origin..], encoding, validity) };
         let search = if is_anchored { Search::At(start - origin) } else { Search::Forward(start - origin) };
-        let Some(captures) = matcher.search(compiled, tail, search, poll)? else { return Ok(false) };
+        Query { origin, search, needs_groups: true }
+    };
+    run(cx, regexp, text, query, |_, _, captures, origin| {
         let mut groups = groups.borrow_mut();
         groups.clear();
-        groups.extend(captures.iter().map(|group| group.map(|it| it.start + origin..it.end + origin)));
-        Ok(true)
-    };
-    run(cx, regexp, text, attempt, |_, _, found| found)
+        for group in captures.iter() {
+            groups.push(group.map(|it| it.start + origin..it.end + origin));
+        }
+        captures.range().end + origin
+    })
 }
 
 /// `find`, which also sets the caller's `$~`.
@@ -96,44 +108,54 @@ pub fn find_and_record(
     Ok(set_last_match(cx, found))
 }
 
-/// `finish` gets the string that was searched, which after an interrupt is a copy of `text`.
+/// `query` is made once no more Ruby can run. On a match, `finish` gets the string that was searched, which after an
+/// interrupt is a copy of `text`, then the groups and their origin.
 #[inline(always)]
-fn run<T, R>(
+fn run<R>(
     cx: &mut Cx,
     regexp: Gc<Regexp>,
     text: Str,
-    attempt: impl Fn(&mut Matcher, &Compiled, Searched, Poll) -> Result<T, MatchError>,
-    finish: impl Fn(&Cx, Str, T) -> R,
-) -> Result<R> {
+    query: impl FnOnce(&Cx) -> Query,
+    finish: impl FnOnce(&Cx, Str, Captures, usize) -> R,
+) -> Result<Option<R>> {
     let Definition { compiled, timeout, .. } = regexp.definition(cx)?;
     if compiled.options().contains(Options::NO_ENCODING) {
         warn_if_not_binary(cx, compiled, text)?;
     }
-    let state = cx.state::<Regexps>();
-    let mut began = None;
-    let mut has_time = || {
-        let timeout = timeout.or(state.timeout.get());
-        timeout.is_none_or(|limit| began.get_or_insert_with(Instant::now).elapsed() < limit)
+    let (query, state) = (query(cx), cx.state::<Regexps>());
+    let (mut matcher, mut deadline) =
+        (state.matcher.take().unwrap_or_default(), Deadline { own_limit: *timeout, began: None });
+    let mut poll = || !cx.interrupter.is_rung() && deadline.is_ahead(cx);
+    let searched = match query.ask(&mut matcher, compiled, text, text.as_bytes(cx), &mut poll) {
+        Ok(is_found) => Ok(is_found.then_some(text)),
+        Err(MatchError::Interrupted) if deadline.is_ahead(cx) => {
+            run_on_copy(cx, &mut matcher, compiled, text, query, &mut deadline)
+        }
+        Err(error) => Err(match_error(cx, error, compiled, text)),
     };
-    let mut matcher = state.matcher.take().unwrap_or_default();
-    let mut searched = text;
-    let mut outcome = attempt(&mut matcher, compiled, Searched::new(text, text.as_bytes(cx)), &mut || {
-        !cx.interrupter.is_rung() && has_time()
-    });
-    let mut interruption = Ok(());
-    if matches!(outcome, Err(MatchError::Interrupted)) && has_time() {
-        // An interrupt may write to the string, so start again on a copy before letting any run.
-        searched = text.copy(cx);
-        let bytes = searched.snapshot(cx);
-        let mut poll = || {
-            interruption = cx.poll();
-            interruption.is_ok() && has_time()
-        };
-        outcome = attempt(&mut matcher, compiled, Searched::new(searched, &bytes), &mut poll);
-    }
+    let found = searched.map(|searched| searched.map(|it| finish(cx, it, matcher.captures(compiled), query.origin)));
     state.matcher.set(Some(matcher));
+    found
+}
+
+/// An interrupt may write to the string, so the search starts again on a copy before it lets any run.
+#[cold]
+fn run_on_copy(
+    cx: &mut Cx,
+    matcher: &mut Matcher,
+    compiled: &Compiled,
+    text: Str,
+    query: Query,
+    deadline: &mut Deadline,
+) -> Result<Option<Str>> {
+    let copy = text.copy(cx);
+    let (bytes, mut interruption) = (copy.snapshot(cx), Ok(()));
+    let outcome = query.ask(matcher, compiled, copy, &bytes, &mut || {
+        interruption = cx.poll();
+        interruption.is_ok() && deadline.is_ahead(cx)
+    });
     interruption?;
-    outcome.map(|found| finish(cx, searched, found)).map_err(|error| match_error(cx, error, compiled, text))
+    outcome.map(|is_found| is_found.then_some(copy)).map_err(|error| match_error(cx, error, compiled, text))
 }
 
 #[cold]

@@ -101,7 +101,7 @@ impl Append {
         Ok(result)
     }
 
-    #[method("<<")]
+    #[method("<<", intrinsic = StringAppend)]
     fn append(cx: &mut Cx, this: Str, other: Value) -> Result<Str> {
         append(cx, this, other)
     }

@@ -16,10 +16,12 @@ pub fn is_space(code: u32) -> bool {
 }
 
 /// The start of the character that ends at `end`, and its code unless it is broken.
+#[inline]
 fn char_before(cx: &Cx, text: Str, end: usize) -> Option<(usize, Option<u32>)> {
     let last = end.checked_sub(1)?;
-    if is_narrow(text) {
-        return Some((last, Some(text.as_bytes(cx)[last].into())));
+    let byte = text.as_bytes(cx)[last];
+    if byte.is_ascii() && text.encoding().is_utf8() || is_narrow(text) {
+        return Some((last, Some(byte.into())));
     }
     let start = text.encoding().last_char_start(&text.as_bytes(cx)[..end]);
     Some((start, text.encoding().decode(&text.as_bytes(cx)[start..end]).map(|(code, _)| code)))

@@ -108,7 +108,7 @@ fn take(this: This, len: Option<usize>) -> Option<Range<usize>> {
 }
 
 /// On a match, the range from the scanner's place to the match's end.
-#[inline]
+#[inline(always)]
 fn search(cx: &mut Cx, this: This, pattern: Value, is_anchored: bool, advances: bool) -> Result<Option<Range<usize>>> {
     let regexp = as_regexp(pattern);
     let needle = if regexp.is_none() { Some(cx.to_str(pattern)?) } else { None };
@@ -119,11 +119,8 @@ fn search(cx: &mut Cx, this: This, pattern: Value, is_anchored: bool, advances: 
         this.touch();
     }
     let Some(rest) = text.as_bytes(cx).get(start..) else { return Ok(None) };
-    if let Some(regexp) = regexp {
-        if !find_in_tail(cx, regexp, text, start, (is_anchored, this.place.has_fixed_anchor.get()), &this.place.groups)?
-        {
-            return Ok(None);
-        }
+    let end = if let Some(regexp) = regexp {
+        find_in_tail(cx, regexp, text, start, (is_anchored, this.place.has_fixed_anchor.get()), &this.place.groups)?
     } else if let Some(needle) = needle {
         if text.common_encoding(needle).is_none() {
             return Err(cx.incompatible_encodings(text.encoding(), needle.encoding()));
@@ -135,8 +132,11 @@ fn search(cx: &mut Cx, this: This, pattern: Value, is_anchored: bool, advances: 
         };
         let Some(skipped) = found else { return Ok(None) };
         set_whole_match(this, start + skipped..start + skipped + needle.len());
-    }
-    let end = this.place.groups.borrow().first().cloned().flatten().map_or(start, |whole| whole.end.max(start));
+        Some(start + skipped + needle.len())
+    } else {
+        None
+    };
+    let Some(end) = end.map(|end| end.max(start)) else { return Ok(None) };
     note_match(this, if advances { end } else { start });
     Ok(Some(start..end))
 }

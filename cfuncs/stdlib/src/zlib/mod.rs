@@ -20,12 +20,12 @@ struct Engine {
     #[trace(unsafe_skip)]
     stream: RefCell<Stream>,
     /// About what zlib has allocated for it.
-    size: usize,
+    size: Cell<usize>,
 }
 
 impl Native for Engine {
     fn external_bytes(&self) -> usize {
-        self.size
+        self.size.get()
     }
 }
 
@@ -53,7 +53,8 @@ fn check(cx: &mut Cx, code: Code) -> Result<()> {
 
 fn new_engine(cx: &mut Cx, stream: Result<Stream, Code>) -> Result<Gc<Engine>> {
     let stream = stream.map_err(|code| failure(cx, code, None))?;
-    let engine = Engine { size: if stream.is_deflating { 264 << 10 } else { 40 << 10 }, stream: stream.into() };
+    let size = if stream.is_deflating { 264 << 10 } else { 40 << 10 };
+    let engine = Engine { size: Cell::new(size), stream: stream.into() };
     cx.heap.note_external(engine.external_bytes());
     cx.check_memory()?;
     Ok(cx.new_native(cx.find_builtin_class("Zlib::Engine").unwrap_or(cx.core(Core::Object)), engine))
@@ -154,6 +155,13 @@ impl Engines {
         let output = run_whole(cx, engine, input, Z_FINISH);
         cx.state::<Spares>().inflating.set(Some(engine));
         output
+    }
+
+    /// Frees zlib's memory now, so that a stream that is closed brings no collection nearer.
+    #[method]
+    fn release(cx: &mut Cx, this: Gc<Engine>) {
+        this.stream.borrow_mut().end();
+        cx.heap.release_external(this.size.take());
     }
 
     #[method("sync_point?")]

@@ -82,6 +82,13 @@ impl Stream {
         unsafe { reset(self.raw) }
     }
 
+    /// Frees its state. Whatever is asked of it afterwards fails with `Z_STREAM_ERROR`.
+    pub fn end(&mut self) {
+        let end = if self.is_deflating { sys::deflateEnd } else { sys::inflateEnd };
+        // SAFETY: every function of zlib refuses a stream that has no state.
+        unsafe { end(self.raw) };
+    }
+
     pub fn is_at_sync_point(&self) -> bool {
         // SAFETY: the stream is initialized for inflating, and is only read.
         !self.is_deflating && unsafe { inflateSyncPoint(self.raw) } == 1
@@ -151,12 +158,9 @@ impl Stream {
 
 impl Drop for Stream {
     fn drop(&mut self) {
-        let end = if self.is_deflating { sys::deflateEnd } else { sys::inflateEnd };
-        // SAFETY: zlib ignores a stream that was never initialized, and `raw` came from a Box.
-        unsafe {
-            end(self.raw);
-            drop(Box::from_raw(self.raw));
-        }
+        self.end();
+        // SAFETY: `raw` came from a Box.
+        drop(unsafe { Box::from_raw(self.raw) });
     }
 }
 

@@ -44,13 +44,13 @@ module Zlib
     alias ended? closed?
 
     def close
-      engine
+      engine.release
       @__engine = nil
     end
     alias end close
 
     def reset
-      engine
+      engine.release
       start
     end
 

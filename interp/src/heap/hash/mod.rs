@@ -107,8 +107,12 @@ impl Hash {
 
     #[inline]
     fn code_of(self, cx: &mut Cx, key: Value) -> Result<u64> {
-        let is_by_address = self.compares_by_identity() && key.is_cell();
-        Ok(if is_by_address { cx.hash_word(key.bits()) } else { cx.hash_code(key)? } | 1)
+        let code = match key.is_cell() {
+            false => cx.immediate_hash_code(key),
+            true if self.compares_by_identity() => cx.hash_word(key.bits()),
+            true => cx.hash_code(key)?,
+        };
+        Ok(code | 1)
     }
 
     /// The first entry with this code from probe number `*step` on.
@@ -157,6 +161,17 @@ impl Hash {
     #[inline]
     pub fn get_string(self, cx: &Cx, key: crate::Str) -> Option<Value> {
         self.position_of_string(cx, key).map(|position| self.entries()[position].value)
+    }
+
+    /// Tries `guess` before it hashes the key.
+    #[inline]
+    pub(crate) fn position_of_string_near(self, cx: &Cx, key: crate::Str, guess: usize) -> Option<usize> {
+        // A key that is not frozen may have changed since it was hashed.
+        let stored = self.entries().get(guess).and_then(|entry| entry.key.as_str()).filter(|it| it.value().is_frozen());
+        if !self.compares_by_identity() && stored.is_some_and(|stored| stored.equals(key)) {
+            return Some(guess);
+        }
+        self.position_of_string(cx, key)
     }
 
     #[inline]

@@ -130,21 +130,24 @@ impl Str {
         }
     }
 
-    /// `concat` where there is room, the encoding stays, and both are known to be valid. False otherwise.
+    /// `concat` where there is room, the encoding stays, and nothing has to be scanned. False otherwise.
     #[inline(always)]
     pub fn concat_in_place(self, other: Str) -> bool {
         let (cell, len, own, theirs) = (self.cell(), self.len(), self.known_validity(), other.known_validity());
-        let is_valid = |validity| matches!(validity, Validity::Ascii | Validity::Valid);
-        let is_simple = is_valid(own)
-            && is_valid(theirs)
-            && (self.encoding() == other.encoding()
-                || theirs == Validity::Ascii && self.encoding().is_ascii_compatible())
-            && self.has_room(len + other.len());
+        let validity = match (own, theirs) {
+            (Validity::Ascii | Validity::Valid, Validity::Ascii) => own,
+            (Validity::Ascii | Validity::Valid, Validity::Valid) if !other.is_empty() => theirs,
+            (Validity::Unknown, _) if len > 0 => own,
+            _ => return false,
+        };
+        let keeps_encoding =
+            self.encoding() == other.encoding() || theirs == Validity::Ascii && self.encoding().is_ascii_compatible();
+        let is_simple = keeps_encoding && self.has_room(len + other.len());
         if is_simple {
             // SAFETY: there is room after the contents.
             unsafe { copy_bytes(cell.start.get().add(len), other.contents()) };
             cell.len.set(len + other.len());
-            self.set_validity(if theirs == Validity::Ascii || other.is_empty() { own } else { theirs });
+            self.set_validity(validity);
         }
         is_simple
     }
@@ -176,7 +179,7 @@ impl Str {
             }
         }
         let validity = match (self.known_validity(), self.is_empty()) {
-            (_, true) if self.encoding() == other.encoding() => other.validity(),
+            (_, true) if !other.is_empty() => other.validity(),
             (own @ (Validity::Ascii | Validity::Valid), _) => match other.validity() {
                 Validity::Ascii => own,
                 _ if other.is_empty() => own,

@@ -45,7 +45,7 @@ pub fn unpack<'a, B>(
         let repeats = number.is_some() || matches!(letter, b'U' | b'w' | b'p');
         for left in (1..=if repeats { count.or_all(usize::MAX) } else { 1 }).rev() {
             let item = match number {
-                Some(number) => rest.split_off(..number.size).map(|bytes| read_number(number, bytes)),
+                Some(number) => rest.split_off(..number.size.into()).map(|bytes| read_number(number, bytes)),
                 None => read_other(directive, &mut rest)?,
             };
             let is_last = item.is_none();

@@ -24,7 +24,7 @@ impl Count {
 /// A number of fixed size.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Number {
-    pub size: usize,
+    pub size: u8,
     pub is_big_endian: bool,
     pub is_signed: bool,
     pub is_float: bool,
@@ -49,7 +49,20 @@ impl<'a> Template<'a> {
         Self { whole: template, rest: template, verb }
     }
 
+    #[inline(always)]
     pub(super) fn next_directive(&mut self) -> Result<Option<Directive>, Error> {
+        // The commonest kind is a number with nothing after its letter but another letter.
+        if let [letter, rest @ ..] = self.rest
+            && rest.first().is_none_or(u8::is_ascii_alphabetic)
+            && let Some(number) = PLAIN_NUMBERS[usize::from(*letter)]
+        {
+            self.rest = rest;
+            return Ok(Some(Directive { letter: *letter, count: Count::Absent, number: Some(number) }));
+        }
+        if self.rest.is_empty() { Ok(None) } else { self.parse_directive() }
+    }
+
+    fn parse_directive(&mut self) -> Result<Option<Directive>, Error> {
         let letter = loop {
             match self.rest.split_off_first() {
                 None => return Ok(None),
@@ -74,7 +87,7 @@ impl<'a> Template<'a> {
         }
         let count = self.count()?;
         let number = number(letter, is_native, is_big_endian.unwrap_or(cfg!(target_endian = "big")));
-        if number.is_none() && !b"aAZbBhHUwmMuxX@pP".contains(&letter) {
+        if number.is_none() && !takes_no_number(letter) {
             return Err(self.unknown(letter));
         }
         Ok(Some(Directive { letter, count, number }))
@@ -113,7 +126,22 @@ impl<'a> Template<'a> {
     }
 }
 
-fn number(letter: u8, is_native: bool, chosen_order: bool) -> Option<Number> {
+fn takes_no_number(letter: u8) -> bool {
+    matches!(letter.to_ascii_lowercase(), b'a' | b'b' | b'h' | b'm' | b'p' | b'u' | b'x')
+        || matches!(letter, b'Z' | b'w' | b'@')
+}
+
+/// What each letter means with no modifier.
+static PLAIN_NUMBERS: [Option<Number>; 256] = {
+    let (mut table, mut letter) = ([None; 256], 0);
+    while letter < table.len() {
+        table[letter] = number(letter as u8, false, cfg!(target_endian = "big"));
+        letter += 1;
+    }
+    table
+};
+
+const fn number(letter: u8, is_native: bool, chosen_order: bool) -> Option<Number> {
     let (size, is_big_endian) = match letter {
         b'c' | b'C' => (1, chosen_order),
         b's' | b'S' => (2, chosen_order),
@@ -130,5 +158,10 @@ fn number(letter: u8, is_native: bool, chosen_order: bool) -> Option<Number> {
         _ => return None,
     };
     let is_signed = matches!(letter, b'c' | b's' | b'i' | b'l' | b'q' | b'j');
-    Some(Number { size, is_big_endian, is_signed, is_float: matches!(letter.to_ascii_lowercase(), b'd'..=b'g') })
+    Some(Number {
+        size: size as u8,
+        is_big_endian,
+        is_signed,
+        is_float: matches!(letter.to_ascii_lowercase(), b'd'..=b'g'),
+    })
 }

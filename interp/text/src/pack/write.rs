@@ -95,7 +95,7 @@ fn write_number<S: Source>(number: Number, source: &mut S, out: &mut Vec<u8>) ->
     let ordered = if number.is_big_endian { (bits << (64 - 8 * number.size)).swap_bytes() } else { bits };
     // A copy of fixed size is one store.
     out.extend_from_slice(&ordered.to_le_bytes());
-    out.truncate(out.len() - 8 + number.size);
+    out.truncate(out.len() - 8 + usize::from(number.size));
     Ok(())
 }
 

@@ -1,19 +1,17 @@
-//! Array and String.
+//! Array.
 
 use lazuli_interp::abi::argument::FIXNUM;
-use lazuli_interp::abi::{ClassKey, Encoding, Header, Intrinsic, Kind, Opcode, Validity, Value, array, string};
+use lazuli_interp::abi::{ClassKey, Header, Intrinsic, Kind, Opcode, Value, array};
 
 use super::{ANYTHING, Operands, Specialization, with};
 use crate::frontend::{Builder, DEAD};
 use crate::hir::frame_state::Reason;
 use crate::hir::types::Type;
-use crate::hir::{Arithmetic, Field, Function, Id, Op, Regions, Relation, Rep, Target, Width};
+use crate::hir::{Arithmetic, Field, Function, Id, Op, Regions, Relation, Rep, Target};
 use crate::runtime::function;
 
 /// A virtual Array up to this length is indexed by comparisons, as in `[a, b].max`.
 const MAX_SELECTED: usize = 4;
-
-const QUICKLY_SCANNED_BYTES: i64 = 2048;
 
 impl<'b> Builder<'b> {
     pub(super) fn collection_intrinsic<'a>(
@@ -87,7 +85,7 @@ impl<'b> Builder<'b> {
     }
 
     /// An index from the start, and whether it is inside `length`. With `may_be_negative` false, a negative one is outside.
-    fn position(&mut self, index: Id, length: Id, may_be_negative: bool) -> (Id, Id) {
+    pub(super) fn position(&mut self, index: Id, length: Id, may_be_negative: bool) -> (Id, Id) {
         let zero = self.fixnum(0);
         let from_end = |this: &mut Self| this.integer_operator(Intrinsic::Add, length, index);
         let index = if self.integer_in(index).is_some_and(i64::is_negative) {
@@ -102,7 +100,13 @@ impl<'b> Builder<'b> {
     }
 
     /// `read` at a position that is inside. Outside gives nil if `may_miss`, and fails a check otherwise.
-    fn read_inside(&mut self, index: Id, length: Id, may_miss: bool, read: impl FnOnce(&mut Self, Id) -> Id) -> Id {
+    pub(super) fn read_inside(
+        &mut self,
+        index: Id,
+        length: Id,
+        may_miss: bool,
+        read: impl FnOnce(&mut Self, Id) -> Id,
+    ) -> Id {
         let (index, is_inside) = self.position(index, length, may_miss);
         if may_miss {
             return self.choose(is_inside, |this| read(this, index), |this| this.constant(Value::NIL));
@@ -209,89 +213,5 @@ impl<'b> Builder<'b> {
             this.move_buffer_unless(can_wait, function!(array_trim), array);
             last
         })
-    }
-
-    fn string_intrinsic<'a>(&mut self, intrinsic: Intrinsic, operands: &Operands) -> Option<Specialization<'a, 'b>> {
-        use Intrinsic::{ByteSize, GetByte, SetByte, StringIsEmpty, StringSize};
-        let text = match intrinsic {
-            ByteSize | StringSize | StringIsEmpty | GetByte => self.for_reading(operands.this),
-            SetByte => self.tagged(operands.this),
-            _ => return None,
-        };
-        let may_miss = self.is_careful();
-        match (intrinsic, operands.values) {
-            (ByteSize, []) => with([0; 2], move |it| it.byte_size(text)),
-            (StringSize, []) => with([0; 2], move |it| {
-                let validity = it.get_word(Field::Raw(Width::I8, string::VALIDITY_OFFSET), text);
-                let is_ascii = it.equals_word(validity, Validity::Ascii as u8);
-                it.check(is_ascii, Reason::Operand);
-                it.byte_size(text)
-            }),
-            (StringIsEmpty, []) => with([0; 2], move |it| {
-                let (size, zero) = (it.byte_size(text), it.fixnum(0));
-                it.compare(Relation::Equal, size, zero)
-            }),
-            (GetByte, &[index]) => with([FIXNUM, 0], move |it| it.get_byte(text, index, may_miss)),
-            (SetByte, &[index, byte]) => with([FIXNUM; 2], move |it| it.set_byte(text, index, byte)),
-            _ => None,
-        }
-    }
-
-    fn byte_size(&mut self, text: Id) -> Id {
-        let size = self.get_word(Field::StringLength, text);
-        self.tag(size)
-    }
-
-    fn byte_place(&mut self, text: Id, index: Id) -> [Id; 2] {
-        [self.get_word(Field::StringStart, text), self.untag(index)]
-    }
-
-    fn get_byte(&mut self, text: Id, index: Id, may_miss: bool) -> Id {
-        self.require_key(index, ClassKey::FIXNUM);
-        let size = self.byte_size(text);
-        self.read_inside(index, size, may_miss, |this, index| {
-            let place = this.byte_place(text, index);
-            let byte = this.emit(Op::Get(Field::Byte), Rep::Word, &place);
-            this.tag(byte)
-        })
-    }
-
-    /// ASCII in place of ASCII changes no validity. A short String forgets it anyway, so that further writes test one byte.
-    fn update_validity(&mut self, text: Id, size: Id, place: [Id; 2], byte: Id) {
-        let read = |this: &mut Self, base, offset| this.get_word(Field::Raw(Width::I8, offset), base);
-        let validity = read(self, text, string::VALIDITY_OFFSET);
-        let is_unknown = self.equals_word(validity, Validity::Unknown as u8);
-        let known = self.branch(is_unknown, true);
-        let unknown = std::mem::replace(&mut self.state, known);
-
-        // Each of these is zero if the validity can stay. In other encodings, such a byte may be part of a character.
-        let (old, encoding) =
-            (self.emit(Op::Get(Field::Byte), Rep::Word, &place), read(self, text, string::ENCODING_OFFSET));
-        let both = self.binary(Arithmetic::Or, old, byte);
-        let high_bit = self.with_word(Arithmetic::And, both, 0x80);
-        let not_ascii = self.with_word(Arithmetic::Xor, validity, Validity::Ascii as i64);
-        let not_utf8 = self.with_word(Arithmetic::Xor, encoding, Encoding::UTF_8.index() as i64);
-        let neither = self.binary(Arithmetic::Min, not_ascii, not_utf8);
-        let obstacles = self.binary(Arithmetic::Or, high_bit, neither);
-
-        let (limit, forgotten) =
-            (self.constant(Value::fixnum(QUICKLY_SCANNED_BYTES)), self.word(Validity::Unknown as u8));
-        let (can_stay, is_long) = (self.equals_word(obstacles, 0), self.compare(Relation::Less, limit, size));
-        let if_long = self.emit(Op::Select, Rep::Word, &[can_stay, validity, forgotten]);
-        let updated = self.emit(Op::Select, Rep::Word, &[is_long, if_long, forgotten]);
-        self.set(Field::Raw(Width::I8, string::VALIDITY_OFFSET), &[text], updated);
-        self.join_with(DEAD, vec![(unknown, DEAD)]);
-    }
-
-    fn set_byte(&mut self, text: Id, index: Id, byte: Id) -> Id {
-        [index, byte].into_iter().for_each(|number| self.require_key(number, ClassKey::FIXNUM));
-        self.require_no_flags(text, Header::FROZEN | Header::SHARED | string::CHILLED);
-        let size = self.byte_size(text);
-        let (index, is_inside) = self.position(index, size, self.is_careful());
-        self.check(is_inside, Reason::Index);
-        let (place, word) = (self.byte_place(text, index), self.untag(byte));
-        self.update_validity(text, size, place, word);
-        self.set(Field::Byte, &place, word);
-        byte
     }
 }

@@ -110,19 +110,14 @@ impl<'b> Builder<'b> {
         let (key, builtin) = (operands.key, operands.builtin);
         let call = move |this: &mut Self, values: &[Id]| {
             let mut values = values.to_vec();
-            // A String key is compared by its contents, and copied if it is stored.
-            if this.form_of(values[0]).is_some_and(|(form, _)| matches!(form, Form::Literal { .. })) {
-                let hash = this.tagged(hash);
-                this.require_no_flags(hash, BY_IDENTITY);
-                values[0] = this.for_reading(values[0]);
-            }
+            values[0] = this.key_argument(hash, values[0]);
             this.call_fast_path(&builtin.fast_paths[0], key, hash, &values)
         };
         let frozen = self.frozen_in(hash);
         let key = operands.values.first().and_then(|&key| self.constant_of(key)).filter(|key| !key.is_cell());
         let settled = frozen.zip(key).and_then(|(hash, key)| self.vm.frozen_entry(hash, key));
-        let is_hinted =
-            key.is_some_and(|key| key.as_symbol().is_some()) && !self.request.is_quick() && !self.state.is_cold;
+        let is_fixed = operands.values.first().is_some_and(|&key| self.is_fixed_key(key));
+        let is_hinted = is_fixed && !self.request.is_quick() && !self.state.is_cold;
         match (intrinsic, operands.values) {
             (Intrinsic::HashAt, [_]) | (Intrinsic::HashLookup, [_, _]) if let Some(value) = settled => {
                 with([ANYTHING; 2], move |it| it.constant(value))
@@ -152,9 +147,29 @@ impl<'b> Builder<'b> {
         }
     }
 
+    fn is_literal(&self, id: Id) -> bool {
+        matches!(self.form_of(id), Some((Form::Literal { .. }, _)))
+    }
+
+    /// Whether it is the same Symbol or plain String each time.
+    fn is_fixed_key(&self, key: Id) -> bool {
+        let is_frozen_text = self.frozen_in(key).is_some() && self.key_of(key) == Some(ClassKey::STRING);
+        self.symbol_in(key).is_some() || self.is_literal(key) || is_frozen_text
+    }
+
+    /// A String key is compared by its contents, and copied if it is stored, so a literal need not be made.
+    fn key_argument(&mut self, hash: Id, key: Id) -> Id {
+        if !self.is_literal(key) {
+            return key;
+        }
+        let hash = self.tagged(hash);
+        self.require_no_flags(hash, BY_IDENTITY);
+        self.for_reading(key)
+    }
+
     /// Hashes that are made alike have a key at the same position, which is tried first.
     fn hinted_entry(&mut self, hash: Id, key: Id, fallback: Id) -> Id {
-        let hint = Arc::default();
+        let (key, hint) = (self.key_argument(hash, key), Arc::default());
         let target = Target::HashEntry(Arc::as_ptr(&hint) as usize);
         self.tables.hints.push(hint);
         let arguments = [hash, key, fallback].map(|id| self.tagged(id));

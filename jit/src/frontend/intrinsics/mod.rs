@@ -7,6 +7,7 @@ mod hashes;
 mod integers;
 mod numbers;
 mod objects;
+mod strings;
 mod wide;
 
 pub use fast_paths::type_of_result;

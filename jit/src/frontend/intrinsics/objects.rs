@@ -18,6 +18,12 @@ use crate::runtime::function;
 /// The classes that the profile of an argument tells apart.
 const PROFILED_KEYS: [ClassKey; 4] = [ClassKey::FIXNUM, ClassKey::FLOAT, ClassKey::STRING, ClassKey::SYMBOL];
 
+/// A splat counts as one.
+fn positional_operands(call: &Call) -> usize {
+    let keywords = call.site.keywords.len() + usize::from(call.site.has(CallInfo::KEYWORD_SPLAT));
+    call.operands.1.len().saturating_sub(keywords)
+}
+
 impl<'b> Builder<'b> {
     /// These may run Ruby, so they are not attempts.
     pub(super) fn forwarding_intrinsic(
@@ -59,14 +65,11 @@ impl<'b> Builder<'b> {
         }
     }
 
-    /// Whether the name is the first of the site's own arguments, and what that finds does not depend on the place.
+    /// Whether the site's first operand has the name, and what that finds does not depend on the place.
     pub(in crate::frontend) fn can_send_by_name(&self, call: &Call) -> bool {
         let site = call.site;
-        let others = site.keywords.len()
-            + usize::from(site.has(CallInfo::SPLAT))
-            + usize::from(site.has(CallInfo::KEYWORD_SPLAT));
-        let has_own_name = call.operands.1.len() > others && call.arguments.values.first() == call.operands.1.first();
-        has_own_name
+        positional_operands(call) > 0
+            && call.arguments.values.first() == call.operands.1.first()
             && !site.code.body().is_hidden()
             && site.is_ordinary
             && !call.is_forwarded
@@ -79,7 +82,9 @@ impl<'b> Builder<'b> {
         let may_be_private = sender.builtin().is_some_and(|builtin| builtin.intrinsic == Some(Intrinsic::Send));
         let (receiver, values) = (self.tagged(call.receiver), &call.operands.1);
         let arguments = [receiver, self.tagged(values[0]), self.word(u8::from(may_be_private))];
-        let method = self.call_quick(function!(method_to_send), Regions::empty(), Type::VALUE, &arguments);
+        let is_in_splat = call.site.has(CallInfo::SPLAT) && positional_operands(call) == 1;
+        let find = if is_in_splat { function!(method_to_send_in) } else { function!(method_to_send) };
+        let method = self.call_quick(find, Regions::empty(), Type::VALUE, &arguments);
         self.count_call(call, true, true);
         self.refer_to(sender);
         let mut written = self.expose_caller(FrameUse::None);

@@ -51,6 +51,7 @@ module Zlib
       begin
         end_member
       ensure
+        @__stream&.close
         @__stream = nil
       end
       @__io
