@@ -75,7 +75,7 @@ pub trait Finder {
     /// that one wins.
     fn find(&self, cx: &mut Cx, file: &Path, built_in: Option<File>, purpose: Purpose) -> Result<Option<PathBuf>>;
 
-    /// Where else a file may be that was asked for by its absolute path.
+    /// Where else a file may be that is not at this path, or is there only for CRuby.
     fn other_places(&self, path: &Path) -> Vec<PathBuf>;
 
     fn folder_kind(&self, cx: &Cx, folder: &Path) -> FolderKind;

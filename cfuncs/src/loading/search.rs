@@ -117,12 +117,13 @@ impl Wanted {
         let built_in = library::find(cx, &place);
         if built_in.is_none()
             && let Some(extension) = &self.extension
-            && let Some(found) = folders.early_places(extension).find(|it| native::is_loadable(cx, it))
+            && let Some(found) = first_loadable(cx, folders.early_places(extension))
         {
             return Ok(Some(found));
         }
         let Some(found) = self.installed(cx, built_in, purpose)?.or(built_in.and(Some(place))) else {
-            return Ok(self.first_usable(cx, |file| folders.late_places(file).collect()));
+            let source = folders.late_places(&self.file).find(|it| is_source(cx, it));
+            return Ok(source.or_else(|| first_loadable(cx, folders.late_places(self.extension.as_ref()?))));
         };
         if purpose == Purpose::Use {
             cx.state::<Located>().0.borrow_mut().insert(self.file.clone(), found.clone());
@@ -140,19 +141,26 @@ impl Wanted {
     }
 
     fn by_absolute_path(&self, cx: &Cx) -> Option<PathBuf> {
-        let others = |file: &Path| library::finder(cx).map(|it| it.other_places(file)).unwrap_or_default();
-        self.extension.clone().filter(|it| native::is_loadable(cx, it)).or_else(|| self.first_usable(cx, others))
-    }
-
-    /// The Ruby file in any of its places, or else the extension in any of its own.
-    fn first_usable(&self, cx: &Cx, places: impl Fn(&Path) -> Vec<PathBuf>) -> Option<PathBuf> {
-        let source = places(&self.file).into_iter().find(|it| is_source(cx, it));
-        source.or_else(|| places(self.extension.as_ref()?).into_iter().find(|it| native::is_loadable(cx, it)))
+        let source = other_places(cx, &self.file).into_iter().find(|it| is_source(cx, it));
+        source.or_else(|| first_loadable(cx, self.extension.iter().cloned()))
     }
 
     pub fn find(&self, cx: &mut Cx, purpose: Purpose) -> Result<Option<PathBuf>> {
         self.on_load_path(cx).map_or_else(|| self.elsewhere(cx, purpose), |found| Ok(Some(found)))
     }
+}
+
+fn other_places(cx: &Cx, path: &Path) -> Vec<PathBuf> {
+    library::finder(cx).map(|finder| finder.other_places(path)).unwrap_or_default()
+}
+
+/// Lazuli's build of an extension stands for the one that CRuby has at any of these places.
+fn first_loadable(cx: &Cx, places: impl Iterator<Item = PathBuf>) -> Option<PathBuf> {
+    let with_others = |place: PathBuf| {
+        let others = other_places(cx, &place);
+        std::iter::once(place).chain(others)
+    };
+    places.flat_map(with_others).find(|it| native::is_loadable(cx, it))
 }
 
 /// Whether a file that a `require` has found is an extension.

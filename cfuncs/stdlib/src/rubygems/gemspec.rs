@@ -40,12 +40,17 @@ impl Gem {
     pub fn extension_folder(&self) -> Option<PathBuf> {
         let (gems, full_name) = (self.folder.parent()?, self.folder.file_name()?);
         let home = if gems.ends_with("bundler/gems") { gems } else { gems.parent()? };
-        (!field(self.text(), "extensions").is_empty()).then(|| extensions::folder(home, full_name))
+        Some(extensions::folder(home, full_name))
+    }
+
+    /// A gem that a distribution has packaged may have an extension that its gemspec does not name.
+    fn named_extension_folder(&self) -> Option<PathBuf> {
+        self.extension_folder().filter(|_| !field(self.text(), "extensions").is_empty())
     }
 
     /// Whether it has an extension that is not built for Lazuli.
     pub fn needs_build(&self) -> bool {
-        !self.is_default && self.extension_folder().is_some_and(|it| !it.join("gem.build_complete").exists())
+        !self.is_default && self.named_extension_folder().is_some_and(|it| !it.join("gem.build_complete").exists())
     }
 
     pub fn text(&self) -> &str {
@@ -61,7 +66,7 @@ impl Gem {
             if named.is_empty() {
                 named.push("lib");
             }
-            named.iter().map(|it| self.folder.join(it)).chain(self.extension_folder()).collect()
+            named.iter().map(|it| self.folder.join(it)).chain(self.named_extension_folder()).collect()
         })
     }
 }
