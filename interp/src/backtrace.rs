@@ -77,6 +77,16 @@ impl Location {
         }
     }
 
+    /// Whether it is a builtin's, in Rust or in Ruby.
+    pub fn is_builtin(&self) -> bool {
+        self.code.is_none_or(|code| code.body.is_hidden())
+    }
+
+    /// The class of its method.
+    pub fn owner(&self) -> Option<Class> {
+        self.code.map_or(self.method.map(|method| method.definer), |code| code.home().owner)
+    }
+
     pub fn label(&self, cx: &Cx) -> String {
         let mut label = String::with_capacity(48);
         self.write_label(cx, &mut label);
@@ -89,7 +99,7 @@ impl Location {
             1 => out.push_str("block in "),
             levels => out.extend(["block (", itoa::Buffer::new().format(levels), " levels) in "]),
         }
-        let owner = self.code.map_or(self.method.map(|method| method.definer), |code| code.home().owner);
+        let owner = self.owner();
         if let Some((name, mark)) = owner.and_then(qualifier) {
             out.extend([&*name, mark]);
         }

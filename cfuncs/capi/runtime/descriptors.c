@@ -24,6 +24,21 @@ void rb_io_set_nonblock(rb_io_t *file) {
     if (flags < 0 || fcntl(file->fd, F_SETFL, flags | O_NONBLOCK) < 0) rb_sys_fail_str(file->pathv);
 }
 
+/* The stream shares its position with the IO. It is unbuffered, so nothing is owed when the IO is closed. */
+FILE *rb_io_stdio_file(rb_io_t *file) {
+    if (file->stdio_file && fileno(file->stdio_file) == file->fd) return file->stdio_file;
+    const char *mode = !(file->mode & FMODE_WRITABLE) ? "r" : file->mode & FMODE_READABLE ? "r+" : "w";
+    if (file->mode & FMODE_WRITABLE) rb_io_flush(file->self);
+    file->stdio_file = fdopen(file->fd, mode);
+    if (!file->stdio_file) rb_sys_fail_str(file->pathv);
+    setvbuf(file->stdio_file, NULL, _IONBF, 0);
+    return file->stdio_file;
+}
+
+ssize_t rb_io_bufwrite(VALUE io, const void *bytes, size_t length) {
+    return NUM2SSIZET(rb_io_write(io, rb_str_new(bytes, (long)length)));
+}
+
 void rb_timespec_now(struct timespec *now) { clock_gettime(CLOCK_REALTIME, now); }
 
 static size_t bytes_for(int count) {
@@ -67,6 +82,11 @@ void rb_fd_clr(int fd, rb_fdset_t *set) {
     if (fd < set->maxfd) *word_for(fd, set) &= ~bit_for(fd);
 }
 
+void rb_fd_copy(rb_fdset_t *set, const fd_set *source, int count) {
+    rb_fd_zero(set);
+    memcpy(grown(set, count), source, bytes_for(count));
+}
+
 int rb_fd_isset(int fd, const rb_fdset_t *set) { return fd < set->maxfd && (*word_for(fd, set) & bit_for(fd)); }
 
 int rb_fd_select(int count, rb_fdset_t *read, rb_fdset_t *write, rb_fdset_t *except, struct timeval *timeout) {
@@ -96,8 +116,7 @@ int rb_thread_fd_select(int count, rb_fdset_t *read, rb_fdset_t *write, rb_fdset
 }
 
 int rb_wait_for_single_fd(int fd, int events, struct timeval *timeout) {
-    VALUE seconds = timeout ? DBL2NUM((double)timeout->tv_sec + (double)timeout->tv_usec / 1e6) : Qnil;
-    return lazuli_wait_for_descriptor(fd, events, seconds);
+    return lazuli_wait_for_descriptor(fd, events, rb_fiber_scheduler_make_timeout(timeout));
 }
 
 int rb_thread_wait_fd(int fd) { return rb_wait_for_single_fd(fd, RB_WAITFD_IN, NULL); }

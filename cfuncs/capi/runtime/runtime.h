@@ -7,7 +7,7 @@
 #define LAZULI_RUNTIME_H 1
 
 #define LAZULI_RUNTIME 1
-#include "ruby/io.h"
+#include "ruby/fiber/scheduler.h"
 #include "ruby/ractor.h"
 #include "ruby/thread.h"
 
@@ -31,6 +31,7 @@ struct call {
     size_t count;
     VALUE caught;
     VALUE outer_error;
+    VALUE iteration;
 };
 
 struct frame {

@@ -1,9 +1,11 @@
 //! Calling C from Rust. Compiled code and the interpreter enter most methods through runtime/entry.c instead.
 
 use std::cell::Cell;
+use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 
 use lazuli_interp::abi::KEYWORDS_FLAG;
+use lazuli_interp::builtin::Builtin;
 use lazuli_interp::{Block, Extension, Method, Stack, Thrown, Trace};
 
 use crate::library::{ARITIES, owner, runtime};
@@ -54,6 +56,8 @@ pub struct Call {
     caught: Cell<Value>,
     /// While there is one, `$!` as it was before.
     outer_error: Cell<Value>,
+    /// Only set if the function is a block: see `for_block`.
+    iteration: MaybeUninit<Array>,
 }
 
 /// The exception that C code has last made `$!`, and what that was before. Other C code may ask for it.
@@ -64,11 +68,20 @@ impl Extension for LastCaught {}
 
 /// In `count`: the next method that the function calls gets its block.
 const PASSES_BLOCK: usize = 1 << 63;
+const IS_BLOCK: usize = 1 << 62;
 
 impl Call {
     pub fn new(this: Value, block: Option<Block>, method: Option<Method>, has_keywords: bool) -> Call {
         let count = Cell::new(if has_keywords { KEYWORDS_FLAG } else { 0 });
-        Call { this, block, method, count, caught: Cell::new(Value::FALSE), outer_error: Cell::new(Value::NIL) }
+        Call {
+            this,
+            block,
+            method,
+            count,
+            caught: Cell::new(Value::FALSE),
+            outer_error: Cell::new(Value::NIL),
+            iteration: MaybeUninit::uninit(),
+        }
     }
 
     /// For a function that is no method and has no block.
@@ -78,6 +91,16 @@ impl Call {
 
     pub fn has_keywords(&self) -> bool {
         self.count.get() & KEYWORDS_FLAG != 0
+    }
+
+    /// `iteration` stands for the call that the block was given to. It is empty unless that is running.
+    pub fn for_block(self, iteration: Array) -> Call {
+        Call { count: Cell::new(self.count.get() | IS_BLOCK), iteration: MaybeUninit::new(iteration), ..self }
+    }
+
+    pub fn iteration(&self) -> Option<Array> {
+        // SAFETY: the flag is set together with the field.
+        (self.count.get() & IS_BLOCK != 0).then(|| unsafe { self.iteration.assume_init() })
     }
 
     pub fn pass_block_on(&self) {
@@ -150,8 +173,9 @@ fn overflow(cx: &mut Cx) -> Option<Thrown> {
 
 fn run_method(cx: &mut Cx, call: &Call, method: Method, values: &[Value]) -> Result<Value> {
     let function = Function::from_integer(method.host_function).expect("the method is an extension's");
-    let is_its_builtin = |builtin| method.builtin().is_some_and(|it| std::ptr::eq(it, builtin));
-    let arity = ARITIES.zip(&runtime().builtins).find(|(_, builtin)| is_its_builtin(*builtin)).map_or(0, |it| it.0);
+    let is_its_own =
+        |pair: &[Builtin; 2]| method.builtin().is_some_and(|it| pair.as_ptr_range().contains(&std::ptr::from_ref(it)));
+    let arity = ARITIES.zip(&runtime().builtins).find(|(_, pair)| is_its_own(pair)).map_or(0, |it| it.0);
     if let Some(thrown) = overflow(cx) {
         return Err(thrown);
     }

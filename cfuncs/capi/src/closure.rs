@@ -16,7 +16,7 @@ type Body = Box<dyn Fn(&mut Cx, Yielded) -> Result<Value>>;
 pub struct Closure {
     body: Body,
     /// The words that the body holds and that may be values.
-    kept: [Word; 4],
+    kept: [Word; 5],
 }
 
 impl Native for Closure {}

@@ -18,6 +18,8 @@ mod ruby;
 mod shims;
 mod wrapped;
 
+pub use wrapped::owned_bytes;
+
 /// Lets a VM `require` extensions.
 pub fn offer(cx: &lazuli_interp::Cx) {
     lazuli_cfuncs::loading::native::offer(cx, library::load);

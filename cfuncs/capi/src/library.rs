@@ -32,8 +32,8 @@ static RUNTIME: OnceLock<Runtime> = OnceLock::new();
 /// What Rust uses of the C library.
 pub struct Runtime {
     pub enter: unsafe extern "C" fn(&Call, Function, *const Word, usize, &mut Word) -> bool,
-    /// For each of `ARITIES`.
-    pub builtins: Vec<Builtin>,
+    /// For each of `ARITIES`: a plain method, and one that reaches its caller's variables.
+    pub builtins: Vec<[Builtin; 2]>,
     pub not_implemented: Function,
     pub allocate_builtin: Function,
 }
@@ -83,8 +83,8 @@ pub fn is_vm_thread() -> bool {
     !owner().is_null() && unsafe { &(*owner()).native_thread }.is_current()
 }
 
-fn builtin(arity: c_int, function: Entry) -> Builtin {
-    Builtin {
+fn builtins(arity: c_int, function: Entry) -> [Builtin; 2] {
+    [FrameUse::None, FrameUse::Locals].map(|frame_use| Builtin {
         class: "",
         names: &[],
         placement: Placement::Instance(Visibility::Public),
@@ -93,12 +93,12 @@ fn builtin(arity: c_int, function: Entry) -> Builtin {
         takes_keywords: false,
         function,
         effects: Effects::Any,
-        frame_use: FrameUse::None,
+        frame_use,
         is_hidden: false,
         intrinsic: None,
         returns: Returns::Anything,
         fast_paths: &[],
-    }
+    })
 }
 
 /// It is loaded from memory, so running extensions needs no file of Lazuli's.
@@ -117,7 +117,7 @@ fn open_runtime(host: &Host) -> Result<Runtime, Box<dyn Error>> {
         let entries = library.get::<unsafe extern "C" fn(&Host) -> *const Entry>(c"lazuli_start")?(host);
         let runtime = Runtime {
             enter: *library.get(c"lazuli_enter")?,
-            builtins: ARITIES.enumerate().map(|(at, arity)| builtin(arity, *entries.add(at))).collect(),
+            builtins: ARITIES.enumerate().map(|(at, arity)| builtins(arity, *entries.add(at))).collect(),
             not_implemented: *library.get(c"rb_f_notimplement")?,
             allocate_builtin: *library.get(c"lazuli_allocate_builtin")?,
         };
@@ -128,8 +128,7 @@ fn open_runtime(host: &Host) -> Result<Runtime, Box<dyn Error>> {
 }
 
 fn load_error(cx: &mut Cx, path: &Path, reason: &dyn std::fmt::Display) -> lazuli_interp::Thrown {
-    let shown = cx.string(path.as_os_str().as_encoded_bytes()).value();
-    cx.error_with(Core::LoadError, format!("{reason} - {}", path.display()), &[("path", shown)])
+    cx.error(Core::LoadError, format!("{reason} - {}", path.display()))
 }
 
 fn become_owner(cx: &mut Cx, path: &Path) -> Result<()> {

@@ -23,7 +23,8 @@ pub struct DataType {
     name: *const c_char,
     mark: Option<Function>,
     free: Option<Function>,
-    unused_functions: [Word; 3],
+    size: Option<Function>,
+    unused_functions: [Word; 2],
     pub parent: Option<&'static DataType>,
     data: Word,
     flags: Word,
@@ -231,4 +232,12 @@ pub fn finalize(cx: &mut Cx, is_exit: bool) {
     if is_exit {
         crate::api::process::run_exit_hooks(cx);
     }
+}
+
+/// The bytes that an extension says an object owns.
+pub fn owned_bytes(cx: &mut Cx, object: Value) -> Result<usize> {
+    let fields = object.downcast::<Data>().map(|it| it.read()).filter(|it| !it.data.is_null());
+    let Some((size, data)) = fields.and_then(|it| Some((it.kind?.size?, it.data))) else { return Ok(0) };
+    // SAFETY: `dsize` takes the struct.
+    unsafe { Call::detached(object).enter(cx, size, &[data as Word]) }.map(|bytes| bytes as usize)
 }

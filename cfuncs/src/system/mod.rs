@@ -23,7 +23,7 @@ pub(crate) use process::process_id;
 
 pub use crate::base::errno;
 pub use crate::base::version::{RUBY_VERSION, description};
-pub use crate::object::location::place_of;
+pub use crate::object::location::{objects as location_objects, place_of};
 
 pub(crate) fn define(cx: &mut Cx) {
     for methods in [exit::Exiting::METHODS, calls::PlainCalls::METHODS, calls::FileCalls::METHODS] {

@@ -81,6 +81,7 @@
 #define HAVE_DUP2 1
 #define HAVE_EVENTFD 1
 #define HAVE_FCNTL 1
+#define HAVE_FDATASYNC 1
 #define HAVE_FLOCK 1
 #define HAVE_FORK 1
 #define HAVE_GETTIMEOFDAY 1
@@ -89,15 +90,18 @@
 #define HAVE_ISFINITE 1
 #define HAVE_LOCALTIME_R 1
 #define HAVE_LONG_LONG 1
+#define HAVE_MALLOC_USABLE_SIZE 1
 #define HAVE_MEMMEM 1
 #define HAVE_MEMMOVE 1
 #define HAVE_MEMRCHR 1
 #define HAVE_MKTIME 1
 #define HAVE_MMAP 1
+#define HAVE_MREMAP 1
 #define HAVE_OFF_T 1
 #define HAVE_PIPE 1
 #define HAVE_PIPE2 1
 #define HAVE_POLL 1
+#define HAVE_POSIX_MEMALIGN 1
 #define HAVE_PREAD 1
 #define HAVE_PROTOTYPES 1
 #define HAVE_PWRITE 1
@@ -140,6 +144,8 @@
 #define HAVE_RB_IO_T 1
 #define HAVE_RB_SCAN_ARGS_OPTIONAL_HASH 1
 #define HAVE_TYPE_RB_DATA_TYPE_T 1
+#define NEGATIVE_TIME_T 1
+#define RUBY_VM 1
 #define RUBY_INTEGER_UNIFICATION 1
 #define USE_FLONUM 1
 

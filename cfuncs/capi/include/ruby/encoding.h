@@ -21,6 +21,10 @@ typedef rb_encoding *OnigEncoding;
 #define rb_enc_dummy_p(encoding) ((encoding)->is_dummy)
 #define rb_enc_unicode_p ONIGENC_IS_UNICODE
 
+#define rb_enc_str_asciicompat_p(string) rb_enc_asciicompat(rb_enc_get(string))
+#define rb_enc_capable(object) (rb_enc_get_index(object) >= 0)
+#define ENCODING_INLINE_MAX 127
+
 #define RB_ENCODING_GET rb_enc_get_index
 #define RB_ENCODING_GET_INLINED rb_enc_get_index
 #define RB_ENCODING_SET rb_enc_set_index
@@ -61,6 +65,17 @@ enum ruby_coderange_type {
 #define MBCLEN_NEEDMORE_P(result) ((result) < -1)
 #define MBCLEN_NEEDMORE_LEN(result) (-1 - (result))
 
+static inline char *rb_enc_right_char_head(const char *start, const char *at, const char *end, rb_encoding *encoding) {
+    char *head = rb_enc_left_char_head(start, at, end, encoding);
+    return head < at ? head + rb_enc_mbclen(head, end, encoding) : head;
+}
+
+static inline char *rb_enc_prev_char(const char *start, const char *at, const char *end, rb_encoding *encoding) {
+    return at > start ? rb_enc_left_char_head(start, at - 1, end, encoding) : NULL;
+}
+
+#define rb_enc_tolower(code, encoding) rb_tolower(code)
+#define rb_enc_toupper(code, encoding) rb_toupper(code)
 #define rb_enc_fast_mbclen rb_enc_mbclen
 #define rb_enc_codepoint(start, end, encoding) rb_enc_codepoint_len(start, end, NULL, encoding)
 #define rb_enc_code_to_mbclen rb_enc_codelen

@@ -28,12 +28,17 @@ typedef enum rb_io_event {
 } rb_io_event_t;
 #define RUBY_IO_TIMEOUT_DEFAULT Qnil
 
+enum rb_io_wait_readwrite { RB_IO_WAIT_READABLE, RB_IO_WAIT_WRITABLE };
+#define rb_readwrite_sys_fail(direction, message) rb_readwrite_syserr_fail(direction, errno, message)
+
 #define RB_IO_POINTER(io, variable) ((variable) = lazuli_open_file(io))
 #define GetOpenFile RB_IO_POINTER
 
 RUBY_SYMBOL_EXPORT_BEGIN
 int rb_io_wait_readable(int fd);
 int rb_io_wait_writable(int fd);
+FILE *rb_io_stdio_file(rb_io_t *file);
+ssize_t rb_io_bufwrite(VALUE io, const void *bytes, size_t length);
 void rb_io_set_nonblock(rb_io_t *file);
 RUBY_SYMBOL_EXPORT_END
 

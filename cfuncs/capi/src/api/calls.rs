@@ -1,13 +1,12 @@
-//! Calling Ruby: methods, blocks and Procs, and C functions as blocks.
+//! Calling methods, and looking at the arguments of the running one.
 
-use lazuli_interp::error::{Destination, Missing};
+use lazuli_interp::error::Missing;
 use lazuli_interp::{Block, Method, sym};
 
-use crate::closure::new_proc;
 use crate::prelude::*;
 
 /// If `has_keywords`, the last value is passed as keywords. The callee may keep those, so it gets a copy.
-fn with_args<T>(
+pub fn with_args<T>(
     cx: &mut Cx,
     values: &[Value],
     has_keywords: bool,
@@ -33,7 +32,7 @@ fn refuse_binding(cx: &mut Cx, method: Method) -> Result<()> {
 }
 
 #[inline]
-fn send(cx: &mut Cx, receiver: Value, name: Sym, args: Args, block: Option<Block>) -> Result<Value> {
+pub fn send(cx: &mut Cx, receiver: Value, name: Sym, args: Args, block: Option<Block>) -> Result<Value> {
     let Some(method) = cx.method_of(receiver, name) else {
         return cx.call_missing(Missing::Function, receiver, name, args, block);
     };
@@ -163,198 +162,6 @@ pub fn rb_frame_this_func(_: &mut Cx, call: &Call) -> Option<Sym> {
 
 pub fn rb_frame_callee(_: &mut Cx, call: &Call) -> Option<Sym> {
     call.method.map(|it| it.name)
-}
-
-pub fn rb_block_given_p(_: &mut Cx, call: &Call) -> bool {
-    call.block.is_some()
-}
-
-fn block_of(cx: &mut Cx, call: &Call) -> Result<Block> {
-    call.block.ok_or_else(|| cx.local_jump_error("no block given (yield)", "noreason", Value::NIL))
-}
-
-pub fn rb_need_block(cx: &mut Cx, call: &Call) -> Result<()> {
-    block_of(cx, call).map(drop)
-}
-
-pub fn rb_yield(cx: &mut Cx, call: &Call, value: Value) -> Result<Value> {
-    rb_yield_values2(cx, call, &[value][..usize::from(value != Value::UNSET)])
-}
-
-pub fn rb_yield_values2(cx: &mut Cx, call: &Call, values: &[Value]) -> Result<Value> {
-    rb_yield_values_kw(cx, call, values, false)
-}
-
-pub fn rb_yield_values_kw(cx: &mut Cx, call: &Call, values: &[Value], keywords: bool) -> Result<Value> {
-    let block = block_of(cx, call)?;
-    with_args(cx, values, keywords, |cx, args| cx.call_block(block, args, None))
-}
-
-pub fn rb_yield_splat(cx: &mut Cx, call: &Call, values: Value) -> Result<Value> {
-    let Some(values) = cx.try_to_ary(values)? else { raise!(cx, ArgumentError, "not an array") };
-    cx.with_elements(values, |cx, values| rb_yield_values2(cx, call, values))
-}
-
-pub fn rb_block_proc(cx: &mut Cx, call: &Call) -> Result<Proc> {
-    match call.block {
-        Some(block) => Ok(cx.to_proc(block)),
-        None => raise!(cx, ArgumentError, "tried to create Proc object without a block"),
-    }
-}
-
-/// A Proc that was passed with `&` stays as it is.
-pub fn rb_block_lambda(cx: &mut Cx, call: &Call) -> Result<Proc> {
-    let made = rb_block_proc(cx, call)?;
-    Ok(call.block.and_then(Block::given_proc).unwrap_or_else(|| cx.new_proc(made.callee.as_lambda())))
-}
-
-pub fn rb_proc_call(cx: &mut Cx, callee: Proc, values: Array) -> Result<Value> {
-    rb_proc_call_kw(cx, callee, values, false)
-}
-
-pub fn rb_proc_call_kw(cx: &mut Cx, callee: Proc, values: Array, keywords: bool) -> Result<Value> {
-    cx.with_elements(values, |cx, values| rb_proc_call_with_block_kw(cx, callee, values, Value::NIL, keywords))
-}
-
-pub fn rb_proc_call_with_block(cx: &mut Cx, callee: Proc, values: &[Value], block: Value) -> Result<Value> {
-    rb_proc_call_with_block_kw(cx, callee, values, block, false)
-}
-
-pub fn rb_proc_call_with_block_kw(
-    cx: &mut Cx,
-    callee: Proc,
-    values: &[Value],
-    block: Value,
-    keywords: bool,
-) -> Result<Value> {
-    let block = cx.block_from(block)?;
-    with_args(cx, values, keywords, |cx, args| cx.call_block(callee.into(), args, block))
-}
-
-/// A C function as a block that is written in the running method: it has that method's `self`, and yields to its block.
-pub fn rb_proc_new(cx: &mut Cx, call: &Call, function: Function, data: Word) -> Result<Proc> {
-    let (this, method, outer) = (call.this, call.method, call.block.map(|it| cx.to_proc(it)));
-    let kept = [data, this.bits(), method.map_or(0, |it| it.value().bits()), outer.map_or(0, |it| it.value().bits())];
-    new_proc(cx, &kept, move |cx, yielded| {
-        let this = if yielded.this == Value::UNSET { this } else { yielded.this };
-        let (args, passed) = (yielded.args, yielded.block.map_or(Value::NIL, |it| cx.to_proc(it).value()));
-        let call = Call::new(this, outer.map(Block::from), method, args.keywords().is_some());
-        let first = args.first().copied().unwrap_or(Value::NIL);
-        // SAFETY: those are the arguments of a block's function.
-        unsafe {
-            call.enter_for_value(
-                cx,
-                function,
-                &[first.bits(), data, args.len() as Word, args.as_ptr() as Word, passed.bits()],
-            )
-        }
-    })
-}
-
-/// What `rb_iter_break` unwinds to: the nearest call that was given a C function as its block.
-const BREAK_TAG: Value = Value::UNSET;
-
-fn landing_break(cx: &mut Cx, outcome: Result<Value>) -> Result<Value> {
-    outcome.or_else(|thrown| match cx.pending_jump() {
-        Some(jump) if matches!(jump.destination, Destination::Catch(BREAK_TAG)) => {
-            cx.take_thrown(thrown);
-            Ok(jump.result())
-        }
-        _ => Err(thrown),
-    })
-}
-
-pub fn rb_iter_break(cx: &mut Cx) -> Result<Never> {
-    rb_iter_break_value(cx, Value::NIL)
-}
-
-pub fn rb_iter_break_value(cx: &mut Cx, value: Value) -> Result<Never> {
-    Err(cx.jump(Destination::Catch(BREAK_TAG), value))
-}
-
-pub fn rb_block_call(
-    cx: &mut Cx,
-    call: &Call,
-    receiver: Value,
-    name: Sym,
-    values: &[Value],
-    function: Option<Function>,
-    data: Word,
-) -> Result<Value> {
-    rb_block_call_kw(cx, call, receiver, name, values, function, data, false)
-}
-
-#[expect(clippy::too_many_arguments, reason = "they are CRuby's")]
-pub fn rb_block_call_kw(
-    cx: &mut Cx,
-    call: &Call,
-    receiver: Value,
-    name: Sym,
-    values: &[Value],
-    function: Option<Function>,
-    data: Word,
-    keywords: bool,
-) -> Result<Value> {
-    let block = match function {
-        Some(function) => Some(rb_proc_new(cx, call, function, data)?.into()),
-        None => call.block,
-    };
-    let outcome = with_args(cx, values, keywords, |cx, args| send(cx, receiver, name, args, block));
-    if function.is_some() { landing_break(cx, outcome) } else { outcome }
-}
-
-/// Runs `iterate` with a C function as its block, which the first method that it calls gets.
-pub fn rb_iterate(
-    cx: &mut Cx,
-    call: &Call,
-    iterate: Function,
-    subject: Word,
-    function: Function,
-    data: Word,
-) -> Result<Value> {
-    let inner = Call::new(call.this, Some(rb_proc_new(cx, call, function, data)?.into()), call.method, false);
-    inner.pass_block_on();
-    // SAFETY: it takes one word.
-    let outcome = unsafe { inner.enter_for_value(cx, iterate, &[subject]) };
-    landing_break(cx, outcome)
-}
-
-pub fn rb_each(cx: &mut Cx, call: &Call, receiver: Value) -> Result<Value> {
-    cx.send(receiver, sym::EACH, Args::new(&[]), call.block)
-}
-
-pub fn rb_enumeratorize(cx: &mut Cx, call: &Call, receiver: Value, name: Value, values: &[Value]) -> Result<Value> {
-    rb_enumeratorize_with_size(cx, call, receiver, name, values, None)
-}
-
-pub fn rb_enumeratorize_with_size(
-    cx: &mut Cx,
-    call: &Call,
-    receiver: Value,
-    name: Value,
-    values: &[Value],
-    size: Option<Function>,
-) -> Result<Value> {
-    rb_enumeratorize_with_size_kw(cx, receiver, name, values, size, call.has_keywords())
-}
-
-pub fn rb_enumeratorize_with_size_kw(
-    cx: &mut Cx,
-    receiver: Value,
-    name: Value,
-    values: &[Value],
-    size: Option<Function>,
-    keywords: bool,
-) -> Result<Value> {
-    let measure = |size: Function| {
-        new_proc(cx, &[], move |cx, yielded| {
-            let words: Vec<_> = yielded.args.iter().map(|it| it.bits()).collect();
-            // SAFETY: it gets the receiver, the arguments and the Enumerator.
-            unsafe { Call::detached(yielded.args[0]).enter_for_value(cx, size, &words) }
-        })
-    };
-    let size = size.map(measure).transpose()?.map_or(Value::NIL, Proc::value);
-    ruby::call(cx, ruby::ENUMERATOR, &[receiver, name, cx.array(values).value(), Value::bool(keywords), size])
 }
 
 pub fn rb_error_arity(cx: &mut Cx, given: c_int, least: c_int, most: c_int) -> Result<Never> {

@@ -56,3 +56,12 @@ def rb_path_to_class(path)
     Module === found ? found : raise(TypeError, "#{path} does not refer to class/module")
   end
 end
+
+# (VALUE[], VALUE) -> VALUE
+def rb_mod_module_exec(arguments, klass, &block) = klass.__module_exec(*arguments, &block)
+
+# (VALUE, ID) -> VALUE
+def rb_autoload_p(klass, name) = klass.__autoload?(name)
+
+# (VALUE, ID) -> void
+def rb_remove_method_id(klass, name) = klass.__remove_method(name)

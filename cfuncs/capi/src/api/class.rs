@@ -68,6 +68,15 @@ pub fn rb_class_new(cx: &mut Cx, superclass: Value) -> Result<Class> {
     cx.check_inheritable(superclass).map(|superclass| cx.new_class(Some(superclass)))
 }
 
+/// The class gets its name from the constant that it is put in.
+pub fn rb_define_class_id(cx: &mut Cx, _: Id, superclass: Value) -> Result<Class> {
+    rb_class_new(cx, if superclass == Value::FALSE { cx.core(Core::Object).value() } else { superclass })
+}
+
+pub fn rb_define_module_id(cx: &Cx, _: Id) -> Class {
+    rb_module_new(cx)
+}
+
 pub fn rb_module_new(cx: &Cx) -> Class {
     cx.new_module(cx.core(Core::Module))
 }
@@ -115,14 +124,15 @@ fn define(
     if function == runtime().not_implemented {
         return Ok(());
     }
-    let method = cx.new_method(owner, name, MethodBody::Builtin(&runtime().builtins[at]), visibility);
+    let builtin = &runtime().builtins[at][usize::from(cx.state::<Loading>().reaches_locals.get())];
+    let method = cx.new_method(owner, name, MethodBody::Builtin(builtin), visibility);
     cx.warn_of_redefinition(owner, name)?;
-    cx.add_method(cx.copy_method(method, |entry| entry.host_function = function.to_integer()))?;
-    // Set afterwards, so that it holds for the calls that reach this method and not for all of its name.
-    if let Some(added) = cx.methods_of(owner).get(&name).filter(|_| cx.state::<Loading>().reaches_locals.get()) {
-        added.frame_use.set(FrameUse::Locals);
+    // What a method needs when it is added holds for every call of its name whose callee is not known. That would slow
+    // the whole program if the name is a common one.
+    if cx.method_version(name) != 0 {
+        method.frame_use.set(FrameUse::None);
     }
-    Ok(())
+    cx.add_method(cx.copy_method(method, |entry| entry.host_function = function.to_integer()))
 }
 
 pub fn rb_define_method_id(cx: &mut Cx, class: Class, name: Sym, function: Function, arity: c_int) -> Result<()> {
@@ -278,6 +288,7 @@ pub fn lazuli_allocate_builtin(cx: &mut Cx, class: Class) -> Result<Value> {
     }
 }
 
+/// C: rb_struct_alloc_noinit
 pub fn rb_obj_alloc(cx: &mut Cx, class: Class) -> Result<Value> {
     safepoint(cx);
     cx.allocate(class)

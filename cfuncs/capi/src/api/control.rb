@@ -48,3 +48,14 @@ def rb_cmperr(left, right)
 end
 
 def rb_make_backtrace = Kernel.__caller(0)
+
+# (VALUE) -> noreturn
+def rb_exc_fatal(error) = raise(error)
+
+# (const char *, const char *) -> noreturn
+def rb_invalid_str(text, kind) = raise(ArgumentError, "invalid string for #{kind}: #{text.inspect}")
+
+# (int, int, const char *) -> noreturn
+def rb_readwrite_syserr_fail(direction, code, message)
+  __rb_mod_syserr_fail(direction == 1 ? IO::WaitWritable : IO::WaitReadable, code, message)
+end

@@ -164,7 +164,7 @@ pub fn rb_ensure(
 }
 
 pub fn rb_catch_obj(cx: &mut Cx, call: &Call, tag: Value, body: Function, data: Word) -> Result<Value> {
-    let block = super::calls::rb_proc_new(cx, call, body, data)?;
+    let block = super::blocks::rb_proc_new(cx, call, body, data)?;
     ruby::call_with(cx, ruby::CATCHING, &[tag], Some(block.into()))
 }
 
@@ -228,6 +228,11 @@ pub fn rb_eval_string(cx: &mut Cx, source: &CStr) -> Result<Value> {
 pub fn rb_eval_string_protect(cx: &mut Cx, call: &Call, source: &CStr, state: Option<&mut c_int>) -> Word {
     let outcome = rb_eval_string(cx, source).map(Value::bits);
     protected(cx, call, outcome, state)
+}
+
+pub fn rb_load_protect(cx: &mut Cx, call: &Call, path: Value, wraps: bool, state: Option<&mut c_int>) {
+    let outcome = ruby::call(cx, ruby::RB_LOAD, &[path, Value::bool(wraps)]).map(Value::bits);
+    protected(cx, call, outcome, state);
 }
 
 pub fn rb_sourcefile(cx: &mut Cx) -> *const c_char {

@@ -87,3 +87,11 @@ def rb_define_dummy_encoding(_name) = raise(NotImplementedError, "rb_define_dumm
 
 # (const char *, const char *) -> int
 def rb_enc_alias(_name, _original) = raise(NotImplementedError, "rb_enc_alias is not implemented")
+
+# (VALUE) -> void
+def rb_enc_set_default_external(encoding) = Encoding.default_external = encoding
+
+# (VALUE) -> void
+def rb_enc_set_default_internal(encoding) = Encoding.default_internal = encoding
+
+def rb_locale_charmap(_receiver) = Encoding.__locale_charmap

@@ -25,6 +25,8 @@ pub struct OpenFile {
     path: Value,
     fd: c_int,
     mode: c_int,
+    /// For `rb_io_stdio_file`.
+    stdio_file: usize,
 }
 
 #[derive(Default, Trace)]
@@ -80,7 +82,7 @@ pub fn lazuli_open_file(cx: &mut Cx, value: Value) -> Result<*mut OpenFile> {
     let description = known.unwrap_or_else(|| cx.new_native(cx.core(Core::Object), Description::default()));
     cx.init_ivar(io.value(), name, description.value());
     description.touch();
-    description.0.set(OpenFile { io: io.value(), path: io.settings.get().path, fd, mode });
+    description.0.set(OpenFile { io: io.value(), path: io.settings.get().path, fd, mode, ..description.0.get() });
     Ok(description.0.as_ptr())
 }
 
@@ -98,6 +100,14 @@ pub fn rb_io_check_readable(cx: &mut Cx, file: &mut OpenFile) -> Result<()> {
 pub fn rb_io_check_writable(cx: &mut Cx, file: &mut OpenFile) -> Result<()> {
     let io = to_io(cx, file.io)?;
     stream::for_writing(cx, io).map(drop)
+}
+
+pub fn rb_io_synchronized(cx: &mut Cx, file: &mut OpenFile) -> Result<()> {
+    to_io(cx, file.io).map(|io| stream::change_settings(io, |settings| settings.is_sync = true))
+}
+
+pub fn rb_io_get_write_io(cx: &mut Cx, io: Value) -> Result<Value> {
+    to_io(cx, io).map(|io| io.writer.get().unwrap_or(io).value())
 }
 
 pub fn rb_io_read_pending(cx: &mut Cx, file: &mut OpenFile) -> Result<bool> {

@@ -3,10 +3,12 @@
 //! Those that are called often, or that take pointers, are in Rust. Those that only call builtins are in Ruby.
 
 pub mod array;
+pub mod blocks;
 pub mod calls;
 pub mod class;
 pub mod control;
 pub mod data;
+pub mod debug;
 pub mod encoding;
 pub mod gc;
 pub mod hash;

@@ -7,7 +7,9 @@ def rb_obj_id(object) = object.__send__(:__id__)
 def rb_obj_method(object, name) = object.__method(name)
 def rb_obj_instance_variables(object) = object.__instance_variables
 def rb_obj_remove_instance_variable(object, name) = object.__remove_instance_variable(name)
-def rb_obj_singleton_methods(object) = object.__singleton_methods
+
+# (VALUE[], VALUE) -> VALUE
+def rb_obj_singleton_methods(arguments, object) = object.__singleton_methods(*arguments)
 
 # (VALUE, ID) -> int
 def rb_obj_method_arity(object, name) = object.__method(name).arity
@@ -85,3 +87,8 @@ def lazuli_data_define(superclass, members)
 
   Data.__method(:define).unbind.bind_call(superclass, *members)
 end
+
+def rb_struct_alloc(klass, values) = klass.__send__(:new, *values)
+def rb_check_to_float(object) = (Float(object) if Numeric === object)
+def rb_obj_is_fiber(object) = Fiber === object
+def rb_memory_id(object) = __rb_obj_id(object)

@@ -6,6 +6,7 @@ use crate::prelude::*;
 use crate::wrapped::{Data, Wrapped};
 
 const FREEZE: Word = 1 << 11;
+const SINGLETON: Word = 1 << 13;
 
 pub fn rb_class_of(cx: &Cx, object: Value) -> Class {
     cx.lookup_class(object)
@@ -65,7 +66,8 @@ pub fn rb_error_frozen_object(cx: &mut Cx, object: Value) -> Result<Never> {
 }
 
 pub fn lazuli_flags(object: Value) -> Word {
-    let own = object.downcast::<Data>().map_or(0, |it| it.read().flags);
+    let is_singleton = object.downcast::<ClassData>().is_some_and(|it| it.is_singleton());
+    let own = object.downcast::<Data>().map_or(if is_singleton { SINGLETON } else { 0 }, |it| it.read().flags);
     if object.is_cell() && object.is_frozen() { own | FREEZE } else { own }
 }
 

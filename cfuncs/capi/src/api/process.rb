@@ -1,17 +1,22 @@
-# The process, and trace points.
+# The process.
 
 def before_exit(&block) = Kernel.__at_exit(&block)
 
 def rb_last_status_get = Process.__last_status
 
-def trace_point(bits, &block)
-  names = %i[line class end call return c_call c_return raise b_call b_return thread_begin thread_end fiber_switch
-             script_compiled rescue]
-  raise NotImplementedError, "the collector's events are not implemented" if bits >> names.size != 0
+def rb_get_argv = ARGV
 
-  TracePoint.new(*names.select.with_index { |_, at| bits[at] == 1 }, &block)
-end
+# (const char *) -> void
+def rb_provide(feature) = $LOADED_FEATURES << feature
 
-def rb_tracepoint_enable(point) = point.enable
-def rb_tracepoint_disable(point) = point.disable
-def rb_tracepoint_enabled_p(point) = point.enabled?
+# (const char *) -> void
+def rb_write_error(text) = $stderr.__send__(:write, text)
+
+# (VALUE[]) -> int
+def rb_spawn(arguments) = Process.__spawn(*arguments)
+
+# (int) -> VALUE
+def rb_detach_process(pid) = Process.__detach(pid)
+
+# (int, int) -> VALUE
+def rb_process_status_wait(pid, flags) = Process::Status.__wait(pid, flags)

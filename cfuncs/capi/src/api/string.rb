@@ -51,3 +51,12 @@ def rb_reg_last_match(match) = match && match[0]
 def rb_reg_match_pre(match) = match&.pre_match
 def rb_reg_match_post(match) = match&.post_match
 def lazuli_regexp_source(regexp) = regexp.__source
+def rb_reg_match_last(match) = match&.captures&.compact&.last
+
+# (VALUE, VALUE, long, bool) -> long
+def rb_reg_search(regexp, string, start, is_backwards)
+  string.__send__(is_backwards ? :byterindex : :byteindex, regexp, start) || -1
+end
+
+# (char[], char[], rb_encoding *) -> long
+def rb_memsearch(wanted, text, _encoding) = text.byteindex(wanted) || -1

@@ -105,6 +105,6 @@ pub fn rb_thread_create(cx: &mut Cx, function: Function, data: *mut c_void) -> R
 }
 
 pub fn rb_fiber_new(cx: &mut Cx, function: Function, data: Word) -> Result<Value> {
-    let body = super::calls::rb_proc_new(cx, &Call::detached(cx.main), function, data)?;
+    let body = super::blocks::rb_proc_new(cx, &Call::detached(cx.main), function, data)?;
     ruby::call_with(cx, ruby::NEW_FIBER, &[], Some(body.into()))
 }

@@ -10,8 +10,8 @@ pub fn define(cx: &mut Cx) -> Result<()> {
 #[methods("Kernel")]
 impl Inspection {
     #[method(primitive)]
-    fn space_size(cx: &Cx, _: Value, object: Value) -> usize {
-        cx.footprint(object)
+    fn space_size(cx: &mut Cx, _: Value, object: Value) -> Result<usize> {
+        Ok(cx.footprint(object) + lazuli_extensions::owned_bytes(cx, object)?)
     }
 
     #[method(primitive)]

@@ -65,6 +65,7 @@ PRINTF_ARGS(void rb_warn(const char *format, ...), 1, 2);
 PRINTF_ARGS(void rb_warning(const char *format, ...), 1, 2);
 PRINTF_ARGS(void rb_category_warn(rb_warning_category_t category, const char *format, ...), 2, 3);
 PRINTF_ARGS(void rb_category_warning(rb_warning_category_t category, const char *format, ...), 2, 3);
+#define rb_mod_sys_fail(mixin, message) rb_mod_syserr_fail(mixin, errno, message)
 #define rb_exc_new2 rb_exc_new_cstr
 #define rb_exc_new3 rb_exc_new_str
 #define rb_errno() errno

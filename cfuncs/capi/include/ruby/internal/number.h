@@ -110,6 +110,7 @@ static inline int rb_long2int(long number) {
 #define RFLOAT_VALUE rb_float_value
 #define rb_int_new rb_int2inum
 #define rb_uint_new rb_uint2inum
+#define rb_big_norm lazuli_same
 #define rb_big2int rb_num2int
 
 #define RBIGNUM_SIGN(value) (RB_FIX2LONG(rb_big_cmp(value, RB_INT2FIX(0))) >= 0)
@@ -135,6 +136,7 @@ static inline void rb_big_pack(VALUE value, unsigned long *words, long count) {
 
 #define rb_Rational1(numerator) rb_Rational(numerator, RB_INT2FIX(1))
 #define rb_Rational2 rb_Rational
+#define rb_rational_raw rb_Rational
 #define rb_rational_new rb_Rational
 #define rb_rational_new1 rb_Rational1
 #define rb_rational_new2 rb_Rational

@@ -61,6 +61,17 @@ st_index_t st_hash_end(st_index_t hash);
 #define rb_hash_uint32 st_hash_uint
 #define rb_hash_end st_hash_end
 
+#define rb_st_init_table st_init_table
+#define rb_st_init_numtable st_init_numtable
+#define rb_st_init_strtable st_init_strtable
+#define rb_st_lookup st_lookup
+#define rb_st_insert st_insert
+#define rb_st_update st_update
+#define rb_st_delete st_delete
+#define rb_st_foreach st_foreach
+#define rb_st_clear st_clear
+#define rb_st_free_table st_free_table
+
 void rb_mark_tbl(st_table *table);
 void rb_mark_set(st_table *table);
 void rb_mark_hash(st_table *table);

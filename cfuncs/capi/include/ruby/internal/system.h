@@ -22,6 +22,7 @@ int rb_cloexec_fcntl_dupfd(int fd, int least);
 int rb_cloexec_pipe(int fds[2]);
 int rb_pipe(int fds[2]);
 void rb_fd_fix_cloexec(int fd);
+#define rb_fdopen fdopen
 #define rb_update_max_fd(fd) ((void)(fd))
 
 /* A set of descriptors that grows as it needs to. */
@@ -35,6 +36,8 @@ void rb_fd_term(rb_fdset_t *set);
 void rb_fd_zero(rb_fdset_t *set);
 void rb_fd_set(int fd, rb_fdset_t *set);
 void rb_fd_clr(int fd, rb_fdset_t *set);
+void rb_fd_copy(rb_fdset_t *set, const fd_set *source, int count);
+#define rb_fd_dup(set, source) rb_fd_copy(set, rb_fd_ptr(source), rb_fd_max(source))
 int rb_fd_isset(int fd, const rb_fdset_t *set);
 int rb_fd_select(int count, rb_fdset_t *read, rb_fdset_t *write, rb_fdset_t *except, struct timeval *timeout);
 int rb_thread_fd_select(int count, rb_fdset_t *read, rb_fdset_t *write, rb_fdset_t *except, struct timeval *timeout);

@@ -115,6 +115,8 @@ int st_locale_insensitive_strncasecmp(const char *left, const char *right, size_
 #define STRTOUL strtoul
 #define ruby_strtoul strtoul
 
+/* A MatchData is never used again for another match. */
+#define rb_match_busy(match) ((void)(match))
 #define RREGEXP_SRC lazuli_regexp_source
 #define RREGEXP_SRC_PTR(regexp) RSTRING_PTR(RREGEXP_SRC(regexp))
 #define RREGEXP_SRC_LEN(regexp) RSTRING_LEN(RREGEXP_SRC(regexp))

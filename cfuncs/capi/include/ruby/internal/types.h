@@ -55,6 +55,7 @@ typedef struct rb_io {
     VALUE pathv;
     int fd;
     int mode;
+    FILE *stdio_file;
 } rb_io_t;
 
 struct rb_io_encoding {

@@ -130,6 +130,7 @@ enum ruby_fl_type { RUBY_FL_SHAREABLE = 1 << 8, RUBY_FL_FREEZE = 1 << 11, RUBY_F
 #define FL_USER5 ((VALUE)1 << (FL_USHIFT + 5))
 #define FL_USER6 ((VALUE)1 << (FL_USHIFT + 6))
 #define FL_USER7 ((VALUE)1 << (FL_USHIFT + 7))
+#define FL_SINGLETON FL_USER1
 #define RBASIC_FLAGS lazuli_flags
 #define RBASIC_SET_FLAGS lazuli_set_flags
 #define RB_FL_ABLE(value) (!RB_SPECIAL_CONST_P(value))
@@ -141,10 +142,26 @@ static inline void RB_FL_UNSET(VALUE value, VALUE flags) { lazuli_set_flags(valu
 #define FL_ABLE RB_FL_ABLE
 #define FL_TEST RB_FL_TEST
 #define FL_TEST_RAW RB_FL_TEST
+#define FL_ANY RB_FL_TEST
+#define FL_ALL(value, flags) (RB_FL_TEST(value, flags) == (flags))
 #define FL_SET RB_FL_SET
 #define FL_SET_RAW RB_FL_SET
 #define FL_UNSET RB_FL_UNSET
 #define FL_UNSET_RAW RB_FL_UNSET
+
+/* A copy of what CRuby has in an object's header, which can only be read. */
+struct RBasic {
+    const VALUE flags;
+    const VALUE klass;
+#ifdef __cplusplus
+    const RBasic *operator->() const { return this; }
+#endif
+};
+#ifdef __cplusplus
+#define RBASIC(value) (RBasic{lazuli_flags(value) | rb_type(value), rb_class_of(value)})
+#else
+#define RBASIC(value) (&(const struct RBasic){lazuli_flags(value) | rb_type(value), rb_class_of(value)})
+#endif
 
 #define RB_OBJ_FROZEN(value) RB_TEST(rb_obj_frozen_p(value))
 #define RB_OBJ_FREEZE(value) ((void)rb_obj_freeze(value))
