@@ -37,7 +37,7 @@ show { catch(:out) { Calls.ensuring([]) { throw :out, :thrown } } }
 show { log }
 show { Calls.rescuing { raise EOFError, "rescued" } }
 show { Calls.rescuing { raise "not rescued" } }
-show { [Calls.protecting(false) { raise "stopped" }, $!] } # rubocop:disable Style/SpecialGlobalVars
+show { [Calls.protecting(false) { raise "stopped" }, $!] }
 show { Calls.protecting(true) { raise "going on" } }
 show { Calls.protecting(true) { break :broken } }
 
@@ -56,6 +56,4 @@ def with_local(local) = Calls.evaluate("local * 2") + local
 
 show { (1..400).sum { |number| with_local(number) } }
 
-# rubocop:disable Style/GlobalVars
 show { (1..3000).sum { |number| ($doubled = number) && $doubled } }
-# rubocop:enable Style/GlobalVars

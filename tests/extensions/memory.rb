@@ -13,7 +13,9 @@ end
 
 # Enough for the collector to call in its other threads.
 GC.disable
-chains = Array.new(600) { |at| Array.new(100) { [at] }.tap { |row| row << Box.new.tap { _1.hold([row.first, +"end"]) } } }
+def box_of(value) = Box.new.tap { |box| box.hold(value) }
+
+chains = Array.new(600) { |at| Array.new(100) { [at] } << box_of([[at], +"end"]) }
 GC.enable
 GC.start
 show { chains.sum { |row| held_by(row.last).then { |(first), last| first + last.size } } }
@@ -26,7 +28,10 @@ show { freed_count - before > 1900 }
 
 show { held_by("a String") }
 show { Box.new.then { |box| GuardedBox.instance_method(:hold).bind_call(GuardedBox.new, box).class } }
-show { Box.new.tap { _1.instance_variable_set(:@label, "kept") }.then { GC.start || _1.instance_variable_get(:@label) } }
+labelled = Box.new
+labelled.instance_variable_set(:@label, +"kept")
+GC.start
+show { labelled.instance_variable_get(:@label) }
 
 slots = remember_slots(Array.new(20))
 GC.start

@@ -26,8 +26,11 @@ show { asleep { wait_until_readable(reader) }.tap { writer << "c" }.value }
 show { wait_until_readable(writer) }
 
 show { unlocked { unlocked { :nested } } }
+
+def thread_seen_from_inside = unlocked { unlocked { Thread.pass || Thread.current } }
+
 workers = Array.new(4) do |number|
-  Thread.new { Array.new(number + 1) { unlocked { unlocked { Thread.pass || Thread.current } } } << calls_on_this_thread }
+  Thread.new { Array.new(number + 1) { thread_seen_from_inside } << calls_on_this_thread }
 end
 show { workers.map { |worker| worker.value.then { |*seen, count| [seen.uniq == [worker], count] } } }
 

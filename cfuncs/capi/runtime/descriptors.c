@@ -46,7 +46,9 @@ static size_t bytes_for(int count) {
     return bytes < sizeof(fd_set) ? sizeof(fd_set) : bytes;
 }
 
-static unsigned long *word_for(int fd, const rb_fdset_t *set) { return (unsigned long *)set->fdset + fd / BITS_IN_WORD; }
+static unsigned long *word_for(int fd, const rb_fdset_t *set) {
+    return (unsigned long *)set->fdset + fd / BITS_IN_WORD;
+}
 
 static unsigned long bit_for(int fd) { return 1UL << (fd % BITS_IN_WORD); }
 

@@ -49,10 +49,10 @@ void unwind(struct frame *frame) { JUMP(frame->jump, 1); }
 #define TYPES_15 TYPES_14, VALUE
 #define WORDS_15 WORDS_14, values[14]
 #define EACH_ARITY(X) X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15)
-#define APPLY(arity, function, first) ((VALUE (*)(VALUE TYPES_##arity))(function))(first WORDS_##arity)
+#define APPLY(arity, function, first) ((VALUE(*)(VALUE TYPES_##arity))(function))(first WORDS_##arity)
 
 static VALUE apply(lazuli_function function, const VALUE *words, size_t count) {
-    if (count == 0) return ((VALUE (*)(void))function)();
+    if (count == 0) return ((VALUE(*)(void))function)();
     const VALUE *values = words + 1;
     switch (count - 1) {
 #define APPLY_CASE(arity)                                                                                              \
@@ -100,7 +100,7 @@ EACH_ARITY(FIXED_ENTRY)
 /* The function may write to its arguments, so it gets a copy. */
 ENTRY(enter_with_list, (uint32_t)count <= MOST_COPIED, VALUE copy[MOST_COPIED];
       for (uint32_t at = 0; at < (uint32_t)count; at++) copy[at] = values[at],
-      ((VALUE (*)(int, VALUE *, VALUE))function)((int)count, copy, self))
+      ((VALUE(*)(int, VALUE *, VALUE))function)((int)count, copy, self))
 
 static VALUE enter_with_array(void *context, VALUE self, const VALUE *values, size_t count, void *block, VALUE method) {
     (void)context;
@@ -110,8 +110,11 @@ static VALUE enter_with_array(void *context, VALUE self, const VALUE *values, si
 /* Gives the entries for each arity from -2 to 15. */
 RUBY_FUNC_EXPORTED const lazuli_function *lazuli_start(const struct host *host) {
 #define LISTED_ENTRY(arity) LAZULI_FUNCTION(enter_##arity),
-    static const lazuli_function entries[] = {LAZULI_FUNCTION(enter_with_array), LAZULI_FUNCTION(enter_with_list),
-                                              EACH_ARITY(LISTED_ENTRY)};
+    static const lazuli_function entries[] = {
+        LAZULI_FUNCTION(enter_with_array),
+        LAZULI_FUNCTION(enter_with_list),
+        EACH_ARITY(LISTED_ENTRY)
+    };
     address_offset = host->address_offset;
     stack_limit = host->stack_limit;
     call_slowly = host->call_slowly;

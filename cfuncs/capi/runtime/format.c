@@ -76,9 +76,9 @@ static void put_plain(VALUE out, const struct directive *directive, va_list *arg
     } else if (strchr("sp", directive->conversion)) {
         PUT(void *);
     } else if (strchr("aAeEfFgG", directive->conversion)) {
-        directive->is_long_double ? PUT(long double) : PUT(double);
+        directive->is_long_double ? PUT(long double) : PUT(double); // NOLINT(bugprone-branch-clone): the types differ
     } else if (strchr("cdiouxX", directive->conversion)) {
-        directive->is_wide ? PUT(long) : PUT(int);
+        directive->is_wide ? PUT(long) : PUT(int); // NOLINT(bugprone-branch-clone): as above
     } else {
         rb_str_cat(out, &directive->conversion, 1);
     }

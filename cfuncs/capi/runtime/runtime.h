@@ -1,8 +1,8 @@
 /* The part of the API that has to be C: whatever jumps, or takes a varying number of arguments.
  *
- * It is a shared library of its own, which exports the API and nothing else. An exception leaves C code by a jump to the
- * frame through which that code was entered, so it never crosses a frame of Rust or of compiled Ruby: a function of the
- * API that is written in Rust returns to a wrapper here, which jumps if it has failed. */
+ * It is a shared library of its own, which exports the API and nothing else. An exception leaves C code by a jump to
+ * the frame through which that code was entered, so it never crosses a frame of Rust or of compiled Ruby: a function of
+ * the API that is written in Rust returns to a wrapper here, which jumps if it has failed. */
 #ifndef LAZULI_RUNTIME_H
 #define LAZULI_RUNTIME_H 1
 

@@ -95,7 +95,8 @@ static void fill_from(st_table *table, st_table source) {
     st_index_t capacity = FIRST_CAPACITY;
     while (capacity < 2 * source.num_entries) capacity *= 2;
     entry *entries = ruby_xmalloc2(capacity, sizeof(entry) + sizeof(st_index_t));
-    *table = (st_table){source.type, 0, 0, 0, capacity, source.packings + 1, entries, (st_index_t *)(entries + capacity)};
+    *table =
+        (st_table){source.type, 0, 0, 0, capacity, source.packings + 1, entries, (st_index_t *)(entries + capacity)};
     memset(table->buckets, 0xff, capacity * sizeof(st_index_t));
     for (st_index_t at = source.first; at < source.used; at++) {
         if (source.entries[at].next != DELETED) append(table, source.entries[at]);
@@ -186,7 +187,8 @@ int(st_foreach)(st_table *table, lazuli_function visit, st_data_t data) {
             if (!moved) return 1;
             at = (st_index_t)(moved - table->entries);
         }
-        if (verdict == ST_DELETE && table->entries[at].next != DELETED) remove_entry(table, &table->entries[at], NULL, NULL);
+        if (verdict == ST_DELETE && table->entries[at].next != DELETED)
+            remove_entry(table, &table->entries[at], NULL, NULL);
     }
     return 0;
 }

@@ -3,7 +3,7 @@
 #include "runtime.h"
 
 /* Declares `values`, with the `count` that follow `last`. */
-#define GATHER(values, count, last)                                                                                    \
+#define GATHER(count, last)                                                                                            \
     VALUE values[(count) > 0 ? (count) : 1];                                                                           \
     va_list list;                                                                                                      \
     va_start(list, last);                                                                                              \
@@ -12,28 +12,28 @@
     va_end(list)
 
 VALUE rb_funcall(VALUE receiver, ID name, int count, ...) {
-    GATHER(values, count, count);
+    GATHER(count, count);
     return rb_funcallv(receiver, name, count, values);
 }
 
 VALUE rb_yield_values(int count, ...) {
-    GATHER(values, count, count);
+    GATHER(count, count);
     return rb_yield_values2(count, values);
 }
 
 VALUE rb_ary_new_from_args(long count, ...) {
-    GATHER(values, count, count);
+    GATHER(count, count);
     return rb_ary_new_from_values(count, values);
 }
 
 VALUE rb_struct_new(VALUE klass, ...) {
     int count = RARRAY_LENINT(rb_struct_s_members(klass));
-    GATHER(values, count, klass);
+    GATHER(count, klass);
     return rb_class_new_instance(count, values, klass);
 }
 
 /* Declares `members`, an Array of the Symbols for the names that follow `last`. */
-#define GATHER_MEMBERS(members, last)                                                                                  \
+#define GATHER_MEMBERS(last)                                                                                           \
     VALUE members = rb_ary_new();                                                                                      \
     va_list list;                                                                                                      \
     va_start(list, last);                                                                                              \
@@ -41,19 +41,19 @@ VALUE rb_struct_new(VALUE klass, ...) {
     va_end(list)
 
 VALUE rb_struct_define(const char *name, ...) {
-    GATHER_MEMBERS(members, name);
+    GATHER_MEMBERS(name);
     return lazuli_struct_define(name, members);
 }
 
 VALUE rb_struct_define_under(VALUE outer, const char *name, ...) {
-    GATHER_MEMBERS(members, name);
+    GATHER_MEMBERS(name);
     VALUE klass = lazuli_struct_define(NULL, members);
     rb_define_const(outer, name, klass);
     return klass;
 }
 
 VALUE rb_data_define(VALUE superclass, ...) {
-    GATHER_MEMBERS(members, superclass);
+    GATHER_MEMBERS(superclass);
     return lazuli_data_define(superclass, members);
 }
 

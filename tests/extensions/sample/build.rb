@@ -2,11 +2,11 @@
 require "rbconfig"
 require "tmpdir"
 
-def build_extension(name, folder, *flags)
+def build_extension(name, folder, *flags, source: __dir__)
   config = RbConfig::MAKEFILE_CONFIG && RbConfig::CONFIG
   library = "#{folder}/#{name}.so"
   headers = config.values_at("rubyhdrdir", "rubyarchhdrdir").flat_map { |path| ["-isystem", path] }
-  system("cc", "-shared", "-fPIC", "-O1", *headers, *flags, "#{__dir__}/#{name}.c", "-o", library, exception: true)
+  system("cc", "-shared", "-fPIC", "-O1", *headers, *flags, "#{source}/#{name}.c", "-o", library, exception: true)
   library
 end
 

@@ -38,7 +38,8 @@ static VALUE until_even(VALUE self, VALUE items) {
 }
 
 static VALUE fail_with(VALUE self, VALUE value) {
-    rb_raise(rb_eKeyError, "%-4s|%03d|%5.1f|%" PRIsVALUE "|%+" PRIsVALUE "|%zu%%", "a", 7, 2.25, value, value, (size_t)9);
+    rb_raise(rb_eKeyError, "%-4s|%03d|%5.1f|%" PRIsVALUE "|%+" PRIsVALUE "|%zu%%", "a", 7, 2.25, value, value,
+             (size_t)9);
 }
 
 static VALUE note(VALUE log) { return rb_ary_push(log, rb_obj_class(rb_errinfo())); }

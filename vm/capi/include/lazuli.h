@@ -49,7 +49,8 @@ enum {
     LAZULI_GRANT_PROCESSES = 2,
     LAZULI_GRANT_ENVIRONMENT = 4,
     LAZULI_GRANT_NETWORK = 8,
-    LAZULI_GRANT_SIGNALS = 16
+    LAZULI_GRANT_SIGNALS = 16,
+    LAZULI_GRANT_NATIVE_CODE = 32
 };
 
 /* Start from `{.size = sizeof(lazuli_options)}`. Zero is each field's default: no limit, no grant, and the JIT. Later

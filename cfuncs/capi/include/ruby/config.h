@@ -3,6 +3,11 @@
 #define RUBY_CONFIG_H 1
 
 #define LAZULI 1
+#ifdef __x86_64__
+#define RUBY_PLATFORM "x86_64-linux"
+#else
+#define RUBY_PLATFORM "aarch64-linux"
+#endif
 #define STDC_HEADERS 1
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE 1

@@ -20,7 +20,8 @@ static inline VALUE rb_debug_inspector_open(rb_debug_inspector_func_t inspect, v
 #define rb_debug_inspector_frame_class_get(inspector, index) lazuli_frame_part((VALUE)(inspector), index, 2)
 #define rb_debug_inspector_frame_binding_get(inspector, index) lazuli_frame_part((VALUE)(inspector), index, 3)
 /* There is no RubyVM::InstructionSequence. */
-#define rb_debug_inspector_frame_iseq_get(inspector, index) ((void)lazuli_frame_part((VALUE)(inspector), index, 0), Qnil)
+#define rb_debug_inspector_frame_iseq_get(inspector, index)                                                            \
+    ((void)lazuli_frame_part((VALUE)(inspector), index, 0), Qnil)
 
 /* It is the TracePoint itself. */
 typedef struct rb_trace_arg_struct rb_trace_arg_t;

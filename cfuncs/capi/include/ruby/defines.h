@@ -32,8 +32,12 @@
 #define LAZULI_EXPORTED _Pragma("GCC visibility push(default)")
 #ifdef __cplusplus
 #define ANYARGS ...
-#define RUBY_SYMBOL_EXPORT_BEGIN extern "C" { LAZULI_EXPORTED
-#define RUBY_SYMBOL_EXPORT_END _Pragma("GCC visibility pop") }
+#define RUBY_SYMBOL_EXPORT_BEGIN                                                                                       \
+    extern "C" {                                                                                                       \
+    LAZULI_EXPORTED
+#define RUBY_SYMBOL_EXPORT_END                                                                                         \
+    _Pragma("GCC visibility pop")                                                                                      \
+    }
 #else
 #define ANYARGS
 #define RUBY_SYMBOL_EXPORT_BEGIN LAZULI_EXPORTED

@@ -19,6 +19,6 @@ RUBY_SYMBOL_EXPORT_END
 #define scan_hex ruby_scan_hex
 #define scan_oct ruby_scan_oct
 #define ruby_qsort qsort_r
-#define DECIMAL_SIZE_OF_BITS(bits) (((bits) * 3010 + 9998) / 9999)
+#define DECIMAL_SIZE_OF_BITS(bits) (((bits)*3010 + 9998) / 9999)
 
 #endif

@@ -1,6 +1,6 @@
 /* Calls, blocks, arguments and exceptions. */
 
-#define RUBY_METHOD_FUNC(function) ((VALUE (*)(ANYARGS))LAZULI_FUNCTION(function))
+#define RUBY_METHOD_FUNC(function) ((VALUE(*)(ANYARGS))LAZULI_FUNCTION(function))
 #define RB_BLOCK_CALL_FUNC_STRICT 1
 #define RUBY_BLOCK_CALL_FUNC_TAKES_BLOCKARG 1
 #define RB_BLOCK_CALL_FUNC_ARGLIST(first, data) VALUE first, VALUE data, int argc, const VALUE *argv, VALUE blockarg
@@ -41,7 +41,8 @@ static inline int rb_check_arity(int argc, int least, int most) {
     } while (0)
 #define RETURN_SIZED_ENUMERATOR(receiver, argc, argv, size)                                                            \
     RETURN_SIZED_ENUMERATOR_KW(receiver, argc, argv, size, RB_PASS_CALLED_KEYWORDS)
-#define RETURN_ENUMERATOR_KW(receiver, argc, argv, keywords) RETURN_SIZED_ENUMERATOR_KW(receiver, argc, argv, 0, keywords)
+#define RETURN_ENUMERATOR_KW(receiver, argc, argv, keywords)                                                           \
+    RETURN_SIZED_ENUMERATOR_KW(receiver, argc, argv, 0, keywords)
 #define RETURN_ENUMERATOR(receiver, argc, argv) RETURN_SIZED_ENUMERATOR(receiver, argc, argv, 0)
 
 typedef enum {

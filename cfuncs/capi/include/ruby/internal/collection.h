@@ -29,6 +29,16 @@ VALUE rb_ary_new_from_args(long count, ...);
 #define RHASH_EMPTY_P(hash) (RHASH_SIZE(hash) == 0)
 #define RHASH_SET_IFNONE rb_hash_set_ifnone
 
+/* A Hash has no st_table. Its count can be read this way, and any other use does not compile. */
+struct lazuli_hash_count {
+    const size_t num_entries;
+};
+#ifndef __cplusplus
+#define RHASH_TBL(hash)                                                                                                \
+    (&(const struct lazuli_hash_count){                                                                                \
+        __extension__({ _Pragma("GCC diagnostic error \"-Wincompatible-pointer-types\"") RHASH_SIZE(hash); })})
+#endif
+
 /* Each list of members ends in NULL. */
 VALUE rb_struct_define(const char *name, ...);
 VALUE rb_struct_define_under(VALUE outer, const char *name, ...);

@@ -16,7 +16,9 @@
 #define RUBY_REF_END SIZE_MAX
 #define RUBY_REFERENCES(name) static const size_t name[]
 #define RUBY_REFERENCES_START(name) RUBY_REFERENCES(name) = {
-#define RUBY_REFERENCES_END RUBY_REF_END}
+#define RUBY_REFERENCES_END                                                                                            \
+    RUBY_REF_END                                                                                                       \
+    }
 #define RUBY_REFERENCE_LIST(name) ((RUBY_DATA_FUNC)(name))
 #define REF_LIST RUBY_REFERENCE_LIST
 

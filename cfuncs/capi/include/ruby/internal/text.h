@@ -56,7 +56,9 @@ VALUE rb_enc_vsprintf(rb_encoding *encoding, const char *format, va_list argumen
 #define ruby_snprintf snprintf
 #define ruby_vsnprintf vsnprintf
 
-static inline ID lazuli_intern_once(ID *cache, const char *name) { return *cache ? *cache : (*cache = rb_intern(name)); }
+static inline ID lazuli_intern_once(ID *cache, const char *name) {
+    return *cache ? *cache : (*cache = rb_intern(name));
+}
 
 /* A literal is looked up once for each place. */
 #define rb_intern(name)                                                                                                \

@@ -80,10 +80,10 @@ enum ruby_value_type {
 #define RB_TEST(value) (((VALUE)(value) & ~Qnil) != 0)
 #define RB_NIL_P(value) ((VALUE)(value) == Qnil)
 #define RB_UNDEF_P(value) ((VALUE)(value) == Qundef)
-#define RB_FIXNUM_P(value) (((VALUE)(value) & RUBY_FIXNUM_FLAG) != 0)
-#define RB_FLONUM_P(value) (((VALUE)(value) & RUBY_FLONUM_MASK) == RUBY_FLONUM_FLAG)
-#define RB_SYMBOL_P(value) (((VALUE)(value) & 0xff) == RUBY_SYMBOL_FLAG)
-#define RB_IMMEDIATE_P(value) (((VALUE)(value) & RUBY_IMMEDIATE_MASK) != 0)
+#define RB_FIXNUM_P(value) (((VALUE)(value)&RUBY_FIXNUM_FLAG) != 0)
+#define RB_FLONUM_P(value) (((VALUE)(value)&RUBY_FLONUM_MASK) == RUBY_FLONUM_FLAG)
+#define RB_SYMBOL_P(value) (((VALUE)(value)&0xff) == RUBY_SYMBOL_FLAG)
+#define RB_IMMEDIATE_P(value) (((VALUE)(value)&RUBY_IMMEDIATE_MASK) != 0)
 #define RB_STATIC_SYM_P RB_SYMBOL_P
 #define RB_DYNAMIC_SYM_P(value) ((void)(value), false)
 #define RTEST RB_TEST
