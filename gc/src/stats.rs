@@ -1,6 +1,7 @@
 //! The counters that a heap reports.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 /// A heap's counters since it was made.
@@ -69,15 +70,15 @@ impl Stats {
 /// The lengths of pauses, each rounded down by less than 1/16, in memory that does not grow with their number.
 #[derive(Clone, Debug, Default)]
 pub struct Pauses {
-    /// By nanoseconds.
-    counts: BTreeMap<u64, u64>,
+    /// By nanoseconds. It is shared, so that reading the other counters does not copy it.
+    counts: Arc<BTreeMap<u64, u64>>,
 }
 
 impl Pauses {
     fn add(&mut self, pause: Duration) {
         let nanoseconds = (pause.as_nanos() as u64).max(1);
         let dropped_bits = nanoseconds.ilog2().saturating_sub(4);
-        *self.counts.entry(nanoseconds >> dropped_bits << dropped_bits).or_default() += 1;
+        *Arc::make_mut(&mut self.counts).entry(nanoseconds >> dropped_bits << dropped_bits).or_default() += 1;
     }
 
     /// The length that `percent` of the pauses do not exceed, or zero if there were none.

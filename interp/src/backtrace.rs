@@ -131,6 +131,39 @@ fn qualifier(owner: Class) -> Option<(std::rc::Rc<str>, &'static str)> {
     class.name().filter(|_| class.has_permanent_name()).map(|name| (name, mark))
 }
 
+#[inline(always)]
+fn word_at(record: &Record, offset: u32) -> *const Value {
+    (&raw const *record).wrapping_byte_add(offset as usize).cast()
+}
+
+/// # Safety
+/// The record must be in a call whose site names a frame at `offset`. That was written before the call.
+#[inline(always)]
+unsafe fn frame_at(record: &Record, offset: u32) -> Frame {
+    // SAFETY: the caller's promise.
+    unsafe { word_at(record, offset).cast::<Frame>().read() }.current()
+}
+
+/// # Safety
+/// The record must be in a call whose site has `home`.
+#[inline(always)]
+unsafe fn way_of(record: &Record, home: InlinedHome) -> Way {
+    // SAFETY: each word that the site names was written before the call, with what the site says.
+    unsafe {
+        match home {
+            InlinedHome::Frame(offset) => Way::Through(frame_at(record, offset)),
+            InlinedHome::Block(offset) => {
+                Callee::of(*word_at(record, offset)).parent.map_or(Way::Unknown, Way::Through)
+            }
+            InlinedHome::Inlined { distance, specials } => Way::Inlined {
+                distance,
+                word: specials.and_then(|at| NonNull::new(word_at(record, at.get()).cast_mut())),
+            },
+            InlinedHome::Unasked => Way::Unknown,
+        }
+    }
+}
+
 impl Cx {
     /// Visits the logical frames from `top` on, newest first, until `visit` gives an answer.
     ///
@@ -171,14 +204,21 @@ impl Cx {
         self.lazy_frames.pushes.update(|count| count + u64::from(has_builtin));
     }
 
-    /// The word for the caller's `$~` and `$_`, where the newest saved PC names that itself.
-    #[inline]
-    pub(crate) fn word_for_specials(&self) -> Option<NonNull<Value>> {
+    /// The way to the caller's `$~` and `$_`, where that is compiled code of the program's own.
+    #[inline(always)]
+    pub(crate) fn way_of_compiled_caller(&self) -> Option<Way> {
         // SAFETY: the newest record is linked, and is in a call.
-        let (record, (site, _)) = unsafe { (&*self.stack.top, CallSites::of_record(self.stack.top)?) };
-        let word = self.stack.top.wrapping_byte_add(site.specials?.get() as usize);
+        let (record, (site, frames)) = unsafe { (&*self.stack.top, CallSites::of_record(self.stack.top)?) };
+        let way = match (site.specials, frames.last()) {
+            (Some(offset), _) => {
+                Way::Inlined { distance: 0, word: NonNull::new(word_at(record, offset.get()).cast_mut()) }
+            }
+            // SAFETY: as above.
+            (None, Some(last)) if last.code.body.acts_for_itself_at(last.pc) => unsafe { way_of(record, last.home) },
+            _ => return None,
+        };
         self.count_lookup(record, site, false);
-        NonNull::new(word.cast())
+        Some(way)
     }
 
     fn visit_compiled<T>(
@@ -191,22 +231,9 @@ impl Cx {
         let builtin = if site.stores_callee { record.callee } else { site.builtin };
         builtin.and_then(|method| visit(Activation::Builtin(method))).or_else(|| {
             frames.iter().rev().find_map(|inlined| {
-                let word = |offset: u32| (&raw const *record).wrapping_byte_add(offset as usize).cast::<Value>();
-                // SAFETY: each word that the site names was written before the call, with what the site says.
+                // SAFETY: the record is in the call of this site.
                 let (frame, way) = unsafe {
-                    let frame_at = |offset| word(offset).cast::<Frame>().read().current();
-                    let way = match inlined.home {
-                        InlinedHome::Frame(offset) => Way::Through(frame_at(offset)),
-                        InlinedHome::Block(offset) => {
-                            Callee::of(*word(offset)).parent.map_or(Way::Unknown, Way::Through)
-                        }
-                        InlinedHome::Inlined { distance, specials } => Way::Inlined {
-                            distance,
-                            word: specials.and_then(|at| NonNull::new(word(at.get()).cast_mut())),
-                        },
-                        InlinedHome::Unasked => Way::Unknown,
-                    };
-                    (inlined.frame_offset.map(|offset| frame_at(offset.get())), way)
+                    (inlined.frame_offset.map(|offset| frame_at(record, offset.get())), way_of(record, inlined.home))
                 };
                 visit(Activation::Ruby { code: inlined.code, pc: inlined.pc, frame, home: Home(way) })
             })

@@ -273,6 +273,12 @@ impl Cx {
         if left == right || left.bits() & right.bits() & self.fast_paths.get().integer != 0 {
             return Ok(left == right);
         }
+        if let Some((left, right)) = left.as_float().zip(right.as_float()).filter(|_| self.fast_paths.get().float) {
+            return Ok(left == right);
+        }
+        if (left.as_symbol().is_some() || left.is_nil()) && self.fast_paths.get().identity {
+            return Ok(false);
+        }
         if let Some((text, other)) = left.as_str().zip(right.as_str())
             && self.method_of(left, sym::EQUAL).is_some_and(|it| it.is_builtin() && it.original_name == sym::EQUAL)
         {

@@ -25,7 +25,7 @@ pub enum Intrinsic {
     // Array
     ArrayAt, ArraySet, ArraySize, ArrayIsEmpty, ArrayPush, ArrayPop, ArrayFirst, ArrayLast,
     // Hash
-    HashAt, HashSet, HashHasKey, HashLookup, HashSize, HashIsEmpty,
+    HashAt, HashSet, HashHasKey, HashLookup, HashSize, HashIsEmpty, HashNextPosition, HashKeyAt, HashValueAt,
     // Struct and Data
     MemberValues, MembersByKey, MemberAt,
 }
@@ -79,7 +79,7 @@ impl Cx {
                 b"times" | b"upto" | b"downto" => is_of(Core::Integer),
                 b"each_byte" | b"each_char" | b"each_line" | b"each_codepoint" => is_of(Core::String),
                 b"each" | b"reverse_each" => is_of(Core::Array) || is_of(Core::Range),
-                b"map" | b"select" | b"each_index" | b"combination" | b"permutation" => is_of(Core::Array),
+                b"map" | b"select" | b"cycle" | b"each_index" | b"combination" | b"permutation" => is_of(Core::Array),
                 b"each_key" | b"each_value" => is_of(Core::Hash),
                 b"each_cons" | b"each_slice" => is_of(Core::Enumerable),
                 _ => false,

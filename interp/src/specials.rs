@@ -72,6 +72,7 @@ enum Skip {
 
 impl Body {
     /// Whether a builtin that the instruction at `pc` calls takes this code for its caller, and not what called this.
+    #[inline]
     pub fn acts_for_itself_at(&self, pc: u32) -> bool {
         let is_sealed = || self.call_at(pc).is_some_and(|call| call.has(CallInfo::SEALED));
         !self.is_symbol_block && (!self.source.is_builtin || is_sealed())
@@ -86,14 +87,12 @@ impl Body {
 
 impl Cx {
     /// The way to the specials that the running builtin means. There is none if no Ruby code is running.
-    #[inline]
+    #[inline(always)]
     fn caller_home(&self, wanted: Use) -> Option<Way> {
-        match self.word_for_specials() {
-            Some(word) => Some(Way::Inlined { distance: 0, word: Some(word) }),
-            None => self.search_for_home(wanted),
-        }
+        self.way_of_compiled_caller().or_else(|| self.search_for_home(wanted))
     }
 
+    #[inline(never)]
     fn search_for_home(&self, wanted: Use) -> Option<Way> {
         let mut skip = Skip::Frames(0);
         self.walk(|activation| {
@@ -157,6 +156,7 @@ impl Cx {
     }
 
     /// The `$~` and `$_` that code in `frame` sees on the running fiber.
+    #[inline]
     pub fn specials_of(&self, frame: Frame) -> Gc<Specials> {
         let home = frame.home();
         self.specials_in_place_of(home).unwrap_or_else(|| home.specials(self))

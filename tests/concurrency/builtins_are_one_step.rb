@@ -34,6 +34,8 @@ p seen - [0, 10_000]
   times: -> { (2**60).times { nil } },
   symbol_block: -> { (1..).each(&:itself) },
   cycle: -> { [1].cycle.include?(0) },
+  counting: -> { (2**60).times.include?(-1) },
+  pairs: -> { (1..2**60).each_cons(2).with_index.sum(0, &:size) },
   count: -> { (1..2**60).each_entry.count(0) },
   lazy: -> { (1..).lazy.reject(&:positive?).first },
   produce: -> { Enumerator.produce(0, &:succ).include?(-1) },

@@ -6,19 +6,32 @@ use crate::{Options, Regexp, syntax};
 
 /// `Regexp.escape`. The result is in the same encoding.
 pub fn escape(text: &[u8], encoding: Encoding) -> Vec<u8> {
-    let mut out = Vec::with_capacity(text.len());
-    for (bytes, code) in encoding.chars(text) {
-        let letter = match code.and_then(|code| u8::try_from(code).ok()) {
-            Some(control @ b'\t'..=b'\r') => b"tnvfr"[usize::from(control - b'\t')],
-            Some(special) if b" #$()*+-.?[\\]^{|}".contains(&special) => special,
-            _ => {
-                out.extend_from_slice(bytes);
-                continue;
+    let mut out = Vec::with_capacity(text.len() + text.len() / 4 + 8);
+    if encoding.is_utf8() || encoding == Encoding::US_ASCII {
+        for &byte in text {
+            match escape_letter(byte) {
+                Some(letter) => out.extend([b'\\', letter]),
+                None => out.push(byte),
             }
-        };
-        encoding.encode_ascii(&[b'\\', letter], &mut out);
+        }
+        return out;
+    }
+    for (bytes, code) in encoding.chars(text) {
+        match code.and_then(|code| escape_letter(u8::try_from(code).ok()?)) {
+            Some(letter) => encoding.encode_ascii(&[b'\\', letter], &mut out),
+            None => out.extend_from_slice(bytes),
+        }
     }
     out
+}
+
+/// What follows the backslash, for a character that needs one.
+fn escape_letter(byte: u8) -> Option<u8> {
+    match byte {
+        b'\t'..=b'\r' => Some(b"tnvfr"[usize::from(byte - b'\t')]),
+        b' ' | b'#' | b'$' | b'('..=b'+' | b'-' | b'.' | b'?' | b'['..=b'^' | b'{'..=b'}' => Some(byte),
+        _ => None,
+    }
 }
 
 /// A source as it is shown between slashes, in `inspect` and in the message of a `RegexpError`.

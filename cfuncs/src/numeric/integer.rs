@@ -19,7 +19,7 @@ fn small_to_s(cx: &Cx, number: i64, radix: u64) -> Str {
     }
     let (mut text, mut start, mut rest) = ([b'-'; 65], 65, number.unsigned_abs());
     loop {
-        let quotient = rest / radix;
+        let quotient = if radix.is_power_of_two() { rest >> radix.trailing_zeros() } else { rest / radix };
         start -= 1;
         text[start] = b"0123456789abcdefghijklmnopqrstuvwxyz"[(rest - quotient * radix) as usize];
         rest = quotient;

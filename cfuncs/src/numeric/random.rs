@@ -149,7 +149,11 @@ impl Source {
         }
     }
 
+    #[inline]
     fn up_to(self, cx: &mut Cx, limit: u64) -> Result<u64> {
+        if let (Source::Twister(random), Ok(limit @ 1..)) = (self, u32::try_from(limit)) {
+            return Ok(random.write(cx).twister.up_to(limit).into());
+        }
         let (len, mut words) = ((64 - limit.leading_zeros()).div_ceil(32) as usize, [0; 2]);
         self.fill_up_to(cx, &[limit as u32, (limit >> 32) as u32][..len], &mut words)?;
         Ok(u64::from(words[1]) << 32 | u64::from(words[0]))
@@ -174,6 +178,10 @@ impl Source {
         let Range { begin, end, excludes_end } = range;
         if begin.is_nil() || end.is_nil() {
             return Err(not_finite(cx));
+        }
+        if let Some((low, high)) = begin.as_fixnum().zip(end.as_fixnum()).filter(|_| cx.fast_paths.get().integer != 0) {
+            let Ok(span) = u64::try_from(high - low - i64::from(excludes_end)) else { return Ok(None) };
+            return Ok(Some(Value::fixnum(low + self.up_to(cx, span)? as i64)));
         }
         let Some(span) = cx.try_call(end, sym::MINUS, &[begin])? else {
             raise!(cx, ArgumentError, "invalid argument - {}", cx.to_s(cx.range(range))?.lossy());
@@ -210,6 +218,9 @@ impl Source {
     }
 
     fn rand(self, cx: &mut Cx, limit: Option<Value>) -> Result<Value> {
+        if let Some(limit @ 1..) = limit.and_then(Value::as_fixnum) {
+            return Ok(Value::fixnum(self.up_to(cx, limit as u64 - 1)? as i64));
+        }
         let Some(limit) = limit.filter(|limit| limit.as_float() != Some(0.0)) else {
             return self.fraction(cx, false).map(|it| cx.float(it));
         };

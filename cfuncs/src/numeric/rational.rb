@@ -166,13 +166,19 @@ class Rational < Numeric
     margin = tolerance.abs.to_r
     return self if margin == 0
 
-    low, high = self - margin, self + margin
+    # The bounds are not reduced, which would take longer than all the rest.
+    middle, spread = @__numerator * margin.denominator, margin.numerator * @__denominator
+    low, high = middle - spread, middle + spread
+    low_parts = high_parts = @__denominator * margin.denominator
     top, bottom, previous_top, previous_bottom = 1, 0, 0, 1
-    until (term = low.__ceil) < high
-      term -= 1
+    while true
+      term, low_rest = (low - 1).__divmod(low_parts)
+      high_rest = high - term * high_parts
+      break term += 1 if high_rest > high_parts
+
       top, previous_top = term * top + previous_top, top
       bottom, previous_bottom = term * bottom + previous_bottom, bottom
-      low, high = (high - term)**-1, (low - term)**-1
+      low, low_parts, high, high_parts = high_parts, high_rest, low_parts, low_rest + 1
     end
     Rational.__reduced(term * top + previous_top, term * bottom + previous_bottom)
   end

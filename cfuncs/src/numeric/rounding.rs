@@ -60,6 +60,13 @@ impl Mode {
         if goes_outward { inner + dividend.signum() } else { inner }
     }
 
+    /// `divide` for fixnums.
+    fn divide_words(self, dividend: i64, divisor: i64) -> i64 {
+        let (inner, rest) = (dividend / divisor, dividend % divisor);
+        let goes_outward = rest != 0 && self.goes_outward(dividend < 0, (2 * rest.abs()).cmp(&divisor), inner % 2 != 0);
+        if goes_outward { inner + dividend.signum() } else { inner }
+    }
+
     fn whole(self, number: f64) -> f64 {
         match self {
             Mode::Floor => number.floor(),
@@ -133,6 +140,10 @@ impl Mode {
                 self.apply(cx, whole, Some(digits))
             }
             _ if digits >= 0 => Ok(this),
+            Number::Small(number) if digits >= -18 => {
+                let unit = 10i64.pow(digits.unsigned_abs() as u32);
+                Ok(cx.integer(self.divide_words(number, unit) * unit))
+            }
             number => {
                 let (number, zeros) = (number.big(), digits.unsigned_abs());
                 if zeros > number.bits() && !self.goes_outward(number.is_negative(), Ordering::Less, false) {
@@ -177,10 +188,7 @@ impl Rounding {
     fn nearest_quotient(cx: &mut Cx, this: Number, divisor: Number, half: Value) -> Result<Value> {
         let mode = Mode::for_ties(cx, Some(half))?;
         if let (Number::Small(dividend), Number::Small(divisor @ 1..)) = (this, divisor) {
-            let (inner, rest) = (dividend / divisor, dividend % divisor);
-            let goes_outward =
-                rest != 0 && mode.goes_outward(dividend < 0, (2 * rest.abs()).cmp(&divisor), inner % 2 != 0);
-            return Ok(cx.integer(if goes_outward { inner + dividend.signum() } else { inner }));
+            return Ok(cx.integer(mode.divide_words(dividend, divisor)));
         }
         cx.paced(|pace| mode.divide(&this.big(), &divisor.big(), pace)).map(|quotient| cx.big_integer(quotient))
     }

@@ -41,11 +41,17 @@ impl Twister {
         Twister { state, used: WORDS }
     }
 
+    #[inline(never)]
     fn twist(&mut self) {
-        for at in 0..WORDS {
-            let joined = self.state[at] & 0x8000_0000 | self.state[(at + 1) % WORDS] & 0x7fff_ffff;
-            self.state[at] = self.state[(at + MIDDLE) % WORDS] ^ joined >> 1 ^ ((joined & 1) * 0x9908_b0df);
-        }
+        let state = &mut *self.state;
+        let mut renew = |at: usize, next: usize, far: usize| {
+            let joined = state[at] & 0x8000_0000 | state[next] & 0x7fff_ffff;
+            state[at] = state[far] ^ joined >> 1 ^ ((joined & 1) * 0x9908_b0df);
+        };
+        // Without a remainder in them, the loops become vector instructions.
+        (0..WORDS - MIDDLE).for_each(|at| renew(at, at + 1, at + MIDDLE));
+        (WORDS - MIDDLE..WORDS - 1).for_each(|at| renew(at, at + 1, at + MIDDLE - WORDS));
+        renew(WORDS - 1, 0, MIDDLE - 1);
         self.used = 0;
     }
 
@@ -60,6 +66,17 @@ impl Twister {
         word ^= word << 7 & 0x9d2c_5680;
         word ^= word << 15 & 0xefc6_0000;
         word ^ word >> 18
+    }
+
+    /// A number from zero to `limit`, which is not zero.
+    #[inline]
+    pub fn up_to(&mut self, limit: u32) -> u32 {
+        loop {
+            let word = self.word() & u32::MAX >> limit.leading_zeros();
+            if word <= limit {
+                return word;
+            }
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 # The settings and counters of the collector.
 module GC
   class << self
-    def stat(key = nil) = __choose(__counters, key)
+    def stat(key = nil) = __counter(key) || __choose(__counters, key)
 
     def latest_gc_info(key = nil) = __choose(__describe(__was_full), key)
 

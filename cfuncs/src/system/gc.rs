@@ -3,6 +3,28 @@
 use lazuli_interp::builtin::Keywords;
 use lazuli_interp::{Array, Cx, Hash, IntoValue, Result, Value, methods};
 
+fn named_counts(cx: &Cx) -> [(&'static str, u64); 16] {
+    let stats = cx.heap.stats();
+    [
+        ("count", stats.minor_count + stats.full_count),
+        ("time", stats.total_pause.as_millis() as u64),
+        ("minor_gc_count", stats.minor_count),
+        ("major_gc_count", stats.full_count),
+        ("compact_count", 0),
+        ("total_allocated_objects", stats.allocated_cells),
+        ("total_freed_objects", stats.allocated_cells - stats.live_cells as u64),
+        ("heap_available_slots", stats.capacity as u64),
+        ("heap_live_slots", stats.live_cells as u64),
+        ("heap_free_slots", (stats.capacity - stats.live_cells) as u64),
+        ("heap_marked_slots", stats.old_cells as u64),
+        ("old_objects", stats.old_cells as u64),
+        ("total_allocated_bytes", stats.allocated_bytes),
+        ("heap_live_bytes", stats.live_bytes as u64),
+        ("heap_bytes", stats.heap_bytes as u64),
+        ("heap_peak_bytes", stats.peak_bytes as u64),
+    ]
+}
+
 #[methods("GC")]
 impl Collector {
     #[method("start", singleton)]
@@ -58,28 +80,18 @@ impl Collector {
 
     #[method(singleton, primitive)]
     fn counters(cx: &Cx, _: Value) -> Hash {
-        let (stats, counters) = (cx.heap.stats(), cx.hash());
-        for (name, count) in [
-            ("count", stats.minor_count + stats.full_count),
-            ("time", stats.total_pause.as_millis() as u64),
-            ("minor_gc_count", stats.minor_count),
-            ("major_gc_count", stats.full_count),
-            ("compact_count", 0),
-            ("total_allocated_objects", stats.allocated_cells),
-            ("total_freed_objects", stats.allocated_cells - stats.live_cells as u64),
-            ("heap_available_slots", stats.capacity as u64),
-            ("heap_live_slots", stats.live_cells as u64),
-            ("heap_free_slots", (stats.capacity - stats.live_cells) as u64),
-            ("heap_marked_slots", stats.old_cells as u64),
-            ("old_objects", stats.old_cells as u64),
-            ("total_allocated_bytes", stats.allocated_bytes),
-            ("heap_live_bytes", stats.live_bytes as u64),
-            ("heap_bytes", stats.heap_bytes as u64),
-            ("heap_peak_bytes", stats.peak_bytes as u64),
-        ] {
+        let counters = cx.hash();
+        for (name, count) in named_counts(cx) {
             counters.append_immediate(cx, cx.intern(name).value(), count.into_value(cx));
         }
         counters
+    }
+
+    /// One of those, if `key` is its name.
+    #[method(singleton, primitive)]
+    fn counter(cx: &Cx, _: Value, key: Value) -> Option<u64> {
+        let wanted = cx.symbol_bytes(key.as_symbol()?);
+        named_counts(cx).into_iter().find(|(name, _)| name.as_bytes() == wanted).map(|(_, count)| count)
     }
 }
 

@@ -23,6 +23,9 @@ const FIRST_SIZE: usize = 8;
 /// A table grows for a collision while it has no more than this many entries for each that is in use.
 const MOST_SPARSE: usize = 6;
 const MOST_SIZE: usize = 4096;
+/// Up to this size it also grows, however sparse, once its keys have evicted each other `MOST_EVICTIONS` times.
+const MOST_SIZE_FOR_FEW: usize = 256;
+const MOST_EVICTIONS: u32 = 1000;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Question {
@@ -85,6 +88,10 @@ pub struct Cache {
     start: Cell<*const Entry>,
     mask: Cell<u32>,
     entries: RefCell<Vec<Entry>>,
+    /// How many entries are in use.
+    len: Cell<u32>,
+    /// How many have given way to another since it last changed its size.
+    evictions: Cell<u32>,
     pub question: Question,
 }
 
@@ -93,8 +100,8 @@ impl Cache {
     pub const MASK_OFFSET: i32 = offset_of!(Cache, mask) as i32;
 
     fn new(question: Question) -> Cache {
-        let cache =
-            Cache { start: Cell::new(std::ptr::null()), mask: Cell::new(0), entries: RefCell::default(), question };
+        let (start, [mask, len, evictions]) = (Cell::new(std::ptr::null()), Default::default());
+        let cache = Cache { start, mask, entries: RefCell::default(), len, evictions, question };
         cache.resize(&mut cache.entries.borrow_mut(), FIRST_SIZE);
         cache
     }
@@ -107,6 +114,7 @@ impl Cache {
         let old = std::mem::replace(entries, vec![EMPTY; size]);
         self.start.set(entries.as_ptr());
         self.mask.set(size as u32 - 1);
+        self.evictions.set(0);
         for entry in old.into_iter().filter(|entry| entry.key != EMPTY.key) {
             entries[self.position(entry.key)] = entry;
         }
@@ -115,19 +123,27 @@ impl Cache {
     fn insert(&self, entry: Entry) {
         let mut entries = self.entries.borrow_mut();
         let size = entries.len();
-        // Counting takes long, so a large table is asked to grow only now and then.
-        let may_grow = size < MOST_SIZE && (size <= 64 || self.position(entry.key).is_multiple_of(size / 64));
-        if entries[self.position(entry.key)].key != EMPTY.key
-            && may_grow
-            && size <= MOST_SPARSE * entries.iter().filter(|entry| entry.key != EMPTY.key).count()
-        {
-            self.resize(&mut entries, 2 * size);
+        if entries[self.position(entry.key)].key != EMPTY.key {
+            self.evictions.update(|count| count.saturating_add(1));
+            let is_crowded = size < MOST_SIZE && size <= MOST_SPARSE * self.len.get() as usize;
+            if is_crowded || size < MOST_SIZE_FOR_FEW && self.evictions.get() > MOST_EVICTIONS {
+                self.resize(&mut entries, 2 * size);
+            }
         }
-        entries[self.position(entry.key)] = entry;
+        let old = std::mem::replace(&mut entries[self.position(entry.key)], entry);
+        self.len.update(|len| len + u32::from(old.key == EMPTY.key));
     }
 
+    /// A table that is emptied again and again shrinks to what is entered in between.
     fn clear(&self) {
-        self.entries.borrow_mut().fill(EMPTY);
+        let (mut entries, len) = (self.entries.borrow_mut(), self.len.take() as usize);
+        let size = entries.len();
+        if len > 0 {
+            entries.fill(EMPTY);
+            if size > MOST_SIZE_FOR_FEW.max(4 * MOST_SPARSE * len) {
+                self.resize(&mut entries, size / 2);
+            }
+        }
     }
 }
 

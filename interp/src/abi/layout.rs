@@ -99,7 +99,7 @@ pub mod bignum {
 }
 
 pub mod hash {
-    pub use crate::heap::hash::{ENTRIES_OFFSET, ENTRY_SIZE, KEY_OFFSET, USED_OFFSET, VALUE_OFFSET};
+    pub use crate::heap::hash::{ENTRIES_OFFSET, ENTRY_SIZE, KEY_OFFSET, LEN_OFFSET, USED_OFFSET, VALUE_OFFSET};
 }
 
 pub mod code {

@@ -36,8 +36,49 @@ impl Cx {
             {
                 return code.enter(self, this, args.as_ptr(), block, callee).into_result();
             }
+            if args.is_plain() && !args.had_empty_hash {
+                return self.enter_with_values(callee, code, this, args.values, block);
+            }
             self.bind_and_enter(callee, code, this, args, block)
         }
+    }
+
+    /// `bind_and_enter` for plain arguments. It has a short way for a few required parameters and a rest.
+    ///
+    /// # Safety
+    /// As for `bind_and_enter`.
+    #[inline(never)]
+    pub(super) unsafe fn enter_with_values(
+        &mut self,
+        callee: Value,
+        code: Code,
+        this: Value,
+        values: &[Value],
+        block: Option<Block>,
+    ) -> Result<Value> {
+        let (params, mut bound) = (&code.get().body.params, [Value::NIL; 4]);
+        let (required, count) = (usize::from(params.required), usize::from(code.parameter_count));
+        let is_simple = count == required + usize::from(params.has_rest) && count <= bound.len();
+        // SAFETY: the caller's promise.
+        let is_strict = code.body.kind != BodyKind::Block || unsafe { Callee::of(callee) }.is_lambda();
+        let given = match values {
+            _ if !is_simple || code.body.is_symbol_block => None,
+            _ if is_strict => (params.has_rest && values.len() >= required).then_some(values),
+            [lone] if params.spreads => lone.as_array().map(|array| &*array.elements()),
+            _ => Some(values),
+        };
+        let Some(given) = given else {
+            // SAFETY: the caller's promise.
+            return unsafe { self.bind_and_enter(callee, code, this, Args::new(values), block) };
+        };
+        for (index, slot) in bound.iter_mut().enumerate() {
+            *slot = given.get(index).copied().unwrap_or(Value::NIL);
+        }
+        if params.has_rest {
+            bound[required] = self.array(given.get(required..).unwrap_or_default()).value();
+        }
+        // SAFETY: there is a value for each parameter.
+        unsafe { code.enter(self, this, bound.as_ptr(), block, callee).into_result() }
     }
 
     /// # Safety

@@ -410,6 +410,12 @@ impl Site {
                 // SAFETY: there is a value for each parameter.
                 return unsafe { code.enter(cx, callee.this, values.as_ptr(), None, block.as_callee()) };
             }
+            if self.is_plain() {
+                // SAFETY: it is the block's code.
+                return Value::from_result(unsafe {
+                    cx.enter_with_values(block.as_callee(), code, callee.this, values, None)
+                });
+            }
         }
         Value::from_result(self.yield_generally(cx, block, values))
     }

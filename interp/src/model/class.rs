@@ -58,8 +58,11 @@ pub struct ClassData {
     superclass: Cell<Option<Class>>,
     /// Its prepended modules, itself, and its included modules.
     pub chain: List<Class>,
+    /// Each is in its chain or in that of a superclass, and is traced there.
+    #[trace(unsafe_skip)]
     pub ancestors: List<Class>,
     /// From BasicObject down to itself, which makes a test against a class one comparison.
+    #[trace(unsafe_skip)]
     lineage: List<Class>,
     /// Its subclasses, and whatever has it in its chain. It does not keep them alive.
     #[trace(unsafe_skip)]

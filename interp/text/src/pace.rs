@@ -253,6 +253,10 @@ impl Pace<'_> {
         if self.is_stopped() {
             return BigUint::ZERO;
         }
+        // Twelve digits of any radix fit a word.
+        if digits.len() <= 12 && radix <= 36 {
+            return digits.iter().fold(0, |number, &digit| number * u64::from(radix) + u64::from(digit)).into();
+        }
         if radix.is_power_of_two() {
             return big::from_bit_groups(digits, radix);
         }

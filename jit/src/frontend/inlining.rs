@@ -19,6 +19,8 @@ const MAX_METHOD: usize = 160;
 const MAX_BLOCK: usize = 400;
 const MAX_RECURSIVE: usize = 40;
 const RECURSION_DEPTH: usize = 2;
+/// In a method this short, the calls are most of the work, so it is inlined into itself once more.
+const MAX_TINY: usize = 16;
 /// An exit rebuilds its frames with no check of the stack. Small ones take less than half as much of it.
 const MAX_FRAMES: usize = 24;
 const MAX_SMALL_FRAMES: usize = 40;
@@ -123,7 +125,7 @@ impl Builder<'_> {
             () if takes_literal && (depth == 0 || code.body().is_hidden()) && !self.state.is_cold => {
                 (MAX_METHOD, TOO_LONG)
             }
-            () if depth > RECURSION_DEPTH => (0, RECURSIVE),
+            () if depth > RECURSION_DEPTH + usize::from(code.body().ops.len() <= MAX_TINY) => (0, RECURSIVE),
             () if code.body().has_loop
                 && (call.arguments.block != BlockSource::None || flow::loops_without_block(code)) =>
             {

@@ -125,6 +125,19 @@ impl Access {
         if cx.class_of(this.value()) == cx.core(Core::Array) { this } else { cx.array(this.as_slice(cx)) }
     }
 
+    /// What `add_up` gives, if all the elements are Floats and `first` is one or a small Integer.
+    #[method(primitive, pure)]
+    fn float_sum(cx: &Cx, this: Array, first: Value) -> Option<Value> {
+        let (mut total, mut error) = (first.as_float().or(first.as_fixnum().map(|it| it as f64))?, 0.0);
+        for value in this.as_slice(cx) {
+            let item = value.as_float()?;
+            let sum = total + item;
+            error += if total.abs() >= item.abs() { (total - sum) + item } else { (item - sum) + total };
+            total = sum;
+        }
+        total.is_finite().then(|| cx.float(if error == 0.0 { total } else { total + error }))
+    }
+
     /// The sum, if all the elements are small Integers.
     #[method(primitive, pure)]
     fn small_sum(cx: &Cx, this: Array) -> Option<Value> {

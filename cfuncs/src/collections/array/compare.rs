@@ -89,6 +89,13 @@ impl Comparing {
     #[method(primitive)]
     fn index_of(cx: &mut Cx, this: Array, wanted: Value) -> Result<Option<usize>> {
         let symbols_differ = wanted.as_symbol().is_some() && cx.fast_paths.get().identity;
+        if wanted.is_fixnum() && cx.fast_paths.get().integer != 0 {
+            let values = this.as_slice(cx);
+            match values.iter().position(|&value| value == wanted || !value.is_fixnum()) {
+                Some(index) if values[index] != wanted => {}
+                settled => return Ok(settled),
+            }
+        }
         let text = wanted.as_str().filter(|_| cx.is_builtin_method(cx.core(Core::String), sym::EQUAL));
         for (index, value) in this.iter().enumerate() {
             if let Some((own, text)) = value.as_str().zip(text).filter(|_| value.class_key() == ClassKey::STRING) {

@@ -150,6 +150,7 @@ class Array
 
     quick = __small_sum if __size > 16 && Integer === total
     return total + quick if quick
+    return quick if __size > 4 && (quick = __float_sum(total))
 
     index = 0
     while index < __size && Integer === total && Integer === (item = __at(index))

@@ -8,6 +8,14 @@ use lazuli_interp::{Array, Core, Cx, Result, Str, Value, methods, raise, sym};
 
 use crate::numeric::{order, random_index};
 
+/// The first bytes as a number in the same order, which settles most comparisons.
+fn first_word(bytes: &[u8]) -> u64 {
+    match bytes.first_chunk() {
+        Some(&word) => u64::from_be_bytes(word),
+        None => bytes.iter().zip((0..8).rev()).fold(0, |word, (&byte, place)| word | u64::from(byte) << (8 * place)),
+    }
+}
+
 /// The positions of `keys` in ascending order, if they are all of one kind whose comparison needs no call.
 fn plain_ranking(cx: &Cx, keys: &[Value]) -> Option<Vec<u32>> {
     fn rank<K: Ord + Copy>(
@@ -38,7 +46,7 @@ fn plain_ranking(cx: &Cx, keys: &[Value]) -> Option<Vec<u32>> {
             rank(cx, keys, longest, |key| {
                 key.as_str()
                     .filter(|text| key.class_key() == ClassKey::STRING && is_alike(text))
-                    .map(|text| text.as_bytes(cx))
+                    .map(|text| (first_word(text.as_bytes(cx)), text.as_bytes(cx)))
             })
         }
         _ => None,

@@ -164,10 +164,12 @@ module Enumerable
 
     result = []
     earlier_match = __current_match
+    is_quiet = Regexp === pattern && !defined?(yield)
     __each_item do |item|
-      result.__push(defined?(yield) ? yield(item) : item) if pattern === item ? wanted : !wanted
+      matches = is_quiet ? pattern.__accepts?(item) : pattern === item
+      result.__push(defined?(yield) ? yield(item) : item) if matches ? wanted : !wanted
     end
-    __restore_match(earlier_match) if Regexp === pattern && !defined?(yield)
+    __restore_match(earlier_match) if is_quiet
     result
   end
 

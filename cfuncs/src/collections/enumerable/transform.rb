@@ -141,8 +141,13 @@ module Enumerable
       operator = name.to_sym
     end
     adds = operator == :+ && Integer.__has_builtin?(:+)
+    multiplies = operator == :* && Integer.__has_builtin?(:*)
     __each_item do |item|
-      total = is_empty ? item : (adds ? total + item : __apply(total, operator, item))
+      total = if is_empty then item
+              elsif adds then total + item
+              elsif multiplies then total * item
+              else __apply(total, operator, item)
+              end
       is_empty = false
     end
     total

@@ -228,17 +228,22 @@ impl Access {
     }
 
     /// The position of the first entry at or after `from`, or -1.
-    #[method(primitive, pure)]
+    #[method(primitive, pure, intrinsic = HashNextPosition)]
     fn next_position(_: &Cx, this: Hash, from: Value) -> i64 {
         this.next_position(position_of(from)).map_or(-1, |position| position as i64)
     }
 
-    #[method(primitive, pure)]
+    #[fast_path(next_position, pure)]
+    fn position_past_gaps(cx: &Cx, this: Hash, from: Value) -> Option<i64> {
+        Some(Self::next_position(cx, this, from))
+    }
+
+    #[method(primitive, pure, intrinsic = HashKeyAt)]
     fn key_at(_: &Cx, this: Hash, position: Value) -> Option<Value> {
         this.entry_at(position_of(position)).map(|(key, _)| key)
     }
 
-    #[method(primitive, pure)]
+    #[method(primitive, pure, intrinsic = HashValueAt)]
     fn value_at(_: &Cx, this: Hash, position: Value) -> Option<Value> {
         this.entry_at(position_of(position)).map(|(_, value)| value)
     }

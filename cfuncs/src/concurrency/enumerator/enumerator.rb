@@ -149,6 +149,9 @@ class Enumerator
   # Whether it is known to yield one value at a time, so that nothing needs collecting.
   def has_plain_each? = __singly_yielding?(@__receiver, @__method)
 
+  # It may never end. Other threads run in a loop only if its block was written for an open call.
+  def each_item = __has_plain_each? ? each { |item| yield item } : __each_packed { |item| yield item }
+
   def may_split_pairs?
     (@__method == :each || @__method == :each_pair) && !(Array === @__receiver) && !(Generator === @__receiver)
   end

@@ -22,8 +22,8 @@ class Time
               when :nanosecond, :nsec then 1
               else raise ArgumentError, "unexpected unit: #{unit}"
               end
-      total = time.__exact(moment) * 1_000_000_000 + (whole ? 0 : time.__exact(fraction) * scale)
-      time.__set_total(total).__show_in(time.__zone_from(zone))
+      seconds = time.__exact(moment)
+      time.__set_sum(whole ? 0 : time.__exact(fraction) * scale, seconds).__show_in(time.__zone_from(zone))
     end
   end
 

@@ -128,4 +128,20 @@ impl Stamps {
         }
         Ok(cx.array(&fields))
     }
+
+    /// The seconds of a sign and up to three pairs of digits, with colons between all of them or none.
+    #[method(primitive, pure)]
+    fn read_offset(cx: &Cx, _: Value, text: Value) -> Option<i64> {
+        let [sign @ (b'+' | b'-'), rest @ ..] = text.as_str()?.as_bytes(cx) else { return None };
+        let pairs = match *rest {
+            [a, b] => [[a, b], *b"00", *b"00"],
+            [a, b, c, d] | [a, b, b':', c, d] => [[a, b], [c, d], *b"00"],
+            [a, b, c, d, e, f] | [a, b, b':', c, d, b':', e, f] => [[a, b], [c, d], [e, f]],
+            _ => return None,
+        };
+        pairs.as_flattened().iter().all(u8::is_ascii_digit).then_some(())?;
+        let [hours, minutes, seconds] = pairs.map(|[tens, ones]| i64::from(10 * (tens - b'0') + (ones - b'0')));
+        let offset = 3600 * hours + 60 * minutes + seconds;
+        (minutes < 60 && seconds < 60).then_some(if *sign == b'-' { -offset } else { offset })
+    }
 }

@@ -55,12 +55,12 @@ class Time
 
   def +(other)
     raise TypeError, "time + time?" if Time === other
-    __moved_to(__total + __exact(other) * 1_000_000_000)
+    __moved_by(__exact(other))
   end
 
   def -(other)
     return __float_seconds(__total - other.__total) if Time === other
-    __moved_to(__total - __exact(other) * 1_000_000_000)
+    __moved_by(-__exact(other))
   end
 
   def round(digits = nil) = __rounded(digits) { |total, unit| (2 * total + unit).div(2 * unit) }
@@ -94,6 +94,7 @@ class Time
   def wall = Integer === @__offset ? @__seconds + @__offset : (__to_r + @__offset).floor
   def at(total) = self.class.__allocate.__set_total(total)
   def moved_to(total) = Time.__allocate.__set_total(total).__show_like(self)
+  def moved_by(seconds) = Time.__allocate.__set_sum(__total, seconds).__show_like(self)
   def own_zone = @__kind == :fixed ? @__offset : @__kind == :custom ? @__zone : @__kind
   def simplest(number) = Rational === number && number.denominator == 1 ? number.numerator : number
 
@@ -117,6 +118,16 @@ class Time
     self
   end
 
+  # Whole nanoseconds are kept apart from the fraction of one, so that no Rational has to be long.
+  def set_sum(total, seconds)
+    return __set_total(total + seconds * 1_000_000_000) unless Rational === seconds && Integer === total
+
+    whole, rest = (seconds.numerator * 1_000_000_000).__divmod(seconds.denominator)
+    __set_total(total + whole)
+    @__nanoseconds = Rational.__reduced(rest, seconds.denominator) + @__nanoseconds unless rest == 0
+    self
+  end
+
   def rounded(digits)
     raise ArgumentError, "negative ndigits given" if (digits = digits.nil? ? 0 : __as_int(digits)) < 0
     unit = Rational(1_000_000_000, 10**digits)
@@ -127,6 +138,8 @@ class Time
 
   def exact(number)
     return number if Integer === number
+    return __simplest(number.to_r) if Float === number
+
     if !(String === number) && number.respond_to?(:to_int)
       exact = number.respond_to?(:to_r) ? number.to_r : number.to_int
     end

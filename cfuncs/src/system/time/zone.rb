@@ -15,11 +15,8 @@ class Time
     return :utc if name == "Z" || name == "-00:00" || name.casecmp?("UTC")
     letter = "YXWVUTSRQPONZABCDEFGHIKLM".index(name) if name.size == 1
     return (letter - 12) * 3600 if letter
-    found = /\A([-+])(\d\d)(?:(:?)(\d\d)(?:\3(\d\d))?)?\z/.match(name) or return
-    hours, minutes, seconds = found.values_at(2, 4, 5).map(&:to_i)
-    if minutes < 60 && seconds < 60
-      __checked_offset((hours * 3600 + minutes * 60 + seconds) * (found[1] == "-" ? -1 : 1))
-    end
+    offset = __read_offset(name)
+    __checked_offset(offset) if offset
   end
 
   def checked_offset(offset) = offset.abs < 86_400 ? offset : raise(ArgumentError, "utc_offset out of range")

@@ -75,6 +75,18 @@ impl Regexps {
         Ok(match_from(cx, this, text.unwrap_or_default(), 0)?.is_some())
     }
 
+    /// `===` for a caller that does not want `$~`.
+    #[method("accepts?", primitive)]
+    fn accepts(cx: &mut Cx, this: Gc<Regexp>, value: Value) -> Result<bool> {
+        let test = cx.method_of(this.value(), sym::CASE_EQUAL);
+        match value.as_str() {
+            Some(text) if test.is_some_and(|it| it.is_builtin() && it.original_name == sym::CASE_EQUAL) => {
+                matches_from(cx, this, text, None)
+            }
+            _ => Ok(cx.call(this.value(), sym::CASE_EQUAL, &[value])?.is_truthy()),
+        }
+    }
+
     #[method("~")]
     fn match_last_line(cx: &mut Cx, this: Gc<Regexp>) -> Result<Option<usize>> {
         let line = cx.global("$_")?.as_str();

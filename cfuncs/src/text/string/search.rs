@@ -14,8 +14,7 @@ use crate::text::regexp::{as_regexp, find_and_record, set_last_match};
 pub fn find_bytes(cx: &mut Cx, text: Str, needle: Str, from: usize) -> Result<Option<usize>> {
     let (mut at, mut known_start) = (from, from);
     loop {
-        let needle = needle.as_bytes(cx);
-        let find = |rest| if let &[byte] = needle { memchr::memchr(byte, rest) } else { memmem::find(rest, needle) };
+        let find = |rest| lazuli_text::find(rest, needle.as_bytes(cx));
         let Some(skipped) = text.as_bytes(cx).get(at..).and_then(find) else { return Ok(None) };
         at += skipped;
         let is_start = if text.encoding().is_unicode() || is_narrow(text) {

@@ -76,7 +76,7 @@ fn unescape_html(cx: &mut Cx, text: Str) -> Result<Str> {
     Ok(cx.string_in(&out, text.encoding()))
 }
 
-fn escape_url(cx: &mut Cx, text: Str, is_form: bool) -> Result<Str> {
+pub fn escape_url(cx: &mut Cx, text: Str, is_form: bool) -> Result<Str> {
     cx.check_allocation(3 * text.len())?;
     let mut out = Vec::with_capacity(text.len() + 16);
     for &byte in text.as_bytes(cx) {

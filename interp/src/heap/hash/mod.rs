@@ -38,6 +38,7 @@ pub struct HashCell {
 }
 
 pub const ENTRIES_OFFSET: i32 = std::mem::offset_of!(HashCell, entries) as i32;
+pub const LEN_OFFSET: i32 = std::mem::offset_of!(HashCell, len) as i32;
 pub const USED_OFFSET: i32 = std::mem::offset_of!(HashCell, used) as i32;
 pub const ENTRY_SIZE: usize = size_of::<Entry>();
 pub const KEY_OFFSET: i32 = std::mem::offset_of!(Entry, key) as i32;

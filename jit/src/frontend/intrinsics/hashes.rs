@@ -143,7 +143,7 @@ impl<'b> Builder<'b> {
                 call(it, &[key, value]);
                 value
             }),
-            _ => None,
+            _ => self.walk_intrinsic(intrinsic, operands),
         }
     }
 

@@ -2,6 +2,7 @@
 //! one can go to the builtin itself, which raises or converts with its own frame in the backtrace.
 
 mod collections;
+mod entries;
 mod fast_paths;
 mod hashes;
 mod integers;
