@@ -1,4 +1,4 @@
-# Operations that are known to be slower than on CRuby. `PART=big_multiply` and the like time one alone.
+# Operations on which CRuby is hardest to beat. `PART=big_multiply` and the like time one alone.
 require "harness"
 
 HUGE, LONG, MODULUS = 7**200_000, 3**1_300, 2**2_048 - 1_557

@@ -1,7 +1,9 @@
 # `String#<<` of a code, in each encoding and state that compiled code tells apart.
 def append(text, code) = text << code
 
-def describe(text) = [text.bytes.last(3), text.bytesize, text.size, text.encoding, text.valid_encoding?, text.ascii_only?]
+def describe(text)
+  [text.bytes.last(3), text.bytesize, text.size, text.encoding, text.valid_encoding?, text.ascii_only?]
+end
 
 def attempt
   p yield
@@ -14,7 +16,8 @@ warm = "".b
 p warm.sum, describe(warm)
 
 starts = ["", "abc", "é", "\xFF", "\xE2\x82", "a" * 300]
-%w[BINARY UTF-8 US-ASCII ISO-8859-1 Shift_JIS UTF-16LE].product(starts, [65, 0x7F, 0xAC, 0x100, -1]) do |name, start, code|
+names = %w[BINARY UTF-8 US-ASCII ISO-8859-1 Shift_JIS UTF-16LE]
+names.product(starts, [65, 0x7F, 0xAC, 0x100, -1]) do |name, start, code|
   text = start.dup.force_encoding(name)
   text.valid_encoding?
   attempt { describe(append(text, code)) }

@@ -3,8 +3,8 @@ KEY = "name".freeze
 def by_literal(row) = [row["name"], row.fetch("größe", :none)]
 def by_constant(row) = row[KEY]
 
-rows = [{ "name" => 1, "größe" => 2 }, { "größe" => 3, "name".dup => 4 }, { "name".b => 5, "größe".b => 6 }, { name: 7 }, {},
-        Hash.new(8), Hash.new { |_, key| key.size }, ("a".."z").to_h { [it, it] }.merge("name" => 9),
+rows = [{ "name" => 1, "größe" => 2 }, { "größe" => 3, "name".dup => 4 }, { "name".b => 5, "größe".b => 6 },
+        { name: 7 }, {}, Hash.new(8), Hash.new { |_, key| key.size }, ("a".."z").to_h { [it, it] }.merge("name" => 9),
         { "name".encode("UTF-16LE") => 10 }, { "name" => 11 }.tap { it.delete("name") }]
 2000.times { by_literal(rows[it % 2]) && by_constant(rows[it % 2]) }
 2.times { rows.each { p by_literal(it) << by_constant(it) } }
@@ -29,7 +29,8 @@ end
 p(3000.times.sum { |i| Memo.new.then { |memo| memo.value { i } + memo.value { 0 } } })
 [[], [:@a], [:@value], %i[@a @b @c @d @e @f @g @h @i]].each do |names|
   memo = Memo.new(*names)
-  p [memo.known?, memo.value { nil }, memo.value { 1 }, memo.forget, memo.known?, memo.value { 2 }, memo.freeze.value { 3 }]
+  p [memo.known?, memo.value { nil }, memo.value { 1 }, memo.forget, memo.known?, memo.value { 2 },
+     memo.freeze.value { 3 }]
 end
 
 class Machine

@@ -24,7 +24,8 @@ pub struct Options {
 }
 
 /// In the order of their bits.
-const GRANTS: [Grant; 6] = [Grant::Files, Grant::Processes, Grant::Environment, Grant::Network, Grant::Signals, Grant::NativeCode];
+const GRANTS: [Grant; 6] =
+    [Grant::Files, Grant::Processes, Grant::Environment, Grant::Network, Grant::Signals, Grant::NativeCode];
 
 struct Output {
     write: Write,

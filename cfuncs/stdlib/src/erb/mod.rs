@@ -20,7 +20,6 @@ impl Erb {
         let text = cx.to_s(text)?;
         as_ascii(cx, text, escape_html)
     }
-
 }
 
 #[methods("ERB::Util")]
