@@ -229,6 +229,11 @@ impl Heap {
         self.policy.borrow_mut().set_external_bytes(bytes);
     }
 
+    /// What cells are known to own outside the heap. There is no answer in the middle of the heap's own work.
+    pub fn external_bytes(&self) -> Option<usize> {
+        self.policy.try_borrow().ok().map(|policy| policy.limit.external_bytes())
+    }
+
     /// Takes back memory that was noted, and has been freed.
     pub fn release_external(&self, bytes: usize) {
         self.policy.borrow_mut().release_external(bytes);

@@ -54,6 +54,10 @@ impl Limit {
         self.block_bytes.saturating_add(self.external_bytes)
     }
 
+    pub fn external_bytes(&self) -> usize {
+        self.external_bytes
+    }
+
     pub fn room(&self) -> usize {
         self.max_bytes.map_or(usize::MAX, |max| max.saturating_sub(self.footprint()))
     }

@@ -285,6 +285,12 @@ impl Cx {
         if self.needs_attention(Stack::pointer()) { self.attend() } else { Ok(()) }
     }
 
+    /// Compiled code that calls nothing does not poll, so a loop in Rust that calls it would never collect or halt.
+    #[inline]
+    pub(crate) fn poll_after_call(&mut self) -> Result<()> {
+        if self.needs_attention(Stack::pointer()) { self.answer_poll(|_| false) } else { Ok(()) }
+    }
+
     #[cold]
     #[inline(never)]
     pub(crate) fn attend(&mut self) -> Result<()> {

@@ -107,12 +107,21 @@ impl Cx {
     /// Compiles source text, printing its warnings. A failure is a SyntaxError.
     pub fn compile(&mut self, text: &[u8], options: Options) -> Result<compile::Compiled> {
         let frozen_string_literal = options.frozen_string_literal.or(self.frozen_string_literal);
+        let host_limits = self.host_limits().filter(|_| !options.is_builtin);
+        if host_limits.is_some() {
+            self.check_room_to_parse(text)?;
+        }
         self.compilations += 1;
         let (stack_limit, serial, check_regexp) = (self.stack.limit, self.compilations, self.hooks.check_regexp);
         let measured = options.coverage.is_none().then(|| self.state::<Coverage>().plan(&options)).flatten();
         let coverage = options.coverage.or(measured);
-        let options = Options { stack_limit, serial, frozen_string_literal, check_regexp, coverage, ..options };
-        let mut compiled = compile::compile_with_room(text, &options).map_err(|error| {
+        let options =
+            Options { stack_limit, serial, frozen_string_literal, check_regexp, coverage, host_limits, ..options };
+        let outcome = compile::compile_with_room(text, &options);
+        if options.host_limits.is_some() {
+            self.check_pace()?;
+        }
+        let mut compiled = outcome.map_err(|error| {
             let path = self.string(options.path).value();
             self.error_with(
                 if error.is_encoding { Core::ArgumentError } else { Core::SyntaxError },

@@ -5,10 +5,11 @@
 //! few polls of grace, so that its locks and counts are left in order.
 
 use std::any::Any;
+use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed, Ordering::SeqCst};
 use std::sync::{Condvar, Mutex, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use lazuli_text::Pace;
 
@@ -40,6 +41,10 @@ pub enum Halt {
 pub enum Request {
     Interrupt = 1,
     Time = 2,
+    /// An interrupt that its host withdraws if it comes too late.
+    CallInterrupt = 8,
+    /// For code that cannot unwind, such as an allocator.
+    Memory = 16,
 }
 
 /// The bit among the requests that is set while the VM is halting.
@@ -57,10 +62,30 @@ pub struct Halting {
     pub is_possible: bool,
     /// The bytes of native stack that each fiber may use. With it, an overflow is a halt and not an exception.
     pub stack_limit: Option<usize>,
+    /// The call fails if it ends later than this, or takes more CPU time than that.
+    pub deadline: Cell<Option<Instant>>,
+    pub cpu_time_limit: Cell<Option<Duration>>,
     reason: Option<Halt>,
     pub(crate) backtrace: Option<Gc<Backtrace>>,
     grace: u32,
     fault: String,
+}
+
+/// Work that meets one of these gives up with any error, and its caller's `check_pace` turns that into the halt.
+#[derive(Clone)]
+pub struct HostLimits {
+    interrupter: Interrupter,
+    pub most_bytes: usize,
+}
+
+impl HostLimits {
+    pub fn pace(&self) -> Pace<'_> {
+        Pace(Some(&self.interrupter.requests.bits))
+    }
+
+    pub fn report_too_large(&self) {
+        self.interrupter.request_halt(Request::Memory);
+    }
 }
 
 impl Interrupter {
@@ -73,6 +98,11 @@ impl Interrupter {
 
     pub fn withdraw(&self, request: Request) {
         self.requests.bits.fetch_and(!(request as u8), SeqCst);
+    }
+
+    #[inline]
+    pub fn has_request(&self, request: Request) -> bool {
+        self.requests.bits.load(SeqCst) & request as u8 != 0
     }
 
     /// Whether a halt is asked for or under way.
@@ -184,11 +214,30 @@ impl Cx {
         self.paced(|_| ())
     }
 
+    /// Refuses work that cannot be stopped, if even the least that it will take is past the deadline.
+    pub fn check_time_for(&mut self, least: Duration) -> Result<()> {
+        let left = self.halting.deadline.get().map(|deadline| deadline.saturating_duration_since(Instant::now()));
+        let most = left.into_iter().chain(self.halting.cpu_time_limit.get()).min();
+        if most.is_some_and(|most| least > most) { Err(self.halt(Halt::Time)) } else { Ok(()) }
+    }
+
+    /// The memory limit, if it is a host's.
+    pub fn host_memory_limit(&self) -> Option<usize> {
+        if self.halting.is_possible { self.heap.max_bytes() } else { None }
+    }
+
+    /// For work that has no context. There are none unless the VM runs inside a host.
+    pub fn host_limits(&self) -> Option<HostLimits> {
+        let most_bytes = self.host_memory_limit().unwrap_or(usize::MAX);
+        self.halting.is_possible.then(|| HostLimits { interrupter: self.interrupter.clone(), most_bytes })
+    }
+
     /// For a computation that gave up because [`Interrupter::wants_halt`].
     #[cold]
     pub fn halt_as_requested(&mut self) -> Thrown {
-        let is_late = self.interrupter.requests.bits.load(SeqCst) & Request::Time as u8 != 0;
-        self.halt(if is_late { Halt::Time } else { Halt::Interrupt })
+        let limits = [(Request::Memory, Halt::Memory), (Request::Time, Halt::Time)];
+        let reached = limits.into_iter().find(|&(request, _)| self.interrupter.has_request(request));
+        self.halt(reached.map_or(Halt::Interrupt, |(_, halt)| halt))
     }
 
     /// To be called as a `rescue` or `ensure` clause of `code` starts.

@@ -71,6 +71,7 @@ type Loader = Box<dyn FnMut(&str) -> io::Result<Option<String>> + Send>;
 pub struct Builder {
     memory_limit: Option<usize>,
     time_limit: Option<Duration>,
+    cpu_time_limit: Option<Duration>,
     stack_limit: Option<usize>,
     grants: Vec<Grant>,
     variables: Vec<(Vec<u8>, Vec<u8>)>,
@@ -104,6 +105,11 @@ impl Builder {
     /// Limits the time of each call from the host, as [`Vm::set_time_limit`] does. See [`Builder`] for an example.
     pub fn time_limit(self, limit: Duration) -> Builder {
         Builder { time_limit: Some(limit), ..self }
+    }
+
+    /// Limits the CPU time of each call from the host, as [`Vm::set_cpu_time_limit`] does, where there is an example.
+    pub fn cpu_time_limit(self, limit: Duration) -> Builder {
+        Builder { cpu_time_limit: Some(limit), ..self }
     }
 
     /// Limits the bytes of native stack that Ruby's calls may take, to no less than 256 KiB.
@@ -239,6 +245,7 @@ impl Builder {
             state.jit.replace((!self.is_interpreted).then(|| Jit::install(cx, config)));
             Ok(())
         })?;
+        vm.set_cpu_time_limit(self.cpu_time_limit)?;
         vm.set_time_limit(self.time_limit).map(|()| vm)
     }
 

@@ -36,6 +36,7 @@ mod error;
 mod host;
 mod jit;
 mod limits;
+mod meter;
 #[cfg(doctest)]
 mod misuse;
 mod profile;
@@ -46,6 +47,7 @@ mod serde;
 mod stats;
 mod value;
 mod vm;
+mod watchdog;
 
 pub use args::{Block, FromArgs, IntoArgs, Keyword, Keywords, Lent, Rest};
 pub use builder::{Builder, Grant};
@@ -55,6 +57,7 @@ pub use error::{Error, ErrorKind, Result};
 pub use host::class::{ClassBuilder, HostClass};
 pub use jit::JitOptions;
 pub use limits::InterruptHandle;
+pub use meter::Metered;
 pub use profile::{Profile, ProfileLine, ProfileMode};
 pub use scope::Scope;
 #[cfg(feature = "serde")]

@@ -1,17 +1,14 @@
-//! Deadlines and interrupts.
-//!
-//! One thread for the whole process, started on demand, sleeps until the earliest deadline. A VM wakes it only for a
-//! deadline before that one, so that a stream of short calls takes no lock that VMs share.
+//! Limits on time, and interrupts.
 
-use std::cell::{Cell, OnceCell};
-use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
-use std::sync::{Arc, LazyLock, Weak};
+use std::cell::{Cell, OnceCell, RefCell};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use lazuli_interp::halt::Request;
+use lazuli_interp::halt::{Halt, Request};
 use lazuli_interp::{Cx, Interrupter};
-use parking_lot::{Condvar, Mutex};
+use parking_lot::Mutex;
 
+use crate::watchdog::{Alarm, CpuDeadline, Deadlines};
 use crate::{Error, ErrorKind, Result, Vm};
 
 /// Stops a VM from any thread.
@@ -24,13 +21,45 @@ use crate::{Error, ErrorKind, Result, Vm};
 /// # Ok::<(), lazuli::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct InterruptHandle(Interrupter);
+pub struct InterruptHandle {
+    interrupter: Interrupter,
+    /// For one from [`Vm::interruptible`].
+    span: Option<Arc<Mutex<Span>>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Span {
+    Open,
+    Interrupted,
+    Closed,
+}
 
 impl InterruptHandle {
     /// Ends the call that is running with [`ErrorKind::Interrupted`], or the next one if none is. It does nothing once
-    /// the VM is gone. See [`InterruptHandle`] for an example.
+    /// the VM is gone, or the [`Vm::interruptible`] that it is from has returned. See [`InterruptHandle`] for an example.
     pub fn interrupt(&self) {
-        self.0.request_halt(Request::Interrupt);
+        let Some(span) = &self.span else { return self.interrupter.request_halt(Request::Interrupt) };
+        let mut span = span.lock();
+        if *span == Span::Open {
+            *span = Span::Interrupted;
+            self.interrupter.request_halt(Request::CallInterrupt);
+        }
+    }
+}
+
+/// Closes a span, on a panic too.
+struct Closing<'a> {
+    limits: &'a Limits,
+    interrupter: Interrupter,
+    span: Arc<Mutex<Span>>,
+}
+
+impl Drop for Closing<'_> {
+    fn drop(&mut self) {
+        *self.span.lock() = Span::Closed;
+        self.limits.spans.borrow_mut().retain(|it| !Arc::ptr_eq(it, &self.span));
+        self.interrupter.withdraw(Request::CallInterrupt);
+        self.limits.repeat_interrupts(&self.interrupter);
     }
 }
 
@@ -40,82 +69,14 @@ impl std::fmt::Debug for InterruptHandle {
     }
 }
 
-/// One VM's deadline. It is rung under the lock, so never after it has been cleared.
-struct Alarm {
-    deadline: Mutex<Option<Instant>>,
-    interrupter: Interrupter,
-}
-
-struct Watchdog {
-    /// None until the thread has started.
-    alarms: Mutex<Option<Vec<Weak<Alarm>>>>,
-    woken: Condvar,
-    epoch: Instant,
-    /// When it will look again, in nanoseconds since `epoch`.
-    next_look: AtomicU64,
-}
-
-static WATCHDOG: LazyLock<Watchdog> = LazyLock::new(|| Watchdog {
-    alarms: Mutex::new(None),
-    woken: Condvar::new(),
-    epoch: Instant::now(),
-    next_look: AtomicU64::new(u64::MAX),
-});
-
-impl Watchdog {
-    fn nanoseconds(&self, time: Instant) -> u64 {
-        time.saturating_duration_since(self.epoch).as_nanos().try_into().unwrap_or(u64::MAX)
-    }
-
-    fn watch(&'static self, interrupter: &Interrupter) -> std::io::Result<Arc<Alarm>> {
-        let mut alarms = self.alarms.lock();
-        if alarms.is_none() {
-            std::thread::Builder::new().name("lazuli-deadline".into()).stack_size(128 << 10).spawn(|| self.serve())?;
-        }
-        let alarms = alarms.get_or_insert_default();
-        if alarms.len() == alarms.capacity() {
-            alarms.retain(|it| it.strong_count() > 0);
-        }
-        let alarm = Arc::new(Alarm { deadline: Mutex::new(None), interrupter: interrupter.clone() });
-        alarms.push(Arc::downgrade(&alarm));
-        Ok(alarm)
-    }
-
-    fn serve(&self) {
-        let mut alarms = self.alarms.lock();
-        loop {
-            // From here on, a VM that sets a deadline waits for the lock and wakes this thread again.
-            self.next_look.store(u64::MAX, SeqCst);
-            let now = Instant::now();
-            let pending = alarms.iter().flatten().filter_map(Weak::upgrade).filter_map(|alarm| {
-                let mut deadline = alarm.deadline.lock();
-                deadline.take_if(|it| *it <= now).inspect(|_| alarm.interrupter.request_halt(Request::Time));
-                *deadline
-            });
-            match pending.min() {
-                Some(earliest) => {
-                    self.next_look.store(self.nanoseconds(earliest), SeqCst);
-                    self.woken.wait_until(&mut alarms, earliest);
-                }
-                None => self.woken.wait(&mut alarms),
-            }
-        }
-    }
-
-    fn set(&self, alarm: &Alarm, deadline: Instant) {
-        *alarm.deadline.lock() = Some(deadline);
-        if self.nanoseconds(deadline) < self.next_look.load(SeqCst) {
-            let _alarms = self.alarms.lock();
-            self.woken.notify_one();
-        }
-    }
-}
-
 #[derive(Default)]
 pub(crate) struct Limits {
     time: Cell<Option<Duration>>,
+    cpu_time: Cell<Option<Duration>>,
     deadline: Cell<Option<Instant>>,
     alarm: OnceCell<Arc<Alarm>>,
+    /// Those of the calls of `Vm::interruptible` that have not returned.
+    spans: RefCell<Vec<Arc<Mutex<Span>>>>,
     is_running: Cell<bool>,
     /// The bytes that the conversion under way has made on the host's heap.
     pub converted: Cell<usize>,
@@ -127,6 +88,15 @@ impl Limits {
     pub(crate) fn start(&self, cx: &Cx) {
         self.is_running.set(true);
         self.alarm.get().inspect(|alarm| self.arm(cx, alarm));
+        self.repeat_interrupts(&cx.interrupter);
+    }
+
+    /// The end of a halt clears all requests, but a span stays interrupted.
+    #[inline]
+    fn repeat_interrupts(&self, interrupter: &Interrupter) {
+        if self.spans.borrow().iter().any(|span| *span.lock() == Span::Interrupted) {
+            interrupter.request_halt(Request::CallInterrupt);
+        }
     }
 
     pub(crate) fn is_running(&self) -> bool {
@@ -135,19 +105,30 @@ impl Limits {
 
     fn arm(&self, cx: &Cx, alarm: &Alarm) {
         let now = Instant::now();
-        match self.time.get().and_then(|it| now.checked_add(it)).into_iter().chain(self.deadline.get()).min() {
-            Some(deadline) if deadline <= now => cx.interrupter.request_halt(Request::Time),
-            Some(deadline) => WATCHDOG.set(alarm, deadline),
-            None => *alarm.deadline.lock() = None,
+        let wall = self.time.get().and_then(|it| now.checked_add(it)).into_iter().chain(self.deadline.get()).min();
+        cx.halting.deadline.set(wall);
+        cx.halting.cpu_time_limit.set(self.cpu_time.get());
+        if wall.is_some_and(|deadline| deadline <= now) {
+            return cx.interrupter.request_halt(Request::Time);
         }
+        alarm.set(Deadlines { wall, cpu: self.cpu_time.get().map(CpuDeadline::after) });
     }
 
+    /// To be called as the outermost call ends. One that has passed a limit since its last poll fails here.
     #[inline]
-    pub(crate) fn stop(&self, cx: &Cx) {
+    pub(crate) fn stop(&self, cx: &mut Cx) {
         self.is_running.set(false);
-        if let Some(alarm) = self.alarm.get() {
-            *alarm.deadline.lock() = None;
-            cx.interrupter.withdraw(Request::Time);
+        let is_late =
+            self.alarm.get().is_some_and(|alarm| alarm.clear().is_past() || cx.interrupter.has_request(Request::Time));
+        let outcome = match () {
+            _ if cx.halted().is_some() => Ok(()),
+            _ if cx.interrupter.has_request(Request::Memory) => Err(cx.halt(Halt::Memory)),
+            _ if is_late => Err(cx.halt(Halt::Time)),
+            _ if cx.heap.is_over_limit() && cx.heap.max_bytes().is_some() => cx.check_memory(),
+            _ => Ok(()),
+        };
+        if let Err(thrown) = outcome {
+            cx.take_thrown(thrown);
         }
     }
 }
@@ -169,6 +150,23 @@ impl Vm {
         self.watch_time(limit.is_some())
     }
 
+    /// Limits the CPU time of each call from the host, as [`Vm::set_time_limit`] does the time on the clock.
+    ///
+    /// It is that of the calling thread, host functions included. So a script is charged neither for waiting nor for a
+    /// busy machine. The error's kind is [`ErrorKind::TimeLimit`].
+    ///
+    /// ```
+    /// # let vm = lazuli::Vm::new()?;
+    /// vm.set_cpu_time_limit(Some(std::time::Duration::from_millis(50)))?;
+    /// vm.eval::<()>("sleep 0.1")?;
+    /// assert_eq!(vm.eval::<()>("loop {}").unwrap_err().kind(), lazuli::ErrorKind::TimeLimit);
+    /// # Ok::<(), lazuli::Error>(())
+    /// ```
+    pub fn set_cpu_time_limit(&self, limit: Option<Duration>) -> Result<()> {
+        self.state().limits.cpu_time.set(limit);
+        self.watch_time(limit.is_some())
+    }
+
     /// Sets a moment after which no Ruby runs, however many calls come before it. `None` lifts it.
     ///
     /// ```
@@ -186,13 +184,36 @@ impl Vm {
 
     /// A handle with which other threads can stop this VM. See [`InterruptHandle`] for an example.
     pub fn interrupt_handle(&self) -> InterruptHandle {
-        InterruptHandle(self.cx().interrupter.clone())
+        InterruptHandle { interrupter: self.cx().interrupter.clone(), span: None }
+    }
+
+    /// Runs `work` with a handle that ends the calls which it makes, and no later ones.
+    ///
+    /// ```
+    /// # let vm = lazuli::Vm::new()?;
+    /// let late = vm.interruptible(|handle| {
+    ///     let canceller = handle.clone();
+    ///     std::thread::spawn(move || canceller.interrupt());
+    ///     assert_eq!(vm.eval::<()>("sleep").unwrap_err().kind(), lazuli::ErrorKind::Interrupted);
+    ///     handle
+    /// });
+    /// late.interrupt();
+    /// assert_eq!(vm.eval::<i64>("1 + 1")?, 2);
+    /// # Ok::<(), lazuli::Error>(())
+    /// ```
+    pub fn interruptible<T>(&self, work: impl FnOnce(InterruptHandle) -> T) -> T {
+        let (limits, interrupter) = (&self.state().limits, self.cx().interrupter.clone());
+        let span = Arc::new(Mutex::new(Span::Open));
+        limits.spans.borrow_mut().push(span.clone());
+        let handle = InterruptHandle { interrupter: interrupter.clone(), span: Some(span.clone()) };
+        let _closing = Closing { limits, interrupter, span };
+        work(handle)
     }
 
     fn watch_time(&self, is_needed: bool) -> Result<()> {
         let (limits, cx) = (&self.state().limits, self.cx());
         if is_needed && limits.alarm.get().is_none() {
-            _ = limits.alarm.set(WATCHDOG.watch(&cx.interrupter)?);
+            _ = limits.alarm.set(Alarm::new(&cx.interrupter)?);
         }
         if limits.is_running.get() {
             limits.start(cx);

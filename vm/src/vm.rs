@@ -19,6 +19,7 @@ use lazuli_profiler::{Profiler, RecordingId};
 
 use crate::host::object::Objects;
 use crate::limits::Limits;
+use crate::meter::{Meter, Metering};
 use crate::raising::{Failure, halt_error};
 use crate::value::Handles;
 use crate::{Builder, Error, ErrorKind, Result};
@@ -57,6 +58,11 @@ pub(crate) struct Shield {
 }
 
 impl Shield {
+    #[inline]
+    pub(crate) fn is_up(&self) -> bool {
+        self.is_up.get()
+    }
+
     pub(crate) fn run<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
         self.is_up.set(true);
         let outcome = catch_unwind(AssertUnwindSafe(work));
@@ -89,6 +95,7 @@ pub(crate) struct State {
     pub handles: Handles,
     pub objects: Objects,
     pub limits: Limits,
+    pub meter: Meter,
     pub shield: Rc<Shield>,
     pub jit: RefCell<Option<Rc<lazuli_jit::Jit>>>,
     /// The profile that the host is taking.
@@ -108,6 +115,7 @@ impl Default for State {
             handles: Handles::default(),
             objects: Objects::default(),
             limits: Limits::default(),
+            meter: Meter::default(),
             shield: Rc::default(),
             jit: RefCell::default(),
             recording: Cell::new(None),
@@ -204,7 +212,7 @@ impl Vm {
                 cx.take_thrown(thrown);
                 return Err(Error::of_kind(ErrorKind::StackLimit, "stack level too deep"));
             }
-            return self.attempt(cx, work);
+            return state.meter.resume_for(|| self.attempt(cx, work));
         };
         if cx.profiler.get().is_some() {
             Profiler::of(cx).enter();
@@ -233,6 +241,7 @@ impl Vm {
     fn run_outermost<T>(&self, cx: &mut Cx, work: impl FnOnce(&mut Cx) -> Result<T, Failure>) -> Result<T> {
         let state = self.state();
         state.limits.start(cx);
+        let metering = Metering::start(cx, state);
         let result = catch_unwind(AssertUnwindSafe(|| self.attempt(cx, work))).unwrap_or_else(|panic| {
             state.shield.hold(panic);
             let thrown = cx.halt(Halt::Panic);
@@ -242,6 +251,7 @@ impl Vm {
         if state.host_calls.get() > 0 {
             hosting::run_others_until(cx, || state.host_calls.get() == 0);
         }
+        drop(metering);
         state.limits.stop(cx);
         let Some(halt) = cx.halted() else { return result };
         let error = halt_error(cx, halt);

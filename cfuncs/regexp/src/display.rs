@@ -2,7 +2,7 @@
 
 use lazuli_text::Encoding;
 
-use crate::{Options, Regexp, syntax};
+use crate::{Options, Regexp};
 
 /// `Regexp.escape`. The result is in the same encoding.
 pub fn escape(text: &[u8], encoding: Encoding) -> Vec<u8> {
@@ -122,7 +122,7 @@ impl Regexp {
                     b':' => {
                         // In `(?:a)(b)`, the last parenthesis is not this group's.
                         let inner = rest.strip_suffix(b")")?;
-                        return syntax::parse(inner, self.encoding(), options).ok().map(|_| (inner, options));
+                        return self.parse_again(inner, self.encoding(), options).ok().map(|_| (inner, options));
                     }
                     letter => options = options.with(Options::from_letter(letter)?, on),
                 }

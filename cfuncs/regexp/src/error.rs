@@ -13,6 +13,13 @@ pub(crate) fn fail<T>(message: impl Into<Cow<'static, str>>) -> Result<T> {
     Err(Error(message.into()))
 }
 
+impl Error {
+    /// Whether the pattern is beyond its [`Allowance`](crate::Allowance) of memory.
+    pub fn is_too_large(&self) -> bool {
+        self.0 == crate::allowance::TOO_LARGE
+    }
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0)

@@ -15,6 +15,7 @@
 //! assert_eq!(found.get(1), Some(4..8));
 //! ```
 
+mod allowance;
 mod backtrack;
 mod display;
 mod error;
@@ -29,6 +30,7 @@ mod subject;
 mod syntax;
 mod watch;
 
+pub use allowance::Allowance;
 pub use display::{escape, escape_source};
 pub use error::{Error, MatchError};
 pub use matcher::{Captures, Matcher, Search};

@@ -90,6 +90,7 @@ pub struct Matcher {
     offsets: Vec<usize>,
     /// How the last `locate` ended.
     found: Found,
+    most_bytes: usize,
 }
 
 impl Default for Matcher {
@@ -101,7 +102,12 @@ impl Default for Matcher {
 impl Matcher {
     /// Allocates nothing until the first match.
     pub fn new() -> Self {
-        Self { scratch: Scratch::new(), offsets: Vec::new(), found: Found::Nothing }
+        Self::within(usize::MAX)
+    }
+
+    /// A match that needs more than about so much fails with `MatchError::OutOfMemory`.
+    pub fn within(most_bytes: usize) -> Self {
+        Self { scratch: Scratch::new(most_bytes), offsets: Vec::new(), found: Found::Nothing, most_bytes }
     }
 
     /// Whether there is a match. This never does extra work for the groups.
@@ -363,7 +369,8 @@ impl Matcher {
         origin: usize,
         poll: Poll,
     ) -> Result<Found, MatchError> {
-        let Some(offsets) = Machine::new(program.bytecode(), subject, origin).search(search, poll)? else {
+        let Some(offsets) = Machine::new(program.bytecode(), subject, origin, self.most_bytes).search(search, poll)?
+        else {
             return Ok(Found::Nothing);
         };
         self.offsets = offsets;

@@ -2,10 +2,10 @@
 
 use std::cell::{Cell, OnceCell};
 
-use lazuli_text::{Encoding, Validity};
+use lazuli_text::{Encoding, Pace, Validity};
 
 use crate::program::Program;
-use crate::{Error, MatchError, Name, Options, Subject, Warning, syntax};
+use crate::{Allowance, Error, MatchError, Name, Options, Subject, Warning, syntax};
 
 /// A regular expression. It compiles itself as it is used, so it is `Send` but not `Sync`.
 pub struct Regexp {
@@ -19,6 +19,9 @@ pub struct Regexp {
     encoding: Encoding,
     options: Options,
     linear: bool,
+    /// Of its allowance, which holds for reading it in other encodings too.
+    most_bytes: usize,
+    expected_size: usize,
 }
 
 /// A list of the programs for subjects beyond ASCII. It seldom has more than UTF-8's.
@@ -31,7 +34,7 @@ struct Variant {
 impl Regexp {
     /// `encoding` is that of the source string, or for a literal that of its script or its `u`, `e` or `s`.
     pub fn new(source: &[u8], encoding: Encoding, options: Options) -> Result<Self, Error> {
-        Self::with_warnings(source, encoding, options, &mut Vec::new())
+        Self::with_warnings(source, encoding, options, &mut Vec::new(), Allowance::UNLIMITED)
     }
 
     /// `new`, which adds to `warnings` even if it then fails.
@@ -40,16 +43,21 @@ impl Regexp {
         encoding: Encoding,
         options: Options,
         warnings: &mut Vec<Warning>,
+        mut allowance: Allowance,
     ) -> Result<Self, Error> {
+        // Finding the encoding reads the whole source too.
+        allowance.clone().spend(source.len(), crate::allowance::BYTES_PER_SOURCE_BYTE)?;
         let fixed = syntax::encoding_of(source, encoding, options)?;
         // Byte escapes must make characters of the source's encoding even where they fix nothing.
         let narrowed = if options.contains(Options::NO_ENCODING) { Encoding::BINARY } else { encoding };
         let parsed_as = fixed.unwrap_or(if has_byte_escape(source) { narrowed } else { Encoding::US_ASCII });
-        let tree = syntax::parse_with_warnings(source, parsed_as, options, warnings)?;
+        let tree = syntax::parse(source, parsed_as, options, warnings, &mut allowance)?;
         Ok(Self {
             ascii: OnceCell::new(),
             others: OnceCell::new(),
             source: source.into(),
+            most_bytes: allowance.most_bytes,
+            expected_size: allowance.spent,
             groups: tree.groups,
             linear: tree.is_linear(),
             names: tree.names.clone().into(),
@@ -106,6 +114,11 @@ impl Regexp {
         self.source.len() + size_of_val(&self.names[..]) + self.programs().map(Program::size).sum::<usize>()
     }
 
+    /// What `heap_size` may grow to, if it was made under a limit.
+    pub fn expected_size(&self) -> Option<usize> {
+        (self.most_bytes != usize::MAX).then_some(self.expected_size)
+    }
+
     /// Sends even short searches to PCRE2 from now on, for the kinds of subject that it has had. For tests.
     #[doc(hidden)]
     pub fn end_trials(&self) {
@@ -126,6 +139,17 @@ impl Regexp {
         }
     }
 
+    /// For its source, or a part of that.
+    pub(crate) fn parse_again(
+        &self,
+        source: &[u8],
+        encoding: Encoding,
+        options: Options,
+    ) -> Result<syntax::Tree, Error> {
+        let mut allowance = Allowance::new(self.most_bytes, Pace::UNSTOPPABLE);
+        syntax::parse(source, encoding, options, &mut Vec::new(), &mut allowance)
+    }
+
     #[cold]
     fn find_program(&self, encoding: Encoding, validity: Validity) -> Result<&Program, MatchError> {
         let ascii = validity == Validity::Ascii;
@@ -139,7 +163,7 @@ impl Regexp {
         }
         let parse = |encoding| match self.parsed.take() {
             Some(parsed) if parsed.1 == encoding => Ok(parsed.0),
-            _ => syntax::parse(&self.source, encoding, self.options),
+            _ => self.parse_again(&self.source, encoding, self.options),
         };
         let build = |encoding| match parse(encoding) {
             Ok(tree) => Ok(Program::new(tree, encoding, ascii)),

@@ -62,6 +62,11 @@ impl Context {
             abandoned,
         }))
     }
+
+    /// The stack of a suspended fiber other than the hub, and the lowest address in use.
+    pub fn resting_on_own_stack(&self) -> Option<(Stack, usize)> {
+        self.0.yielder.get().and(self.0.resting.get()).map(|(stack, lowest)| (stack, lowest as usize))
+    }
 }
 
 impl Native for Context {
@@ -97,10 +102,12 @@ unsafe fn state_of<'a>(fiber: Gc<Fiber>) -> &'a State {
 pub fn prepare(cx: &mut Cx, fiber: Gc<Fiber>, bytes: usize, entry: Entry) -> Result<()> {
     let bytes = cx.halting.stack_limit.map_or(bytes, |limit| bytes.min(size_for(limit)));
     let pool = &cx.state::<Scheduler>().stacks;
-    let stack = match pool.take(bytes).or_else(|_| (cx.collect_garbage(true), pool.take(bytes)).1) {
-        Ok(stack) => stack,
-        Err(failure) => raise!(cx, FiberError, "can't allocate a stack for the fiber: {failure}"),
-    };
+    let is_limited = cx.host_memory_limit().is_some();
+    let stack =
+        match pool.take(bytes, is_limited).or_else(|_| (cx.collect_garbage(true), pool.take(bytes, is_limited)).1) {
+            Ok(stack) => stack,
+            Err(failure) => raise!(cx, FiberError, "can't allocate a stack for the fiber: {failure}"),
+        };
     cx.heap.note_external(TYPICAL_BYTES);
     let abandoned = Scheduler::of(cx).abandoned.take();
     if !abandoned.is_empty() {
@@ -140,6 +147,9 @@ pub fn switch(cx: &mut Cx, next: Gc<Fiber>) {
     let current = Scheduler::of(cx).fiber();
     if current == next {
         return cx.tell_profiler(Event::Returns);
+    }
+    if cx.host_memory_limit().is_some() {
+        super::trimming::note_switch(cx, current.context);
     }
     // SAFETY: the state is used only while this fiber runs.
     let (state, stack, specials) = (unsafe { state_of(current) }, cx.stack, cx.fiber_specials.take());

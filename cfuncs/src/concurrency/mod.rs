@@ -17,6 +17,7 @@ mod stacks;
 mod thread;
 mod thread_methods;
 mod timer;
+mod trimming;
 mod waiting;
 
 use std::cell::Cell;

@@ -14,6 +14,8 @@ const GUARD_BYTES: usize = 64 << 10;
 /// What native code may use beyond a host's stack limit, as on the main stack.
 const MARGIN_BYTES: usize = 768 << 10;
 const MOST_POOLED: usize = 256;
+/// A host's memory limit does not see the pool.
+const MOST_POOLED_UNDER_LIMIT: usize = 16;
 /// A stack that has been used down to here is not pooled, so that its memory goes back to the system.
 const DEEP_BYTES: usize = 256 << 10;
 /// Since Linux 6.13. Unlike `mprotect` it splits no mapping, so `vm.max_map_count` does not limit the fibers.
@@ -68,16 +70,18 @@ impl Drop for Mapping {
 pub struct Pool(Rc<RefCell<Vec<Mapping>>>);
 
 impl Pool {
-    pub fn take(&self, len: usize) -> io::Result<PooledStack> {
+    pub fn take(&self, len: usize, is_limited: bool) -> io::Result<PooledStack> {
+        let most_pooled = if is_limited { MOST_POOLED_UNDER_LIMIT } else { MOST_POOLED };
         let mut free = self.0.borrow_mut();
         let found = free.iter().rposition(|it| it.len == len).map(|at| free.swap_remove(at));
-        Ok(PooledStack { mapping: Some(found.map_or_else(|| Mapping::new(len), Ok)?), pool: self.clone() })
+        Ok(PooledStack { mapping: Some(found.map_or_else(|| Mapping::new(len), Ok)?), pool: self.clone(), most_pooled })
     }
 }
 
 pub struct PooledStack {
     mapping: Option<Mapping>,
     pool: Pool,
+    most_pooled: usize,
 }
 
 impl PooledStack {
@@ -90,7 +94,7 @@ impl Drop for PooledStack {
     fn drop(&mut self) {
         let mut free = self.pool.0.borrow_mut();
         let count = free.len();
-        free.extend(self.mapping.take().filter(|it| count < MOST_POOLED && !it.has_been_deep()));
+        free.extend(self.mapping.take().filter(|it| count < self.most_pooled && !it.has_been_deep()));
     }
 }
 

@@ -27,6 +27,7 @@ impl Writer<'_> {
         if limit == 0 {
             raise!(self.cx, ArgumentError, "exceed depth limit");
         }
+        self.check_size()?;
         match (value, value.as_fixnum(), value.as_symbol()) {
             (Value::NIL, ..) => self.byte(tag::NIL),
             (Value::TRUE, ..) => self.byte(tag::TRUE),

@@ -88,7 +88,7 @@ impl Marshal {
         stream.map_or(Ok(()), |stream| prepare_stream(cx, stream, &["write"]))?;
         let mut writer = writer::Writer::new(cx);
         writer.value(value, limit)?;
-        let bytes = writer.finish();
+        let bytes = writer.finish()?;
         let dumped = cx.string_in(&bytes, Encoding::BINARY).value();
         stream.map_or(Ok(dumped), |stream| cx.call(stream, "write", &[dumped]).map(|_| stream))
     }

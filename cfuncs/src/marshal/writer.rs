@@ -6,9 +6,13 @@ use rustc_hash::FxHashMap;
 
 use super::{VERSION, tag};
 
+const CHECK_INTERVAL: usize = 256 << 10;
+
 pub struct Writer<'a> {
     pub cx: &'a mut Cx,
     out: Vec<u8>,
+    /// The length of `out` at which the limits are looked at again.
+    next_check: usize,
     /// The index of each Symbol that has been written.
     symbols: lazuli_interp::Hash,
     /// What links can refer to, in order. It also keeps the keys of `links` alive.
@@ -36,11 +40,30 @@ pub fn needs_label(encoding: Encoding) -> bool {
 impl<'a> Writer<'a> {
     pub fn new(cx: &'a mut Cx) -> Self {
         let (symbols, written) = (cx.hash(), cx.array(&[]));
-        Writer { cx, out: VERSION.into(), symbols, written, links: FxHashMap::default(), unfinished: Vec::new() }
+        Writer {
+            cx,
+            out: VERSION.into(),
+            next_check: CHECK_INTERVAL,
+            symbols,
+            written,
+            links: FxHashMap::default(),
+            unfinished: Vec::new(),
+        }
     }
 
-    pub fn finish(self) -> Vec<u8> {
-        self.out
+    pub fn finish(mut self) -> Result<Vec<u8>> {
+        self.check_size().map(|()| self.out)
+    }
+
+    /// Strings that share their bytes make a dump that is far larger than its objects.
+    #[inline]
+    pub fn check_size(&mut self) -> Result<()> {
+        if self.out.len() < self.next_check {
+            return Ok(());
+        }
+        self.next_check = self.out.len() + CHECK_INTERVAL.max(self.out.len() / 16);
+        self.cx.check_halt()?;
+        self.cx.check_allocation(self.out.len())
     }
 
     pub fn byte(&mut self, byte: u8) {

@@ -135,7 +135,8 @@ impl Cx {
     /// `Proc#call`.
     #[inline]
     pub fn call_block(&mut self, block: Block, args: Args, passed: Option<Block>) -> Result<Value> {
-        self.enter_callee(block.as_callee(), block.callee().this, args, passed)
+        let result = self.enter_callee(block.as_callee(), block.callee().this, args, passed)?;
+        self.poll_after_call().map(|()| result)
     }
 
     /// `instance_exec` or `class_exec`.

@@ -176,7 +176,8 @@ impl Cx {
     #[inline]
     pub fn invoke(&mut self, method: Method, receiver: Value, args: Args, block: Option<Block>) -> Result<Value> {
         if method.callee().code.is_some() {
-            return self.enter_callee(method.value(), receiver, args, block);
+            let result = self.enter_callee(method.value(), receiver, args, block)?;
+            return self.poll_after_call().map(|()| result);
         }
         self.poll_in_passing()?;
         if let (MethodBody::Reader(name), []) = (method.body(), args.values) {

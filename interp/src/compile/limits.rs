@@ -2,11 +2,14 @@
 //!
 //! Prism recurses in C and never looks at how much stack is left.
 
+use std::time::Duration;
+
 use corosensei::stack::DefaultStack;
 
 use super::{Compiled, Compiler, Error, Options, compile};
-use crate::Stack;
 use crate::bytecode::Register;
+use crate::halt::HostLimits;
+use crate::{Cx, Stack};
 
 const MOST_BYTES: usize = 256 << 20;
 /// Of the tree, where each link of a chain like `a && a && …` is a level, and so is each scope around an `eval`.
@@ -29,20 +32,55 @@ const STACK_PER_BYTE: usize = 64;
 /// Nor does it limit the nesting of parameters, as in `def f((a, (b)))`.
 const STACK_PER_PARENTHESIS: usize = 256;
 
+/// About what the tree and the bytecode take for a token and for a step.
+const BYTES_PER_TOKEN: usize = 96;
+const BYTES_PER_STEP: usize = 16;
+/// The least that Prism takes for a token, and for a decimal literal by its length to the power of 1.585.
+const NANOSECONDS_PER_TOKEN: f64 = 30.0;
+const NANOSECONDS_FOR_DIGITS: f64 = 0.3;
+
+impl Cx {
+    /// Prism can neither be stopped nor told of a limit. So under a host, a text is refused if it is too large for those.
+    pub fn check_room_to_parse(&mut self, text: &[u8]) -> crate::Result<()> {
+        if !self.halting.is_possible {
+            return Ok(());
+        }
+        self.check_allocation(text.len())?;
+        let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii();
+        let (mut tokens, mut digit_work) = (0, 0.0);
+        for token in text.chunk_by(|one, next| is_word(one) && is_word(next)).filter(|it| !it[0].is_ascii_whitespace())
+        {
+            tokens += 1;
+            if token.len() > 1000 {
+                self.check_halt()?;
+                let digits = token.strip_prefix(b"0d").or(token.strip_prefix(b"0D")).unwrap_or(token);
+                digit_work +=
+                    (digits.iter().take_while(|it| matches!(it, b'0'..=b'9' | b'_')).count() as f64).powf(1.585);
+            }
+        }
+        self.check_allocation(text.len() + tokens * BYTES_PER_TOKEN)?;
+        let nanoseconds = tokens as f64 * NANOSECONDS_PER_TOKEN + digit_work * NANOSECONDS_FOR_DIGITS;
+        self.check_time_for(Duration::from_nanos(nanoseconds as u64))
+    }
+}
+
 /// What is left of the limits while one text is compiled.
 pub(super) struct Allowance {
     levels: usize,
     /// A step is a node or an instruction.
     steps: usize,
     stack_limit: usize,
+    pub host_limits: Option<HostLimits>,
 }
 
 impl Allowance {
     pub fn new(text: &[u8], options: &Options) -> Allowance {
+        let most_bytes = options.host_limits.as_ref().map_or(usize::MAX, |limits| limits.most_bytes);
         Allowance {
             levels: MOST_LEVELS.saturating_sub(options.enclosing.len()),
-            steps: SPARE_STEPS + STEPS_PER_BYTE * text.len(),
+            steps: (SPARE_STEPS + STEPS_PER_BYTE * text.len()).min(most_bytes / BYTES_PER_STEP),
             stack_limit: options.stack_limit,
+            host_limits: options.host_limits.clone(),
         }
     }
 
@@ -59,6 +97,8 @@ impl Compiler<'_> {
             self.fail("nesting too deep");
         } else if self.allowance.steps == 0 {
             self.fail("too much code to copy: nest fewer `ensure` clauses or `defined?`");
+        } else if self.allowance.host_limits.as_ref().is_some_and(|limits| limits.pace().is_stopped()) {
+            self.fail("halted");
         }
         if self.has_failed() {
             return None;

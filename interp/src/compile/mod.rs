@@ -22,6 +22,7 @@ use ruby_prism::{CommandLineFlag, ConstantId, Node, ScopeForwardingFlag};
 
 use crate::Encoding;
 use crate::bytecode::{Body, BodyKind, Source, Text};
+use crate::halt::HostLimits;
 pub use coverage::{Plan, Site, Span};
 use emit::Unit;
 use limits::Allowance;
@@ -51,6 +52,7 @@ pub struct Options<'a> {
     pub line_loop: &'a str,
     pub check_regexp: Option<RegexpCheck>,
     pub coverage: Option<Plan>,
+    pub host_limits: Option<HostLimits>,
 }
 
 impl<'a> Options<'a> {
@@ -69,6 +71,7 @@ impl<'a> Options<'a> {
             line_loop: "",
             check_regexp: None,
             coverage: None,
+            host_limits: None,
         }
     }
 }

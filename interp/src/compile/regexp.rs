@@ -7,6 +7,7 @@ use super::literal::PIECE;
 use super::{Compiler, Dest, Warning, on_node};
 use crate::Encoding;
 use crate::bytecode::{Helper, Literal, Opcode, Register, Text};
+use crate::halt::HostLimits;
 
 pub struct RegexpLiteral<'a> {
     pub source: &'a Text,
@@ -15,6 +16,7 @@ pub struct RegexpLiteral<'a> {
     /// It is only the text between two interpolations.
     pub is_fragment: bool,
     pub line: i32,
+    pub host_limits: Option<&'a HostLimits>,
 }
 
 /// Adds a literal's warnings, and gives the message of its SyntaxError if it has one.
@@ -65,9 +67,9 @@ impl<'pr> Compiler<'pr> {
 
     fn check_regexp(&mut self, node: &Node<'pr>, source: &Text, options: usize, is_fragment: bool) {
         let Some(check) = self.check_regexp else { return };
-        let line = node.location().start_line();
+        let (line, host_limits) = (node.location().start_line(), self.allowance.host_limits.as_ref());
         if let Err(message) =
-            check(RegexpLiteral { source, options: options as u32, is_fragment, line }, &mut self.warnings)
+            check(RegexpLiteral { source, options: options as u32, is_fragment, line, host_limits }, &mut self.warnings)
         {
             self.failure.get_or_insert((line, message));
         }

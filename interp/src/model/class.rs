@@ -305,6 +305,7 @@ impl Cx {
         singleton.inherit(Some(self.lookup_class(superclass.value())));
         for changed in [class, singleton] {
             changed.with_descendants().into_iter().for_each(Class::rebuild_ancestors);
+            self.heap.note_external(changed.external_bytes());
         }
     }
 

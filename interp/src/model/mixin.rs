@@ -19,6 +19,7 @@ impl Cx {
         for &holder in affected.iter().filter(|holder| holder.chain.contains(&class)) {
             Self::splice_chain(holder, class, module, prepends);
         }
+        self.heap.note_external(affected.len() * module.chain.len() * size_of::<Class>());
         affected.into_iter().for_each(Class::rebuild_ancestors);
         for added in module.chain.iter() {
             // No method is looked up while booting.

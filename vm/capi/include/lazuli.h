@@ -73,6 +73,8 @@ lazuli_status lazuli_open(const lazuli_options *options, lazuli_vm *result);
 lazuli_status lazuli_close(lazuli_vm vm);
 /* Zero lifts the limit. */
 lazuli_status lazuli_set_time_limit(lazuli_vm vm, uint64_t microseconds);
+/* The same for the CPU time of the calling thread, which does not run while a script waits. */
+lazuli_status lazuli_set_cpu_time_limit(lazuli_vm vm, uint64_t microseconds);
 /* Ends the call that is running, or else the next. Any thread may call it at any time, but no signal handler. */
 lazuli_status lazuli_interrupt(lazuli_vm vm);
 

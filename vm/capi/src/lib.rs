@@ -9,3 +9,6 @@ mod functions;
 mod lifetime;
 mod session;
 mod values;
+
+#[global_allocator]
+static ALLOCATOR: lazuli::Metered<std::alloc::System> = lazuli::Metered(std::alloc::System);

@@ -93,6 +93,14 @@ extern "C" fn lazuli_set_time_limit(vm: VmId, microseconds: u64) -> Status {
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn lazuli_set_cpu_time_limit(vm: VmId, microseconds: u64) -> Status {
+    with_session(
+        vm,
+        |_, vm| Ok(vm.set_cpu_time_limit((microseconds > 0).then(|| Duration::from_micros(microseconds)))?),
+    )
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn lazuli_interrupt(vm: VmId) -> Status {
     guarded(|| session::find(vm).map(|entry| entry.interrupt.interrupt()))
 }

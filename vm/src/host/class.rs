@@ -71,6 +71,38 @@ pub trait HostClass: Send + Sized + 'static {
     fn trace(&self, tracer: &mut Tracer) {
         _ = tracer;
     }
+
+    /// The bytes that the object owns beyond its own size. They count towards the memory limit, and towards the next
+    /// collection, which drops the objects that are garbage.
+    ///
+    /// It is asked when the object is made, and after each of its methods, so it should be quick.
+    ///
+    /// ```
+    /// use lazuli::{ClassBuilder, ErrorKind, HostClass, Vm};
+    ///
+    /// struct Image(Vec<u8>);
+    ///
+    /// impl HostClass for Image {
+    ///     const NAME: &'static str = "Image";
+    ///
+    ///     fn define(class: &mut ClassBuilder<Self>) {
+    ///         class.constructor(|_, ()| Ok(Image(vec![0; 1 << 20])));
+    ///     }
+    ///
+    ///     fn owned_bytes(&self) -> usize {
+    ///         self.0.capacity()
+    ///     }
+    /// }
+    ///
+    /// let vm = Vm::builder().memory_limit(16 << 20).build()?;
+    /// vm.define_class::<Image>()?;
+    /// vm.eval::<()>("100.times { Image.new }")?;
+    /// assert_eq!(vm.eval::<()>("Array.new(100) { Image.new }").unwrap_err().kind(), ErrorKind::MemoryLimit);
+    /// # Ok::<(), lazuli::Error>(())
+    /// ```
+    fn owned_bytes(&self) -> usize {
+        0
+    }
 }
 
 /// Takes the methods of a [`HostClass`], where there is an example of each kind.

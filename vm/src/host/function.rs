@@ -81,7 +81,7 @@ fn call_host(cx: &mut Cx, work: impl FnOnce(&Vm) -> Result<Raw>) -> lazuli_inter
     let vm = Vm::view(cx);
     let state = vm.state();
     state.host_calls.update(|count| count + 1);
-    let outcome = catch_unwind(AssertUnwindSafe(|| {
+    let run = AssertUnwindSafe(|| {
         state.objects.drop_dead();
         state.limits.converted.set(0);
         let outcome = work(&vm);
@@ -89,7 +89,8 @@ fn call_host(cx: &mut Cx, work: impl FnOnce(&Vm) -> Result<Raw>) -> lazuli_inter
             Some(halt) => Err(cx.halt(halt)),
             None => outcome.map_err(|error| vm.throw(cx, &error)),
         }
-    }));
+    });
+    let outcome = state.meter.pause_for(|| catch_unwind(run));
     state.host_calls.update(|count| count - 1);
     outcome.unwrap_or_else(|panic| {
         state.shield.hold(panic);

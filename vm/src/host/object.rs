@@ -15,11 +15,22 @@ use crate::{Error, ErrorKind, HostClass, Result, Tracer, Vm};
 
 pub(crate) trait Content: Send + 'static {
     fn report(&self, _: &mut Tracer) {}
+
+    /// With what it owns.
+    fn bytes(&self) -> usize {
+        size_of_val(self)
+    }
 }
 
 impl<T: HostClass> Content for T {
     fn report(&self, tracer: &mut Tracer) {
         self.trace(tracer);
+    }
+
+    #[inline]
+    fn bytes(&self) -> usize {
+        // So that a sum over all objects cannot overflow.
+        size_of::<T>() + self.owned_bytes().min(1 << 40)
     }
 }
 
@@ -58,7 +69,7 @@ pub(crate) struct HostObject {
     tenure: Cell<Tenure>,
     /// How many shared borrows are open, or -1 for a unique one.
     borrows: Cell<i32>,
-    /// The size of the data, if the object owns it.
+    /// The size of the data, if the object owns it. A dead object keeps this, for the collector to take back.
     bytes: Cell<usize>,
     /// What the data reported at the last full collection. All of that is old, so it needs no barrier.
     edges: RefCell<Vec<Raw>>,
@@ -66,7 +77,7 @@ pub(crate) struct HostObject {
 
 impl Native for HostObject {
     fn external_bytes(&self) -> usize {
-        self.data.get().map_or(0, |_| self.bytes.get())
+        self.bytes.get()
     }
 }
 
@@ -155,7 +166,13 @@ impl Objects {
 
     pub(crate) fn take_since(&self, serial: u64) -> Vec<Box<dyn Content>> {
         let mut taken = self.dead.take();
-        taken.extend(self.take(serial, |it| it.tenure.get() == Tenure::Scoped));
+        taken.extend(self.take(serial, |object| {
+            let is_scoped = object.tenure.get() == Tenure::Scoped;
+            if is_scoped {
+                object.bytes.set(0);
+            }
+            is_scoped
+        }));
         taken
     }
 
@@ -206,10 +223,11 @@ impl Vm {
             ));
         }
         let state = self.state();
-        self.cx().heap.note_external(size_of::<T>());
+        let bytes = data.bytes();
+        self.cx().heap.note_external(bytes);
         object.data.set(Some(Pointer::to(Box::leak(Box::new(data)).into())));
         object.tenure.set(tenure);
-        object.bytes.set(size_of::<T>());
+        object.bytes.set(bytes);
         state.objects.owners.borrow_mut().push((state.next_serial(), object));
         Ok(())
     }
@@ -249,7 +267,10 @@ impl Vm {
     pub(crate) fn borrow<T: Content, R>(&self, object: Gc<HostObject>, work: impl FnOnce(&T) -> R) -> Result<R> {
         let (data, _borrow) = self.open::<T>(object, false)?;
         // SAFETY: the type matches, there is no unique borrow, and borrowed data is neither dropped nor taken back.
-        Ok(work(unsafe { data.as_ref() }))
+        let data = unsafe { data.as_ref() };
+        let result = work(data);
+        self.note_size(object, data.bytes());
+        Ok(result)
     }
 
     #[inline]
@@ -260,6 +281,19 @@ impl Vm {
     ) -> Result<R> {
         let (mut data, _borrow) = self.open::<T>(object, true)?;
         // SAFETY: as in `borrow`, and this borrow is the only one.
-        Ok(work(unsafe { data.as_mut() }))
+        let data = unsafe { data.as_mut() };
+        let result = work(data);
+        self.note_size(object, data.bytes());
+        Ok(result)
+    }
+
+    /// What is lent stays the host's.
+    #[inline]
+    fn note_size(&self, object: Gc<HostObject>, bytes: usize) {
+        if bytes != object.bytes.get() && matches!(object.tenure.get(), Tenure::Scoped | Tenure::Kept) {
+            let before = object.bytes.replace(bytes);
+            self.cx().heap.release_external(before.saturating_sub(bytes));
+            self.cx().heap.note_external(bytes.saturating_sub(before));
+        }
     }
 }

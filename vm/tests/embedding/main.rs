@@ -1,6 +1,7 @@
 //! The embedding API, as a host uses it.
 
 mod calls;
+mod endings;
 mod host;
 mod lifetime;
 mod limits;

@@ -7,7 +7,7 @@ use lazuli::{Result, Value, Vm};
 
 use crate::tables::{self, Access, POOLS, RECEIVERS, Rule};
 
-const MEMORY_LIMIT: usize = 40 << 20;
+pub const MEMORY_LIMIT: usize = 40 << 20;
 const STACK_LIMIT: usize = 256 << 10;
 
 /// These libraries are plain Ruby on top of what is swept, or load only beside an installed Ruby.

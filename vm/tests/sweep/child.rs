@@ -49,6 +49,8 @@ pub struct Progress {
     /// The methods that have returned at least once.
     pub reached: AtomicUsize,
     pub cuts: AtomicUsize,
+    /// The resident memory that it was born with.
+    pub bytes_at_start: AtomicUsize,
     pub call: Text,
     pub step: Text,
 }
@@ -67,6 +69,29 @@ impl Progress {
     pub fn next_job(&self) {
         self.job.fetch_add(1, Relaxed);
         self.calls_before_job.store(self.calls.load(Relaxed), Relaxed);
+    }
+}
+
+/// What this process has taken so far.
+#[derive(Clone, Copy)]
+pub struct Usage {
+    /// Of this thread.
+    pub work: Duration,
+    pub peak_bytes: usize,
+}
+
+impl Usage {
+    pub fn now() -> Usage {
+        // SAFETY: all zeros is a value of both structures, which is all that the calls write.
+        unsafe {
+            let (mut time, mut usage): (libc::timespec, libc::rusage) = std::mem::zeroed();
+            libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time);
+            libc::getrusage(libc::RUSAGE_SELF, &mut usage);
+            Usage {
+                work: Duration::new(time.tv_sec as u64, time.tv_nsec as u32),
+                peak_bytes: usage.ru_maxrss as usize * 1024,
+            }
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use crate::catalog::Template;
-use crate::child::{Child, End, Progress};
+use crate::child::{Child, End, Progress, Usage};
 use crate::folder::Folder;
 use crate::search::Search;
 use crate::worker::{Job, Stop, Worker};
@@ -41,6 +41,7 @@ pub fn report(line: &str) {
 
 /// What a child does. It gives the exit status.
 fn work(jobs: &[Job], template: &Template, progress: &'static Progress, folder: &Folder, seed: u64) -> i32 {
+    progress.bytes_at_start.store(Usage::now().peak_bytes, Relaxed);
     while let Some(job) = jobs.get(progress.job.load(Relaxed)) {
         let worker = Worker::new(job, template, progress, folder);
         // A job that goes on in a new child makes other choices.

@@ -7,8 +7,8 @@ use std::time::Duration;
 use lazuli::{ErrorKind, Value, Vm};
 
 use crate::call::Call;
-use crate::catalog::{Method, Template};
-use crate::child::Progress;
+use crate::catalog::{MEMORY_LIMIT, Method, Template};
+use crate::child::{Progress, Usage};
 use crate::folder::Folder;
 use crate::tables::{Access, Shape, Source};
 
@@ -19,6 +19,10 @@ const CUTS_BEFORE_SHORT_LIMIT: usize = 3;
 const MOST_CUTS: usize = 80;
 /// For the driver's own work.
 const AMPLE_TIME: Duration = Duration::from_secs(5);
+/// The CPU time that a call may take past its limit. The core library is not optimized in the dev profile.
+const MOST_LATENESS: Duration = Duration::from_millis(if cfg!(debug_assertions) { 1500 } else { 150 });
+/// How far a child's resident memory may grow. A builtin may make its result in a buffer, and then copy it.
+const MOST_GROWTH: usize = 3 * MEMORY_LIMIT;
 const CALLS_PER_FOLDER: usize = 32;
 
 /// The sweep of one method in one kind of VM.
@@ -146,10 +150,26 @@ impl<'a> Worker<'a> {
         outcome.ok()
     }
 
+    fn judge(&self, before: Usage, limit: Duration) -> Result<(), Stop> {
+        let after = Usage::now();
+        let lateness = (after.work - before.work).saturating_sub(limit);
+        let growth = after.peak_bytes.saturating_sub(self.progress.bytes_at_start.load(Relaxed));
+        if lateness > MOST_LATENESS {
+            return Err(Stop::Fault(format!("it went on for {} ms past its time limit", lateness.as_millis())));
+        }
+        if after.peak_bytes > before.peak_bytes && growth > MOST_GROWTH {
+            return Err(Stop::Fault(format!("it took {} MiB under a limit of {}", growth >> 20, MEMORY_LIMIT >> 20)));
+        }
+        Ok(())
+    }
+
     /// `probe` chooses a method to call on the result and the receiver afterwards. Zero only inspects them.
     pub fn make(&self, call: &Call, probe: Option<usize>) -> Result<Outcome, Stop> {
         self.prepare(call)?;
-        let outcome = match self.limited::<Option<String>>("perform", (call.mischief, call.delay)) {
+        let (before, limit) = (Usage::now(), self.time_limit());
+        let performed = self.limited::<Option<String>>("perform", (call.mischief, call.delay));
+        self.judge(before, limit)?;
+        let outcome = match performed {
             Some(Some(error)) if error.starts_with("SecurityError") && self.job.method.rule.is_none() => {
                 return Err(Stop::Fault("it reaches outside the VM, so it needs a line in outward.txt".into()));
             }

@@ -58,10 +58,11 @@ pub(crate) struct Machine<'a> {
     may_skip_captures: bool,
     has_skipped_captures: bool,
     steps: usize,
+    most_bytes: usize,
 }
 
 impl<'a> Machine<'a> {
-    pub fn new(code: &'a Bytecode, subject: Subject<'a>, origin: usize) -> Self {
+    pub fn new(code: &'a Bytecode, subject: Subject<'a>, origin: usize, most_bytes: usize) -> Self {
         let base = code.entries.len() * 2;
         let mut machine = Self {
             code,
@@ -70,12 +71,13 @@ impl<'a> Machine<'a> {
             registers: Vec::new(),
             base,
             stack: Vec::new(),
-            memo: Memo::new(origin, code.shortcuts.len()),
+            memo: Memo::new(origin, code.shortcuts.len(), most_bytes / 4),
             log: Vec::new(),
             passed: UNSET..UNSET,
             may_skip_captures: true,
             has_skipped_captures: false,
             steps: 0,
+            most_bytes,
         };
         machine.reset();
         machine
@@ -140,7 +142,8 @@ impl<'a> Machine<'a> {
     #[cold]
     fn pause(&mut self, poll: Poll) -> Result<(), MatchError> {
         self.steps = 0;
-        if self.stack.len() > MAX_FRAMES || self.registers.len() > MAX_REGISTERS {
+        let bytes = size_of_val(&*self.stack) + size_of_val(&*self.registers) + size_of_val(&*self.log);
+        if self.stack.len() > MAX_FRAMES || self.registers.len() > MAX_REGISTERS || bytes > self.most_bytes {
             return Err(MatchError::OutOfMemory);
         }
         // They grow here, where a failure can be reported, by as much as the steps until the next poll can add.

@@ -15,11 +15,13 @@ pub(super) struct Memo {
     successes: Vec<Vec<u32>>,
     /// How many rows those have together.
     success_rows: usize,
+    /// For each of the two tables.
+    most_bytes: usize,
 }
 
 impl Memo {
-    pub fn new(origin: usize, branches: usize) -> Self {
-        Self { origin, branches, failures: Vec::new(), successes: Vec::new(), success_rows: 0 }
+    pub fn new(origin: usize, branches: usize, most_bytes: usize) -> Self {
+        Self { origin, branches, failures: Vec::new(), successes: Vec::new(), success_rows: 0, most_bytes }
     }
 
     /// Positions before and after the origin are interleaved.
@@ -45,7 +47,9 @@ impl Memo {
     pub fn record_failure(&mut self, branch: u32, at: usize) {
         let (word, mask) = self.bit(branch, at);
         if word >= self.failures.len() {
-            if word >= MAX_WORDS || self.failures.try_reserve(word + 1 - self.failures.len()).is_err() {
+            if word >= MAX_WORDS.min(self.most_bytes / 8)
+                || self.failures.try_reserve(word + 1 - self.failures.len()).is_err()
+            {
                 return;
             }
             self.failures.resize(word + 1, 0);
@@ -65,7 +69,7 @@ impl Memo {
         let ends = &mut self.successes[branch as usize];
         if row >= ends.len() {
             let more = row + 1 - ends.len();
-            if self.success_rows + more > MAX_SUCCESSES || ends.try_reserve(more).is_err() {
+            if self.success_rows + more > MAX_SUCCESSES.min(self.most_bytes / 4) || ends.try_reserve(more).is_err() {
                 return;
             }
             self.success_rows += more;

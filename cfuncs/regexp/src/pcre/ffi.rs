@@ -122,13 +122,14 @@ pub(crate) struct Scratch {
     filled: usize,
     stack: *mut pcre2_jit_stack_8,
     stack_size: usize,
+    most_stack: usize,
 }
 
 // SAFETY: the objects have one owner and are tied to no thread. The JIT stack is in use only during `run`.
 unsafe impl Send for Scratch {}
 
 impl Scratch {
-    pub fn new() -> Self {
+    pub fn new(most_bytes: usize) -> Self {
         Self {
             context: ptr::null_mut(),
             data: ptr::null_mut(),
@@ -138,6 +139,7 @@ impl Scratch {
             filled: 0,
             stack: ptr::null_mut(),
             stack_size: FIRST_STACK,
+            most_stack: most_bytes.clamp(KEPT_STACK, MAX_STACK),
         }
     }
 
@@ -218,10 +220,10 @@ impl Scratch {
                 let code = code.raw.as_ptr();
                 pcre2_match_8(code, bytes.as_ptr(), bytes.len(), start, PCRE2_NO_UTF_CHECK, self.data, self.context)
             };
-            if status != PCRE2_ERROR_JIT_STACKLIMIT || self.stack_size >= MAX_STACK {
+            if status != PCRE2_ERROR_JIT_STACKLIMIT || self.stack_size >= self.most_stack {
                 break status;
             }
-            if !self.resize_stack((self.stack_size * 4).clamp(KEPT_STACK, MAX_STACK)) {
+            if !self.resize_stack((self.stack_size * 4).clamp(KEPT_STACK, self.most_stack)) {
                 break status;
             }
         };

@@ -2,6 +2,7 @@
 
 use super::parser::{Parser, Reach};
 use super::{Charset, Node, Set};
+use crate::allowance::BYTES_PER_RANGE;
 use crate::error::{Result, fail};
 
 const LONGEST_POSIX_NAME: usize = 20;
@@ -118,6 +119,14 @@ impl Parser<'_> {
     }
 
     fn item(&mut self) -> Result<Item> {
+        let item = self.read_item()?;
+        if let Item::Named(members) | Item::Nested(members) = &item {
+            self.allowance.spend(members.set.ranges().len(), BYTES_PER_RANGE)?;
+        }
+        Ok(item)
+    }
+
+    fn read_item(&mut self) -> Result<Item> {
         let Some(unit) = self.next() else { return fail("premature end of char-class") };
         Ok(match unit.syntax() {
             Some(b'[') => match self.posix_bracket()? {

@@ -21,7 +21,7 @@ mod unicode;
 mod warnings;
 
 pub(crate) use charset::Charset;
-pub(crate) use parser::{parse, parse_with_warnings};
+pub(crate) use parser::parse;
 pub(crate) use set::Set;
 pub(crate) use source::encoding_of;
 pub use source::fragment_encoding;

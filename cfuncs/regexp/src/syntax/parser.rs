@@ -4,8 +4,9 @@ use lazuli_text::Encoding;
 
 use super::source::{Source, Unit};
 use super::{Anchor, Charset, Node, Set, Tree, Warning, deep, resolve};
-use crate::Options;
+use crate::allowance::{BYTES_PER_RANGE, BYTES_PER_SOURCE_BYTE};
 use crate::error::{Result, fail};
+use crate::{Allowance, Options};
 
 /// Every pass over the tree recurses, and may do so on a fiber's stack.
 pub(super) const MAX_DEPTH: usize = 200;
@@ -39,6 +40,7 @@ pub(super) struct Parser<'a> {
     /// The name of each group opened so far.
     pub groups: Vec<Option<Box<[u8]>>>,
     pub warnings: &'a mut Vec<Warning>,
+    pub allowance: Allowance<'a>,
     /// The number of units in the whole source.
     len: usize,
     max_depth: usize,
@@ -47,26 +49,24 @@ pub(super) struct Parser<'a> {
     deepest: usize,
 }
 
-pub(crate) fn parse(bytes: &[u8], encoding: Encoding, options: Options) -> Result<Tree> {
-    parse_with_warnings(bytes, encoding, options, &mut Vec::new())
-}
-
-pub(crate) fn parse_with_warnings(
+pub(crate) fn parse(
     bytes: &[u8],
     encoding: Encoding,
     options: Options,
     warnings: &mut Vec<Warning>,
+    allowance: &mut Allowance,
 ) -> Result<Tree> {
+    allowance.spend(bytes.len(), BYTES_PER_SOURCE_BYTE)?;
     let source = Source::read(bytes, encoding)?;
     let earlier = warnings.len();
-    let (root, groups) = match read(&source.units, encoding, options, MAX_DEPTH, warnings) {
+    let (root, groups) = match read(&source.units, encoding, options, MAX_DEPTH, warnings, allowance) {
         Err(error) if error.to_string() == TOO_DEEP => {
             warnings.truncate(earlier);
-            deep::read_flattened(|max_depth| read(&source.units, encoding, options, max_depth, warnings))?
+            deep::read_flattened(|max_depth| read(&source.units, encoding, options, max_depth, warnings, allowance))?
         }
         outcome => outcome?,
     };
-    resolve::finish(root, groups)
+    resolve::finish(root, groups, allowance)
 }
 
 /// The root, and the name of each group.
@@ -78,6 +78,7 @@ fn read(
     options: Options,
     max_depth: usize,
     warnings: &mut Vec<Warning>,
+    allowance: &mut Allowance,
 ) -> Result<Parsed> {
     let mut parser = Parser {
         rest: units,
@@ -86,6 +87,7 @@ fn read(
         scope: Scope { options, reach: Reach::Default, look_behind: false },
         groups: Vec::new(),
         warnings,
+        allowance: *allowance,
         len: units.len(),
         max_depth,
         depth: 0,
@@ -95,6 +97,7 @@ fn read(
     if !parser.rest.is_empty() {
         return fail("unmatched close parenthesis");
     }
+    allowance.spent = parser.allowance.spent;
     Ok((root, parser.groups))
 }
 
@@ -192,6 +195,7 @@ impl Parser<'_> {
             let outer = std::mem::replace(&mut self.deepest, self.depth);
             let written_plainly = !self.at("(") && !self.at("[");
             let mut atom = self.atom()?;
+            self.allowance.spend(if let Node::Set(set) = &atom { set.ranges().len() } else { 0 }, BYTES_PER_RANGE)?;
             self.skip_comments()?;
             match atom {
                 Node::Char(code) if written_plainly && self.ignores_case() => {

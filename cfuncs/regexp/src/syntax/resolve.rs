@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 
 use super::{Anchor, Name, Node, Reference, Tree, recursion};
+use crate::Allowance;
+use crate::allowance::BYTES_PER_UNROLLED_NODE;
 use crate::error::{Result, fail};
 
 /// The backtracker unrolls counted repeats, so nesting them must stay within reason.
@@ -22,7 +24,7 @@ struct Resolver<'a> {
 }
 
 /// `groups` has the name of each group, in the order they open.
-pub(super) fn finish(mut root: Node, groups: Vec<Option<Box<[u8]>>>) -> Result<Tree> {
+pub(super) fn finish(mut root: Node, groups: Vec<Option<Box<[u8]>>>, allowance: &mut Allowance) -> Result<Tree> {
     let any_named = groups.iter().any(Option::is_some);
     let (mut names, mut by_name) = (Vec::new(), HashMap::new());
     let (mut numbers, mut count) = (vec![Some(0)], 0);
@@ -59,9 +61,11 @@ pub(super) fn finish(mut root: Node, groups: Vec<Option<Box<[u8]>>>) -> Result<T
     if tree.root.any(&dangles) {
         return fail("invalid backref number/name");
     }
-    if unrolled_size(&tree.root) > MAX_UNROLLED {
+    let unrolled = unrolled_size(&tree.root);
+    if unrolled > MAX_UNROLLED {
         return fail("nested repeat ranges are too big");
     }
+    allowance.spend(unrolled, BYTES_PER_UNROLLED_NODE)?;
     Ok(tree)
 }
 

@@ -111,7 +111,7 @@ pub fn decode_more(cx: &mut Cx, io: Io, demand: Demand) -> Result<bool> {
         let before = io.decoded.len();
         let outcome = stream::grow(cx, io, |stream| {
             let input = stream.input.contents();
-            let size = decoder.portion(&input, demand);
+            let size = decoder.portion(&input, demand).min(decoder.converter.bounded_input());
             let mut rest = &input[..size];
             let outcome = decoder.converter.convert(&mut rest, &mut stream.decoded.tail(), has_more);
             let used = size - rest.len();

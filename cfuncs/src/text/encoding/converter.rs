@@ -34,9 +34,19 @@ fn state(cx: &mut Cx, this: Gc<Converter>) -> Result<Mutable<State>> {
     this.0.get().copied().ok_or_else(|| cx.error(Core::TypeError, "uninitialized encoding converter"))
 }
 
+/// `State::step`, within the memory limit. A replacement can make the output any size.
+fn step(cx: &mut Cx, state: Mutable<State>, input: Option<Str>, pacing: Pacing) -> Result<(Vec<u8>, usize)> {
+    let limit = pacing.limit.min(cx.heap.max_bytes().unwrap_or(usize::MAX));
+    let (open, bytes) = match input {
+        Some(input) => state.write_with(cx, input),
+        None => (state.write(cx), &[][..]),
+    };
+    let (out, left) = open.step(bytes, Pacing { limit, ..pacing });
+    cx.check_allocation(out.len()).map(|()| (out, left))
+}
+
 fn convert_or_raise(cx: &mut Cx, state: Mutable<State>, input: Str, is_partial: bool) -> Result<Str> {
-    let (open, input) = state.write_with(cx, input);
-    let (out, _) = open.step(input, Pacing { limit: usize::MAX, is_partial, stops_after_output: false });
+    let (out, _) = step(cx, state, Some(input), Pacing { limit: usize::MAX, is_partial, stops_after_output: false })?;
     let State { status, ends, .. } = state.read(cx);
     match status {
         Status::Failed(failure) => Err(cx.raise(conversion_error(cx, failure))),
@@ -207,11 +217,7 @@ impl Converters {
             raise!(cx, ArgumentError, "output_byteoffset too big");
         }
         let state = state(cx, this)?;
-        let (open, bytes) = match input {
-            Some(input) => state.write_with(cx, input),
-            None => (state.write(cx), &[][..]),
-        };
-        let (out, left) = open.step(bytes, pacing);
+        let (out, left) = step(cx, state, input, pacing)?;
         if let Some(input) = input.filter(|it| it.len() > left) {
             let rest = input.substring(cx, input.len() - left..input.len());
             input.replace(cx, rest);

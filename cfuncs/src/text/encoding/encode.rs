@@ -26,6 +26,27 @@ fn ask_fallback(cx: &mut Cx, fallback: Value, failure: &Failure) -> Result<Optio
     answer.non_nil().map(|it| cx.to_str(it)).transpose()
 }
 
+/// `Converter::convert` in steps, between which the limits are looked at. A replacement can make the output any size.
+fn convert_paced(
+    cx: &mut Cx,
+    converter: &mut Converter,
+    input: &mut &[u8],
+    out: &mut Vec<u8>,
+) -> Result<Result<(), Box<Failure>>> {
+    loop {
+        let len = converter.bounded_input();
+        let (mut part, is_last) = (&input[..len.min(input.len())], len >= input.len());
+        let given = part.len();
+        let outcome = converter.convert(&mut part, out, !is_last);
+        *input = &input[given - part.len()..];
+        if is_last || outcome.is_err() {
+            return cx.check_allocation(out.len()).map(|()| outcome);
+        }
+        cx.check_halt()?;
+        cx.check_allocation(out.len())?;
+    }
+}
+
 fn convert(cx: &mut Cx, text: Str, from: End, to: End, options: Options, fallback: Value) -> Result<Str> {
     let Some((source, destination)) = from.encoding.zip(to.encoding) else {
         return Err(no_converter(cx, &from, &to, &options));
@@ -45,7 +66,7 @@ fn convert(cx: &mut Cx, text: Str, from: End, to: End, options: Options, fallbac
     let mut converter = converter.ok_or_else(|| no_converter(cx, &from, &to, &options))?;
     let input = text.snapshot(cx);
     let (mut rest, mut out) = (&*input, Vec::new());
-    while let Err(failure) = converter.convert(&mut rest, &mut out, false) {
+    while let Err(failure) = convert_paced(cx, &mut converter, &mut rest, &mut out)? {
         let Some(stand_in) = ask_fallback(cx, fallback, &failure)? else {
             return Err(cx.raise(conversion_error(cx, &failure)));
         };

@@ -2,9 +2,9 @@
 
 use lazuli_interp::compile::{RegexpLiteral, Warning};
 use lazuli_interp::{Array, Core, Cx, Encoding, Result, Str, Value, methods, raise};
-use lazuli_regexp::{Options, Regexp as Compiled, fragment_encoding};
+use lazuli_regexp::{Options, fragment_encoding};
 
-use super::{Definition, complaint, new_regexp, pattern_error, warning_text};
+use super::{Definition, complaint, new_regexp, pattern_error, read, warning_text};
 
 /// Gives the message of the SyntaxError, if there is one.
 pub fn check(literal: RegexpLiteral, warnings: &mut Vec<Warning>) -> Result<(), String> {
@@ -13,7 +13,7 @@ pub fn check(literal: RegexpLiteral, warnings: &mut Vec<Warning>) -> Result<(), 
     let outcome = if literal.is_fragment {
         fragment_encoding(source, encoding, options).map(drop)
     } else {
-        Compiled::with_warnings(source, encoding, options, &mut found).map(drop)
+        read(source, encoding, options, &mut found, literal.host_limits).map(drop)
     };
     warnings.extend(found.iter().map(|warning| Warning {
         line: literal.line,

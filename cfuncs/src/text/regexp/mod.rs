@@ -13,10 +13,11 @@ use std::fmt::Display;
 use std::rc::Rc;
 use std::time::Duration;
 
+use lazuli_interp::halt::HostLimits;
 use lazuli_interp::{
     Allocator, Class, Core, Cx, Encoding, Extension, Gc, Native, Result, Str, Thrown, Trace, Validity, Value,
 };
-use lazuli_regexp::{Matcher, Options, Regexp as Compiled, Warning};
+use lazuli_regexp::{Allowance, Matcher, Options, Regexp as Compiled, Warning};
 pub use match_data::{MatchData, set_last_match};
 use rustc_hash::FxHashMap;
 pub use search::{find, find_and_record, find_in_tail};
@@ -25,6 +26,9 @@ use super::encoding::inspect_encoding;
 
 /// How many patterns are remembered, so that a regexp built in a loop is parsed and compiled once.
 const RECENT_PATTERNS: usize = 256;
+
+/// A host's limit does not see what only that memory keeps.
+const MOST_REMEMBERED_BYTES: usize = 32 << 10;
 
 const MAX_SHOWN_SOURCE: usize = 1024;
 
@@ -70,7 +74,7 @@ impl Native for Regexp {
 
 /// Machine code comes later, and is most of what a regexp holds.
 fn weight(compiled: &Compiled) -> usize {
-    compiled.heap_size() + 1024
+    compiled.heap_size().max(compiled.expected_size().unwrap_or(0)) + 1024
 }
 
 type PatternKey = (Box<[u8]>, Encoding, Options);
@@ -126,6 +130,21 @@ pub fn as_regexp(value: Value) -> Option<Gc<Regexp>> {
     value.downcast()
 }
 
+fn read(
+    source: &[u8],
+    encoding: Encoding,
+    options: Options,
+    warnings: &mut Vec<Warning>,
+    limits: Option<&HostLimits>,
+) -> Result<Compiled, lazuli_regexp::Error> {
+    let allowance = limits.map_or(Allowance::UNLIMITED, |it| Allowance::new(it.most_bytes, it.pace()));
+    let outcome = Compiled::with_warnings(source, encoding, options, warnings, allowance);
+    if let Some(limits) = limits.filter(|_| outcome.as_ref().is_err_and(lazuli_regexp::Error::is_too_large)) {
+        limits.report_too_large();
+    }
+    outcome
+}
+
 /// Adds to `warnings`, whether or not the pattern was remembered.
 fn compile(
     cx: &Cx,
@@ -139,7 +158,11 @@ fn compile(
         warnings.extend_from_slice(known_warnings);
         return Ok(known.clone());
     }
-    let compiled = Rc::new(Compiled::with_warnings(source, encoding, options, warnings)?);
+    let compiled = Rc::new(read(source, encoding, options, warnings, cx.host_limits().as_ref())?);
+    cx.heap.note_external(weight(&compiled));
+    if compiled.expected_size().is_some_and(|size| size > MOST_REMEMBERED_BYTES) {
+        return Ok(compiled);
+    }
     if let Some(earlier) = cx.state::<Regexps>().newest.replace(Some(compiled.clone())) {
         earlier.shrink();
     }
@@ -147,7 +170,6 @@ fn compile(
         recent.clear();
     }
     recent.insert(key, (compiled.clone(), warnings.clone()));
-    cx.heap.note_external(weight(&compiled));
     Ok(compiled)
 }
 
@@ -167,6 +189,9 @@ fn pattern_error(
     encoding: Encoding,
     options: Options,
 ) -> Thrown {
+    if let Err(halt) = cx.check_pace() {
+        return halt;
+    }
     let shown_in = if inspect_encoding(cx) == Encoding::UTF_8 { Encoding::UTF_8 } else { Encoding::US_ASCII };
     cx.error(Core::RegexpError, complaint(error, source, encoding, options, shown_in))
 }

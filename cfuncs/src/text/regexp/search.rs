@@ -124,7 +124,7 @@ fn run<R>(
     }
     let (query, state) = (query(cx), cx.state::<Regexps>());
     let (mut matcher, mut deadline) =
-        (state.matcher.take().unwrap_or_default(), Deadline { own_limit: *timeout, began: None });
+        (state.matcher.take().unwrap_or_else(|| new_matcher(cx)), Deadline { own_limit: *timeout, began: None });
     let mut poll = || !cx.interrupter.is_rung() && deadline.is_ahead(cx);
     let searched = match query.ask(&mut matcher, compiled, text, text.as_bytes(cx), &mut poll) {
         Ok(is_found) => Ok(is_found.then_some(text)),
@@ -159,6 +159,11 @@ fn run_on_copy(
 }
 
 #[cold]
+fn new_matcher(cx: &Cx) -> Box<Matcher> {
+    Box::new(Matcher::within(cx.host_memory_limit().map_or(usize::MAX, |bytes| bytes / 2)))
+}
+
+#[cold]
 fn warn_if_not_binary(cx: &mut Cx, compiled: &Compiled, text: Str) -> Result<()> {
     let encoding = text.encoding();
     if compiled.is_fixed_encoding() || encoding == Encoding::BINARY || text.validity() != Validity::Valid {
@@ -170,6 +175,8 @@ fn warn_if_not_binary(cx: &mut Cx, compiled: &Compiled, text: Str) -> Result<()>
 #[cold]
 fn match_error(cx: &mut Cx, error: MatchError, compiled: &Compiled, text: Str) -> Thrown {
     match error {
+        MatchError::OutOfMemory if cx.host_memory_limit().is_some() => cx.out_of_memory(),
+        MatchError::Pattern(error) if error.is_too_large() => cx.out_of_memory(),
         MatchError::Interrupted => {
             let class = cx.state::<Regexps>().timeout_error.get().unwrap_or(cx.core(Core::RegexpError));
             cx.error(class, "regexp match timeout")

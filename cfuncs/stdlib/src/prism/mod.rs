@@ -92,6 +92,7 @@ impl Prism {
         let settings = read_settings(cx, settings)?;
         cx.check_allocation(text.len().saturating_mul(MEMORY_PER_BYTE))?;
         let text = text.as_bytes(cx).to_vec();
+        cx.check_room_to_parse(&text)?;
         let parsed = match with_room_to_parse(&text, cx.stack.limit, |_| Parsed::new(&text, &settings, keeps_tokens)) {
             Ok(parsed) => parsed,
             Err(why) => raise!(cx, ArgumentError, "{why}"),

@@ -6,12 +6,14 @@ use std::cell::{Cell, RefCell};
 use std::ffi::CStr;
 
 use lazuli_interp::{Core, Cx, Encoding, Extension, Gc, Native, Result, Str, Sym, Thrown, Trace, Value, methods};
-use libz_sys::{Z_BUF_ERROR, Z_DATA_ERROR, Z_FINISH, Z_MEM_ERROR, Z_NEED_DICT, Z_OK, Z_STREAM_END};
+use libz_sys::{Z_BUF_ERROR, Z_DATA_ERROR, Z_FINISH, Z_MEM_ERROR, Z_NEED_DICT, Z_NO_FLUSH, Z_OK, Z_STREAM_END};
 use stream::{Checksum, Code, Stream};
 
 use crate::support::error;
 
 const CHUNK: usize = 16 << 10;
+/// For one step: at the highest level, 10 ms of the slowest data.
+const MOST_INPUT: usize = 4 << 10;
 const MAX_WINDOW_BITS: i64 = 15;
 const DEFAULT_MEMORY_LEVEL: i64 = 8;
 
@@ -84,7 +86,11 @@ fn pump(
         cx.poll()?;
         cx.check_allocation(output.len() + wanted)?;
         let rest = input.as_bytes(cx).get(used..).unwrap_or_default();
-        let (code, read, written) = this.stream.borrow_mut().step(rest, &mut room[..wanted], flush);
+        // Much input may give no output. At level 0, which is quick, the steps would show in the output.
+        let is_paced = cx.halting.is_possible && this.stream.borrow().is_compressing;
+        let part = if is_paced { &rest[..rest.len().min(MOST_INPUT)] } else { rest };
+        let flush = if part.len() < rest.len() { Z_NO_FLUSH } else { flush };
+        let (code, read, written) = this.stream.borrow_mut().step(part, &mut room[..wanted], flush);
         used += read;
         output.append(cx, &room[..written]);
         match code {

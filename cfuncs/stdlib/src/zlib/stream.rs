@@ -12,6 +12,8 @@ pub struct Stream {
     /// zlib's state points back to it, so it stays behind a raw pointer.
     raw: *mut sys::z_stream,
     pub is_deflating: bool,
+    /// It deflates at a level above 0.
+    pub is_compressing: bool,
 }
 
 unsafe extern "C" fn allocate(_: *mut c_void, count: c_uint, size: c_uint) -> *mut c_void {
@@ -50,7 +52,7 @@ impl Stream {
             adler: 0,
             reserved: 0,
         }));
-        let stream = Stream { raw, is_deflating };
+        let stream = Stream { raw, is_deflating, is_compressing: false };
         match initialize(raw) {
             sys::Z_OK => Ok(stream),
             code => Err(code),
@@ -59,9 +61,11 @@ impl Stream {
 
     pub fn deflating([level, bits, memory, strategy]: [i32; 4]) -> Result<Stream, Code> {
         // SAFETY: the stream is blank, and zlib checks the numbers.
-        Stream::new(true, |raw| unsafe {
+        let mut stream = Stream::new(true, |raw| unsafe {
             sys::deflateInit2_(raw, level, sys::Z_DEFLATED, bits, memory, strategy, sys::zlibVersion(), SIZE)
-        })
+        })?;
+        stream.is_compressing = level != 0;
+        Ok(stream)
     }
 
     pub fn inflating(bits: i32) -> Result<Stream, Code> {
@@ -72,7 +76,9 @@ impl Stream {
     pub fn copy(&self) -> Result<Stream, Code> {
         let copy = if self.is_deflating { sys::deflateCopy } else { sys::inflateCopy };
         // SAFETY: the source is initialized in that direction.
-        Stream::new(self.is_deflating, |raw| unsafe { copy(raw, self.raw) })
+        let mut stream = Stream::new(self.is_deflating, |raw| unsafe { copy(raw, self.raw) })?;
+        stream.is_compressing = self.is_compressing;
+        Ok(stream)
     }
 
     /// Starts anew with the same settings and memory.
@@ -145,6 +151,7 @@ impl Stream {
         if !self.is_deflating {
             return sys::Z_STREAM_ERROR;
         }
+        self.is_compressing = level != 0;
         // SAFETY: as in `step`.
         self.lend(&[], &mut [], |raw| unsafe { sys::deflateParams(raw, level, strategy) }).0
     }

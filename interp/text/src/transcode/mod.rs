@@ -106,6 +106,11 @@ impl Converter {
         }
     }
 
+    /// How much input gives no huge output, even if all of it is replaced.
+    pub fn bounded_input(&self) -> usize {
+        ((256 << 10) / self.replacement().0.len().max(1)).max(1)
+    }
+
     /// Converts `input` onto `out`, leaving in it what follows a failure. With `is_partial` more input may come, so a
     /// character cut short is kept for the next call and the output is not finished.
     pub fn convert(&mut self, input: &mut &[u8], out: &mut Vec<u8>, is_partial: bool) -> Result<(), Box<Failure>> {
