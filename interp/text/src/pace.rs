@@ -120,7 +120,7 @@ impl Pace<'_> {
 
     /// Rounds toward zero.
     pub fn div_rem(self, dividend: &BigInt, divisor: &BigInt) -> (BigInt, BigInt) {
-        if self.is_step(dividend.bits(), divisor.bits()) {
+        if !self.is_stopped() && self.is_step(dividend.bits(), divisor.bits()) {
             return dividend.div_rem(divisor);
         }
         let (quotient, rest) = self.quotient(&dividend.magnitude(), &divisor.magnitude());
