@@ -50,7 +50,7 @@ mod vm;
 mod watchdog;
 
 pub use args::{Block, FromArgs, IntoArgs, Keyword, Keywords, Lent, Rest};
-pub use builder::{Builder, Grant};
+pub use builder::{Builder, FolderAccess, Grant};
 pub use calls::Script;
 pub use convert::{Bytes, FromRuby, IntoRuby, Symbol};
 pub use error::{Error, ErrorKind, Result};

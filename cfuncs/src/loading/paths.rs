@@ -9,7 +9,7 @@ use std::path::{Component, Path, PathBuf};
 use lazuli_interp::{Array, Core, Cx, Result, Str, Value, raise};
 
 use super::library;
-use crate::system::host::{self, Grant};
+use crate::system::folders::{self, Reached, Use};
 
 pub fn bytes_of(path: &Path) -> &[u8] {
     path.as_os_str().as_bytes()
@@ -42,24 +42,35 @@ pub fn is_built_in(path: &Path) -> bool {
 }
 
 fn is_on_disk(cx: &Cx, path: &Path) -> bool {
-    !is_built_in(path) && host::is_granted(cx, Grant::Files)
+    !is_built_in(path) && folders::may_reach_any(cx)
+}
+
+/// What is not granted is not there.
+fn reach(cx: &Cx, path: &Path) -> Option<Reached> {
+    folders::try_reach(cx, path, Use::Read).ok()
 }
 
 pub fn is_source(cx: &Cx, path: &Path) -> bool {
-    if is_on_disk(cx, path) { path.metadata().is_ok_and(|it| !it.is_dir()) } else { library::find(cx, path).is_some() }
+    if is_on_disk(cx, path) {
+        reach(cx, path).is_some_and(|it| it.as_path().metadata().is_ok_and(|it| !it.is_dir()))
+    } else {
+        library::find(cx, path).is_some()
+    }
 }
 
 /// Every source file is read here.
 pub fn read_source(cx: &Cx, path: &Path) -> Option<Vec<u8>> {
-    if is_on_disk(cx, path) { std::fs::read(path).ok() } else { library::find(cx, path).map(|it| it.source.into()) }
+    if is_on_disk(cx, path) {
+        std::fs::read(reach(cx, path)?.as_path()).ok()
+    } else {
+        library::find(cx, path).map(|it| it.source.into())
+    }
 }
 
 /// The path with its links resolved. Linux tells it in three calls, where `realpath` makes one for each folder.
 pub fn real_path(cx: &Cx, path: &Path) -> PathBuf {
-    if !is_on_disk(cx, path) {
-        return path.into();
-    }
-    let Ok(file) = std::fs::File::options().read(true).custom_flags(libc::O_PATH).open(path) else {
+    let Some(reached) = is_on_disk(cx, path).then(|| reach(cx, path)).flatten() else { return path.into() };
+    let Ok(file) = std::fs::File::options().read(true).custom_flags(libc::O_PATH).open(reached.as_path()) else {
         return path.into();
     };
     let told = std::fs::read_link(format!("/proc/self/fd/{}", file.as_raw_fd())).ok().filter(|it| it.is_absolute());

@@ -1,12 +1,13 @@
 //! System calls as primitives, for the parts of the library that are written in Ruby.
 
-use std::ffi::{CStr, OsStr, c_char};
+use std::ffi::{CStr, c_char};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use lazuli_interp::{Array, Cx, FromValue, IntoValue, Result, Str, Thrown, Value, methods, raise};
 
 use super::errno;
+use super::folders::{self, Use};
 use super::host::{self, FilePath, Grant};
 use super::io::stream::{self, Stream};
 pub use crate::base::Int;
@@ -80,24 +81,11 @@ macro_rules! system_calls {
 }
 
 system_calls! {
-    Files sys_unlink = unlink(path: FilePath) "apply2files";
-    Files sys_chmod = chmod(path: FilePath, mode: Int) "apply2files";
-    Files sys_chown = chown(path: FilePath, owner: Int, group: Int) "apply2files";
-    Files sys_lchown = lchown(path: FilePath, owner: Int, group: Int) "apply2files";
-    Files sys_rename = rename(from: FilePath, to: FilePath) "rb_file_s_rename";
-    Files sys_link = link(from: FilePath, to: FilePath) "rb_file_s_link";
-    Files sys_symlink = symlink(from: FilePath, to: FilePath) "rb_file_s_symlink";
-    Files sys_truncate = truncate(path: FilePath, size: i64) "rb_file_s_truncate";
-    Files sys_mkfifo = mkfifo(path: FilePath, mode: Int) "rb_file_s_mkfifo";
-    Files sys_mkdir = mkdir(path: FilePath, mode: Int) "dir_s_mkdir";
-    Files sys_rmdir = rmdir(path: FilePath) "dir_s_rmdir";
     Processes sys_chdir = chdir(path: FilePath) "dir_chdir0";
     Processes sys_chroot = chroot(path: FilePath) "dir_s_chroot";
     Processes sys_fchdir = fchdir(fd: Int);
     Processes sys_umask = umask(mask: Int);
     Streams sys_dup2 = dup2(from: Int, to: Int);
-    Streams sys_fchmod = fchmod(fd: Int, mode: Int);
-    Streams sys_fchown = fchown(fd: Int, owner: Int, group: Int);
     Streams sys_ftruncate = ftruncate(fd: Int, size: i64);
     Streams sys_fsync = fsync(fd: Int);
     Streams sys_isatty = isatty(fd: Int);
@@ -123,13 +111,56 @@ system_calls! {
     Processes sys_setsid = setsid();
 }
 
+macro_rules! path_calls {
+    ($($purpose:ident $name:ident = $function:ident(path $(, $argument:ident: $type:ident)*) $label:literal;)*) => {
+        #[methods("Kernel")]
+        impl PathCalls {$(
+            #[method(primitive)]
+            fn $name(cx: &mut Cx, _: Value, path: FilePath, $($argument: $type),*) -> Result<i64> {
+                // SAFETY: each of these calls takes only a null-terminated path and numbers, and keeps none.
+                let call = |text| unsafe { libc::$function(text, $($argument.raw()),*) }.into();
+                folders::attempt(cx, path.bytes(), Use::$purpose, call)?.map_err(|code| path.error(cx, code, $label))
+            }
+        )*}
+    };
+}
+
+path_calls! {
+    WriteEntry sys_unlink = unlink(path) "apply2files";
+    Write sys_chmod = chmod(path, mode: Int) "apply2files";
+    Write sys_chown = chown(path, owner: Int, group: Int) "apply2files";
+    WriteEntry sys_lchown = lchown(path, owner: Int, group: Int) "apply2files";
+    Write sys_truncate = truncate(path, size: i64) "rb_file_s_truncate";
+    WriteEntry sys_mkfifo = mkfifo(path, mode: Int) "rb_file_s_mkfifo";
+    WriteEntry sys_mkdir = mkdir(path, mode: Int) "dir_s_mkdir";
+    WriteEntry sys_rmdir = rmdir(path) "dir_s_rmdir";
+}
+
+/// Both must be writable: a second name for a file is a way to change it.
+fn on_two_entries(
+    cx: &mut Cx,
+    [from, to]: [FilePath; 2],
+    step: &str,
+    call: unsafe extern "C" fn(*const c_char, *const c_char) -> i32,
+) -> Result<i64> {
+    let outcome = match folders::reach(cx, from.bytes(), Use::WriteEntry)? {
+        // SAFETY: the call takes only two null-terminated paths, and keeps none.
+        Ok(source) => {
+            folders::attempt(cx, to.bytes(), Use::WriteEntry, |to| unsafe { call(source.text.as_ptr(), to) }.into())?
+        }
+        Err(code) => Err(code),
+    };
+    outcome.map_err(|code| failure(cx, code, step, &[&from, &to]))
+}
+
 /// The status of a path, or the errno.
 pub fn status_at(cx: &mut Cx, path: &FilePath, follows_links: bool) -> Result<Result<libc::stat, i32>> {
     // SAFETY: all zeros is a valid `stat`.
     let mut status: libc::stat = unsafe { std::mem::zeroed() };
     let call = if follows_links { libc::stat } else { libc::lstat };
+    let purpose = if follows_links { Use::Read } else { Use::ReadEntry };
     // SAFETY: the path ends in a null, and the call writes one `stat`.
-    let outcome = host::attempt(cx, Grant::Files, || unsafe { call(path.raw(), &raw mut status) }.into())?;
+    let outcome = folders::attempt(cx, path.bytes(), purpose, |text| unsafe { call(text, &raw mut status) }.into())?;
     Ok(outcome.map(|_| status))
 }
 
@@ -155,9 +186,17 @@ fn status(cx: &mut Cx, target: Value, follows_links: bool, step: Option<&str>) -
 }
 
 /// Uses the standard library on a path.
-fn on_path<T>(cx: &mut Cx, path: &FilePath, step: &str, work: impl FnOnce(&OsStr) -> std::io::Result<T>) -> Result<T> {
-    host::require(cx, Grant::Files)?;
-    work(OsStr::from_bytes(path.bytes())).map_err(|it| path.error(cx, it.raw_os_error().unwrap_or(libc::EINVAL), step))
+fn on_path<T>(
+    cx: &mut Cx,
+    path: &FilePath,
+    purpose: Use,
+    step: &str,
+    work: impl FnOnce(&Path) -> std::io::Result<T>,
+) -> Result<T> {
+    let reached = folders::reach(cx, path.bytes(), purpose)?;
+    let outcome =
+        reached.and_then(|it| work(it.as_path()).map_err(|failure| failure.raw_os_error().unwrap_or(libc::EINVAL)));
+    outcome.map_err(|code| path.error(cx, code, step))
 }
 
 /// What CRuby resolves and the system does not: `..` after a file, and a link in /proc to something with no path.
@@ -175,9 +214,43 @@ impl FileCalls {
     #[method(primitive)]
     fn sys_open_folder(cx: &mut Cx, _: Value, path: FilePath) -> Result<i64> {
         // SAFETY: the path ends in a null.
-        let call = || unsafe { libc::open(path.raw(), libc::O_DIRECTORY | libc::O_CLOEXEC) }.into();
-        let fd = host::attempt(cx, Grant::Files, call)?.map_err(|code| path.error(cx, code, "dir_initialize"))?;
+        let call = |text| unsafe { libc::open(text, libc::O_DIRECTORY | libc::O_CLOEXEC) }.into();
+        let fd = folders::attempt(cx, path.bytes(), Use::Read, call)?
+            .map_err(|code| path.error(cx, code, "dir_initialize"))?;
         Ok(host::opened(cx, fd))
+    }
+
+    #[method(primitive)]
+    fn sys_rename(cx: &mut Cx, _: Value, from: FilePath, to: FilePath) -> Result<i64> {
+        on_two_entries(cx, [from, to], "rb_file_s_rename", libc::rename)
+    }
+
+    #[method(primitive)]
+    fn sys_link(cx: &mut Cx, _: Value, from: FilePath, to: FilePath) -> Result<i64> {
+        on_two_entries(cx, [from, to], "rb_file_s_link", libc::link)
+    }
+
+    #[method(primitive)]
+    fn sys_symlink(cx: &mut Cx, _: Value, target: FilePath, path: FilePath) -> Result<i64> {
+        folders::check_link_target(cx, target.bytes())?;
+        // SAFETY: both paths end in a null.
+        let call = |text| unsafe { libc::symlink(target.raw(), text) }.into();
+        let outcome = folders::attempt(cx, path.bytes(), Use::WriteEntry, call)?;
+        outcome.map_err(|code| failure(cx, code, "rb_file_s_symlink", &[&target, &path]))
+    }
+
+    #[method(primitive)]
+    fn sys_fchmod(cx: &mut Cx, _: Value, fd: Int, mode: Int) -> Result<i64> {
+        folders::check_changeable(cx, fd.0)?;
+        // SAFETY: the call takes only numbers.
+        host::call(cx, Grant::Streams, String::new, || unsafe { libc::fchmod(fd.0, mode.raw()) }.into())
+    }
+
+    #[method(primitive)]
+    fn sys_fchown(cx: &mut Cx, _: Value, fd: Int, owner: Int, group: Int) -> Result<i64> {
+        folders::check_changeable(cx, fd.0)?;
+        // SAFETY: the call takes only numbers.
+        host::call(cx, Grant::Streams, String::new, || unsafe { libc::fchown(fd.0, owner.raw(), group.raw()) }.into())
     }
 
     #[method(primitive)]
@@ -226,8 +299,9 @@ impl FileCalls {
     fn sys_access(cx: &mut Cx, _: Value, path: FilePath, rights: Int, is_effective: bool) -> Result<bool> {
         let flags = if is_effective { libc::AT_EACCESS } else { 0 };
         // SAFETY: the path ends in a null.
-        let call = || unsafe { libc::faccessat(libc::AT_FDCWD, path.raw(), rights.0, flags) }.into();
-        Ok(host::attempt(cx, Grant::Files, call)?.is_ok())
+        let call = |text| unsafe { libc::faccessat(libc::AT_FDCWD, text, rights.0, flags) }.into();
+        let is_allowed = folders::attempt(cx, path.bytes(), Use::Read, call)?.is_ok();
+        Ok(is_allowed && (rights.0 & libc::W_OK == 0 || folders::try_reach(cx, path.as_path(), Use::Write).is_ok()))
     }
 
     /// `times` holds the seconds and nanoseconds of access and of modification.
@@ -237,13 +311,14 @@ impl FileCalls {
             |at| Ok(libc::timespec { tv_sec: cx.to_i64(times.at(at))?, tv_nsec: cx.to_i64(times.at(at + 1))? });
         let (times, flags) = ([time(0)?, time(2)?], if follows_links { 0 } else { libc::AT_SYMLINK_NOFOLLOW });
         // SAFETY: the path ends in a null, and there are two times.
-        let call = || unsafe { libc::utimensat(libc::AT_FDCWD, path.raw(), times.as_ptr(), flags) }.into();
-        host::attempt(cx, Grant::Files, call)?.map_err(|code| path.error(cx, code, "apply2files"))
+        let call = |text| unsafe { libc::utimensat(libc::AT_FDCWD, text, times.as_ptr(), flags) }.into();
+        let purpose = if follows_links { Use::Write } else { Use::WriteEntry };
+        folders::attempt(cx, path.bytes(), purpose, call)?.map_err(|code| path.error(cx, code, "apply2files"))
     }
 
     #[method(primitive)]
     fn sys_birthtime(cx: &mut Cx, _: Value, path: FilePath) -> Result<(u64, u32)> {
-        match on_path(cx, &path, "rb_file_s_birthtime", |it| std::fs::metadata(it))?.created() {
+        match on_path(cx, &path, Use::Read, "rb_file_s_birthtime", |it| std::fs::metadata(it))?.created() {
             Ok(time) => {
                 Ok(time.duration_since(std::time::UNIX_EPOCH).map_or((0, 0), |it| (it.as_secs(), it.subsec_nanos())))
             }
@@ -253,30 +328,31 @@ impl FileCalls {
 
     #[method(primitive)]
     fn sys_readlink(cx: &mut Cx, _: Value, path: FilePath) -> Result<Str> {
-        on_path(cx, &path, "rb_readlink", |it| std::fs::read_link(it)).map(|it| cx.string(it.as_os_str().as_bytes()))
+        on_path(cx, &path, Use::ReadEntry, "rb_readlink", |it| std::fs::read_link(it))
+            .map(|it| cx.string(it.as_os_str().as_bytes()))
     }
 
     #[method(primitive)]
     fn sys_realpath(cx: &mut Cx, _: Value, path: FilePath) -> Result<Str> {
-        let resolve = |path: &OsStr| {
-            std::fs::canonicalize(path).or_else(|failure| resolve_leniently(path.as_ref()).ok_or(failure))
-        };
-        let real = on_path(cx, &path, "rb_realpath_internal", resolve)?;
+        let resolve =
+            |path: &Path| std::fs::canonicalize(path).or_else(|failure| resolve_leniently(path).ok_or(failure));
+        let real = on_path(cx, &path, Use::Read, "rb_realpath_internal", resolve)?;
         Ok(cx.string_in(real.as_os_str().as_bytes(), path.encoding))
     }
 
     /// Every name in an open folder, from its start.
     #[method(primitive)]
     fn sys_entries(cx: &mut Cx, _: Value, fd: Int) -> Result<Value> {
+        folders::require_any(cx)?;
         let mut folder = std::ptr::null_mut();
         // SAFETY: the call takes only numbers.
-        let copy = host::call(cx, Grant::Files, String::new, || unsafe { libc::dup(fd.0) }.into())? as i32;
+        let copy = host::call(cx, Grant::Streams, String::new, || unsafe { libc::dup(fd.0) }.into())? as i32;
         let open = || {
             // SAFETY: as above.
             folder = unsafe { libc::fdopendir(copy) };
             -i64::from(folder.is_null())
         };
-        let opened = host::attempt(cx, Grant::Files, open)?;
+        let opened = host::attempt(cx, Grant::Streams, open)?;
         // SAFETY: the folder owns the copy once it is open, and each name is copied before the next is read.
         unsafe {
             if let Err(code) = opened {

@@ -1,6 +1,8 @@
 //! Reaching the operating system with a [`Grant`]: calls that may block, descriptors and paths.
 
-use std::ffi::CString;
+use std::ffi::{CString, OsStr};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 
 use lazuli_interp::{Cx, Encoding, FromValue, Result, Str, Thrown, Value, raise};
 
@@ -47,6 +49,10 @@ impl FilePath {
     /// Raises the `Errno` for `code`. `step` is CRuby's name for what failed.
     pub fn error(&self, cx: &mut Cx, code: i32, step: &str) -> Thrown {
         errno::error_on(cx, code, step, self.bytes(), self.encoding)
+    }
+
+    pub fn as_path(&self) -> &Path {
+        OsStr::from_bytes(self.bytes()).as_ref()
     }
 
     pub fn bytes(&self) -> &[u8] {

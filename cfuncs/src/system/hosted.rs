@@ -7,7 +7,10 @@ use std::io;
 use lazuli_interp::compile::Options;
 use lazuli_interp::{Core, Cx, Extension, Result, Str, Trace, Tracer, Value, raise};
 
+use super::folders::{self, Folder};
 use super::host::{self, Grant};
+use super::peers::{self, Peer};
+use super::time::{self, OwnZone};
 
 /// The descriptor of the host's standard input. Output and error follow it. No system call accepts them.
 pub const STDIN: i32 = -12;
@@ -23,6 +26,9 @@ pub struct Surroundings {
     /// Standard output, and standard error.
     pub outputs: [Option<Writer>; 2],
     pub loader: Option<Loader>,
+    pub folders: Vec<Folder>,
+    pub peers: Vec<Peer>,
+    pub zone: Option<OwnZone>,
 }
 
 #[derive(Default)]
@@ -36,10 +42,15 @@ unsafe impl Trace for Hosted {
 impl Extension for Hosted {}
 
 /// Makes a VM the guest of a host, with only these grants. It comes before the core library is defined.
-pub fn confine(cx: &mut Cx, grants: &[Grant], surroundings: Surroundings) {
+pub fn confine(cx: &mut Cx, grants: &[Grant], mut surroundings: Surroundings) {
     cx.halting.is_possible = true;
     crate::concurrency::reserve_state(cx);
     host::grant_only(cx, grants);
+    folders::grant(cx, std::mem::take(&mut surroundings.folders));
+    peers::grant(cx, std::mem::take(&mut surroundings.peers));
+    if let Some(zone) = surroundings.zone.take() {
+        time::use_zone(cx, zone);
+    }
     cx.state::<Hosted>().0.replace(surroundings);
 }
 

@@ -5,10 +5,12 @@ mod clock;
 mod env;
 pub(crate) mod exit;
 mod file;
+pub mod folders;
 mod gc;
 pub mod host;
 pub mod hosted;
 pub(crate) mod io;
+pub mod peers;
 mod process;
 pub mod time;
 
@@ -26,7 +28,9 @@ pub use crate::base::version::{RUBY_VERSION, description};
 pub use crate::object::location::{objects as location_objects, place_of};
 
 pub(crate) fn define(cx: &mut Cx) {
-    for methods in [exit::Exiting::METHODS, calls::PlainCalls::METHODS, calls::FileCalls::METHODS] {
+    for methods in
+        [exit::Exiting::METHODS, calls::PlainCalls::METHODS, calls::PathCalls::METHODS, calls::FileCalls::METHODS]
+    {
         cx.define_builtins(methods);
     }
     crate::concurrency::end_process_with(cx, |cx, outcome| finish(cx, outcome).exit());

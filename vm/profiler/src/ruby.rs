@@ -1,8 +1,6 @@
 //! `Lazuli.profile`.
 
-use std::ffi::OsStr;
 use std::io;
-use std::os::unix::ffi::OsStrExt;
 
 use lazuli_cfuncs::system::errno;
 use lazuli_cfuncs::system::host::{self, FilePath, Grant};
@@ -31,7 +29,7 @@ impl Profiling {
         host::require(cx, Grant::Files)?;
         let [mode] = options.only(cx, ["mode"])?;
         let mode = mode.map_or(Ok(Mode::Cpu), |name| mode_of(cx, name))?;
-        let destination = Destination::open(OsStr::from_bytes(path.bytes()).as_ref());
+        let destination = Destination::open(path.as_path());
         let destination = Some(destination.map_err(|failure| file_error(cx, &failure, &path))?);
         let started = Profiler::of(cx).start(cx, Request { mode, destination, ignores_other_threads: true }, false);
         let id = started.map_err(|failure| errno::io_error(cx, &failure, " - the profiler's timer"))?;

@@ -13,7 +13,8 @@ use lazuli_interp::{Array, Cx, Encoding, Result, Value, methods};
 use super::pattern::{CASE_FOLD, DOT_MATCH, NO_ESCAPE, expand_braces, name_matches};
 use crate::system::calls::Int;
 use crate::system::errno;
-use crate::system::host::{self, FilePath, Grant};
+use crate::system::folders::{self, Reached, Refusal, Use};
+use crate::system::host::FilePath;
 
 enum Name {
     /// It is tried without listing the folder. It is empty after a last slash.
@@ -105,20 +106,33 @@ impl Search<'_> {
         self.base.join(OsStr::from_bytes(path))
     }
 
+    /// What is not granted is not there.
+    fn reach(&self, cx: &Cx, path: &[u8], purpose: Use) -> io::Result<Reached> {
+        folders::try_reach(cx, &self.on_disk(path), purpose).map_err(|refusal| match refusal {
+            Refusal::Failed(code) => io::Error::from_raw_os_error(code),
+            Refusal::NotGranted => io::ErrorKind::NotFound.into(),
+        })
+    }
+
+    /// An entry that does not know its type is asked about by its path, so the folder stays reached meanwhile.
+    fn list(&self, cx: &Cx, folder: &[u8]) -> io::Result<Vec<(Vec<u8>, bool)>> {
+        let reached = self.reach(cx, folder, Use::Read)?;
+        let entries = reached.as_path().read_dir()?.flatten();
+        Ok(entries.map(|it| (it.file_name().into_vec(), it.file_type().is_ok_and(|it| it.is_dir()))).collect())
+    }
+
     /// The sorted names in a folder, each with whether it is a folder itself and not a link to one.
     fn entries(&self, cx: &mut Cx, folder: &[u8]) -> Result<Vec<(Vec<u8>, bool)>> {
         let lacks_descriptors = |it: &io::Error| matches!(it.raw_os_error(), Some(libc::EMFILE | libc::ENFILE));
-        let mut listing = self.on_disk(folder).read_dir();
+        let mut listing = self.list(cx, folder);
         if listing.as_ref().is_err_and(lacks_descriptors) {
             cx.collect_garbage(true);
-            listing = self.on_disk(folder).read_dir();
+            listing = self.list(cx, folder);
         }
         if let Some(failure) = listing.as_ref().err().filter(|it| lacks_descriptors(it)) {
             return Err(errno::io_error(cx, failure, &format!(" - {}", self.on_disk(folder).display())));
         }
-        let entries = listing.into_iter().flatten().flatten();
-        let mut entries: Vec<_> =
-            entries.map(|it| (it.file_name().into_vec(), it.file_type().is_ok_and(|it| it.is_dir()))).collect();
+        let mut entries = listing.unwrap_or_default();
         entries.sort();
         Ok(entries)
     }
@@ -140,7 +154,8 @@ impl Search<'_> {
         next.dedup();
         if next.pop_if(|at| *at == self.parts.len()).is_some()
             && !path.is_empty()
-            && (origin == Origin::Listed || self.on_disk(&path).symlink_metadata().is_ok())
+            && (origin == Origin::Listed
+                || self.reach(cx, &path, Use::ReadEntry).is_ok_and(|it| it.as_path().symlink_metadata().is_ok()))
         {
             self.found.push(cx, cx.string_in(&path, self.encoding).value());
         }
@@ -222,14 +237,17 @@ enum Origin {
 impl Globbing {
     #[method(singleton, primitive)]
     fn search(cx: &mut Cx, _: Value, pattern: FilePath, flags: Int, base: FilePath) -> Result<Array> {
-        host::require(cx, Grant::Files)?;
+        folders::require_any(cx)?;
         let base = if base.bytes().is_empty() { OsStr::new(".") } else { OsStr::from_bytes(base.bytes()) };
         let is_plain = pattern.encoding == Encoding::US_ASCII;
         let encoding = if is_plain { crate::text::default_external(cx) } else { pattern.encoding };
         let (flags, found) = (flags.0 & !CASE_FOLD, cx.array(&[]));
         for pattern in alternatives(cx, pattern.bytes(), flags)? {
             let search = Search { base: base.into(), flags, parts: &parse(cx, &pattern, flags)?, encoding, found };
-            if pattern == b"**/" && base != "." && search.base.is_dir() {
+            if pattern == b"**/"
+                && base != "."
+                && search.reach(cx, b"", Use::Read).is_ok_and(|it| it.as_path().is_dir())
+            {
                 found.push(cx, cx.string_in(b"/", encoding).value());
             }
             search.visit(cx, b"", &[0], false)?;

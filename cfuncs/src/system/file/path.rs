@@ -74,7 +74,7 @@ fn join_nested(cx: &mut Cx, parts: Array) -> Result<Str> {
 }
 
 pub fn current_folder(cx: &mut Cx) -> Result<Vec<u8>> {
-    host::require(cx, Grant::Files)?;
+    crate::system::folders::require_any(cx)?;
     Ok(std::env::current_dir().map_err(|it| errno::io_error(cx, &it, " - getcwd"))?.into_os_string().into_vec())
 }
 

@@ -1,7 +1,7 @@
 //! Giving a stream its descriptor: from a path, from a number, or from another stream.
 
-use std::ffi::CString;
 use std::os::fd::{FromRawFd, IntoRawFd, OwnedFd};
+use std::os::unix::fs::MetadataExt;
 
 use lazuli_interp::builtin::Keywords;
 use lazuli_interp::{Block, Cx, FromValue, Result, Value, methods, raise};
@@ -12,27 +12,29 @@ use super::stream::{self, Io, Settings};
 use crate::base::cells::Touched;
 use crate::concurrency;
 use crate::system::calls::{self, Int};
+use crate::system::folders::{self, Reached};
 use crate::system::host::{self, FilePath, Grant};
 
-fn open_now(path: &CString, flags: i32, permissions: i32) -> i32 {
+fn open_now(path: &Reached, flags: i32, permissions: i32) -> i32 {
     // SAFETY: the path ends in a null.
-    unsafe { libc::open(path.as_ptr(), flags | libc::O_CLOEXEC, permissions) }
+    unsafe { libc::open(path.text.as_ptr(), flags | libc::O_CLOEXEC, permissions) }
 }
 
 /// Gives the descriptor, and the `st_mode` of what was at the path.
 fn open(cx: &mut Cx, path: &FilePath, flags: i32, permissions: i32, step: &str) -> Result<(i32, Option<libc::mode_t>)> {
-    let file_type = calls::status_at(cx, path, true)?.ok().map(|status| status.st_mode);
+    let (reached, flags) =
+        folders::reach_to_open(cx, path.bytes(), flags)?.map_err(|code| path.error(cx, code, step))?;
+    let file_type = reached.as_path().metadata().ok().map(|status| status.mode());
     let outcome = if file_type.is_some_and(|it| it & libc::S_IFMT == libc::S_IFIFO) && flags & libc::O_NONBLOCK == 0 {
         // Opening a named pipe blocks until its other end is opened.
-        let text = path.text.clone();
         let call = move || {
-            let fd = open_now(&text, flags, permissions);
+            let fd = open_now(&reached, flags, permissions);
             // SAFETY: the descriptor is new.
             (fd >= 0).then(|| unsafe { OwnedFd::from_raw_fd(fd) })
         };
         concurrency::offload_call(cx, call)?.map(IntoRawFd::into_raw_fd)
     } else {
-        host::attempt(cx, Grant::Files, || open_now(&path.text, flags, permissions).into())?.map(|fd| fd as i32)
+        host::attempt(cx, Grant::Streams, || open_now(&reached, flags, permissions).into())?.map(|fd| fd as i32)
     };
     outcome.map(|fd| (fd, file_type)).map_err(|code| path.error(cx, code, step))
 }

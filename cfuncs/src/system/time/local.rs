@@ -1,9 +1,9 @@
-//! The system's time zone.
+//! The local time zone: the system's, or the one that a host has given its VM.
 //!
 //! Asking the C library is slow, and a program's moments tend to lie close together. So the answer is kept for a span of
 //! some hours, once both ends of the span have given it. No zone has ever changed its clocks and back within one.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::ffi::{CStr, OsString};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -37,6 +37,8 @@ pub struct LocalZone {
 
 #[derive(Default, Trace)]
 struct Known {
+    #[trace(unsafe_skip)]
+    own: OnceCell<OwnZone>,
     /// The value of `TZ` when the zone was last loaded.
     #[trace(unsafe_skip)]
     setting: RefCell<Option<Option<OsString>>>,
@@ -50,6 +52,40 @@ struct Known {
 
 impl Extension for Known {}
 
+/// A zone for one VM. The C library has only one for the whole process.
+pub struct OwnZone(tz::TimeZone);
+
+impl OwnZone {
+    /// By its name in the system's database, or by a rule as in `TZ`.
+    pub fn find(name: &str) -> Option<OwnZone> {
+        // The name may come from a tenant, and must not lead to another file.
+        let is_plain = !name.starts_with(['/', ':']) && !name.contains("..");
+        match name {
+            "UTC" => Some(OwnZone(tz::TimeZone::from_posix_tz("UTC0").ok()?)),
+            _ if is_plain => tz::TimeZone::from_posix_tz(name).ok().map(OwnZone),
+            _ => None,
+        }
+    }
+
+    fn at(&self, seconds: i64) -> Option<&tz::LocalTimeType> {
+        /// The calendar repeats after 400 years, and so does a rule.
+        const CYCLE: i64 = 146_097 * 86_400;
+        let folded = if seconds.unsigned_abs() > 2 * CYCLE as u64 {
+            seconds.signum() * CYCLE + seconds % CYCLE
+        } else {
+            seconds
+        };
+        // A zone with no rule stays as its last change has left it.
+        let zone = self.0.as_ref();
+        let last = || zone.local_time_types().get(zone.transitions().last()?.local_time_type_index());
+        self.0.find_local_time_type(folded).ok().or_else(last)
+    }
+}
+
+pub fn use_zone(cx: &Cx, zone: OwnZone) {
+    _ = cx.state::<Known>().own.set(zone);
+}
+
 /// Loads the zone again if `TZ` has changed.
 #[inline]
 fn refresh(cx: &mut Cx) -> Result<()> {
@@ -58,6 +94,9 @@ fn refresh(cx: &mut Cx) -> Result<()> {
 
 fn read_setting(cx: &mut Cx) -> Result<()> {
     host::require(cx, Grant::Clock)?;
+    if cx.state::<Known>().own.get().is_some() {
+        return Ok(());
+    }
     let (known, setting) = (cx.state::<Known>(), Some(std::env::var_os("TZ")));
     if host::is_granted(cx, Grant::WholeProcess) {
         known.version.set(ENVIRONMENT_VERSION.load(Relaxed));
@@ -73,15 +112,19 @@ fn read_setting(cx: &mut Cx) -> Result<()> {
 
 /// It has the name of `previous` if that reads the same.
 fn ask_system(cx: &Cx, seconds: i64, previous: LocalZone) -> LocalZone {
-    // SAFETY: all zeros is a valid `tm`, and the abbreviation is copied before the zone can change.
-    let (time, name) = unsafe {
-        let mut time: libc::tm = std::mem::zeroed();
-        libc::localtime_r(&seconds, &mut time);
-        (time, time.tm_zone.as_ref().map_or(&b""[..], |name| CStr::from_ptr(name).to_bytes()))
+    let (offset, is_dst, name) = match cx.state::<Known>().own.get().and_then(|zone| zone.at(seconds)) {
+        Some(own) => (own.ut_offset().into(), own.is_dst(), own.time_zone_designation().as_bytes()),
+        // SAFETY: all zeros is a valid `tm`, and the abbreviation is copied before the zone can change.
+        None => unsafe {
+            let mut time: libc::tm = std::mem::zeroed();
+            libc::localtime_r(&seconds, &mut time);
+            let name = time.tm_zone.as_ref().map_or(&b""[..], |name| CStr::from_ptr(name).to_bytes());
+            (time.tm_gmtoff, time.tm_isdst > 0, name)
+        },
     };
     let same = previous.name.as_str().filter(|it| it.as_bytes(cx) == name);
     let name = same.unwrap_or_else(|| cx.string_in(name, Encoding::US_ASCII)).value().freeze();
-    LocalZone { offset: time.tm_gmtoff, is_dst: time.tm_isdst > 0, name }
+    LocalZone { offset, is_dst, name }
 }
 
 fn look_up(cx: &Cx, seconds: i64) -> LocalZone {

@@ -11,7 +11,7 @@ pub use format::{Stamp, check_format, render};
 use lazuli_interp::{Class, Core, Cx, Extension, Object, Result, Trace, Value, methods, raise};
 use lazuli_text::calendar::{CYCLE_DAYS, Calendar, UNIX_EPOCH};
 use lazuli_text::strftime::{self, Dialect};
-pub use local::{LocalZone, local_zone, note_environment_change, offset_for_reading};
+pub use local::{LocalZone, OwnZone, local_zone, note_environment_change, offset_for_reading, use_zone};
 
 use super::clock;
 use crate::numeric::exact;

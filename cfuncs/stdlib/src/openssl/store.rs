@@ -55,7 +55,8 @@ pub unsafe fn load(
 /// The file and the folders of the system's certificates. A vendored OpenSSL does not know where they are.
 fn system_places(cx: &Cx) -> (Option<CString>, Vec<CString>) {
     // A guest that may connect must be able to verify, and these certificates are public.
-    if !host::is_granted(cx, Grant::Network) && !host::is_granted(cx, Grant::Files) {
+    if !host::is_granted(cx, lazuli_cfuncs::system::peers::grant_for_sockets(cx)) && !host::is_granted(cx, Grant::Files)
+    {
         return (None, Vec::new());
     }
     let named = |variable| std::env::var_os(variable).map(PathBuf::from);

@@ -16,6 +16,7 @@ const MOST_CONTROL: i64 = 1 << 20;
 fn pack_controls(cx: &mut Cx, controls: Array) -> Result<Vec<u8>> {
     let mut packed = Vec::new();
     for control in controls.iter() {
+        host::require(cx, Grant::Network)?;
         let control = cx.to_ary(control)?;
         let (level, kind) = (cx.to_i64(control.at(0))? as i32, cx.to_i64(control.at(1))? as i32);
         // A bare number could name any descriptor of the host.

@@ -5,10 +5,11 @@ mod constants;
 mod messages;
 mod names;
 
+use std::net::{IpAddr, SocketAddr};
 use std::ptr::null;
 
-use lazuli_cfuncs::system::errno;
 use lazuli_cfuncs::system::host::{self, Grant};
+use lazuli_cfuncs::system::{errno, peers};
 use lazuli_interp::{Array, Cx, Encoding, Result, Str, Value, methods};
 
 const FLAGS: i32 = libc::SOCK_NONBLOCK | libc::SOCK_CLOEXEC;
@@ -23,7 +24,7 @@ pub fn define(cx: &mut Cx) -> Result<()> {
 }
 
 fn attempt(cx: &mut Cx, call: impl FnMut() -> i64) -> Result<i64> {
-    Ok(host::attempt(cx, Grant::Network, call)?.unwrap_or_else(|code| -i64::from(code)))
+    Ok(host::attempt(cx, peers::grant_for_sockets(cx), call)?.unwrap_or_else(|code| -i64::from(code)))
 }
 
 fn opened(cx: &Cx, outcome: i64) -> i64 {
@@ -38,8 +39,21 @@ fn filling(cx: &mut Cx, mut call: impl FnMut(*mut u8, *mut libc::socklen_t) -> i
     Ok((outcome, cx.string_in(&room[..room.len().min(length as usize)], Encoding::BINARY)))
 }
 
-/// The address of a UNIX socket names a file.
+fn internet_address(packed: &[u8]) -> Option<SocketAddr> {
+    let &[family, port] = packed.as_chunks::<2>().0.first_chunk()?;
+    let address: IpAddr = match u16::from_ne_bytes(family).into() {
+        libc::AF_INET => (*packed.get(4..)?.first_chunk::<4>()?).into(),
+        libc::AF_INET6 => (*packed.get(8..)?.first_chunk::<16>()?).into(),
+        _ => return None,
+    };
+    Some(SocketAddr::new(address, u16::from_be_bytes(port)))
+}
+
+/// One to send to, or an empty one. That of a UNIX socket names a file.
 fn address(cx: &mut Cx, packed: Str) -> Result<Vec<u8>> {
+    if !packed.is_empty() {
+        peers::check_address(cx, internet_address(packed.as_bytes(cx)))?;
+    }
     if packed.as_bytes(cx).starts_with(&(libc::AF_UNIX as u16).to_ne_bytes()) {
         host::require(cx, Grant::Files)?;
     }
@@ -64,6 +78,11 @@ impl Sockets {
         if ![libc::AF_INET, libc::AF_INET6, libc::AF_UNIX].contains(&(family as i32)) {
             return Ok(-i64::from(libc::EAFNOSUPPORT));
         }
+        // Other kinds can be sent elsewhere than the address says.
+        let plain = [(libc::SOCK_STREAM, libc::IPPROTO_TCP), (libc::SOCK_DGRAM, libc::IPPROTO_UDP)];
+        if !plain.iter().any(|&(own, its)| kind as i32 & !FLAGS == own && [0, its].contains(&(protocol as i32))) {
+            host::require(cx, Grant::Network)?;
+        }
         // SAFETY: the call takes only numbers.
         let call = || unsafe { libc::socket(family as i32, kind as i32 | FLAGS, protocol as i32) }.into();
         attempt(cx, call).map(|fd| opened(cx, fd))
@@ -80,6 +99,7 @@ impl Sockets {
 
     #[method(primitive)]
     fn net_bind(cx: &mut Cx, _: Value, fd: i64, to: Str) -> Result<i64> {
+        host::require(cx, Grant::Network)?;
         let to = address(cx, to)?;
         // SAFETY: the address is as long as is claimed.
         attempt(cx, || unsafe { libc::bind(fd as i32, to.as_ptr().cast(), to.len() as _) }.into())
@@ -94,6 +114,7 @@ impl Sockets {
 
     #[method(primitive)]
     fn net_listen(cx: &mut Cx, _: Value, fd: i64, backlog: i64) -> Result<i64> {
+        host::require(cx, Grant::Network)?;
         // SAFETY: the call takes only numbers.
         attempt(cx, || unsafe { libc::listen(fd as i32, backlog as i32) }.into())
     }
@@ -136,6 +157,23 @@ impl Sockets {
     #[method(primitive)]
     fn net_set_option(cx: &mut Cx, _: Value, fd: i64, level: i64, name: i64, data: Str) -> Result<i64> {
         let ([fd, level, name], data) = ([fd, level, name].map(|it| it as i32), data.as_bytes(cx).to_vec());
+        // Those of IP, and the choice of an interface, can change a packet's route.
+        let is_plain = match level {
+            libc::SOL_SOCKET => ![libc::SO_BINDTODEVICE, libc::SO_BINDTOIFINDEX, libc::SO_MARK].contains(&name),
+            libc::IPPROTO_TCP => [
+                libc::TCP_NODELAY,
+                libc::TCP_CORK,
+                libc::TCP_KEEPIDLE,
+                libc::TCP_KEEPINTVL,
+                libc::TCP_KEEPCNT,
+                libc::TCP_USER_TIMEOUT,
+            ]
+            .contains(&name),
+            _ => false,
+        };
+        if !is_plain {
+            host::require(cx, Grant::Network)?;
+        }
         // SAFETY: the data is as long as is claimed.
         attempt(cx, || unsafe { libc::setsockopt(fd, level, name, data.as_ptr().cast(), data.len() as _) }.into())
     }
@@ -145,7 +183,7 @@ impl Sockets {
     fn net_send(cx: &mut Cx, _: Value, fd: i64, data: Str, flags: i64, to: Str) -> Result<i64> {
         let (to, flags) = (address(cx, to)?, flags as i32 | libc::MSG_DONTWAIT | libc::MSG_NOSIGNAL);
         let (start, length) = (if to.is_empty() { null() } else { to.as_ptr().cast() }, to.len() as _);
-        host::require(cx, Grant::Network)?;
+        host::require(cx, peers::grant_for_sockets(cx))?;
         let data = data.as_bytes(cx);
         // SAFETY: the data and the address are as long as is claimed. The call does not wait, so no signal ends it.
         let count = unsafe { libc::sendto(fd as i32, data.as_ptr().cast(), data.len(), flags, start, length) };

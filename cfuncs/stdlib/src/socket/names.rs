@@ -4,9 +4,10 @@ use std::ffi::{CStr, CString};
 use std::ptr::{null, null_mut};
 
 use lazuli_cfuncs::system::host::{self, Grant};
+use lazuli_cfuncs::system::peers;
 use lazuli_interp::{Array, Cx, Encoding, IntoValue, Result, Str, Value, methods};
 
-use super::{ADDRESS_ROOM, attempt};
+use super::{ADDRESS_ROOM, attempt, internet_address};
 use crate::etc::c_string;
 
 struct Answer {
@@ -66,11 +67,16 @@ impl Names {
         }
         let [family, kind, protocol, flags] = numbers;
         let numeric = [family, kind, protocol, flags | libc::AI_NUMERICHOST];
-        host::require(cx, Grant::Network)?;
+        let grant = peers::grant_for_sockets(cx);
+        host::require(cx, grant)?;
         let mut found = resolve(host.as_deref(), service.as_deref(), numeric);
         if matches!(found, Err(libc::EAI_NONAME)) && numeric != numbers {
-            found =
-                host::in_background(cx, Grant::Network, move || resolve(host.as_deref(), service.as_deref(), numbers))?;
+            let name = host.clone().unwrap_or_default();
+            peers::check_name(cx, name.as_bytes())?;
+            found = host::in_background(cx, grant, move || resolve(host.as_deref(), service.as_deref(), numbers))?;
+            for address in found.iter().flatten().filter_map(|answer| internet_address(&answer.address)) {
+                peers::note_address(cx, name.as_bytes(), address.ip());
+            }
         }
         let entry = |answer: Answer| {
             let packed = cx.string_in(&answer.address, Encoding::BINARY).value();
@@ -85,7 +91,7 @@ impl Names {
     #[method(primitive)]
     fn net_describe(cx: &mut Cx, _: Value, packed: Str, flags: i64) -> Result<Value> {
         let (packed, flags) = (packed.as_bytes(cx).to_vec(), flags as i32);
-        host::require(cx, Grant::Network)?;
+        host::require(cx, peers::grant_for_sockets(cx))?;
         let names = match flags & libc::NI_NUMERICHOST {
             0 => host::in_background(cx, Grant::Network, move || describe(&packed, flags))?,
             _ => describe(&packed, flags),
@@ -133,6 +139,7 @@ impl Names {
 
     #[method(primitive)]
     fn net_host_name(cx: &mut Cx, _: Value) -> Result<Str> {
+        host::require(cx, Grant::Network)?;
         let mut room = [0u8; 256];
         // SAFETY: the room is longer than is claimed.
         attempt(cx, || unsafe { libc::gethostname(room.as_mut_ptr().cast(), 255) }.into())?;

@@ -1,11 +1,15 @@
 //! Describing a VM: its limits, what it may reach, and its JIT.
 
+mod finer;
+
 use std::ffi::OsStr;
 use std::io::{self, Read, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::rc::Rc;
 use std::time::Duration;
 
+use finer::FinerGrants;
+pub use finer::FolderAccess;
 use lazuli_cfuncs::system::host::Grant as Access;
 use lazuli_cfuncs::system::hosted::{self, Surroundings};
 use lazuli_interp::halt::Halt;
@@ -74,6 +78,7 @@ pub struct Builder {
     cpu_time_limit: Option<Duration>,
     stack_limit: Option<usize>,
     grants: Vec<Grant>,
+    finer: FinerGrants,
     variables: Vec<(Vec<u8>, Vec<u8>)>,
     stdin: Option<Box<dyn Read + Send>>,
     stdout: Option<Box<dyn Write + Send>>,
@@ -230,7 +235,7 @@ impl Builder {
         cx.halting.stack_limit = self.stack_limit;
         let vm = Vm::own(cx, self.stack_limit.map_or(DEFAULT_STACK, |bytes| bytes + STACK_MARGIN))?;
         let state = vm.state();
-        let surroundings = self.surroundings(&state.shield);
+        let surroundings = self.surroundings(&state.shield)?;
         vm.enter(|cx| {
             hosted::confine(cx, &self.accesses(), surroundings);
             lazuli_jit::define(cx);
@@ -261,12 +266,12 @@ impl Builder {
         self.grants.iter().filter_map(access).collect()
     }
 
-    fn surroundings(&mut self, shield: &Rc<Shield>) -> Surroundings {
+    fn surroundings(&mut self, shield: &Rc<Shield>) -> Result<Surroundings> {
         let inherited = self.grants.contains(&Grant::Environment).then(std::env::vars_os).into_iter().flatten();
         let inherited = inherited.map(|(name, value)| (name.into_encoded_bytes(), value.into_encoded_bytes()));
         let stdout = self.stdout.take().unwrap_or_else(|| Box::new(io::stdout()));
         let stderr = self.stderr.take().unwrap_or_else(|| Box::new(io::stderr()));
-        Surroundings {
+        Ok(Surroundings {
             environment: inherited.chain(self.variables.drain(..)).collect(),
             input: self.stdin.take().map(|mut input| -> hosted::Reader {
                 let shield = shield.clone();
@@ -280,7 +285,8 @@ impl Builder {
                 let shield = shield.clone();
                 Box::new(move |name| shielded(&shield, || load(name)))
             }),
-        }
+            ..self.finer.open()?
+        })
     }
 }
 
