@@ -144,8 +144,8 @@ fn on_two_entries(
     call: unsafe extern "C" fn(*const c_char, *const c_char) -> i32,
 ) -> Result<i64> {
     let outcome = match folders::reach(cx, from.bytes(), Use::WriteEntry)? {
-        // SAFETY: the call takes only two null-terminated paths, and keeps none.
         Ok(source) => {
+            // SAFETY: the call takes only two null-terminated paths, and keeps none.
             folders::attempt(cx, to.bytes(), Use::WriteEntry, |to| unsafe { call(source.text.as_ptr(), to) }.into())?
         }
         Err(code) => Err(code),

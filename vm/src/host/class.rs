@@ -8,13 +8,14 @@ use lazuli_interp::{Allocator, Class, Core, Gc, Value as Raw, Visibility};
 use super::function::Body;
 use super::object::{HostObject, Tenure};
 use crate::calls::owner_of;
-use crate::{Error, FromArgs, FromRuby, IntoRuby, Result, Tracer, Value, Vm};
+use crate::{Error, FromArgs, FromRuby, IntoRuby, Rest, Result, Tracer, Value, Vm};
 
 /// A Rust type whose values can be Ruby objects.
 ///
 /// Passing such a value to Ruby moves it into an object. It is dropped when its [`Scope`](crate::Scope) ends, when
 /// Ruby no longer needs it, or with the VM, whichever comes first. [`Lent`](crate::Lent) passes one without moving it.
-/// Scripts can reopen and subclass the class. A type that is `Clone` comes back from Ruby as a copy.
+/// Scripts can reopen and subclass the class. A type that is `Clone` comes back from Ruby as a copy, and
+/// [`ClassBuilder::cloneable`] gives it `dup`.
 ///
 /// ```
 /// use lazuli::{ClassBuilder, HostClass};
@@ -109,6 +110,7 @@ pub trait HostClass: Send + Sized + 'static {
 pub struct ClassBuilder<'vm, T> {
     vm: &'vm Vm,
     class: Value,
+    can_allocate: bool,
     /// The first failure.
     outcome: Result<()>,
     of: PhantomData<fn(T) -> T>,
@@ -126,13 +128,55 @@ impl<T: HostClass> ClassBuilder<'_, T> {
         self
     }
 
-    /// Lets scripts call `new`, by defining `initialize`. Without it, only the host makes instances.
-    pub fn constructor<A: FromArgs>(&mut self, make: impl Fn(&Vm, A) -> Result<T> + Send + 'static) -> &mut Self {
+    fn allow_allocation(&mut self) {
+        self.can_allocate = true;
         let class: Option<Class> = self.vm.raw(&self.class).ok().and_then(Raw::downcast);
         if let Some(class) = class {
             let allocate = Allocator::Custom(|cx, class| Ok(cx.new_native(class, HostObject::vacant()).value()));
             self.vm.cx().set_allocator(class, allocate);
         }
+    }
+
+    /// Lets scripts call `dup` and `clone`, which use [`Clone`]. The copy of an object that is lent is the VM's own.
+    ///
+    /// ```
+    /// use lazuli::{ClassBuilder, HostClass};
+    ///
+    /// #[derive(Clone)]
+    /// struct Tally(i64);
+    ///
+    /// impl HostClass for Tally {
+    ///     const NAME: &'static str = "Tally";
+    ///
+    ///     fn define(class: &mut ClassBuilder<Self>) {
+    ///         class.cloneable().method_mut("add", |_, this, step: i64| Ok(this.0 += step));
+    ///     }
+    /// }
+    ///
+    /// # let vm = lazuli::Vm::new()?;
+    /// let both = vm.eval("->(tally) { [tally, tally.dup.tap { it.add(1) }] }")?;
+    /// let [Tally(original), Tally(copy)] = vm.call_proc(&both, Tally(1))?;
+    /// assert_eq!((original, copy), (1, 2));
+    /// # Ok::<(), lazuli::Error>(())
+    /// ```
+    pub fn cloneable(&mut self) -> &mut Self
+    where
+        T: Clone,
+    {
+        if !self.can_allocate {
+            // A constructor that comes later replaces this.
+            self.constructor(|_, _: Rest<Value>| {
+                Err(Error::new("TypeError", format!("only the host makes a {}", T::NAME)))
+            });
+        }
+        self.add("initialize_copy", |vm: &Vm, this, original: T| {
+            vm.fill(vm.instance::<T>(this)?, original, Tenure::Scoped)
+        })
+    }
+
+    /// Lets scripts call `new`, by defining `initialize`. Without it, only the host makes instances.
+    pub fn constructor<A: FromArgs>(&mut self, make: impl Fn(&Vm, A) -> Result<T> + Send + 'static) -> &mut Self {
+        self.allow_allocation();
         self.add("initialize", move |vm: &Vm, this, args| {
             vm.fill(vm.instance::<T>(this)?, make(vm, args)?, Tenure::Scoped)
         })
@@ -227,8 +271,13 @@ impl Vm {
         let class = self.cx().new_class(Some(self.cx().core(Core::Object)));
         self.cx().set_allocator(class, Allocator::None);
         classes.borrow_mut().insert(id, class);
-        let mut builder =
-            ClassBuilder { vm: self, class: self.new_handle(class.value(), true), outcome: Ok(()), of: PhantomData };
+        let mut builder = ClassBuilder {
+            vm: self,
+            class: self.new_handle(class.value(), true),
+            can_allocate: false,
+            outcome: Ok(()),
+            of: PhantomData,
+        };
         T::define(&mut builder);
         let name = || {
             self.enter(|cx| {

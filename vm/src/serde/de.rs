@@ -1,10 +1,10 @@
 //! From Ruby values to serde's data model.
 
-use lazuli_interp::{Encoding, Value as Raw};
-use serde::de::value::{MapAccessDeserializer, MapDeserializer, SeqDeserializer};
-use serde::de::{Deserializer, Error as _, IntoDeserializer, Visitor};
+use lazuli_interp::{Core, Encoding, Value as Raw};
+use serde::de::value::{MapAccessDeserializer, SeqDeserializer};
+use serde::de::{DeserializeSeed, Deserializer, Error as _, IntoDeserializer, MapAccess, SeqAccess, Visitor};
 
-use super::Fault;
+use super::{Fault, Step};
 use crate::{Bytes, FromRuby, Value, Vm};
 
 const MOST_LEVELS: u32 = 128;
@@ -34,23 +34,95 @@ impl<'a> Reader<'a> {
     /// To be called once for each value, since a type can recurse without end on data that does.
     fn visit(&self) -> Result<Raw, Fault> {
         if self.level > MOST_LEVELS {
-            return Err(Fault::custom("the data is nested too deeply"));
+            return Err(Fault { path: None, ..Fault::custom("the data is nested too deeply") });
         }
         self.vm.charge(NODE_BYTES)?;
         Ok(self.vm.enter(|_| Ok(self.vm.raw(&self.value)?))?)
     }
 
-    fn entries<'de>(&self) -> Result<MapDeserializer<'de, impl Iterator<Item = (Self, Self)>, Fault>, Fault> {
+    fn is_a(&self, raw: Raw, class: &str) -> bool {
+        let cx = self.vm.cx();
+        cx.find_builtin_class(class).is_some_and(|class| cx.is_a(raw, class))
+    }
+
+    /// Calls the builtin of that name, whatever a script has defined.
+    fn ask(&self, name: &str, argument: Option<Raw>) -> Result<Reader<'a>, Fault> {
+        let answer = self.vm.enter(|cx| {
+            let answer = cx.call_original(self.vm.raw(&self.value)?, name, argument.as_slice())?;
+            Ok(self.vm.wrap(answer))
+        });
+        Ok(Reader { value: answer?, ..*self })
+    }
+
+    fn entries(&self) -> Result<Entries<'a>, Fault> {
         let pairs = self.vm.pairs(&self.value)?.into_iter();
-        Ok(MapDeserializer::new(pairs.map(|(key, value)| (self.inner(key), self.inner(value)))))
+        Ok(Entries { pairs, next: None, hash: Reader { value: self.value.clone(), ..*self } })
+    }
+
+    fn visit_elements<'de, V: Visitor<'de>>(&self, visitor: V) -> Result<V::Value, Fault> {
+        let mut elements = Elements(self.vm.elements(&self.value)?.map(|it| self.inner(it)).enumerate());
+        let result = visitor.visit_seq(&mut elements)?;
+        match elements.0.len() {
+            0 => Ok(result),
+            left => Err(Fault::custom(format!("too many elements, by {left}"))),
+        }
+    }
+
+    /// For what is none of Ruby's plain data.
+    fn visit_object<'de, V: Visitor<'de>>(&self, raw: Raw, visitor: V) -> Result<V::Value, Fault> {
+        if self.vm.cx().is_a(raw, Core::Struct) || self.vm.cx().is_a(raw, Core::Data) {
+            visitor.visit_map(self.ask("to_h", None)?.entries()?)
+        } else if self.is_a(raw, "Set") {
+            self.ask("to_a", None)?.visit_elements(visitor)
+        } else if self.is_a(raw, "Time") {
+            let digits = if self.ask("nsec", None)?.read::<u32>()? == 0 { 0 } else { 9 };
+            visitor.visit_string(self.ask("xmlschema", Some(Raw::fixnum(digits)))?.read()?)
+        } else if self.is_a(raw, "BigDecimal") {
+            // As in `to_s("F")`, with no exponent.
+            visitor.visit_string(self.ask("to_s", Some(self.vm.cx().string("F").value()))?.read()?)
+        } else {
+            Err(self.vm.wrong_type(raw, "plain data").into())
+        }
     }
 }
 
-impl IntoDeserializer<'_, Fault> for Reader<'_> {
-    type Deserializer = Self;
+struct Elements<I>(I);
 
-    fn into_deserializer(self) -> Self {
-        self
+impl<'de, 'a, I: ExactSizeIterator<Item = (usize, Reader<'a>)>> SeqAccess<'de> for Elements<I> {
+    type Error = Fault;
+
+    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Fault> {
+        let Some((index, element)) = self.0.next() else { return Ok(None) };
+        seed.deserialize(element).map(Some).map_err(|fault| fault.at(|| Step::Index(index)))
+    }
+
+    fn size_hint(&self) -> Option<usize> {
+        Some(self.0.len())
+    }
+}
+
+struct Entries<'a> {
+    hash: Reader<'a>,
+    pairs: std::vec::IntoIter<(Value, Value)>,
+    /// The pair whose key has been read.
+    next: Option<(Value, Value)>,
+}
+
+impl<'de> MapAccess<'de> for Entries<'_> {
+    type Error = Fault;
+
+    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Fault> {
+        self.next = self.pairs.next();
+        self.next.as_ref().map(|(key, _)| seed.deserialize(self.hash.inner(key.clone()))).transpose()
+    }
+
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Fault> {
+        let (key, value) = self.next.take().ok_or_else(|| Fault::custom("a value was asked for before its key"))?;
+        seed.deserialize(self.hash.inner(value)).map_err(|fault| fault.at(|| Step::key(self.hash.vm, &key)))
+    }
+
+    fn size_hint(&self) -> Option<usize> {
+        Some(self.pairs.len())
     }
 }
 
@@ -73,12 +145,28 @@ impl<'de> Deserializer<'de> for Reader<'_> {
                 visitor.visit_byte_buf(self.read::<Bytes>()?.0)
             }
             raw if raw.as_str().is_some() || raw.as_symbol().is_some() => visitor.visit_string(self.read()?),
-            raw if raw.as_array().is_some() => {
-                SeqDeserializer::new(self.vm.elements(&self.value)?.map(|it| self.inner(it))).deserialize_any(visitor)
-            }
-            raw if raw.as_hash().is_some() => self.entries()?.deserialize_any(visitor),
-            raw => Err(self.vm.wrong_type(raw, "plain data").into()),
+            raw if raw.as_array().is_some() => self.visit_elements(visitor),
+            raw if raw.as_hash().is_some() => visitor.visit_map(self.entries()?),
+            raw => self.visit_object(raw, visitor),
         }
+    }
+
+    fn deserialize_f32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        self.deserialize_f64(visitor)
+    }
+
+    fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        let raw = self.vm.raw(&self.value)?;
+        let is_decimal = raw.is_cell() && self.is_a(raw, "BigDecimal");
+        if is_decimal { self.ask("to_f", None)? } else { self }.deserialize_any(visitor)
+    }
+
+    fn deserialize_struct<V: Visitor<'de>>(self, name: &str, _: &[&str], visitor: V) -> Result<V::Value, Fault> {
+        if name != "SystemTime" || !self.is_a(self.vm.raw(&self.value)?, "Time") {
+            return self.deserialize_any(visitor);
+        }
+        let parts: [i64; 2] = [self.ask("to_i", None)?.read()?, self.ask("nsec", None)?.read()?];
+        SeqDeserializer::new(parts.into_iter()).deserialize_any(visitor)
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
@@ -102,7 +190,7 @@ impl<'de> Deserializer<'de> for Reader<'_> {
     }
 
     serde::forward_to_deserialize_any! {
-        bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 char str string bytes byte_buf unit unit_struct seq tuple
-        tuple_struct map struct identifier
+        bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 char str string bytes byte_buf unit unit_struct seq tuple
+        tuple_struct map identifier
     }
 }

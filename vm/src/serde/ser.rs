@@ -2,7 +2,7 @@
 
 use serde::{Serialize, ser};
 
-use super::Fault;
+use super::{Fault, Step};
 use crate::{Bytes, IntoRuby, Symbol, Value, Vm};
 
 type Result<T = Value> = std::result::Result<T, Fault>;
@@ -38,8 +38,21 @@ impl<'a> Writer<'a> {
 }
 
 impl Collection<'_> {
-    fn push(&mut self, item: &(impl Serialize + ?Sized)) -> Result<()> {
-        item.serialize(self.writer).map(|it| self.items.push(it))
+    fn push_element(&mut self, item: &(impl Serialize + ?Sized)) -> Result<()> {
+        self.push(item, |items| Step::Index(items.len()))
+    }
+
+    /// Adds a key, or its value.
+    fn push_to_hash(&mut self, item: &(impl Serialize + ?Sized)) -> Result<()> {
+        let vm = self.writer.0;
+        self.push(item, |items| Step::key(vm, items.as_chunks::<2>().1.first().unwrap_or(&Value::NIL)))
+    }
+
+    fn push(&mut self, item: &(impl Serialize + ?Sized), step: impl FnOnce(&[Value]) -> Step) -> Result<()> {
+        let value =
+            item.serialize(self.writer).map_err(|fault| fault.at(|| step(&self.items)).in_variant(self.variant))?;
+        self.items.push(value);
+        Ok(())
     }
 
     fn into_array(self) -> Result {
@@ -106,7 +119,7 @@ impl<'a> ser::Serializer for Writer<'a> {
     }
 
     fn serialize_newtype_variant<T: Serialize + ?Sized>(self, _: &str, _: u32, variant: &str, data: &T) -> Result {
-        self.tag(Some(variant), data.serialize(self)?)
+        self.tag(Some(variant), data.serialize(self).map_err(|fault| fault.in_variant(Some(variant)))?)
     }
 
     fn serialize_seq(self, _: Option<usize>) -> Result<Collection<'a>> {
@@ -139,14 +152,14 @@ impl<'a> ser::Serializer for Writer<'a> {
 }
 
 macro_rules! collections {
-    ($($trait:ident $end:ident [$($add:ident $($name:ident)?),*];)*) => {$(
+    ($($trait:ident $push:ident $end:ident [$($add:ident $($name:ident)?),*];)*) => {$(
         impl ser::$trait for Collection<'_> {
             type Ok = Value;
             type Error = Fault;
 
             $(fn $add<T: Serialize + ?Sized>(&mut self, $($name: &str,)? item: &T) -> Result<()> {
                 $(self.items.push(self.writer.symbol($name)?);)?
-                self.push(item)
+                self.$push(item)
             })*
 
             fn end(self) -> Result {
@@ -157,11 +170,11 @@ macro_rules! collections {
 }
 
 collections! {
-    SerializeSeq into_array [serialize_element];
-    SerializeTuple into_array [serialize_element];
-    SerializeTupleStruct into_array [serialize_field];
-    SerializeTupleVariant into_array [serialize_field];
-    SerializeMap into_hash [serialize_key, serialize_value];
-    SerializeStruct into_hash [serialize_field name];
-    SerializeStructVariant into_hash [serialize_field name];
+    SerializeSeq push_element into_array [serialize_element];
+    SerializeTuple push_element into_array [serialize_element];
+    SerializeTupleStruct push_element into_array [serialize_field];
+    SerializeTupleVariant push_element into_array [serialize_field];
+    SerializeMap push_to_hash into_hash [serialize_key, serialize_value];
+    SerializeStruct push_to_hash into_hash [serialize_field name];
+    SerializeStructVariant push_to_hash into_hash [serialize_field name];
 }

@@ -203,3 +203,32 @@ fn a_vm_refuses_to_be_entered_from_another_stack_or_from_its_own_output() -> Res
         outer.eval("1")
     })
 }
+
+#[derive(Clone)]
+struct Notes(Vec<String>);
+
+impl lazuli::HostClass for Notes {
+    const NAME: &'static str = "Notes";
+
+    fn define(class: &mut lazuli::ClassBuilder<Self>) {
+        class.cloneable();
+        class.method("count", |_, this, ()| Ok(this.0.len()));
+        class.method_mut("add", |_, this, note: String| {
+            this.0.push(note);
+            Ok(())
+        });
+    }
+}
+
+#[test]
+fn a_cloneable_object_has_dup_and_clone() {
+    each_tier(|vm| {
+        let copy = vm.eval("->(notes) { $dup, $clone = notes.dup, notes.freeze.clone; $dup.add('b') }")?;
+        vm.call_proc::<()>(&copy, lazuli::Lent::read_only(&Notes(vec!["a".into()])))?;
+        assert_eq!(vm.eval::<(usize, usize, bool)>("[$dup.count, $clone.count, $clone.frozen?]")?, (2, 1, true));
+        assert_raises(vm, "Notes.new", "TypeError", "only the host makes a Notes");
+        assert_raises(vm, "Notes.allocate.dup", "TypeError", "uninitialized Notes");
+        assert_raises(vm, "$dup.send(:initialize_copy, $clone)", "TypeError", "already initialized Notes");
+        Ok(())
+    });
+}
