@@ -19,6 +19,8 @@ use crate::{Code, Core, Cx, Gc, Interrupter, Result, Thrown, Value};
 
 /// How many polls one clean-up of the core library may pass.
 const GRACE: u32 = 100;
+/// How many clean-ups may start deeper than the one before, as those do that call each other without end.
+const MOST_NESTED_CLEANUPS: u32 = 1000;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Halt {
@@ -68,6 +70,9 @@ pub struct Halting {
     reason: Option<Halt>,
     pub(crate) backtrace: Option<Gc<Backtrace>>,
     grace: u32,
+    /// The base of its stack, and the stack pointer.
+    last_cleanup: (usize, usize),
+    nested_cleanups: u32,
     fault: String,
 }
 
@@ -245,10 +250,22 @@ impl Cx {
     pub(crate) fn admit_handler(&mut self, code: Code) -> Result<()> {
         match self.halting.reason {
             None => {}
-            Some(_) if code.body.source.is_builtin => self.halting.grace = GRACE,
+            Some(_) if code.body.source.is_builtin => self.give_grace(),
             Some(reason) => return Err(self.halt(reason)),
         }
         Ok(())
+    }
+
+    #[cold]
+    fn give_grace(&mut self) {
+        let (halting, here) = (&mut self.halting, (self.stack.base, crate::Stack::pointer()));
+        if halting.last_cleanup.0 == here.0 && here.1 < halting.last_cleanup.1 {
+            if halting.nested_cleanups == MOST_NESTED_CLEANUPS {
+                return;
+            }
+            halting.nested_cleanups += 1;
+        }
+        (halting.grace, halting.last_cleanup) = (GRACE, here);
     }
 
     /// Where the script was when the halt began.
@@ -259,6 +276,7 @@ impl Cx {
     /// Lets Ruby run again.
     pub fn end_halt(&mut self) {
         (self.halting.reason, self.halting.backtrace, self.halting.grace) = (None, None, 0);
+        (self.halting.last_cleanup, self.halting.nested_cleanups) = ((0, 0), 0);
         (self.thrown, self.current_error) = (Value::NIL, Value::NIL);
         self.interrupter.requests.bits.store(0, SeqCst);
     }
