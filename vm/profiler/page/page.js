@@ -175,6 +175,8 @@ function draw() {
     }
   }
   graph.replaceChildren(drawn);
+  // Inside a match everything is of interest, so nothing fades.
+  graph.classList.toggle("searching", search.value.trim() !== "" && ![...above, zoomed].some((box) => box.isMatch));
   graph.style.height = `${rows * ROW_PIXELS}px`;
 }
 
@@ -195,7 +197,6 @@ function applySearch() {
     box.isMatch = wanted !== "" && `${box.name} ${box.place}`.toLowerCase().includes(wanted);
     box.matched = box.isMatch ? box.weight : box.children.reduce((sum, child) => sum + child.matched, 0);
   }
-  graph.classList.toggle("searching", wanted !== "");
   byId("matches").textContent = wanted && `${percent(boxes[0].matched)} matches`;
   draw();
   const first = /** @type {HTMLElement | null} */ (graph.querySelector(".match"));
