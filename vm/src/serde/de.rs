@@ -45,7 +45,7 @@ impl<'a> Reader<'a> {
         cx.find_builtin_class(class).is_some_and(|class| cx.is_a(raw, class))
     }
 
-    /// Calls the builtin of that name, whatever a script has defined.
+    /// Calls the core library's method of that name, whatever a script has defined.
     fn ask(&self, name: &str, argument: Option<Raw>) -> Result<Reader<'a>, Fault> {
         let answer = self.vm.enter(|cx| {
             let answer = cx.call_original(self.vm.raw(&self.value)?, name, argument.as_slice())?;
@@ -78,8 +78,7 @@ impl<'a> Reader<'a> {
             let digits = if self.ask("nsec", None)?.read::<u32>()? == 0 { 0 } else { 9 };
             visitor.visit_string(self.ask("xmlschema", Some(Raw::fixnum(digits)))?.read()?)
         } else if self.is_a(raw, "BigDecimal") {
-            // As in `to_s("F")`, with no exponent.
-            visitor.visit_string(self.ask("to_s", Some(self.vm.cx().string("F").value()))?.read()?)
+            visitor.visit_string(self.vm.call(&self.value, "to_s", "F")?)
         } else {
             Err(self.vm.wrong_type(raw, "plain data").into())
         }
@@ -158,7 +157,11 @@ impl<'de> Deserializer<'de> for Reader<'_> {
     fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
         let raw = self.vm.raw(&self.value)?;
         let is_decimal = raw.is_cell() && self.is_a(raw, "BigDecimal");
-        if is_decimal { self.ask("to_f", None)? } else { self }.deserialize_any(visitor)
+        if is_decimal {
+            visitor.visit_f64(self.vm.call(&self.value, "to_f", ())?)
+        } else {
+            self.deserialize_any(visitor)
+        }
     }
 
     fn deserialize_struct<V: Visitor<'de>>(self, name: &str, _: &[&str], visitor: V) -> Result<V::Value, Fault> {

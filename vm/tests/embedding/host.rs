@@ -225,7 +225,7 @@ fn a_cloneable_object_has_dup_and_clone() {
     each_tier(|vm| {
         let copy = vm.eval("->(notes) { $dup, $clone = notes.dup, notes.freeze.clone; $dup.add('b') }")?;
         vm.call_proc::<()>(&copy, lazuli::Lent::read_only(&Notes(vec!["a".into()])))?;
-        assert_eq!(vm.eval::<(usize, usize, bool)>("[$dup.count, $clone.count, $clone.frozen?]")?, (2, 1, true));
+        assert_eq!(vm.eval::<String>("[$dup.count, $clone.count, $clone.frozen?].inspect")?, "[2, 1, true]");
         assert_raises(vm, "Notes.new", "TypeError", "only the host makes a Notes");
         assert_raises(vm, "Notes.allocate.dup", "TypeError", "uninitialized Notes");
         assert_raises(vm, "$dup.send(:initialize_copy, $clone)", "TypeError", "already initialized Notes");
