@@ -65,8 +65,17 @@ pub enum FolderKind {
     Plain,
     /// It belongs to an installed gem, and so seldom changes.
     Gem,
-    /// It is searched last, since its files would hide a built-in library that they cannot replace.
-    Deferred,
+    /// It belongs to a gem that a built-in library stands for.
+    ReplacedGem,
+    /// It is the library of the user's Ruby.
+    RubyLibrary,
+}
+
+impl FolderKind {
+    /// Whether it is searched last, since its files would hide built-in ones that they cannot replace.
+    pub fn is_deferred(self) -> bool {
+        matches!(self, FolderKind::ReplacedGem | FolderKind::RubyLibrary)
+    }
 }
 
 /// Knows the libraries that the user has installed.

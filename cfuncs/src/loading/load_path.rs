@@ -47,9 +47,14 @@ struct Latest(#[trace(unsafe_skip)] RefCell<LoadPath>);
 impl Extension for Latest {}
 
 impl LoadPath {
+    /// As it was at the last search.
+    pub fn latest(cx: &Cx) -> LoadPath {
+        cx.state::<Latest>().0.borrow().clone()
+    }
+
     /// Only an entry that is new is resolved.
     pub fn current(cx: &mut Cx) -> Result<LoadPath> {
-        let (given, latest) = (list(cx, "$:"), cx.state::<Latest>().0.borrow().clone());
+        let (given, latest) = (list(cx, "$:"), LoadPath::latest(cx));
         let is_same = |(entry, known): (Value, &Rc<Folder>)| {
             entry.as_str().is_some_and(|it| it.as_bytes(cx) == bytes_of(&known.entry))
         };
@@ -75,15 +80,21 @@ impl LoadPath {
         self.0.iter().map(|folder| &*folder.real_path)
     }
 
+    /// The name that a file is required by, if it is in a gem that a built-in library stands for.
+    pub fn name_in_replaced_gem<'a>(&self, path: &'a Path) -> Option<&'a Path> {
+        let mut replaced = self.0.iter().filter(|folder| folder.kind == FolderKind::ReplacedGem);
+        replaced.find_map(|folder| path.strip_prefix(&folder.real_path).ok())
+    }
+
     /// Where the file may be, among the folders that come before the built-in libraries.
     pub fn early_places(&self, file: &Path) -> impl Iterator<Item = PathBuf> {
-        let folders = self.0.iter().filter(|it| it.kind != FolderKind::Deferred && it.may_have(file));
+        let folders = self.0.iter().filter(|it| !it.kind.is_deferred() && it.may_have(file));
         folders.map(|folder| joined(&folder.real_path, file))
     }
 
     /// Where else it may be: in a deferred folder, or in a gem that has changed since it was listed.
     pub fn late_places(&self, file: &Path) -> impl Iterator<Item = PathBuf> {
-        let folders = self.0.iter().filter(|it| it.kind == FolderKind::Deferred || !it.may_have(file));
+        let folders = self.0.iter().filter(|it| it.kind.is_deferred() || !it.may_have(file));
         folders.map(|folder| joined(&folder.real_path, file))
     }
 }

@@ -49,7 +49,15 @@ impl Wanted {
     }
 
     pub fn feature(cx: &mut Cx, name: Str) -> Result<Wanted> {
-        let mut wanted = Wanted::new(cx, as_path(cx, name), source_name(name.as_bytes(cx)))?;
+        let mut given = as_path(cx, name);
+        // A cache of the load path finds files by itself, and knows nothing of what is built in.
+        if given.is_absolute()
+            && let Some(name) = LoadPath::latest(cx).name_in_replaced_gem(&given)
+        {
+            given = name.into();
+        }
+        let file = source_name(bytes_of(&given));
+        let mut wanted = Wanted::new(cx, given, file)?;
         if !bytes_of(&wanted.given).ends_with(b".rb") {
             let stem = bytes_of(&wanted.file).strip_suffix(b".rb").unwrap_or_default();
             let stem = stem.strip_suffix(b".so").or_else(|| stem.strip_suffix(b".o")).unwrap_or(stem);

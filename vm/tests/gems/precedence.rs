@@ -54,6 +54,7 @@ fn the_load_path_does_not_hide_a_library_with_a_native_half() {
     ruby.write("own/zlib.rb", "puts 'own zlib'");
     let flags = ["-Ilib/ruby/gems/4.0.0/gems/json-9.0.0/lib", "-Ilib/ruby/4.0.0", "-Iown"];
     assert_eq!(ruby.output(&flags, "%w[json date zlib json/novel].each { require it }"), "own zlib\nnovel\n");
+    assert_eq!(ruby.output(&flags, "require 'etc'; require $:[0] + '/json.rb'; p JSON.parse('1')"), "1\n");
 }
 
 #[test]

@@ -82,11 +82,11 @@ impl Finder for Gems {
                 Precedence::Preferred => version::compare(version, library.version).is_eq(),
                 Precedence::Always => true,
             });
-            return if stays_built_in { FolderKind::Deferred } else { FolderKind::Gem };
+            return if stays_built_in { FolderKind::ReplacedGem } else { FolderKind::Gem };
         }
         let may_be_library = folder.iter().rev().take(3).any(|part| part == "ruby" || part == "rubygems");
         if may_be_library && Locator::of(cx).installation(cx).places.is_library(folder) {
-            return FolderKind::Deferred;
+            return FolderKind::RubyLibrary;
         }
         FolderKind::Plain
     }
