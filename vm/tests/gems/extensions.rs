@@ -1,6 +1,7 @@
 //! Gems with an extension, in a folder that CRuby shares. A Ruby file stands for what a build has made.
 
 use crate::Installation;
+use crate::support::{run, vm};
 
 const HOME: &str = "lib/ruby/gems/4.0.0";
 const GEMSPEC: &str = "s.extensions = [\"ext/extconf.rb\".freeze]";
@@ -56,4 +57,23 @@ fn an_extension_for_cruby_is_passed_over() {
     ruby.write(&format!("{HOME}/gems/twig-{precompiled}/lib/twig.rb"), "require_relative '4.0/twig'");
     ruby.write(&format!("{HOME}/gems/twig-{precompiled}/lib/4.0/twig.so"), "");
     assert!(failure(&ruby, "twig").ends_with("run `vm gem install twig --version 1.0`\n"));
+}
+
+#[test]
+fn lazulis_build_stands_for_the_one_in_a_gems_lib() {
+    let ruby = Installation::new("real_build");
+    let build = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/extensions/sample/build");
+    let folder = format!("{HOME}/extensions/{}-linux/4.0.0-lazuli/leaf-1.0", std::env::consts::ARCH);
+    ruby.write(&format!("{folder}/gem.build_complete"), "");
+    let script = format!("build_extension('calls', '{folder}')");
+    assert!(run(vm(&["-r", build, "-e", &script]).current_dir(&ruby.0), b"").status.success());
+    ruby.write(&format!("{HOME}/gems/leaf-1.0/lib/calls.so"), "for CRuby");
+    for (gemspec, line) in
+        [(GEMSPEC, "require 'calls'"), (GEMSPEC, "require_relative 'calls'"), ("", "require 'calls.so'")]
+    {
+        ruby.install("leaf", "1.0", gemspec);
+        ruby.write(&format!("{HOME}/gems/leaf-1.0/lib/leaf.rb"), line);
+        assert_eq!(ruby.output(&[], "require 'leaf'; p require('calls'), Calls.add(1, 2)"), "false\n3\n", "{line}");
+        assert_eq!(ruby.output(&[], "require 'calls'; p Calls.add(1, 2)"), "3\n");
+    }
 }
