@@ -59,7 +59,7 @@ impl Project {
 #[test]
 fn rubygems_takes_over_when_it_is_needed() {
     let Some(project) = Project::new("handover") else { return };
-    let program = "require 'leaf'; version = Gem::Version.new('1.0'); p $\".grep(/specification/)
+    let program = "require 'leaf'; version = Gem::Version.new('1.0'); Gem::Platform.local; p $\".grep(/specification/)
                    p Gem.loaded_specs['leaf'].authors, Gem.loaded_specs['leaf'].version == version, $:.size";
     assert_eq!(project.output(&["-we", program]), "made by Lazuli\n[]\n[\"someone\"]\ntrue\n2\n");
     assert_eq!(project.output(&["home/bin/leaf"]), "made by Lazuli\n");

@@ -9,6 +9,12 @@ module Gem
     autoload name, "lazuli/gems/handover"
   end
 
+  # `Platform.local` asks for it, in a RubyGems that has it.
+  if File.file?("#{folder}/target_rbconfig.rb")
+    autoload :TargetRbConfig, "#{folder}/target_rbconfig.rb"
+    FastPath.define_method(:target_rbconfig) { TargetRbConfig.for_running_ruby }
+  end
+
   module FastPath
     def const_missing(name) = Locator.handing_over? ? super : Locator.hand_over && const_get(name)
 

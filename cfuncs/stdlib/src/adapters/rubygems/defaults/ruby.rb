@@ -50,11 +50,21 @@ module Gem
     def ignored? = missing_extensions? && (!Builds.built_for_other?(self) || Builds.other_version_built?(self))
     def contains_requirable_file?(file) = !(ignored? && Builds.built_for_other?(self)) && super
   end
-  private_constant :Defaults, :PortablePlatforms, :UnbuiltGems
+
+  # RubyGems asks the system about each required name in each gem. The names at the top of a gem rule most out.
+  module ListedFiles
+    def contains_requirable_file?(file)
+      @top_names ||= full_require_paths.flat_map { |folder| Dir.glob("*", base: folder) }.to_set { _1.b[/[^.]*/] }
+      first = file.b[%r{[^./]*}]
+      (first.empty? || !first.ascii_only? || @top_names.include?(first)) && super
+    end
+  end
+  private_constant :Defaults, :PortablePlatforms, :UnbuiltGems, :ListedFiles
 
   singleton_class.prepend(Defaults)
   Platform.singleton_class.prepend(PortablePlatforms)
   [Specification, StubSpecification].each { |kind| kind.prepend(UnbuiltGems) }
+  StubSpecification.prepend(ListedFiles)
   self.disable_system_update_message = "RubyGems belongs to the Ruby on PATH. Update it with that Ruby's `gem`."
   clear_paths
   Locator.carry_over
