@@ -25,16 +25,23 @@ pub const FIRST_LOCAL: Register = 2;
 /// Marks an operand as an index into the literals.
 pub const LITERAL: Register = 0x8000;
 
-#[derive(Clone, PartialEq, Eq, Hash, Debug)]
+#[derive(PartialEq, Eq, Hash, Debug)]
 pub struct Text {
     /// Most names fit in place.
     pub bytes: smallvec::SmallVec<[u8; 16]>,
     pub encoding: Encoding,
 }
 
+/// A derived one would copy a byte at a time.
+impl Clone for Text {
+    fn clone(&self) -> Text {
+        Text::new(&self.bytes, self.encoding)
+    }
+}
+
 impl Text {
     pub fn new(bytes: impl AsRef<[u8]>, encoding: Encoding) -> Text {
-        Text { bytes: bytes.as_ref().into(), encoding }
+        Text { bytes: smallvec::SmallVec::from_slice(bytes.as_ref()), encoding }
     }
 
     pub fn intern(&self, cx: &Cx) -> Sym {
@@ -266,17 +273,8 @@ impl Drop for Body {
 }
 
 impl Body {
-    /// Once it is complete. Most bodies of a large program are small, and never run.
+    /// Once it is complete, for the tables that the compiler has no buffer for. Most bodies never run.
     pub(crate) fn shrink_to_fit(&mut self) {
-        if self.handlers.iter().all(|&handler| handler == 0) {
-            self.handlers.clear();
-        }
-        self.handlers.shrink_to_fit();
-        self.ops.shrink_to_fit();
-        self.lines.shrink_to_fit();
-        self.marks.shrink_to_fit();
-        self.literals.shrink_to_fit();
-        self.calls.shrink_to_fit();
         self.calls.iter_mut().for_each(|call| call.keywords.shrink_to_fit());
         self.ivars.shrink_to_fit();
         self.constants.shrink_to_fit();

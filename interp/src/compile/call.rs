@@ -114,7 +114,7 @@ impl<'pr> Compiler<'pr> {
         let receiver = self.in_register(receiver);
         self.count_safe_call(node, receiver);
         self.unless_nil(node.is_safe_navigation(), receiver, dest, |this| {
-            let line = node.message_loc().map_or(this.unit.line, |message| message.start_line());
+            let line = node.message_loc().map_or(this.unit.line, |message| this.lines.of(&message));
             if node.is_attribute_write() {
                 this.attribute_write(receiver, name, flags, &nodes, line, dest);
             } else {

@@ -47,8 +47,31 @@ pub(super) struct Unit<'pr> {
     snapshots: Vec<Snapshot>,
 }
 
+/// What grows while a body is built. A finished body gets copies of the right size, and the next one gets these.
+#[derive(Default)]
+pub(super) struct Buffers {
+    ops: Vec<Op>,
+    lines: Vec<i32>,
+    handlers: Vec<u32>,
+    marks: Vec<Mark>,
+    literals: Vec<Literal>,
+    calls: Vec<CallInfo>,
+    labels: Vec<u32>,
+    literal_indexes: FxHashMap<Literal, u32>,
+}
+
+/// Leaves the items in an allocation of their own size, and gives the one that they were in.
+fn take_buffer<T>(items: &mut Vec<T>) -> Vec<T> {
+    let mut exact = Vec::with_capacity(items.len());
+    exact.append(items);
+    std::mem::replace(items, exact)
+}
+
 impl Unit<'_> {
-    pub fn new(body: Body) -> Self {
+    pub fn new(mut body: Body, buffers: Buffers) -> Self {
+        let Buffers { ops, lines, handlers, marks, literals, calls, labels, literal_indexes } = buffers;
+        (body.ops, body.lines, body.handlers, body.marks) = (ops, lines, handlers, marks);
+        (body.literals, body.calls) = (literals, calls);
         Unit {
             line: body.line,
             next_temporary: body.register_count,
@@ -60,19 +83,20 @@ impl Unit<'_> {
             outward_jumps: Vec::new(),
             last_statement: None,
             counted_line: None,
-            labels: Vec::new(),
-            literal_indexes: FxHashMap::default(),
+            labels,
+            literal_indexes,
             open_snapshots: Vec::new(),
             snapshots: Vec::new(),
         }
     }
 
-    pub fn finish(mut self) -> Body {
+    pub fn finish(mut self) -> (Body, Buffers) {
         let mut is_dropped = vec![false; self.body.ops.len()];
         for snapshot in std::mem::take(&mut self.snapshots) {
             is_dropped[snapshot.span.start] = self.drop_snapshot(&snapshot);
         }
-        let mut new_pcs = vec![0];
+        let mut new_pcs = Vec::with_capacity(is_dropped.len() + 1);
+        new_pcs.push(0);
         new_pcs.extend(
             is_dropped.iter().scan(0, |kept, &dropped| Some(*kept + u32::from(!dropped)).inspect(|&it| *kept = it)),
         );
@@ -101,8 +125,31 @@ impl Unit<'_> {
                 op.y = u32::from(matches!(branch.code, Opcode::JumpIf | Opcode::JumpUnless) && branch.b == op.a);
             }
         }
+        let buffers = self.take_buffers();
         self.body.shrink_to_fit();
-        self.body
+        (self.body, buffers)
+    }
+
+    fn take_buffers(&mut self) -> Buffers {
+        /// Emptying a table takes time by its capacity, so a large one would slow each body after it.
+        const KEPT_LITERALS: usize = 100;
+        let body = &mut self.body;
+        if body.handlers.iter().all(|&handler| handler == 0) {
+            body.handlers.clear();
+        }
+        self.labels.clear();
+        self.literal_indexes.clear();
+        self.literal_indexes.shrink_to(KEPT_LITERALS);
+        Buffers {
+            ops: take_buffer(&mut body.ops),
+            lines: take_buffer(&mut body.lines),
+            handlers: take_buffer(&mut body.handlers),
+            marks: take_buffer(&mut body.marks),
+            literals: take_buffer(&mut body.literals),
+            calls: take_buffer(&mut body.calls),
+            labels: std::mem::take(&mut self.labels),
+            literal_indexes: std::mem::take(&mut self.literal_indexes),
+        }
     }
 
     /// Makes the readers of a snapshot read the local itself, if that cannot have changed.

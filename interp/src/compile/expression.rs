@@ -19,7 +19,7 @@ pub(super) struct Local {
 
 impl<'pr> Compiler<'pr> {
     pub(super) fn expression(&mut self, node: &Node<'pr>, dest: Dest) {
-        let outer_line = std::mem::replace(&mut self.unit.line, node.location().start_line());
+        let outer_line = std::mem::replace(&mut self.unit.line, self.lines.of(&node.location()));
         self.descend(|it| match it.constant(node) {
             Some(literal) => it.load(dest, literal),
             None => it.scoped(|it| it.variable_or_other(node, dest)),
@@ -51,7 +51,7 @@ impl<'pr> Compiler<'pr> {
 
     /// Marks the first statement of each line, unless it compiles to nothing.
     pub(super) fn statement(&mut self, node: &Node<'pr>, dest: Dest) {
-        let (line, offset) = (node.location().start_line(), node.location().start() as usize);
+        let (line, offset) = (self.lines.of(&node.location()), node.location().start() as usize);
         if node.as_if_node().is_none() && node.as_unless_node().is_none() {
             self.count_line(node, dest.is_some());
         }

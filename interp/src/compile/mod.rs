@@ -11,6 +11,7 @@ mod expression;
 mod handlers;
 mod jumps;
 mod limits;
+mod lines;
 mod literal;
 mod pattern;
 mod regexp;
@@ -24,10 +25,11 @@ use crate::Encoding;
 use crate::bytecode::{Body, BodyKind, Source, Text};
 use crate::halt::HostLimits;
 pub use coverage::{Plan, Site, Span};
-use emit::Unit;
+use emit::{Buffers, Unit};
 use limits::Allowance;
 pub(crate) use limits::compile_with_room;
 pub use limits::with_room_to_parse;
+use lines::Lines;
 pub use regexp::{RegexpCheck, RegexpLiteral};
 pub(crate) use scope::symbol_block;
 
@@ -107,7 +109,10 @@ struct Compiler<'pr> {
     outer: Vec<Unit<'pr>>,
     /// The scopes around an `eval`, innermost first.
     enclosing: &'pr [Arc<Body>],
+    /// Those of finished bodies, for the next ones.
+    spare_buffers: Vec<Buffers>,
     source: Arc<Source>,
+    lines: Lines,
     encoding: Encoding,
     allowance: Allowance,
     /// The first thing that could not be compiled, with its line.
@@ -131,10 +136,15 @@ pub fn compile(text: &[u8], options: &Options) -> Result<Compiled, Error> {
     let source = Arc::new(Source { path, real_path, is_builtin: options.is_builtin });
     let kind = if options.enclosing.is_empty() { BodyKind::File } else { BodyKind::Eval };
     let mut compiler = Compiler {
-        unit: Unit::new(Body::new(kind, Text::new(options.label, Encoding::UTF_8), source.clone(), options.line)),
+        unit: Unit::new(
+            Body::new(kind, Text::new(options.label, Encoding::UTF_8), source.clone(), options.line),
+            Buffers::default(),
+        ),
         outer: Vec::new(),
         enclosing: &options.enclosing,
+        spare_buffers: Vec::new(),
         source,
+        lines: Lines::new(text, options.line),
         encoding,
         allowance: Allowance::new(text, options),
         failure: None,
@@ -151,7 +161,7 @@ pub fn compile(text: &[u8], options: &Options) -> Result<Compiled, Error> {
     let after_marker =
         |start: usize| text[start..].iter().position(|&byte| byte == b'\n').map_or(text.len(), |at| start + at + 1);
     Ok(Compiled {
-        body: Arc::new(compiler.unit.finish()),
+        body: Arc::new(compiler.unit.finish().0),
         warnings: compiler.warnings,
         sites: compiler.sites.map(|sites| sites.all).unwrap_or_default(),
         encoding,

@@ -108,7 +108,8 @@ impl<'pr> Compiler<'pr> {
         body: Option<Node<'pr>>,
     ) -> u32 {
         let start = node.as_lambda_node().map_or(node.location(), |lambda| lambda.opening_loc());
-        let unit = Unit::new(Body::new(kind, name, self.source.clone(), start.start_line()));
+        let empty = Body::new(kind, name, self.source.clone(), self.lines.of(&start));
+        let unit = Unit::new(empty, self.spare_buffers.pop().unwrap_or_default());
         self.outer.push(std::mem::replace(&mut self.unit, unit));
         prologue(self);
         self.mark(MarkKind::Start, self.unit.body.line);
@@ -120,7 +121,8 @@ impl<'pr> Compiler<'pr> {
         self.emit_return(result);
         self.child_jumps = std::mem::take(&mut self.unit.outward_jumps);
         let parent = self.outer.pop().expect("it was pushed above");
-        let finished = std::mem::replace(&mut self.unit, parent).finish();
+        let (finished, buffers) = std::mem::replace(&mut self.unit, parent).finish();
+        self.spare_buffers.push(buffers);
         self.add_child(finished)
     }
 
