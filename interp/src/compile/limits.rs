@@ -119,7 +119,7 @@ pub fn with_room_to_parse<T>(text: &[u8], stack_limit: usize, parse: impl FnOnce
     let needed = (text.len().min(MOST_PARSER_LEVELS) * STACK_PER_PARSER_LEVEL)
         .max(text.len().min(MOST_LEVELS) * STACK_PER_LEVEL)
         + text.len() * STACK_PER_BYTE
-        + text.iter().filter(|&&byte| byte == b'(').count() * STACK_PER_PARENTHESIS;
+        + memchr::memchr_iter(b'(', text).count() * STACK_PER_PARENTHESIS;
     if needed <= Stack::pointer().saturating_sub(stack_limit) {
         return Ok(parse(stack_limit));
     }

@@ -15,6 +15,9 @@ pub(super) const PIECE: usize = 32;
 
 fn integer(value: &ruby_prism::Integer) -> Literal {
     let (is_negative, digits) = value.to_u32_digits();
+    if let &[small] = digits {
+        return Literal::Immediate(Value::fixnum(if is_negative { -i64::from(small) } else { small.into() }));
+    }
     let number = big::with_sign(is_negative, big::from_u32_digits(digits));
     number.to_i64().and_then(Value::try_fixnum).map_or(Literal::Bignum(number), Literal::Immediate)
 }

@@ -68,7 +68,7 @@ fn rubygems_is_loaded_only_for_what_needs_it() {
                  begin; require 'absent'; rescue LoadError; end";
     assert_eq!(ruby.output(&["-Iown"], plain), "leaf 1.0\nown\n");
     let more =
-        ["Gem::Specification", "Gem::Installer", "Gem.loaded_specs", "require 'rubygems/package'", "gem 'absent'"];
+        ["Gem::Specification", "Gem::Installer", "Gem.loaded_specs", "require 'rubygems/package'", "gem 'bundler'"];
     for program in more.into_iter().chain(["require 'bundler/setup'"]) {
         assert_eq!(ruby.output(&[], program), "RubyGems\n", "{program}");
     }

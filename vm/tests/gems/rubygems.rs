@@ -59,9 +59,13 @@ impl Project {
 #[test]
 fn rubygems_takes_over_when_it_is_needed() {
     let Some(project) = Project::new("handover") else { return };
-    let program = "require 'leaf'; version = Gem::Version.new('1.0'); Gem::Platform.local; p $\".grep(/specification/)
+    let program = "require 'leaf'; version = Gem::Version.new('1.0'); Gem::Platform.local
+                   begin; gem 'absent'; rescue Gem::LoadError => e; p e.message[/.*among/], $\".grep(/specification/); end
                    p Gem.loaded_specs['leaf'].authors, Gem.loaded_specs['leaf'].version == version, $:.size";
-    assert_eq!(project.output(&["-we", program]), "made by Lazuli\n[]\n[\"someone\"]\ntrue\n2\n");
+    assert_eq!(
+        project.output(&["-we", program]),
+        "made by Lazuli\n\"Could not find 'absent' (>= 0) among\"\n[]\n[\"someone\"]\ntrue\n2\n"
+    );
     assert_eq!(project.output(&["home/bin/leaf"]), "made by Lazuli\n");
     assert!(!project.0.0.join("home/gems/leaf-1.0/lib/made.rb").exists());
 }

@@ -3,7 +3,9 @@ module Gem
   folder = File.join(File.dirname(File.realpath(Locator.rubygems)), "rubygems")
   # These files stand alone, so that a program's Versions are of the real class from the start.
   { Version: "version", Requirement: "requirement", Dependency: "dependency", Platform: "platform",
-    Deprecate: "deprecate", LoadError: "errors" }.each { |name, file| autoload name, "#{folder}/#{file}.rb" }
+    Deprecate: "deprecate", LoadError: "errors", MissingSpecError: "errors" }.each do |name, file|
+    autoload name, "#{folder}/#{file}.rb"
+  end
   # `const_missing` would do for these, but for `defined?` and for a program that reopens them.
   %i[VERSION Specification BasicSpecification StubSpecification Exception].each do |name|
     autoload name, "lazuli/gems/handover"
@@ -30,6 +32,20 @@ module Gem
   end
 
   module Locator
+    # RubyGems' own would load the rest of it, to count the gems.
+    module CountedHere
+      private
+
+      def build_message
+        "Could not find '#{name}' (#{requirement}) among #{Locator.installed.sum { _2.size }} total gem(s)\n"
+      end
+    end
+
+    # Libraries try `gem` for what they can do without, so this error does not load RubyGems.
+    def self.not_installed(name, conditions)
+      MissingSpecError.new(name, Requirement.create(conditions)).extend(CountedHere)
+    end
+
     # Other threads wait for the one that loads RubyGems.
     def self.handing_over? = @loader == Thread.current
 

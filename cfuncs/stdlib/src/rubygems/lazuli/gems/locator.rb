@@ -102,6 +102,7 @@ module Gem
 
       # The real RubyGems has the last word, and its own errors.
       def refuse(name, conditions, message = nil)
+        raise not_installed(name, conditions) if rubygems && !message && name != "bundler" && !installed.key?(name)
         return Object.new.__send__(:gem, name, *conditions) if hand_over
 
         Specification.find_by_name(name, *conditions) unless message
