@@ -43,7 +43,9 @@ module Gem
 
     # Libraries try `gem` for what they can do without, so this error does not load RubyGems.
     def self.not_installed(name, conditions)
-      MissingSpecError.new(name, Requirement.create(conditions)).extend(CountedHere)
+      error = MissingSpecError.allocate.extend(CountedHere)
+      error.__send__(:initialize, name, Requirement.create(conditions))
+      error
     end
 
     # Other threads wait for the one that loads RubyGems.
