@@ -1,15 +1,17 @@
 //! When to collect, and how much.
 //!
 //! A collection is due once a budget of new bytes is spent. While little survives, the budget is small enough for
-//! the nursery to stay in cache. When much does, it doubles, to give cells more time to die. A collection is full
-//! once the old cells have outgrown the survivors of the last full one by a fixed factor, which keeps the cost of
-//! marking proportional to what is promoted.
+//! the nursery to stay in cache. When much does, it doubles, to give cells more time to die.
+//!
+//! After a full collection the heap gets *room* in proportion to its survivors, which the nursery and what is promoted
+//! share. So a large nursery shrinks as the old cells grow, and a collection is full once they have taken most of the
+//! room. That keeps the cost of marking proportional to what is promoted.
 
 use crate::limit::Limit;
 
 const MIB: usize = 1 << 20;
 const MIN_BUDGET: usize = 2 * MIB;
-/// The budget may grow to half the size of the old heap, within these bounds.
+/// The budget may grow to the room that is left, within these bounds.
 const BUDGET_CEILING: (usize, usize) = (4 * MIB, 64 * MIB);
 /// The least growth of the old heap that is worth a full collection.
 const MIN_GROWTH: usize = 2 * MIB;
@@ -32,8 +34,10 @@ pub(crate) struct Policy {
     allocations: usize,
     /// Bytes of cells before the last collection.
     earlier_bytes: u64,
-    /// The size of the old heap that calls for a full collection.
-    old_limit: usize,
+    /// What survived the last full collection.
+    live_bytes: usize,
+    /// Whether the budget would be larger if there were room.
+    is_cramped: bool,
     /// Costs that the size of the old heap does not show and only a full collection can end: external memory that
     /// may belong to dead old cells, and held cells.
     debt: usize,
@@ -65,7 +69,8 @@ impl Policy {
             external_bytes: 0,
             allocations: 0,
             earlier_bytes: 0,
-            old_limit: MIN_GROWTH,
+            live_bytes: 0,
+            is_cramped: false,
             debt: 0,
             old_external_bytes: 0,
             minors_since_full: 0,
@@ -117,9 +122,15 @@ impl Policy {
             || self.stress.is_some_and(|period| self.allocations >= period.max(1))
     }
 
+    /// The size of the old heap that calls for a full collection. A small nursery leaves its share of the room unused.
+    fn old_limit(&self) -> usize {
+        let growth = if self.is_cramped { self.live_bytes * 3 / 4 } else { self.live_bytes / 2 };
+        self.live_bytes + growth.max(MIN_GROWTH)
+    }
+
     pub fn wants_full(&self, old_bytes: usize) -> bool {
         // One promotion too many would nearly double a small heap.
-        old_bytes + self.promoted.min(MIN_GROWTH * 3 / 4) >= self.old_limit
+        old_bytes + self.promoted.min(MIN_GROWTH * 3 / 4) >= self.old_limit()
             || self.limit.needs_full()
             || self.old_debt() >= ((old_bytes + self.old_external_bytes) / 2).max(MIN_DEBT)
             || self.is_stressed() && self.minors_since_full + 1 >= STRESS_FULL_PERIOD
@@ -133,7 +144,7 @@ impl Policy {
     /// The free memory that the heap is likely to use again before the next full collection.
     pub fn reserve(&self, old_bytes: usize) -> usize {
         let nursery = self.freed_block_bytes.clamp(self.budget, 2 * self.budget);
-        let wanted = nursery + self.old_limit.saturating_sub(old_bytes);
+        let wanted = nursery + self.old_limit().saturating_sub(old_bytes);
         if self.limit.is_starved() { 0 } else { wanted.min(self.limit.room()) }
     }
 
@@ -141,20 +152,27 @@ impl Policy {
     pub fn record(&mut self, outcome: &Outcome) {
         let old_bytes = outcome.old_bytes;
         if outcome.is_full {
-            self.old_limit = old_bytes + (old_bytes / 2).max(MIN_GROWTH);
+            self.live_bytes = old_bytes;
             (self.debt, self.minors_since_full) = (0, 0);
         } else {
             self.debt = self.debt.saturating_add(outcome.held_cells * HELD_CELL_DEBT);
             self.minors_since_full += 1;
             let promoted = old_bytes - outcome.old_bytes_before;
             (self.promoted, self.freed_block_bytes) = (promoted, outcome.freed_block_bytes);
+            // Where nearly all survives, the heap is growing, and more room would only put off finding its garbage.
+            let is_short_lived = (self.budget / 16..self.budget * 3 / 4).contains(&promoted);
+            self.is_cramped = is_short_lived && self.live_bytes < BUDGET_CEILING.1;
             if promoted > self.budget / 16 {
                 self.budget *= 2;
             } else if promoted < self.budget / 64 {
                 self.budget -= self.budget / 8;
             }
         }
-        self.budget = self.budget.clamp(MIN_BUDGET, (old_bytes / 2).clamp(BUDGET_CEILING.0, BUDGET_CEILING.1));
+        let room = if self.is_cramped { (self.live_bytes * 2).saturating_sub(old_bytes) } else { old_bytes / 2 };
+        if outcome.is_full && self.is_cramped {
+            self.budget = room;
+        }
+        self.budget = self.budget.clamp(MIN_BUDGET, room.clamp(BUDGET_CEILING.0, BUDGET_CEILING.1));
         self.earlier_bytes += self.young_bytes as u64;
         (self.young_bytes, self.external_bytes, self.allocations) = (0, 0, 0);
     }

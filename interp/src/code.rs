@@ -141,6 +141,8 @@ pub struct CodeData {
     pub fallback: Cell<Option<Sym>>,
     /// What the tier keeps for it, or nil. So machine code lives no longer than its bytecode.
     pub compiled: Cell<Value>,
+    /// Every full collection asks for it, and would have to fetch the body.
+    weight: u32,
     linked: OnceCell<Linked>,
 }
 
@@ -151,7 +153,7 @@ accessors!(CodeData {
 
 impl Native for CodeData {
     fn external_bytes(&self) -> usize {
-        weight(&self.body)
+        self.weight as usize
     }
 }
 
@@ -314,6 +316,7 @@ impl Cx {
             has_many_names: Cell::new(false),
             fallback: Cell::new(None),
             compiled: Cell::new(Value::NIL),
+            weight: weight(&body).try_into().unwrap_or(u32::MAX),
             linked: OnceCell::new(),
             body,
             scope: Cell::new(scope),

@@ -58,8 +58,10 @@ fn spell(source: &[u8], encoding: Encoding, shown_in: Encoding, spelling: Spelli
     for (bytes, code) in encoding.chars(source) {
         let text = match code {
             Some(0x2F) if !escaped && spelling != Spelling::Nothing => r"\/".into(),
-            Some(code @ (0x09..=0x0D | 0x20..=0x7E)) => char::from(code as u8).into(),
-            Some(code @ 0..0x80) if escaped => char::from(code as u8).into(),
+            Some(code @ 0..0x80) if escaped || matches!(code, 0x09..=0x0D | 0x20..=0x7E) => {
+                shown_in.encode_ascii(&[code as u8], &mut out);
+                String::new()
+            }
             Some(code @ 0..0x80) => format!(r"\x{code:02X}"),
             Some(_) if spelling != Spelling::Narrow => {
                 out.extend_from_slice(bytes);
@@ -89,8 +91,8 @@ impl Regexp {
     }
 
     /// `Regexp#to_s`, in the regexp's encoding.
-    pub fn to_s(&self) -> Vec<u8> {
-        self.to_group(Spelling::Slashes)
+    pub fn to_s(&self) -> &[u8] {
+        self.as_group.get_or_init(|| self.to_group(Spelling::Slashes).into())
     }
 
     /// `to_s` as `Regexp.union` has it.

@@ -14,6 +14,8 @@ pub struct Regexp {
     /// The tree from checking the pattern, and the encoding that it is in, until a program takes it.
     parsed: Cell<Option<Box<(syntax::Tree, Encoding)>>>,
     source: Box<[u8]>,
+    /// What `to_s` gives, which may take a parse. A regexp that is interpolated is asked again and again.
+    pub(crate) as_group: OnceCell<Box<[u8]>>,
     names: Box<[Name]>,
     groups: usize,
     encoding: Encoding,
@@ -54,6 +56,7 @@ impl Regexp {
         let tree = syntax::parse(source, parsed_as, options, warnings, &mut allowance)?;
         Ok(Self {
             ascii: OnceCell::new(),
+            as_group: OnceCell::new(),
             others: OnceCell::new(),
             source: source.into(),
             most_bytes: allowance.most_bytes,

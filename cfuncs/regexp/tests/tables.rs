@@ -23,7 +23,7 @@ fn options(letters: &str) -> Options {
 fn describe(regexp: &Regexp) -> Vec<u8> {
     let time = if regexp.is_linear_time() { "linear" } else { "backtracks" };
     let facts = format!("{} {} {time}", regexp.encoding().name(), regexp.options().bits());
-    let mut parts = vec![facts.into_bytes(), regexp.inspect(Encoding::UTF_8), regexp.to_s()];
+    let mut parts = vec![facts.into_bytes(), regexp.inspect(Encoding::UTF_8), regexp.to_s().to_vec()];
     for name in regexp.names() {
         let groups: Vec<_> = regexp.groups_named(&name.name).iter().map(usize::to_string).collect();
         parts.push([&name.name, &b"="[..], groups.join(",").as_bytes()].concat());

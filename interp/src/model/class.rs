@@ -58,7 +58,7 @@ pub struct ClassData {
     superclass: Cell<Option<Class>>,
     /// Its prepended modules, itself, and its included modules.
     pub chain: List<Class>,
-    /// Each is in its chain or in that of a superclass, and is traced there.
+    /// These and the lineage are all in the chains of it and its superclasses, which keep them alive.
     #[trace(unsafe_skip)]
     pub ancestors: List<Class>,
     /// From BasicObject down to itself, which makes a test against a class one comparison.

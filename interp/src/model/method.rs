@@ -174,8 +174,17 @@ impl Cx {
         let known = &self.symbols.entry(name).frame_use;
         if frame_use > known.get() {
             known.set(frame_use);
-            self.announce(Change::Everything);
+            // Libraries give `send` other names as they load, long before any code that calls those is hot.
+            if self.symbols.entry(name).is_compiled_call.get() {
+                self.announce(Change::Everything);
+            }
         }
+    }
+
+    /// `frame_use_of`, for a call that is being compiled. The code is dropped if the answer changes.
+    pub fn rely_on_frame_use(&self, name: Sym) -> FrameUse {
+        self.symbols.entry(name).is_compiled_call.set(true);
+        self.frame_use_of(name)
     }
 
     /// The most that a call of this name may need of its caller's frame.

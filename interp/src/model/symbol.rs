@@ -80,6 +80,8 @@ pub struct SymbolEntry {
     pub(crate) is_refined: Cell<bool>,
     /// A script has defined a method of this name that uses its block.
     pub(crate) has_block_user: Cell<bool>,
+    /// The JIT has seen a call of this name.
+    pub(crate) is_compiled_call: Cell<bool>,
     /// The most that any method of this name has needed of its caller's frame.
     pub(crate) frame_use: Cell<crate::builtin::FrameUse>,
 }
@@ -164,6 +166,7 @@ impl Symbols {
             is_defined_by_script: Cell::new(false),
             is_refined: Cell::new(false),
             has_block_user: Cell::new(false),
+            is_compiled_call: Cell::new(false),
         };
         let name = self.free.borrow_mut().pop().unwrap_or(Sym(self.capacity() as u32));
         let (mut chunks, (chunk, at)) = (self.chunks.borrow_mut(), name.place());

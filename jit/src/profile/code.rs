@@ -169,7 +169,7 @@ impl SiteProfile {
             blocks: Seen { items: blocks, has_overflowed: site.callees.has_overflowed() },
             running: only_callee.and_then(Value::downcast).map(Handle::new),
             ivar: IvarProfile::of(&site.ivar),
-            frame_use: cx.frame_use_of(site.name),
+            frame_use: cx.rely_on_frame_use(site.name),
             makes_closure: matches!(intrinsic, Some(Intrinsic::Lambda | Intrinsic::NewProc)),
             is_ordinary: site.is_ordinary(site.name),
         }

@@ -97,11 +97,12 @@ class Hash
   def transform_keys!(renames = (missing = true))
     return __enumerator(:transform_keys!) { __size } if missing && !defined?(yield)
 
-    renames = missing ? {} : Hash.__implicit(renames)
+    renames = missing ? nil : Hash.__implicit(renames)
     __check_unfrozen
     new_keys = __empty_like
     __to_a.__each do |key, value|
-      renamed = renames.__fetch(key) { defined?(yield) ? yield(key) : key }
+      renamed = renames ? renames.__lookup(key, ABSENT) : ABSENT
+      renamed = defined?(yield) ? yield(key) : key if ABSENT.__equal?(renamed)
       __remove(key, nil) unless new_keys.__key?(key)
       __store(renamed, value)
       new_keys.__store(renamed, true)

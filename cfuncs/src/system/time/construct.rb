@@ -55,7 +55,7 @@ class Time
     return __set_wall(wall, zone) unless fields.size == 7 && fields[6]
     microseconds = String === fields[6] ? Integer(fields[6], 10) : __exact(fields[6])
     raise ArgumentError, "subsecx out of range" unless microseconds >= 0 && microseconds < 1_000_000
-    __set_wall(wall.floor + microseconds.quo(1_000_000), zone)
+    __set_wall(wall.floor, zone, nil, microseconds * 1000)
   end
 
   def field(given, name, range, widest)
@@ -67,7 +67,7 @@ class Time
 
   def wall_from(year, month, day, hour, minute, second)
     year = String === year ? Integer(year, 10) : __as_integer(year)
-    if (name = String.try_convert(month))
+    if !(Integer === month) && (name = String.try_convert(month))
       month = %w[jan feb mar apr may jun jul aug sep oct nov dec].index(name.downcase)&.succ || name
     end
     month, day = __field(month, "mon", 1..12, 15), __field(day, "mday", 1..31, 31)
@@ -79,7 +79,8 @@ class Time
   end
 
   def parse(text, zone, precision)
-    *fields, written_zone = __read_stamp(text, precision)
-    __set_wall(__wall_from(*fields), __zone_from(written_zone || zone))
+    year, month, day, hour, minute, second, nanoseconds, written_zone = __read_stamp(text, precision)
+    wall = __wall_from(year, month, day, hour, minute, second)
+    __set_wall(wall, __zone_from(written_zone || zone), nil, nanoseconds || 0)
   end
 end

@@ -18,6 +18,19 @@ fn invalid(cx: &mut Cx, complaint: &str, text: &[u8]) -> Thrown {
     cx.error(Core::ArgumentError, [complaint.as_bytes(), text].concat())
 }
 
+/// For the digits after a second's point. Only more than nine make a Rational.
+fn nanoseconds(cx: &mut Cx, digits: &[u8]) -> Result<Value> {
+    let (whole, finer) = digits.split_at(digits.len().min(9));
+    let padded = whole.iter().chain([&b'0'; 9]).take(9);
+    let whole = Value::fixnum(padded.fold(0, |number, digit| 10 * number + i64::from(digit - b'0')));
+    if finer.is_empty() {
+        return Ok(whole);
+    }
+    let fraction = exact::from_decimals(cx, finer);
+    cx.check_pace()?;
+    exact::add(cx, whole, fraction)
+}
+
 impl<'a> Reader<'a> {
     fn eat(&mut self, byte: u8) -> bool {
         let is_next = self.text.get(self.at) == Some(&byte);
@@ -51,10 +64,10 @@ impl<'a> Reader<'a> {
         &self.text[start..self.text.len().min(self.at + 1)]
     }
 
-    /// The hour, the minute and the exact second, of whose fraction `precision` digits count.
-    fn clock(&mut self, cx: &mut Cx, precision: usize) -> Result<[Value; 3]> {
+    /// The hour, the minute, the second and the exact nanoseconds. Of the fraction, `precision` digits count.
+    fn clock(&mut self, cx: &mut Cx, precision: usize) -> Result<[Value; 4]> {
         let start = self.at;
-        let mut fields = [self.two_digits(cx, "hour")?; 3];
+        let mut fields = [self.two_digits(cx, "hour")?, Value::NIL, Value::NIL, Value::fixnum(0)];
         for (index, previous, name) in [(1, "hour", "min"), (2, "min", "sec")] {
             if self.text.get(self.at) == Some(&b'.') {
                 return Err(invalid(cx, &format!("fraction {previous} is not supported: "), self.so_far(start)));
@@ -69,9 +82,7 @@ impl<'a> Reader<'a> {
             if digits.is_empty() {
                 return Err(invalid(cx, "subsecond expected after dot: ", self.so_far(start)));
             }
-            let fraction = exact::from_decimals(cx, &digits[..digits.len().min(precision)]);
-            cx.check_pace()?;
-            fields[2] = exact::add(cx, fields[2], fraction)?;
+            fields[3] = nanoseconds(cx, &digits[..digits.len().min(precision)])?;
         }
         Ok(fields)
     }
@@ -79,7 +90,7 @@ impl<'a> Reader<'a> {
 
 #[methods("Time")]
 impl Stamps {
-    /// The fields from the year to the second, and then the zone. Those that are left out are nil.
+    /// The fields from the year to the nanoseconds, and then the zone. Those that are left out are nil.
     #[method(primitive)]
     fn read_stamp(cx: &mut Cx, _: Value, stamp: Str, precision: Value) -> Result<Array> {
         if !stamp.encoding().is_ascii_compatible() {
@@ -98,7 +109,7 @@ impl Stamps {
         if is_short {
             return Err(invalid(cx, "year must be 4 or more digits: ", &text[..signed + year.len()]));
         }
-        let mut fields = [Value::NIL; 7];
+        let mut fields = [Value::NIL; 8];
         fields[0] = exact::from_digits(cx, year);
         cx.check_pace()?;
         if is_negative {
@@ -111,7 +122,7 @@ impl Stamps {
                 if matches!(text[reader.at..], [gap, b'0'..=b'9', ..] if gap == b'T' || is_space(gap)) {
                     reader.at += 1;
                     let clock = reader.clock(cx, usize::try_from(precision).unwrap_or(usize::MAX))?;
-                    fields[3..6].copy_from_slice(&clock);
+                    fields[3..7].copy_from_slice(&clock);
                 }
             }
         }
@@ -122,7 +133,7 @@ impl Stamps {
             return Err(invalid(cx, "can't parse at: ", &text[reader.at..]));
         }
         if !zone.is_empty() {
-            fields[6] = cx.string_in(zone, stamp.encoding()).value();
+            fields[7] = cx.string_in(zone, stamp.encoding()).value();
         } else if !fields[1].is_nil() && fields[3].is_nil() {
             raise!(cx, ArgumentError, "no time information");
         }

@@ -12,7 +12,7 @@ class Time
 
   def parse_zone(name)
     return unless name.ascii_only?
-    return :utc if name == "Z" || name == "-00:00" || name.casecmp?("UTC")
+    return :utc if name == "UTC" || name == "Z" || name == "-00:00" || name.casecmp?("UTC")
     letter = "YXWVUTSRQPONZABCDEFGHIKLM".index(name) if name.size == 1
     return (letter - 12) * 3600 if letter
     offset = __read_offset(name)
@@ -60,8 +60,8 @@ class Time
     __days_until(year, month, day) * 86_400 + hour * 3600 + minute * 60 + second
   end
 
-  # Becomes the moment at which clocks in `zone` show `wall` seconds.
-  def set_wall(wall, zone, is_dst = nil)
+  # Becomes the moment at which clocks in `zone` show `wall` seconds, and less than one more in `nanoseconds`.
+  def set_wall(wall, zone, is_dst = nil, nanoseconds = 0)
     whole = wall.floor
     offset =
       case zone
@@ -73,7 +73,7 @@ class Time
         answer = zone.local_to_utc(__plain_utc(whole))
         custom = whole - (Time === answer ? answer.__to_i : __wall_of(answer))
       end
-    __set_total((wall - offset) * 1_000_000_000)
+    __set_total((wall - offset) * 1_000_000_000 + nanoseconds)
     custom ? __show_custom(zone, custom) : __show_in(zone)
   end
 

@@ -223,7 +223,7 @@ impl Regexps {
     #[method]
     fn to_s(cx: &mut Cx, this: Gc<Regexp>) -> Result<Str> {
         let compiled = this.compiled(cx)?;
-        Ok(cx.string_in(&compiled.to_s(), compiled.encoding()))
+        Ok(cx.string_in(compiled.to_s(), compiled.encoding()))
     }
 
     #[method]

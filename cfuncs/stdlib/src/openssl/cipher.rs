@@ -2,6 +2,7 @@
 
 use std::ffi::{c_int, c_ulong};
 use std::ptr::{null, null_mut};
+use std::sync::Arc;
 
 use foreign_types::ForeignType;
 use lazuli_interp::{Cx, Mutable, Native, Result, Str, Trace, Value, methods, raise};
@@ -36,7 +37,11 @@ impl Native for Crypter {
     }
 }
 
-pub fn find(cx: &mut Cx, name: &Text) -> Result<Cipher> {
+pub fn find(cx: &mut Cx, name: &Text) -> Result<Arc<Cipher>> {
+    super::fetched::once(cx, name, |cx| fetch(cx, name))
+}
+
+fn fetch(cx: &mut Cx, name: &Text) -> Result<Cipher> {
     // SAFETY: both names end in nulls.
     let usual = unsafe {
         let known = ffi::EVP_get_cipherbyname(name.as_ptr());

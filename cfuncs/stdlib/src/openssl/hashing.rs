@@ -1,6 +1,7 @@
 //! Digests, HMACs, key derivation and random bytes.
 
 use std::ptr::null_mut;
+use std::sync::Arc;
 
 use foreign_types::ForeignType;
 use lazuli_cfuncs::system::host::{self, Grant};
@@ -8,29 +9,34 @@ use lazuli_interp::{Cx, FromValue, Mutable, Native, Result, Str, Trace, Value, m
 use openssl::md::Md;
 use openssl::md_ctx::MdCtx;
 use openssl::nid::Nid;
-use openssl::pkey::{Id, PKey};
+use openssl::pkey::Id;
 use openssl::pkey_ctx::PkeyCtx;
 
 use super::arguments::{Bytes, Int, Length, List, Maybe, Text};
-use super::{Outcome, attempt, check, ffi, mutable_handle, raising};
+use super::hmac::Hmac;
+use super::{Outcome, attempt, check, fetched, ffi, mutable_handle, raising};
 
 const ERROR: &str = "Digest::DigestError";
 const KDF_ERROR: &str = "KDF::KDFError";
 
 /// A digest, by any of its names.
-pub struct Algorithm(pub Md);
+pub struct Algorithm(pub Arc<Md>);
+
+fn fetch(cx: &mut Cx, name: &Text) -> Result<Md> {
+    // Providers do not know the older aliases, such as `RSA-SHA256`.
+    // SAFETY: both names end in nulls.
+    let usual = unsafe {
+        let known = ffi::EVP_get_digestbyname(name.as_ptr());
+        if known.is_null() { None } else { ffi::text(ffi::EVP_MD_get0_name(known)) }
+    };
+    let found = Md::fetch(None, &usual.unwrap_or_else(|| name.to_ascii()), None);
+    raising(cx, ERROR, &format!("unsupported digest algorithm: {name}"), found)
+}
 
 impl FromValue for Algorithm {
     fn from_value(cx: &mut Cx, value: Value) -> Result<Algorithm> {
         let name = Text::from_value(cx, value)?;
-        // Providers do not know the older aliases, such as `RSA-SHA256`.
-        // SAFETY: both names end in nulls.
-        let usual = unsafe {
-            let known = ffi::EVP_get_digestbyname(name.as_ptr());
-            if known.is_null() { None } else { ffi::text(ffi::EVP_MD_get0_name(known)) }
-        };
-        let found = Md::fetch(None, &usual.unwrap_or_else(|| name.to_ascii()), None);
-        raising(cx, ERROR, &format!("unsupported digest algorithm: {name}"), found).map(Algorithm)
+        fetched::once(cx, &name, |cx| fetch(cx, &name)).map(Algorithm)
     }
 }
 
@@ -42,10 +48,9 @@ impl Maybe<Algorithm> {
 
 /// A running digest or HMAC.
 #[derive(Trace)]
-struct Hasher {
-    #[trace(unsafe_skip)]
-    context: MdCtx,
-    is_keyed: bool,
+enum Hasher {
+    Plain(#[trace(unsafe_skip)] MdCtx),
+    Keyed(#[trace(unsafe_skip)] Hmac),
 }
 
 impl Native for Hasher {
@@ -55,19 +60,40 @@ impl Native for Hasher {
 }
 
 impl Hasher {
-    fn copy(&self) -> Outcome<Hasher> {
-        let context = MdCtx::new()?;
-        // SAFETY: both contexts are alive.
-        check(unsafe { ffi::EVP_MD_CTX_copy_ex(context.as_ptr(), self.context.as_ptr()) })?;
-        Ok(Hasher { context, is_keyed: self.is_keyed })
+    fn start(digest: &Md, key: Option<&[u8]>) -> Outcome<Hasher> {
+        if let Some(key) = key {
+            return Hmac::new(digest, key).map(Hasher::Keyed);
+        }
+        let mut context = MdCtx::new()?;
+        context.digest_init(digest)?;
+        Ok(Hasher::Plain(context))
     }
 
-    fn finish(mut self) -> Outcome<Bytes> {
-        let mut room = vec![0; self.context.size()];
-        let length = match self.is_keyed {
-            true => self.context.digest_sign_final(Some(&mut room))?,
-            false => self.context.digest_final(&mut room)?,
+    fn update(&mut self, bytes: &[u8]) -> Outcome<()> {
+        match self {
+            Hasher::Plain(context) => Ok(context.digest_update(bytes)?),
+            Hasher::Keyed(hmac) => hmac.update(bytes),
+        }
+    }
+
+    fn copy(&self) -> Outcome<Hasher> {
+        let original = match self {
+            Hasher::Plain(context) => context,
+            Hasher::Keyed(hmac) => return hmac.copy().map(Hasher::Keyed),
         };
+        let context = MdCtx::new()?;
+        // SAFETY: both contexts are alive.
+        check(unsafe { ffi::EVP_MD_CTX_copy_ex(context.as_ptr(), original.as_ptr()) })?;
+        Ok(Hasher::Plain(context))
+    }
+
+    fn finish(self) -> Outcome<Bytes> {
+        let mut context = match self {
+            Hasher::Plain(context) => context,
+            Hasher::Keyed(hmac) => return hmac.finish().map(Bytes),
+        };
+        let mut room = vec![0; context.size()];
+        let length = context.digest_final(&mut room)?;
         room.truncate(length);
         Ok(Bytes(room))
     }
@@ -114,16 +140,7 @@ impl Hashes {
     #[method(primitive)]
     fn digest_start(cx: &mut Cx, _: Value, algorithm: Algorithm, key: Maybe<Bytes>) -> Result<Mutable<Hasher>> {
         let hasher = attempt(cx, if key.0.is_some() { "HMACError" } else { ERROR }, "EVP_DigestInit", || {
-            let mut context = MdCtx::new()?;
-            match &key.0 {
-                Some(key) => {
-                    // A key is padded with zeros, and OpenSSL takes no empty one.
-                    let key = PKey::hmac(if key.is_empty() { &[0] } else { key })?;
-                    context.digest_sign_init(Some(&algorithm.0), &key)?;
-                }
-                None => context.digest_init(&algorithm.0)?,
-            }
-            Ok(Hasher { context, is_keyed: key.0.is_some() })
+            Hasher::start(&algorithm.0, key.0.as_ref().map(|key| &key[..]))
         })?;
         Ok(mutable_handle(cx, hasher))
     }
@@ -131,11 +148,18 @@ impl Hashes {
     #[method(primitive)]
     fn digest_update(cx: &mut Cx, _: Value, hasher: Mutable<Hasher>, text: Str) -> Result<()> {
         let (hasher, bytes) = hasher.write_with(cx, text);
-        let outcome = match hasher.is_keyed {
-            true => hasher.context.digest_sign_update(bytes),
-            false => hasher.context.digest_update(bytes),
-        };
+        let outcome = hasher.update(bytes);
         raising(cx, ERROR, "EVP_DigestUpdate", outcome)
+    }
+
+    /// An HMAC in one step, which leaves nothing for the collector to free.
+    #[method(primitive)]
+    fn digest_keyed(cx: &mut Cx, _: Value, key: Bytes, algorithm: Algorithm, text: Str) -> Result<Bytes> {
+        let digest = Hasher::start(&algorithm.0, Some(&key)).and_then(|mut hasher| {
+            hasher.update(text.as_bytes(cx))?;
+            hasher.finish()
+        });
+        raising(cx, "HMACError", "HMAC", digest)
     }
 
     #[method(primitive)]

@@ -7,9 +7,9 @@ module OpenSSL
 
   class HMAC
     class << self
-      def digest(algorithm, key, data) = new(key, algorithm).update(data).digest
-      def hexdigest(algorithm, key, data) = new(key, algorithm).update(data).hexdigest
-      def base64digest(algorithm, key, data) = new(key, algorithm).update(data).base64digest
+      def digest(algorithm, key, data) = __digest_keyed(key, Support.digest_name(algorithm), data)
+      def hexdigest(algorithm, key, data) = digest(algorithm, key, data).unpack1("H*")
+      def base64digest(algorithm, key, data) = [digest(algorithm, key, data)].pack("m0")
     end
 
     def initialize(key, algorithm)
