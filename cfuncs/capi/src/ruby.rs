@@ -12,14 +12,14 @@ use crate::prelude::*;
 include!(concat!(env!("OUT_DIR"), "/ruby.rs"));
 
 static BUILTINS: LazyLock<Vec<RubyBuiltin>> = LazyLock::new(|| {
-    let builtin = |(name, path, line, text): &'static (_, _, _, _)| RubyBuiltin {
+    let builtin = |(name, path, line, text): &'static (&str, &str, i32, &str)| RubyBuiltin {
         class: "",
         names: std::slice::from_ref(name),
         placement: Placement::SingletonPrimitive,
         frame_use: FrameUse::None,
-        path: *path,
+        path,
         line: *line,
-        text: *text,
+        text,
         body: OnceLock::new(),
     };
     SOURCES.iter().map(builtin).collect()
