@@ -103,6 +103,7 @@ impl Policy {
     }
 
     pub fn release_external(&mut self, bytes: usize) {
+        self.external_bytes = self.external_bytes.saturating_sub(bytes);
         self.debt = self.debt.saturating_sub(bytes);
         self.limit.release_external(bytes);
     }
