@@ -14,12 +14,14 @@ use crate::profiler::RecordingId;
 use crate::recording::{Recording, Request};
 use crate::sampler::{Activity, Sampler};
 use crate::stacks::{NodeId, Resolver, Tier};
-use crate::ticker::PERIOD;
+use crate::ticker::{PERIOD, Stretch};
 
 /// The mean bytes between samples of allocation. A profile of them starts with the least, and aims at so many samples
 /// before it gets to the most. The other profiles need them only to tell whose fault a collection is.
-const ALLOCATION_INTERVALS: (usize, usize) = (512, 512 << 10);
+const ALLOCATION_INTERVALS: (usize, usize) = (512, 256 << 10);
 const ALLOCATION_SAMPLES: u64 = 4096;
+/// How many of the latest samples of allocation share a collection, at most.
+const MOST_CULPRITS: usize = 64;
 
 /// What there is while any recording is under way.
 pub struct Session {
@@ -27,10 +29,9 @@ pub struct Session {
     pub resolver: Resolver,
     pub recordings: BTreeMap<RecordingId, Recording>,
     scratch: Vec<Entry>,
-    /// The latest sample of allocation, which a collection that is due is charged to. The poll that starts that is
-    /// often on another line.
-    last_allocation: Option<NodeId>,
-    collector: Option<NodeId>,
+    /// The samples of allocation since the last collection, with their bytes. They share the next one, if they make it
+    /// due. The poll that starts it is often on another line.
+    allocations: Vec<(NodeId, u64)>,
     /// Each fiber that is waiting, and since when.
     waits: FxHashMap<Value, Instant>,
     /// Waits are sampled too: the one that takes these over a period gets them all.
@@ -59,8 +60,7 @@ impl Session {
             resolver: Resolver::default(),
             recordings: BTreeMap::new(),
             scratch: Vec::with_capacity(2 * Capture::MOST_ENTRIES),
-            last_allocation: None,
-            collector: None,
+            allocations: Vec::new(),
             waits: FxHashMap::default(),
             unplaced_wait: Duration::ZERO,
             unplaced_idle: Duration::ZERO,
@@ -140,27 +140,38 @@ impl Session {
                     recording.add(stack, sample.at, weigh(recording.request.mode));
                 }
             };
-            let stack = match sample.activity {
-                Activity::Running => stack,
-                Activity::Compiling => stacks.with_note(stack, Tier::Compiler),
-                Activity::Collecting => stacks.with_note(self.collector.unwrap_or(root), Tier::Collector),
-                Activity::Allocating => {
-                    self.last_allocation = Some(stack);
-                    add(stack, &|mode| if mode == Mode::Allocations { sample.bytes as u64 } else { 0 });
-                    continue;
-                }
-            };
-            let (cpu, blocked) = (nanoseconds(sample.time.cpu), nanoseconds(sample.time.blocked));
-            add(stack, &|mode| match mode {
-                Mode::Cpu | Mode::Delay => cpu,
-                Mode::Wall => cpu + nanoseconds(sample.time.preempted),
+            let Stretch { cpu, blocked, preempted } = sample.time;
+            // The collector and the compiler wait only for their own threads.
+            let busy = |mode| match mode {
+                Mode::Cpu => nanoseconds(cpu),
+                Mode::Delay => nanoseconds(cpu + blocked),
+                Mode::Wall => nanoseconds(cpu + blocked + preempted),
                 Mode::Allocations => 0,
-            });
-            if blocked > 0 {
-                // The collector and the compiler wait only for their own threads.
-                let stack =
-                    if sample.activity == Activity::Running { stacks.with_note(stack, Tier::Waiting) } else { stack };
-                add(stack, &|mode| if matches!(mode, Mode::Wall | Mode::Delay) { blocked } else { 0 });
+            };
+            match sample.activity {
+                Activity::Running => {
+                    let waited = |mode| if matches!(mode, Mode::Wall | Mode::Delay) { nanoseconds(blocked) } else { 0 };
+                    add(stack, &|mode| busy(mode) - waited(mode));
+                    if !blocked.is_zero() {
+                        add(stacks.with_note(stack, Tier::Waiting), &waited);
+                    }
+                }
+                Activity::Compiling => add(stacks.with_note(stack, Tier::Compiler), &busy),
+                Activity::Collecting => {
+                    let all: f64 = self.allocations.iter().map(|&(_, bytes)| bytes as f64).sum();
+                    for &(culprit, bytes) in &self.allocations {
+                        add(stacks.with_note(culprit, Tier::Collector), &|mode| {
+                            (busy(mode) as f64 * bytes as f64 / all) as u64
+                        });
+                    }
+                }
+                Activity::Allocating => {
+                    if self.allocations.len() == MOST_CULPRITS {
+                        self.allocations.remove(0);
+                    }
+                    self.allocations.push((stack, sample.bytes as u64));
+                    add(stack, &|mode| if mode == Mode::Allocations { sample.bytes as u64 } else { 0 });
+                }
             }
         }
         buffer.samples.clear();
@@ -171,13 +182,15 @@ impl Session {
     pub fn start_collection(&mut self, cx: &Cx) {
         self.sampler.buffer().is_collecting = true;
         self.drain(cx);
-        let culprit = self.last_allocation.filter(|_| cx.heap.wants_collection());
-        self.collector = Some(culprit.unwrap_or_else(|| self.running_stack(cx)));
+        if self.allocations.is_empty() || !cx.heap.wants_collection() {
+            self.allocations = vec![(self.running_stack(cx), 1)];
+        }
     }
 
     pub fn end_collection(&mut self, cx: &Cx) {
         self.sampler.buffer().is_collecting = false;
         self.drain(cx);
+        self.allocations.clear();
     }
 
     pub fn start_wait(&mut self, cx: &Cx) {
