@@ -116,8 +116,14 @@ impl Limits {
 
     /// To be called as the outermost call ends. One that has passed a limit since its last poll fails here.
     #[inline]
-    pub(crate) fn stop(&self, cx: &mut Cx) {
+    pub(crate) fn stop(&self, cx: &mut Cx, has_memory_limit: bool) {
         self.is_running.set(false);
+        if has_memory_limit || self.alarm.get().is_some() {
+            self.judge(cx);
+        }
+    }
+
+    fn judge(&self, cx: &mut Cx) {
         let is_late =
             self.alarm.get().is_some_and(|alarm| alarm.clear().is_past() || cx.interrupter.has_request(Request::Time));
         let outcome = match () {

@@ -29,7 +29,8 @@ pub struct Metered<A>(pub A);
 pub(crate) struct Meter {
     /// The bytes that this call has taken and not given back.
     taken: Cell<usize>,
-    limit: Cell<usize>,
+    /// The VM's memory limit, or zero.
+    pub limit: Cell<usize>,
     /// While a host function runs.
     is_paused: Cell<bool>,
 }
@@ -107,7 +108,9 @@ impl Metering {
     /// For an outermost call.
     #[inline]
     pub(crate) fn start(cx: &Cx, state: &State) -> Option<Metering> {
-        state.meter.limit.set(cx.heap.max_bytes()?);
+        if state.meter.limit.get() == 0 {
+            return None;
+        }
         state.meter.taken.set(0);
         Some(Metering(RUNNING.replace(Some((cx.into(), state.into())))))
     }

@@ -251,8 +251,9 @@ impl Vm {
         if state.host_calls.get() > 0 {
             hosting::run_others_until(cx, || state.host_calls.get() == 0);
         }
+        let has_memory_limit = metering.is_some();
         drop(metering);
-        state.limits.stop(cx);
+        state.limits.stop(cx, has_memory_limit);
         let Some(halt) = cx.halted() else { return result };
         let error = halt_error(cx, halt);
         hosting::recover(cx);

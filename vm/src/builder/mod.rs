@@ -243,7 +243,8 @@ impl Builder {
             lazuli_stdlib::offer(cx);
             lazuli_extensions::offer(cx);
             lazuli_cfuncs::define(cx)?;
-            if self.memory_limit.is_some() {
+            if let Some(limit) = self.memory_limit {
+                state.meter.limit.set(limit.max(1));
                 cx.heap.set_max_bytes(self.memory_limit);
                 cx.hooks.out_of_memory = |cx| cx.halt(Halt::Memory);
             }
