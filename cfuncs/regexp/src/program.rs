@@ -56,6 +56,8 @@ pub(crate) struct Program {
     required: OnceCell<Box<Required>>,
     encoding: Encoding,
     tree: Tree,
+    /// The size of that, and of the inlined one.
+    tree_bytes: usize,
     charset: Charset,
     /// The greatest code that a subject can hold.
     last: u32,
@@ -72,7 +74,7 @@ impl Program {
         };
         // In the other encodings, the bytes of one character can turn up inside others.
         let bytewise = last != u32::MAX;
-        let needs_origin = tree.root.any(&|node| matches!(node, Node::Anchor(Anchor::SearchStart)));
+        let needs_origin = tree.any_rare(&|node| matches!(node, Node::Anchor(Anchor::SearchStart)));
         let mut text = Vec::new();
         let is_whole = bytewise && leading_text(&tree.root, encoding, &mut text) && tree.groups == 0;
         let prefix =
@@ -80,9 +82,10 @@ impl Program {
         let char_len = if last <= 0xFF { 1 } else { LONGEST_CHAR };
         // `\Z` leaves room for one more character.
         let tail_chars = (ends_anchored(&tree.root) && !needs_origin).then(|| tree.root.max_len()).flatten();
-        let (mut nodes, mut ranges, mut is_unrolled) = (0, 0, false);
+        let (mut nodes, mut ranges, mut is_unrolled, mut tree_bytes) = (0, 0, false, 0);
         tree.root.walk(&mut |node| {
             nodes += 1;
+            tree_bytes += node_size(node);
             match node {
                 Node::Set(set) => ranges += set.ranges().partition_point(|range| range.0 <= last),
                 Node::Repeat { min, max, .. } => is_unrolled |= max.unwrap_or(*min) > 4,
@@ -93,6 +96,7 @@ impl Program {
         let trial_bytes =
             if is_memoizable && !is_unrolled { BYTES_PER_COMPILED_ITEM * (nodes as usize + ranges) } else { 0 };
         let inlined = Inlined::of(&tree).map(Box::new);
+        inlined.iter().for_each(|it| it.tree.root.walk(&mut |node| tree_bytes += node_size(node)));
         let for_pcre = inlined.as_ref().map_or(&tree, |it| &it.tree);
         let scans = RepeatedScans::of(for_pcre);
         Self {
@@ -112,6 +116,7 @@ impl Program {
             required: OnceCell::new(),
             encoding,
             tree,
+            tree_bytes,
             charset: Charset::of(encoding),
             last,
         }
@@ -175,14 +180,14 @@ impl Program {
 
     pub fn size(&self) -> usize {
         let mut size = size_of::<Self>() + self.prefix.as_ref().map_or(0, |_| size_of::<Prefix>());
-        for tree in std::iter::once(&self.tree).chain(self.inlined.as_ref().map(|it| &it.tree)) {
-            tree.root.walk(&mut |node| {
-                size += size_of::<Node>() + if let Node::Set(set) = node { size_of_val(set.ranges()) } else { 0 };
-            });
-        }
+        size += self.tree_bytes;
         size += self.codes.iter().filter_map(|code| code.get()?.as_ref()).map(Code::size).sum::<usize>();
         size + self.bytecode.get().map_or(0, |bytecode| bytecode.size())
     }
+}
+
+fn node_size(node: &Node) -> usize {
+    size_of::<Node>() + if let Node::Set(set) = node { size_of_val(set.ranges()) } else { 0 }
 }
 
 /// Appends the text that `node` starts with, and returns whether that was all of it.

@@ -40,7 +40,7 @@ impl Copier<'_> {
 impl Inlined {
     /// It is none unless PCRE2's answer for the copy gives exactly Ruby's for the pattern.
     pub fn of(tree: &Tree) -> Option<Self> {
-        if !tree.has_calls() || tree.root.reads_captures() {
+        if !tree.has_calls() || tree.reads_captures() {
             return None;
         }
         let (mut root, mut copier) = (tree.root.clone(), Copier { bodies: tree.bodies(), origins: vec![0], nodes: 0 });
@@ -55,7 +55,7 @@ impl Inlined {
             Node::Keep => true,
             _ => false,
         });
-        let tree = Tree { root, groups: origins.len() - 1, names: Vec::new(), called: Vec::new() };
+        let tree = Tree::new(root, origins.len() - 1, Vec::new(), Vec::new());
         (!hides_order && Fidelity::of(&tree) == Fidelity::Exact).then_some(Self { tree, origins })
     }
 

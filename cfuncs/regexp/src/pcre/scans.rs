@@ -14,7 +14,7 @@ pub(crate) struct RepeatedScans<'a> {
 impl<'a> RepeatedScans<'a> {
     pub fn of(tree: &'a Tree) -> Self {
         let mut exempt = Vec::new();
-        if !tree.has_calls() && !tree.root.reads_captures() {
+        if !tree.has_calls() && !tree.reads_captures() {
             exempt.extend(leading_loop(&tree.root));
             final_loops(&tree.root, &mut exempt);
         }

@@ -26,10 +26,10 @@ impl Fidelity {
     pub fn of(tree: &Tree) -> Self {
         // PCRE2 forgets what a call captured, and leaves a loop after an empty round even if that captured something.
         let captures_differ = tree.has_calls()
-            || tree.root.any(
+            || tree.groups > 0 && tree.root.any(
                 &|node| matches!(node, Node::Repeat { body, max: None, .. } if body.min_len() == 0 && body.has_group()),
             );
-        let inexpressible = tree.root.any(&|node| match node {
+        let inexpressible = tree.any_rare(&|node| match node {
             Node::Absent(_) => true,
             Node::Backref { target, .. } => target.level.is_some(),
             Node::Keep => captures_differ,
@@ -37,7 +37,7 @@ impl Fidelity {
         });
         match captures_differ {
             _ if inexpressible => Self::None,
-            true if tree.root.reads_captures() => Self::None,
+            true if tree.reads_captures() => Self::None,
             true => Self::Start,
             false => Self::Exact,
         }
@@ -55,7 +55,7 @@ pub(crate) fn translate(tree: &Tree, charset: Charset, last: u32, is_watched: bo
     let watched = is_watched.then(|| RepeatedScans::of(tree));
     let mut writer = Writer { out: "(*LF)".into(), charset, last, alphabet, watched };
     // PCRE2 10.46 wrongly makes `a+` possessive in `a+(?>(b)*)a`.
-    if tree.root.any(&|node| matches!(node, Node::Atomic(body) if body.min_len() == 0)) {
+    if tree.any_rare(&|node| matches!(node, Node::Atomic(body) if body.min_len() == 0)) {
         writer.out += "(*NO_AUTO_POSSESS)";
     }
     writer.branches(&tree.root)?;

@@ -43,13 +43,15 @@ pub(super) fn finish(mut root: Node, groups: Vec<Option<Box<[u8]>>>, allowance: 
     let mut resolver = Resolver { numbers, names: &names, by_name, called: vec![false; count + 1], referred: 0 };
     resolver.bind(&mut root, &mut 0)?;
     let called = resolver.called;
-    drop_open_groups(&mut root, &called, &mut Vec::new());
-    let mut tree = Tree { root, groups: count, names, called };
+    let mut tree = Tree::new(root, count, names, called);
+    if tree.reads_captures() {
+        drop_open_groups(&mut tree.root, &tree.called, &mut Vec::new());
+    }
     if tree.has_calls() {
         recursion::check(&tree)?;
         measure_calls(&mut tree);
     }
-    if tree.root.any(&is_bad_look_behind) {
+    if tree.any_rare(&is_bad_look_behind) {
         return fail("invalid pattern in look-behind");
     }
     let dangles = |node: &Node| match node {
@@ -58,7 +60,7 @@ pub(super) fn finish(mut root: Node, groups: Vec<Option<Box<[u8]>>>, allowance: 
         }
         _ => false,
     };
-    if tree.root.any(&dangles) {
+    if tree.any_rare(&dangles) {
         return fail("invalid backref number/name");
     }
     let unrolled = unrolled_size(&tree.root);

@@ -16,6 +16,8 @@ pub(crate) struct Tree {
     pub names: Vec<Name>,
     /// By group number, whether a `\g` calls it.
     pub called: Vec<bool>,
+    /// Most patterns have no rare node, which answers many questions without a walk.
+    has_rare_nodes: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -144,7 +146,9 @@ impl Node {
     /// Visits this node and all below it, in source order.
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Self)) {
         visit(self);
-        self.children().iter().for_each(|child| child.walk(visit));
+        for child in self.children() {
+            if matches!(child, Self::Char(_)) { visit(child) } else { child.walk(visit) }
+        }
     }
 
     pub fn any(&self, test: &impl Fn(&Self) -> bool) -> bool {
@@ -157,9 +161,17 @@ impl Node {
         self.any(&|node| matches!(node, Self::Group { .. }))
     }
 
-    /// Whether what matches depends on what was captured.
-    pub fn reads_captures(&self) -> bool {
-        self.any(&|node| matches!(node, Self::Backref { .. } | Self::Conditional { .. }))
+    fn is_rare(&self) -> bool {
+        match self {
+            Self::Char(_)
+            | Self::Set(_)
+            | Self::Concat(_)
+            | Self::Alt(_)
+            | Self::Repeat { .. }
+            | Self::Group { .. } => false,
+            Self::Anchor(anchor) => *anchor == Anchor::SearchStart,
+            _ => true,
+        }
     }
 
     /// A lower bound on the characters consumed.
@@ -207,6 +219,21 @@ impl Node {
 }
 
 impl Tree {
+    pub fn new(root: Node, groups: usize, names: Vec<Name>, called: Vec<bool>) -> Self {
+        let has_rare_nodes = root.any(&Node::is_rare);
+        Self { root, groups, names, called, has_rare_nodes }
+    }
+
+    /// `any`, for a test that only rare nodes pass.
+    pub fn any_rare(&self, test: &impl Fn(&Node) -> bool) -> bool {
+        self.has_rare_nodes && self.root.any(test)
+    }
+
+    /// Whether what matches depends on what was captured.
+    pub fn reads_captures(&self) -> bool {
+        self.any_rare(&|node| matches!(node, Node::Backref { .. } | Node::Conditional { .. }))
+    }
+
     pub fn has_calls(&self) -> bool {
         self.called.contains(&true)
     }
@@ -224,12 +251,12 @@ impl Tree {
 
     /// Whether the outcome from a point in the pattern depends only on the position in the subject.
     pub fn is_memoizable(&self) -> bool {
-        !self.has_calls() && !self.root.reads_captures() && !self.root.any(&|node| matches!(node, Node::Absent(_)))
+        !self.has_calls() && !self.reads_captures() && !self.any_rare(&|node| matches!(node, Node::Absent(_)))
     }
 
     /// `Regexp.linear_time?`
     pub fn is_linear(&self) -> bool {
         self.is_memoizable()
-            && !self.root.any(&|node| matches!(node, Node::Look { behind: false, .. }) && node.has_group())
+            && !self.any_rare(&|node| matches!(node, Node::Look { behind: false, .. }) && node.has_group())
     }
 }
