@@ -1,7 +1,7 @@
 //! What embedding costs. Name the parts to run, or none for all:
 //!
 //! ```sh
-//! cargo bench -p lazuli-bench --features mlua --bench embedding -- calls start memory churn threads deadlines
+//! cargo bench -p lazuli-bench --features mlua --bench embedding -- calls async tenants start memory churn threads deadlines
 //! ```
 
 use std::hint::black_box;
@@ -9,10 +9,15 @@ use std::time::{Duration, Instant};
 
 use lazuli::{Block, ErrorKind, JitOptions, Result, Value, Vm};
 
+#[path = "embedding/futures.rs"]
+mod futures;
+
 type Part = fn() -> Result<()>;
 
-const PARTS: [(&str, Part); 6] = [
+const PARTS: [(&str, Part); 8] = [
     ("calls", calls),
+    ("async", futures::calls),
+    ("tenants", futures::tenants),
     ("start", start),
     ("churn", churn),
     ("memory", memory),

@@ -18,7 +18,7 @@ pub mod text;
 mod tracing;
 
 pub use base::recursion::guard_recursion;
-pub use concurrency::{alarm, foreign, hosting, mutex, observing};
+pub use concurrency::{alarm, awaiting, foreign, hosting, mutex, observing};
 use lazuli_interp::{Cx, Result};
 pub use numeric::{coerce, exact};
 pub use object::weak::finalize_foreign_with;

@@ -32,6 +32,18 @@ order 9 for snoop: failed: the host does not grant Files
 }
 
 #[test]
+fn the_async_service_serves_a_thousand_tenants_on_two_threads() {
+    let expected = "\
+1000 of 1000 tenants gave the right price
+999 of 999 did so again beside an endless loop
+the endless loop was still running, and was cancelled
+its tenant then gave a price of 300
+a hoarder was refused: memory limit exceeded
+";
+    assert_eq!(output_of(env!("CARGO_BIN_EXE_async_service")), expected);
+}
+
+#[test]
 fn the_game_reloads_its_script() {
     let (path, original) = (concat!(env!("CARGO_TARGET_TMPDIR"), "/game.rb"), include_str!("../game.rb"));
     let mut command = Command::new(env!("CARGO_BIN_EXE_game_loop"));

@@ -40,6 +40,8 @@ pub struct Hooks {
     pub interrupt: fn(&mut Cx) -> Result<()>,
     /// Gives what to unwind with when a request is refused or the heap is exhausted: by default, a NoMemoryError.
     pub out_of_memory: fn(&mut Cx) -> Thrown,
+    /// Runs after [`Interrupter::request_pause`], even inside a builtin, so it must leave the VM as it is.
+    pub pause: fn(&Cx),
     pub check_regexp: Option<crate::compile::RegexpCheck>,
 }
 
@@ -108,7 +110,7 @@ impl Interrupter {
     }
 
     pub fn is_rung(&self) -> bool {
-        self.rung.load(Ordering::SeqCst) || self.wants_halt()
+        self.rung.load(Ordering::SeqCst) || self.requests.bits.load(Ordering::SeqCst) != 0
     }
 
     /// What compiled code compares its stack pointer with.
@@ -193,6 +195,7 @@ impl Cx {
             hooks: Hooks {
                 interrupt: |_| Ok(()),
                 out_of_memory: |cx| cx.error(Core::NoMemoryError, "failed to allocate memory"),
+                pause: |_| {},
                 check_regexp: None,
             },
             profiler: Cell::new(None),
@@ -301,7 +304,7 @@ impl Cx {
     #[inline(never)]
     fn answer_poll(&mut self, may_run_ruby: fn(&Cx) -> bool) -> Result<()> {
         self.check_stack()?;
-        self.poll_quietly();
+        self.attend_quietly();
         if self.heap.take_exhausted() {
             return Err(self.out_of_memory());
         }
@@ -316,12 +319,17 @@ impl Cx {
 
     /// The part of a poll that runs no Ruby. Says whether anything is left for the rest.
     pub fn poll_quietly(&mut self) -> bool {
+        self.pause_if_requested();
+        self.attend_quietly();
+        self.interrupter.is_rung() || self.stack.remaining() == 0
+    }
+
+    fn attend_quietly(&mut self) {
         self.collect_if_due();
         self.tell_profiler(Event::Poll);
         if let Some(tier) = &self.tier {
             tier.attend(self);
         }
-        self.interrupter.is_rung() || self.stack.remaining() == 0
     }
 
     /// For long builtins.

@@ -8,13 +8,14 @@ use std::any::Any;
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed, Ordering::SeqCst};
-use std::sync::{Condvar, Mutex, PoisonError};
+use std::sync::{Condvar, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use lazuli_text::Pace;
 
 use crate::backtrace::{Activation, Backtrace};
 use crate::error::Destination;
+use crate::pause::PAUSE;
 use crate::{Code, Core, Cx, Gc, Interrupter, Result, Thrown, Value};
 
 /// How many polls one clean-up of the core library may pass.
@@ -54,8 +55,9 @@ const UNDER_WAY: u8 = 4;
 
 #[derive(Default)]
 pub(crate) struct Requests {
-    bits: AtomicU8,
+    pub(crate) bits: AtomicU8,
     sleeper: (Mutex<()>, Condvar),
+    listener: OnceLock<Box<dyn Fn() + Send + Sync>>,
 }
 
 #[derive(Default)]
@@ -85,7 +87,7 @@ pub struct HostLimits {
 
 impl HostLimits {
     pub fn pace(&self) -> Pace<'_> {
-        Pace(Some(&self.interrupter.requests.bits))
+        Pace(Some((&self.interrupter.requests.bits, &self.interrupter)))
     }
 
     pub fn report_too_large(&self) {
@@ -99,6 +101,14 @@ impl Interrupter {
         self.alarm.store(usize::MAX, SeqCst);
         drop(self.requests.sleeper.0.lock());
         self.requests.sleeper.1.notify_all();
+        if let Some(listener) = self.requests.listener.get() {
+            listener();
+        }
+    }
+
+    /// Has `listener` called after each request, on the thread that makes it. A VM takes only one.
+    pub fn on_halt_request(&self, listener: impl Fn() + Send + Sync + 'static) {
+        _ = self.requests.listener.set(Box::new(listener));
     }
 
     pub fn withdraw(&self, request: Request) {
@@ -113,7 +123,7 @@ impl Interrupter {
     /// Whether a halt is asked for or under way.
     #[inline]
     pub fn wants_halt(&self) -> bool {
-        self.requests.bits.load(SeqCst) != 0
+        self.requests.bits.load(SeqCst) & !PAUSE != 0
     }
 
     /// Blocks this thread until a halt is wanted, or the time is over.
@@ -190,6 +200,10 @@ impl Cx {
 
     #[cold]
     fn halt_unless_cleaning_up(&mut self) -> Result<()> {
+        self.pause_if_requested();
+        if !self.interrupter.wants_halt() {
+            return Ok(());
+        }
         let is_library =
             |it| if let Activation::Ruby { code, .. } = it { Some(code.body.source.is_builtin) } else { None };
         if self.halting.grace > 0 && self.walk(is_library) == Some(true) {
@@ -210,7 +224,7 @@ impl Cx {
     /// For work that needs the context as well. Its result counts only if `check_pace` succeeds afterwards.
     #[inline]
     pub fn pace(&self) -> Pace<'_> {
-        Pace(self.halting.is_possible.then_some(&self.interrupter.requests.bits))
+        Pace(self.halting.is_possible.then_some((&self.interrupter.requests.bits, self)))
     }
 
     /// Fails if work under `pace` may have been cut short.

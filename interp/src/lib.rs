@@ -21,6 +21,7 @@ pub mod halt;
 pub mod heap;
 mod intrinsic;
 pub mod model;
+mod pause;
 pub mod position;
 mod preemption;
 pub mod profiling;

@@ -20,6 +20,7 @@
 //! | run Ruby, and call it | [`Vm`], [`IntoArgs`] |
 //! | pass data | [`IntoRuby`], [`FromRuby`], [`Value`], and `Serde` with the feature `serde` |
 //! | let Ruby call Rust | [`Vm::define_function`], [`FromArgs`], [`HostClass`] |
+//! | run scripts on an executor | [`Vm::eval_async`], [`Vm::define_async_function`] |
 //! | release things at a known point | [`Scope`], [`Lent`] |
 //! | see where scripts spend time or memory | [`Profile`] |
 //! | handle failures | [`Error`] |
@@ -33,6 +34,7 @@ mod builder;
 mod calls;
 mod convert;
 mod error;
+mod futures;
 mod host;
 mod jit;
 mod limits;

@@ -114,6 +114,27 @@ impl Limits {
         alarm.set(Deadlines { wall, cpu: self.cpu_time.get().map(CpuDeadline::after) });
     }
 
+    /// Stops the CPU's clock, since the native thread goes on to other work. It gives the time that is left.
+    #[inline]
+    pub(crate) fn suspend(&self, cx: &Cx) -> Option<Duration> {
+        let alarm = self.cpu_time.get().and(self.alarm.get())?;
+        let deadlines = alarm.clear();
+        alarm.set(Deadlines { cpu: None, ..deadlines });
+        let left = deadlines.cpu?.left();
+        if left.is_zero() {
+            cx.interrupter.request_halt(Request::Time);
+        }
+        Some(left)
+    }
+
+    /// Starts the clock of this native thread, with what `suspend` gave.
+    #[inline]
+    pub(crate) fn resume(&self, cpu_time_left: Option<Duration>) {
+        if let (Some(left), Some(alarm)) = (cpu_time_left, self.alarm.get()) {
+            alarm.set(Deadlines { cpu: Some(CpuDeadline::after(left)), ..alarm.clear() });
+        }
+    }
+
     /// To be called as the outermost call ends. One that has passed a limit since its last poll fails here.
     #[inline]
     pub(crate) fn stop(&self, cx: &mut Cx, has_memory_limit: bool) {

@@ -35,14 +35,21 @@ pub(crate) struct Meter {
     is_paused: Cell<bool>,
 }
 
-type Running = Option<(NonNull<Cx>, NonNull<State>)>;
+pub(crate) type Running = Option<(NonNull<Cx>, NonNull<State>)>;
 
 thread_local! {
     /// The VM with a memory limit that this thread is running.
     static RUNNING: Cell<Running> = const { Cell::new(None) };
 }
 
-#[inline]
+/// An async call may go on on another thread, so no caller may keep the address of the thread-local.
+#[inline(never)]
+pub(crate) fn replace_running(running: Running) -> Running {
+    RUNNING.replace(running)
+}
+
+/// It is never inlined, for the same reason.
+#[inline(never)]
 fn count(taken: usize, freed: usize) {
     let Some((cx, state)) = RUNNING.get() else { return };
     // SAFETY: a VM is named here only during its call on this thread.
@@ -112,14 +119,14 @@ impl Metering {
             return None;
         }
         state.meter.taken.set(0);
-        Some(Metering(RUNNING.replace(Some((cx.into(), state.into())))))
+        Some(Metering(replace_running(Some((cx.into(), state.into())))))
     }
 }
 
 impl Drop for Metering {
     #[inline]
     fn drop(&mut self) {
-        RUNNING.set(self.0);
+        replace_running(self.0);
     }
 }
 

@@ -70,6 +70,38 @@
 //! }
 //! ```
 //!
+//! Nothing is lent to an async call, and its VM has no other use meanwhile:
+//!
+//! ```compile_fail,E0277
+//! fn lend<T: lazuli::HostClass>(vm: &mut lazuli::Vm, data: &mut T) {
+//!     _ = vm.call_function_async::<()>("use", lazuli::Lent::new(data));
+//! }
+//! ```
+//!
+//! ```compile_fail,E0502
+//! let mut vm = lazuli::Vm::new().unwrap();
+//! let call = vm.eval_async::<()>("sleep");
+//! vm.eval::<()>("1").unwrap();
+//! drop(call);
+//! ```
+//!
+//! The future of an async function cannot hold the VM, or what must stay on one thread:
+//!
+//! ```compile_fail
+//! let vm = lazuli::Vm::new().unwrap();
+//! vm.define_async_function("later", |vm, ()| async move { vm.eval::<i64>("1") }).unwrap();
+//! ```
+//!
+//! ```compile_fail
+//! let vm = lazuli::Vm::new().unwrap();
+//! vm.define_async_function("later", |_, ()| async {
+//!     let shared = std::rc::Rc::new(1);
+//!     std::future::ready(()).await;
+//!     Ok(*shared)
+//! })
+//! .unwrap();
+//! ```
+//!
 //! A reference into a host object cannot leave the closure that gets it:
 //!
 //! ```compile_fail

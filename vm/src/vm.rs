@@ -17,6 +17,7 @@ use lazuli_interp::halt::{Halt, Request};
 use lazuli_interp::{Cx, Extension, Interrupter, Stack, Survivors, Trace, Tracer};
 use lazuli_profiler::{Profiler, RecordingId};
 
+use crate::futures::Suspension;
 use crate::host::object::Objects;
 use crate::limits::Limits;
 use crate::meter::{Meter, Metering};
@@ -38,7 +39,7 @@ use crate::{Builder, Error, ErrorKind, Result};
 /// # Ok::<(), lazuli::Error>(())
 /// ```
 pub struct Vm {
-    cx: NonNull<Cx>,
+    pub(crate) cx: NonNull<Cx>,
     state: NonNull<State>,
     /// The call of a host function that this view of the VM was made for, or zero for the owner.
     pub(crate) activation: u64,
@@ -61,6 +62,12 @@ impl Shield {
     #[inline]
     pub(crate) fn is_up(&self) -> bool {
         self.is_up.get()
+    }
+
+    /// It is also up while an async call is suspended, in case the future is leaked.
+    #[inline]
+    pub(crate) fn set_up(&self, is_up: bool) {
+        self.is_up.set(is_up);
     }
 
     pub(crate) fn run<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
@@ -102,8 +109,9 @@ pub(crate) struct State {
     pub recording: Cell<Option<RecordingId>>,
     /// How many host functions are running, on all threads.
     pub host_calls: Cell<usize>,
+    pub suspension: Suspension,
     /// It is taken out while Ruby runs on it.
-    stack: Cell<Option<DefaultStack>>,
+    pub stack: Cell<Option<DefaultStack>>,
 }
 
 impl Default for State {
@@ -120,6 +128,7 @@ impl Default for State {
             jit: RefCell::default(),
             recording: Cell::new(None),
             host_calls: Cell::new(0),
+            suspension: Suspension::default(),
             stack: Cell::new(None),
         }
     }
@@ -187,7 +196,10 @@ impl Vm {
     pub(crate) fn state(&self) -> &State {
         // SAFETY: the state lives as long as the context.
         let state = unsafe { self.state.as_ref() };
-        assert!(!state.shield.is_up.get(), "a VM cannot be used by its own streams, loader or `trace`");
+        assert!(
+            !state.shield.is_up.get(),
+            "a VM cannot be used by its own streams, loader or `trace`, or once its future is leaked"
+        );
         state
     }
 
@@ -212,7 +224,9 @@ impl Vm {
                 cx.take_thrown(thrown);
                 return Err(Error::of_kind(ErrorKind::StackLimit, "stack level too deep"));
             }
-            return state.meter.resume_for(|| self.attempt(cx, work));
+            let result = state.meter.resume_for(|| self.attempt(cx, work));
+            state.suspension.retry_pause(cx);
+            return result;
         };
         if cx.profiler.get().is_some() {
             Profiler::of(cx).enter();
@@ -222,12 +236,19 @@ impl Vm {
             Profiler::of(cx).leave();
         }
         state.stack.set(Some(stack));
+        self.return_to_host();
+        result
+    }
+
+    /// What is left to do on the host's stack, after an outermost call.
+    #[inline]
+    pub(crate) fn return_to_host(&self) {
+        let state = self.state();
         if let Some(panic) = state.shield.panic.take() {
-            cx.interrupter.withdraw(Request::Interrupt);
+            self.cx().interrupter.withdraw(Request::Interrupt);
             resume_unwind(panic);
         }
         state.objects.drop_dead();
-        result
     }
 
     #[inline]
@@ -238,7 +259,7 @@ impl Vm {
     }
 
     #[inline]
-    fn run_outermost<T>(&self, cx: &mut Cx, work: impl FnOnce(&mut Cx) -> Result<T, Failure>) -> Result<T> {
+    pub(crate) fn run_outermost<T>(&self, cx: &mut Cx, work: impl FnOnce(&mut Cx) -> Result<T, Failure>) -> Result<T> {
         let state = self.state();
         state.limits.start(cx);
         let metering = Metering::start(cx, state);
@@ -268,6 +289,11 @@ impl Vm {
 
 impl Drop for Vm {
     fn drop(&mut self) {
+        // SAFETY: the state lives as long as the context.
+        if unsafe { self.state.as_ref() }.suspension.is_suspended() {
+            // Its future was leaked, with stacks that can neither run again nor be freed.
+            return;
+        }
         let state = self.state();
         // SAFETY: only the owner is dropped, and nothing is running in it.
         let mut cx = unsafe { Box::from_raw(self.cx.as_ptr()) };

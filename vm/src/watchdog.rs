@@ -29,7 +29,7 @@ impl CpuDeadline {
         CpuDeadline { clock, end: read_clock(clock).saturating_add(limit) }
     }
 
-    fn left(self) -> Duration {
+    pub(crate) fn left(self) -> Duration {
         self.end.saturating_sub(read_clock(self.clock))
     }
 }

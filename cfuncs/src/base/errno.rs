@@ -45,6 +45,8 @@ struct Classes {
 
 impl Extension for Classes {}
 
+/// A VM that waits may go on on another native thread, so no caller may keep the address of `errno`.
+#[inline(never)]
 pub fn last() -> i32 {
     std::io::Error::last_os_error().raw_os_error().unwrap_or(0)
 }

@@ -94,6 +94,12 @@ impl Fiber {
     pub fn thread(&self) -> Gc<Thread> {
         self.thread.get().expect("a fiber that runs has a thread")
     }
+
+    /// Whether a function of the host is running on it, or on a fiber that waits for it to yield.
+    pub fn is_under_host_call(&self) -> bool {
+        let mut resumers = std::iter::successors(self.resumer.get(), |it| it.resumer.get());
+        self.host_calls.get() > 0 || resumers.any(|it| it.host_calls.get() > 0)
+    }
 }
 
 pub fn set_arguments(cx: &Cx, fiber: Gc<Fiber>, args: Args) {
@@ -239,8 +245,7 @@ fn transfer(cx: &mut Cx, fiber: Gc<Fiber>, args: Args, message: Message) -> Resu
         raise!(cx, FiberError, "dead fiber called");
     }
     let current = Scheduler::of(cx).fiber();
-    if fiber != current && std::iter::successors(Some(current), |it| it.resumer.get()).any(|it| it.host_calls.get() > 0)
-    {
+    if fiber != current && current.is_under_host_call() {
         raise!(cx, FiberError, "attempt to transfer across a host function");
     }
     start_if_new(cx, fiber, args)?;

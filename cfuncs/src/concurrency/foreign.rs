@@ -35,6 +35,10 @@ pub fn expect_extensions(cx: &Cx) {
     cx.state::<Turns>().has_extensions.set(true);
 }
 
+pub fn has_extensions(cx: &Cx) -> bool {
+    cx.state::<Turns>().has_extensions.get()
+}
+
 /// When to try again, if the running thread is not to be left now.
 pub(super) fn postponed_switch(cx: &Cx) -> Option<Instant> {
     let turns = cx.state::<Turns>();

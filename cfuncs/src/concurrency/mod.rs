@@ -1,6 +1,7 @@
 //! Fibers, threads and what they synchronize with. `docs/concurrency.md` gives the design.
 
 pub mod alarm;
+pub mod awaiting;
 mod context;
 mod enumerator;
 mod fiber;

@@ -9,6 +9,7 @@ use lazuli_interp::profiling::Event;
 use lazuli_interp::{Args, Class, Cx, Extension, Gc, Result, Thrown, Trace, Value};
 
 use super::alarm::Alarms;
+use super::awaiting::{Awaits, Idle};
 use super::fiber::Fiber;
 use super::offload::Jobs;
 use super::readiness::{self, Readiness};
@@ -50,6 +51,8 @@ pub struct Scheduler {
     pub readiness: Readiness,
     #[trace(unsafe_skip)]
     pub jobs: Jobs,
+    #[trace(unsafe_skip)]
+    pub awaits: Awaits,
     #[trace(unsafe_skip)]
     events_gathered_at: Cell<Option<Instant>>,
     /// Whether the timer is set for the end of the current turn, if not for sooner.
@@ -108,7 +111,7 @@ impl Scheduler {
     /// otherwise for the next deadline.
     fn time_turn(&self, cx: &Cx, thread: Gc<Thread>, now: Instant) {
         self.cancel_timer();
-        let is_wanted = !self.runnable.borrow().is_empty() || self.readiness.is_awaited() || self.jobs.is_awaited();
+        let is_wanted = !self.runnable.borrow().is_empty() || self.awaits_outside();
         let end = now + TURN * (1 << (thread.priority.get() + 3)) / 8;
         let sleeper = self.first_sleeper().map(|(deadline, _)| deadline.max(end));
         let deadlines = [is_wanted.then_some(end), sleeper, self.alarms.first_deadline()];
@@ -141,20 +144,27 @@ impl Scheduler {
     }
 
     fn awaits_events(&self) -> bool {
-        self.first_deadline().is_some() || self.readiness.is_awaited() || self.jobs.is_awaited()
+        self.first_deadline().is_some() || self.awaits_outside()
+    }
+
+    fn awaits_outside(&self) -> bool {
+        self.readiness.is_awaited() || self.jobs.is_awaited() || self.awaits.is_awaited()
     }
 
     fn first_sleeper(&self) -> Option<(Instant, Gc<Thread>)> {
         self.sleepers.borrow().first_key_value().map(|(&(deadline, _), &thread)| (deadline, thread))
     }
 
-    /// Wakes the threads whose descriptor, job, time or signal has come. It gives the time.
+    /// Wakes the threads whose descriptor, job, future, time or signal has come. It gives the time.
     fn gather_events(&self, cx: &Cx) -> Instant {
         if self.readiness.is_awaited() {
             self.readiness.collect(|thread| self.wake(cx, thread));
         }
         if self.jobs.is_awaited() {
             self.jobs.collect(|thread| self.wake(cx, thread));
+        }
+        if self.awaits.is_awaited() {
+            self.awaits.collect(|thread| self.wake(cx, thread));
         }
         let now = Instant::now();
         while let Some((_, thread)) = self.first_sleeper().filter(|&(deadline, _)| deadline <= now) {
@@ -170,11 +180,23 @@ impl Scheduler {
         now
     }
 
-    /// Blocks the native thread until there may be an event, or a halt.
+    /// What an executor is to wait for in the VM's place.
+    fn awaited_events(&self, cx: &Cx) -> Idle {
+        let queue = self.readiness.descriptor().filter(|_| self.readiness.is_awaited());
+        let mailbox = self.jobs.descriptor().filter(|_| self.jobs.is_awaited());
+        let must_look = signal::is_receiver(cx) || mailbox.is_none() && self.jobs.is_awaited();
+        let next_look = must_look.then(|| Instant::now() + LOOK_INTERVAL);
+        Idle { until: self.first_deadline().into_iter().chain(next_look).min(), descriptors: [queue, mailbox] }
+    }
+
+    /// Gives up or blocks the native thread until there may be an event, or a halt.
     fn idle(&self, cx: &Cx) {
+        if self.awaits.suspend(cx, || self.awaited_events(cx)) {
+            return;
+        }
         let mut time = self.first_deadline().map(|deadline| deadline.saturating_duration_since(Instant::now()));
         let is_guest = cx.halting.is_possible;
-        if is_guest && !self.readiness.is_awaited() && !self.jobs.is_awaited() && !signal::is_receiver(cx) {
+        if is_guest && !self.awaits_outside() && !signal::is_receiver(cx) {
             return cx.interrupter.sleep(time);
         }
         let bell = if is_guest { None } else { signal::bell() };

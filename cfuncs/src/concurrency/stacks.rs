@@ -32,6 +32,8 @@ struct Mapping {
 }
 
 impl Mapping {
+    /// The address of `errno` must not outlive it, as for `errno::last`.
+    #[inline(never)]
     fn new(len: usize) -> io::Result<Mapping> {
         let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
         #[cfg(target_os = "linux")]

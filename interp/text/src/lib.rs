@@ -28,6 +28,6 @@ pub use encoding::{Chars, Encoding, Scan, Validity};
 pub use error::{Error, ErrorClass};
 pub use float::float_to_s;
 pub use inspect::inspect_string;
-pub use pace::Pace;
+pub use pace::{Pace, Pacer};
 pub use search::find;
 pub use symbol::is_plain_symbol;

@@ -14,8 +14,13 @@ use crate::big::{self, BigInt, BigUint, Magnitude};
 /// The products of two words that one step may take: about a millisecond's worth.
 const STEP: u64 = if cfg!(test) { 16 } else { 1 << 20 };
 
+/// Answers for a flag that is set. It may take its time, and clear the flag.
+pub trait Pacer {
+    fn must_stop(&self) -> bool;
+}
+
 #[derive(Clone, Copy)]
-pub struct Pace<'a>(pub Option<&'a AtomicU8>);
+pub struct Pace<'a>(pub Option<(&'a AtomicU8, &'a dyn Pacer)>);
 
 fn words(bits: u64) -> u64 {
     bits / 64 + 1
@@ -53,7 +58,7 @@ impl Pace<'_> {
 
     #[inline]
     pub fn is_stopped(self) -> bool {
-        self.0.is_some_and(|flag| flag.load(Relaxed) != 0)
+        self.0.is_some_and(|(flag, pacer)| flag.load(Relaxed) != 0 && pacer.must_stop())
     }
 
     /// Whether work that is proportional to both lengths can be done in one go.
@@ -297,6 +302,18 @@ mod tests {
     use super::*;
 
     /// Of both signs and of lengths around each threshold, with long runs of ones and of zeros among them.
+    struct Patient;
+
+    impl Pacer for Patient {
+        fn must_stop(&self) -> bool {
+            false
+        }
+    }
+
+    /// A flag that is set stops nothing unless the pacer says so.
+    static FLAG: AtomicU8 = AtomicU8::new(1);
+    const IN_STEPS: Pace = Pace(Some((&FLAG, &Patient)));
+
     fn samples() -> Vec<BigInt> {
         let mixed = [1, 40, 161, 163, 400, 900, 2500].map(|exponent| BigInt::from(-3).pow(exponent) + exponent);
         let runs = [64, 257, 700, 3000].into_iter().flat_map(|bits| [0, 1].map(|less| (BigInt::ONE << bits) - less));
@@ -305,8 +322,7 @@ mod tests {
 
     #[test]
     fn steps_give_what_the_library_gives() {
-        let flag = AtomicU8::new(0);
-        let (pace, whole) = (Pace(Some(&flag)), Pace::UNSTOPPABLE);
+        let (pace, whole) = (IN_STEPS, Pace::UNSTOPPABLE);
         for left in &samples() {
             assert_eq!(pace.power(left, 11), left.pow(11));
             assert_eq!(pace.square_root(&left.magnitude()), left.magnitude().sqrt());
@@ -334,7 +350,6 @@ mod tests {
 
     #[test]
     fn gcd_finds_a_planted_factor() {
-        let flag = AtomicU8::new(0);
         let (mut fibonacci, mut next) = (BigInt::ONE, BigInt::ONE);
         for round in 0..600 {
             (next, fibonacci) = (&fibonacci + &next, next);
@@ -344,7 +359,7 @@ mod tests {
                 [(&fibonacci, &next), (&mixed, &next), (&mixed, &(&mixed + 1)), (&mixed, &BigInt::ZERO)]
             {
                 let (left, right) = (left * &factor, right * &factor);
-                assert_eq!(Pace(Some(&flag)).gcd(&left, &right), left.gcd(right));
+                assert_eq!(IN_STEPS.gcd(&left, &right), left.gcd(right));
             }
         }
     }
@@ -354,7 +369,7 @@ mod tests {
         let mut items: Vec<u32> = (0..1000).map(|it| it * 7919 % 503).collect();
         let mut expected = items.clone();
         expected.sort();
-        Pace(Some(&AtomicU8::new(0))).sort(&mut items, 8, |&it| it);
+        IN_STEPS.sort(&mut items, 8, |&it| it);
         assert_eq!(items, expected);
     }
 }

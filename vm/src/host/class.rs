@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use lazuli_interp::{Allocator, Class, Core, Gc, Value as Raw, Visibility};
 
-use super::function::Body;
+use super::function::{Body, Reply};
 use super::object::{HostObject, Tenure};
 use crate::calls::owner_of;
 use crate::{Error, FromArgs, FromRuby, IntoRuby, Rest, Result, Tracer, Value, Vm};
@@ -117,7 +117,7 @@ pub struct ClassBuilder<'vm, T> {
 }
 
 impl<T: HostClass> ClassBuilder<'_, T> {
-    fn add<A: FromArgs, R: IntoRuby>(&mut self, name: &str, body: impl Body<A, R>) -> &mut Self {
+    pub(crate) fn add<A: FromArgs, R: Reply>(&mut self, name: &str, body: impl Body<A, R>) -> &mut Self {
         let owner = |cx: &mut _| Ok(lazuli_interp::FromValue::from_value(cx, self.vm.raw(&self.class)?)?);
         let outcome = self.vm.add_method(owner, name, Visibility::Public, body);
         self.note(outcome)
@@ -253,7 +253,7 @@ impl Vm {
     }
 
     #[inline]
-    fn instance<T: HostClass>(&self, raw: Raw) -> Result<Gc<HostObject>> {
+    pub(crate) fn instance<T: HostClass>(&self, raw: Raw) -> Result<Gc<HostObject>> {
         raw.downcast::<HostObject>().filter(|it| it.may_hold::<T>()).ok_or_else(|| self.wrong_type(raw, T::NAME))
     }
 

@@ -1,29 +1,42 @@
 //! Closures as methods. Each closure's type gets a builtin of its own, so both tiers call it with no frame.
 
 use std::marker::PhantomData;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use lazuli_cfuncs::hosting::HostCall;
 use lazuli_interp::builtin::{Builtin, Effects, FrameUse, Incoming, Placement};
 use lazuli_interp::halt::Halt;
 use lazuli_interp::model::method::MethodEntry;
-use lazuli_interp::{Block, Class, Core, Cx, Gc, Method, MethodBody, Stack, Value as Raw, Visibility};
+use lazuli_interp::{Block, Class, Core, Cx, Gc, Method, MethodBody, Stack, Thrown, Value as Raw, Visibility};
 
 use super::object::Opaque;
 use crate::args::Given;
-use crate::{FromArgs, FromRuby, IntoRuby, Result, Value, Vm};
+use crate::{Error, FromArgs, FromRuby, IntoRuby, Result, Value, Vm};
 
 /// The stack that a host function can count on.
 const HOST_STACK: usize = 256 << 10;
 
 /// A closure with its receiver as it is, to which every kind of host function comes down.
-pub(super) trait Body<A, R>: Fn(&Vm, Raw, A) -> Result<R> + Send + 'static {}
+pub(crate) trait Body<A, R>: Fn(&Vm, Raw, A) -> Result<R> + Send + 'static {}
 
 impl<A, R, F: Fn(&Vm, Raw, A) -> Result<R> + Send + 'static> Body<A, R> for F {}
 
+/// What a host function can give.
+pub(crate) trait Reply: Sized {
+    /// Calls it, and makes a value of what it gives.
+    fn reply(cx: &mut Cx, function: impl FnOnce(&Vm) -> Result<Self>) -> lazuli_interp::Result<Raw>;
+}
+
+impl<R: IntoRuby> Reply for R {
+    #[inline]
+    fn reply(cx: &mut Cx, function: impl FnOnce(&Vm) -> Result<R>) -> lazuli_interp::Result<Raw> {
+        call_host(cx, |vm| vm.raw(&function(vm)?.into_ruby(vm)?))
+    }
+}
+
 struct Declaration<A, R, F>(PhantomData<(A, R, F)>);
 
-impl<A: FromArgs, R: IntoRuby, F: Body<A, R>> Declaration<A, R, F> {
+impl<A: FromArgs, R: Reply, F: Body<A, R>> Declaration<A, R, F> {
     const BUILTIN: &'static Builtin = &Builtin {
         class: "",
         names: &[],
@@ -58,10 +71,9 @@ impl<A: FromArgs, R: IntoRuby, F: Body<A, R>> Declaration<A, R, F> {
         };
         Raw::from_result(incoming.and_then(|incoming| {
             let mut given = Given { values: incoming.rest(0).values(), keywords: incoming.keywords.0, block };
-            call_host(cx, |vm| {
+            R::reply(cx, |vm| {
                 let function = method.host_function.downcast().expect("the method was made with its closure");
-                let result = vm.borrow(function, |it: &Opaque<F>| it.0(vm, this, A::take(vm, &mut given)?))??;
-                vm.raw(&result.into_ruby(vm)?)
+                vm.borrow(function, |it: &Opaque<F>| it.0(vm, this, A::take(vm, &mut given)?))?
             })
         }))
     }
@@ -69,7 +81,7 @@ impl<A: FromArgs, R: IntoRuby, F: Body<A, R>> Declaration<A, R, F> {
 
 /// Runs code of the host below Ruby's frames. A panic becomes a halt, and goes on where the host called Ruby.
 #[inline]
-fn call_host(cx: &mut Cx, work: impl FnOnce(&Vm) -> Result<Raw>) -> lazuli_interp::Result<Raw> {
+pub(crate) fn call_host<T>(cx: &mut Cx, work: impl FnOnce(&Vm) -> Result<T>) -> lazuli_interp::Result<T> {
     // Every stack has at least four times that.
     if cx.stack.remaining() < HOST_STACK - Stack::RESERVE && cx.stack.base - Stack::pointer() > 2 * HOST_STACK {
         return Err(cx.stack_overflow());
@@ -87,7 +99,7 @@ fn call_host(cx: &mut Cx, work: impl FnOnce(&Vm) -> Result<Raw>) -> lazuli_inter
         let outcome = work(&vm);
         match cx.halted() {
             Some(halt) => Err(cx.halt(halt)),
-            None => outcome.map_err(|error| vm.throw(cx, &error)),
+            None => outcome.map_err(|error| throw_for_host(&vm, cx, &error)),
         }
     });
     let outcome = state.meter.pause_for(|| catch_unwind(run));
@@ -98,20 +110,24 @@ fn call_host(cx: &mut Cx, work: impl FnOnce(&Vm) -> Result<Raw>) -> lazuli_inter
     })
 }
 
+/// Making the exception runs the script's code. The host's frames are gone by then, so the VM may be suspended.
+#[cold]
+fn throw_for_host(vm: &Vm, cx: &mut Cx, error: &Error) -> Thrown {
+    let host_calls = &vm.state().host_calls;
+    host_calls.update(|count| count - 1);
+    let thrown = catch_unwind(AssertUnwindSafe(|| vm.throw(cx, error)));
+    host_calls.update(|count| count + 1);
+    thrown.unwrap_or_else(|panic| resume_unwind(panic))
+}
+
 impl Vm {
-    fn new_method<A: FromArgs, R: IntoRuby, F: Body<A, R>>(
-        &self,
-        cx: &Cx,
-        owner: Class,
-        name: &str,
-        body: F,
-    ) -> Method {
+    fn new_method<A: FromArgs, R: Reply, F: Body<A, R>>(&self, cx: &Cx, owner: Class, name: &str, body: F) -> Method {
         let builtin = MethodBody::Builtin(Declaration::<A, R, F>::BUILTIN);
         let method = cx.new_method(owner, cx.intern(name), builtin, Visibility::Public);
         cx.copy_method(method, |entry| entry.host_function = self.new_opaque(cx, body).value())
     }
 
-    pub(super) fn add_method<A: FromArgs, R: IntoRuby>(
+    pub(crate) fn add_method<A: FromArgs, R: Reply>(
         &self,
         owner: impl FnOnce(&mut Cx) -> Result<Class, crate::raising::Failure>,
         name: &str,

@@ -2,6 +2,7 @@
 
 mod calls;
 mod endings;
+mod futures;
 mod grants;
 mod host;
 mod lifetime;
