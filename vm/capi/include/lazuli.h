@@ -1,8 +1,8 @@
 /* Lazuli: Ruby 4.0 for C hosts. Link with liblazuli_c.
  *
- * VMs, values, scripts and scopes are handles, passed by value. One that is all zeros is null. Using one that is null,
- * stale or from another VM is an error code, and so is a null pointer, except where a comment allows it. A `result` may
- * always be null, and is written only on success. Names and sources are UTF-8, and end in a NUL.
+ * VMs, values, scripts, scopes, classes and spans are handles, passed by value. One that is all zeros is null. Using one
+ * that is null, stale or from another VM is an error code, and so is a null pointer, except where a comment allows it. A
+ * `result` may always be null, and is written only on success. Names and sources are UTF-8, and end in a NUL.
  *
  * A VM may be used from any thread, by one at a time. Do not leave a callback with longjmp or a C++ exception.
  */
@@ -21,6 +21,8 @@ typedef struct { uint64_t id; } lazuli_vm;
 typedef struct { uint64_t vm, id; } lazuli_value;
 typedef struct { uint64_t vm, id; } lazuli_script;
 typedef struct { uint64_t vm, id; } lazuli_scope;
+typedef struct { uint64_t vm, id; } lazuli_class;
+typedef struct { uint64_t vm, id; } lazuli_span;
 
 /* Later versions may add codes. */
 typedef int32_t lazuli_status;
@@ -39,7 +41,7 @@ enum {
     LAZULI_FOREIGN = 11,     /* a handle belongs to another VM */
     LAZULI_BUSY = 12,        /* another thread is using the VM, or it cannot do this from inside a callback */
     LAZULI_INVALID = 13,     /* a text is not UTF-8, or an option is unknown */
-    LAZULI_FAILED = 14       /* the system has refused memory or a thread, or Lazuli has a fault */
+    LAZULI_FAILED = 14       /* the system has refused memory, a thread or a folder, or Lazuli has a fault */
 };
 
 /* ---- VMs and limits ---- */
@@ -53,6 +55,18 @@ enum {
     LAZULI_GRANT_NATIVE_CODE = 32
 };
 
+/* Scripts can reach all that is in it, under its own path. No link and no ".." leads out of it. */
+typedef struct {
+    const char *path;
+    bool is_writable;
+} lazuli_folder;
+
+/* Scripts can connect and send to these ports of a name or an IP address. */
+typedef struct {
+    const char *name;
+    uint16_t first_port, last_port;
+} lazuli_host;
+
 /* Start from `{.size = sizeof(lazuli_options)}`. Zero is each field's default: no limit, no grant, and the JIT. Later
  * versions may add fields at the end, and grants. */
 typedef struct {
@@ -65,9 +79,19 @@ typedef struct {
     /* Takes standard output (stream 1) and error (2) in place of the process's. It must not use the VM. */
     void (*write)(void *data, int stream, const char *bytes, size_t length);
     void *write_data;
+    uint64_t cpu_time_limit_us; /* for each call from the host */
+    const lazuli_folder *folders;
+    size_t folder_count;
+    const lazuli_host *hosts;
+    size_t host_count;
+    const char *time_zone; /* a name such as "Asia/Tokyo", or a rule as in TZ */
+    /* Supplies the source for `require` and `load`, which is copied as it returns. It gets a name such as "lib/tax", and
+     * leaves `*source` null to let the search go on. Any status but LAZULI_OK raises. It must not use the VM. */
+    lazuli_status (*load)(void *data, const char *name, const char **source);
+    void *load_data;
 } lazuli_options;
 
-/* `options` may be null. */
+/* `options` may be null. Its lists and texts are copied. */
 lazuli_status lazuli_open(const lazuli_options *options, lazuli_vm *result);
 /* Frees everything in the VM. All its handles are stale afterwards. */
 lazuli_status lazuli_close(lazuli_vm vm);
@@ -77,6 +101,11 @@ lazuli_status lazuli_set_time_limit(lazuli_vm vm, uint64_t microseconds);
 lazuli_status lazuli_set_cpu_time_limit(lazuli_vm vm, uint64_t microseconds);
 /* Ends the call that is running, or else the next. Any thread may call it at any time, but no signal handler. */
 lazuli_status lazuli_interrupt(lazuli_vm vm);
+/* Calls `work` and gives its status. The span stands for the calls that it makes, and is stale afterwards. */
+lazuli_status lazuli_interruptible(lazuli_vm vm, lazuli_status (*work)(lazuli_vm vm, void *data, lazuli_span span),
+                                   void *data);
+/* Ends the calls of a span, and no later ones. It may be called as lazuli_interrupt may. */
+lazuli_status lazuli_interrupt_span(lazuli_span span);
 
 /* ---- Running Ruby ---- */
 
@@ -115,6 +144,37 @@ lazuli_status lazuli_define_function(lazuli_vm vm, const char *name, lazuli_func
                                      void (*release)(void *data));
 /* Sets the last error and gives LAZULI_EXCEPTION, for a host function to return. */
 lazuli_status lazuli_raise(lazuli_vm vm, const char *class_name, const char *message);
+
+/* ---- Host classes ---- */
+
+/* Defines a class whose instances each own a pointer of the host. `name` may be a path such as "Game::Player". The
+ * handle lasts as long as the VM. Scripts can reopen and subclass the class, but not copy its instances.
+ *
+ * `release` gets each pointer once: when its instance is garbage, or with the VM. `owned_bytes` tells what an object
+ * counts towards the memory limit, and is asked after each of its methods. Either may be null, and neither may use the
+ * VM. A handle that an object keeps is a root, so a cycle through it is not collected. */
+lazuli_status lazuli_define_class(lazuli_vm vm, const char *name, void (*release)(void *object),
+                                  size_t (*owned_bytes)(const void *object), lazuli_class *result);
+
+/* These are called as a lazuli_function is. The instance owns `*object` if the constructor gives LAZULI_OK. */
+typedef lazuli_status (*lazuli_constructor)(lazuli_vm vm, void *data, const lazuli_value *args, size_t count,
+                                            const lazuli_value *block, void **object);
+typedef lazuli_status (*lazuli_method)(lazuli_vm vm, void *data, lazuli_value self, void *object,
+                                       const lazuli_value *args, size_t count, const lazuli_value *block,
+                                       lazuli_value *result);
+
+/* `data` and `release` are as for lazuli_define_function. Without a constructor, only the host makes instances. */
+lazuli_status lazuli_define_constructor(lazuli_vm vm, lazuli_class owner, lazuli_constructor constructor, void *data,
+                                        void (*release)(void *data));
+lazuli_status lazuli_define_method(lazuli_vm vm, lazuli_class owner, const char *name, lazuli_method method, void *data,
+                                   void (*release)(void *data));
+lazuli_status lazuli_define_class_method(lazuli_vm vm, lazuli_class owner, const char *name, lazuli_function function,
+                                         void *data, void (*release)(void *data));
+
+/* The instance owns `object`, unless this fails. */
+lazuli_status lazuli_new_object(lazuli_vm vm, lazuli_class owner, void *object, lazuli_value *result);
+/* The pointer in an instance of the class or of a subclass. It is not released while the value's handle lasts. */
+lazuli_status lazuli_to_object(lazuli_vm vm, lazuli_class owner, lazuli_value value, void **result);
 
 /* ---- Values ---- */
 

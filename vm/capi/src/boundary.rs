@@ -11,6 +11,12 @@ use crate::errors::{Failure, Outcome, Status};
 pub struct Text(*const c_char);
 
 impl Text {
+    pub const NULL: Text = Text(std::ptr::null());
+
+    pub fn is_null(self) -> bool {
+        self.0.is_null()
+    }
+
     pub fn read(&self) -> Outcome<&str> {
         if self.0.is_null() {
             return Err(Failure::null());
@@ -33,6 +39,30 @@ impl<T> Items<T> {
             _ if self.0.is_null() => Err(Failure::null()),
             // SAFETY: the caller's promise.
             _ => Ok(unsafe { std::slice::from_raw_parts(self.0, count) }),
+        }
+    }
+}
+
+/// A pointer that is null, or to a struct that starts with its size and has grown from version to version.
+#[repr(transparent)]
+pub struct Versioned<T>(*const T);
+
+impl<T> Versioned<T> {
+    /// A copy in which the fields that the caller does not know are zero. `sizes` are those that it has had.
+    ///
+    /// # Safety
+    /// All zeros must be a value of each field, and none of `sizes` may be more than that of `T`.
+    pub unsafe fn read(&self, sizes: &[usize]) -> Result<Option<T>, Status> {
+        // SAFETY: the promise of the caller in C.
+        let Some(&size) = (unsafe { self.0.cast::<usize>().as_ref() }) else { return Ok(None) };
+        if !sizes.contains(&size) {
+            return Err(Status::INVALID);
+        }
+        let mut whole = MaybeUninit::<T>::zeroed();
+        // SAFETY: both have that many bytes, and each field is either the caller's or zero.
+        unsafe {
+            whole.as_mut_ptr().cast::<u8>().copy_from_nonoverlapping(self.0.cast(), size);
+            Ok(Some(whole.assume_init()))
         }
     }
 }

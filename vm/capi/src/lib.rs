@@ -4,10 +4,13 @@
 
 mod boundary;
 mod calls;
+mod classes;
 mod errors;
 mod functions;
 mod lifetime;
+mod reach;
 mod session;
+mod spans;
 mod values;
 
 #[global_allocator]

@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use lazuli::{Builder, Grant, Vm};
 
-use crate::boundary::Out;
+use crate::boundary::{Out, Versioned};
 use crate::errors::Status;
+use crate::reach::Reach;
 use crate::session::{self, Handle, Held, VmId, guarded, with_session};
 
 type Write = extern "C" fn(*mut c_void, c_int, *const u8, usize);
@@ -21,7 +22,12 @@ pub struct Options {
     no_jit: bool,
     write: Option<Write>,
     write_data: *mut c_void,
+    cpu_time_limit_us: u64,
+    reach: Reach,
 }
+
+/// Those that `lazuli_options` has had.
+const SIZES: [usize; 2] = [std::mem::offset_of!(Options, cpu_time_limit_us), size_of::<Options>()];
 
 /// In the order of their bits.
 const GRANTS: [Grant; 6] =
@@ -49,7 +55,7 @@ impl std::io::Write for Output {
 
 impl Options {
     fn builder(&self) -> Result<Builder, Status> {
-        if self.size != size_of::<Options>() || self.grants >> GRANTS.len() != 0 {
+        if self.grants >> GRANTS.len() != 0 {
             return Err(Status::INVALID);
         }
         let granted = GRANTS.into_iter().enumerate().filter(|(bit, _)| self.grants >> bit & 1 == 1);
@@ -63,6 +69,10 @@ impl Options {
         if self.time_limit_us > 0 {
             builder = builder.time_limit(Duration::from_micros(self.time_limit_us));
         }
+        if self.cpu_time_limit_us > 0 {
+            builder = builder.cpu_time_limit(Duration::from_micros(self.cpu_time_limit_us));
+        }
+        builder = self.reach.add_to(builder).map_err(|failure| failure.status)?;
         if let Some(write) = self.write {
             let output = |stream| Output { write, data: self.write_data, stream };
             builder = builder.stdout(output(1)).stderr(output(2));
@@ -72,9 +82,15 @@ impl Options {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn lazuli_open(options: Option<&Options>, result: Out<VmId>) -> Status {
+extern "C" fn lazuli_open(options: Versioned<Options>, result: Out<VmId>) -> Status {
     guarded(|| {
-        let vm = options.map_or(Ok(Vm::builder()), Options::builder)?.build().map_err(|_| Status::FAILED)?;
+        // SAFETY: the fields are numbers, flags, and pointers that may be null.
+        let options = unsafe { options.read(&SIZES) }?;
+        let builder = options.as_ref().map_or(Ok(Vm::builder()), Options::builder)?;
+        let vm = builder.build().map_err(|error| match error.class_name() {
+            "ArgumentError" => Status::INVALID,
+            _ => Status::FAILED,
+        })?;
         if result.is_wanted() {
             result.write(session::register(vm));
         }

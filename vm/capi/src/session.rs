@@ -7,9 +7,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use lazuli::{InterruptHandle, Script, Value, Vm};
-use parking_lot::{ReentrantMutex, RwLock};
+use parking_lot::{Mutex, ReentrantMutex, RwLock};
 
 use crate::boundary::{Items, Out};
+use crate::classes::Class;
 use crate::errors::{Failure, Outcome, Status};
 
 #[derive(Clone, Copy)]
@@ -20,7 +21,7 @@ pub struct VmId(u64);
 #[repr(C)]
 pub struct Handle {
     vm: u64,
-    id: u64,
+    pub id: u64,
 }
 
 impl Handle {
@@ -29,6 +30,10 @@ impl Handle {
     pub fn is_null(self) -> bool {
         self.id == 0
     }
+
+    pub fn vm(self) -> VmId {
+        VmId(self.vm)
+    }
 }
 
 pub enum Held {
@@ -36,6 +41,7 @@ pub enum Held {
     Value(Value, Vec<u8>),
     Script(Script),
     Scope,
+    Class(Arc<Class>),
 }
 
 impl Held {
@@ -71,6 +77,8 @@ unsafe impl Send for Session {}
 pub struct Entry {
     pub session: ReentrantMutex<Session>,
     pub interrupt: InterruptHandle,
+    /// Those of the calls of `lazuli_interruptible` that have not returned.
+    pub spans: Mutex<BTreeMap<u64, InterruptHandle>>,
 }
 
 static OPEN: RwLock<BTreeMap<u64, Arc<Entry>>> = RwLock::new(BTreeMap::new());
@@ -80,7 +88,7 @@ pub fn register(vm: Vm) -> VmId {
     let (id, interrupt) = (LAST_ID.fetch_add(1, Relaxed) + 1, vm.interrupt_handle());
     let (held, last_number, caller, last_failure) = Default::default();
     let session = Session { id, vm: Some(vm).into(), held, last_number, caller, last_failure };
-    OPEN.write().insert(id, Arc::new(Entry { session: session.into(), interrupt }));
+    OPEN.write().insert(id, Arc::new(Entry { session: session.into(), interrupt, spans: Mutex::default() }));
     VmId(id)
 }
 
@@ -137,10 +145,14 @@ impl Session {
         self.last_number.get()
     }
 
+    pub fn new_handle(&self) -> Handle {
+        Handle { vm: self.id, id: self.next_number() }
+    }
+
     fn add_for(&self, owner: u64, held: Held) -> Handle {
-        let id = self.next_number();
-        self.held.borrow_mut().insert(id, (owner, held));
-        Handle { vm: self.id, id }
+        let handle = self.new_handle();
+        self.held.borrow_mut().insert(handle.id, (owner, held));
+        handle
     }
 
     pub fn add(&self, held: Held) -> Handle {

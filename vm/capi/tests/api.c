@@ -1,9 +1,13 @@
 /* Calls every function of the C API, rightly and wrongly. */
+#define _POSIX_C_SOURCE 200809L
+#include <arpa/inet.h>
 #include <lazuli.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
 #define CHECK(condition) ((condition) ? (void)0 : (fprintf(stderr, "line %d: %s\n", __LINE__, #condition), exit(1)))
 #define OK(call) CHECK((call) == LAZULI_OK)
@@ -163,15 +167,217 @@ static void limits(void) {
     CHECK(lazuli_open(&options, &limited) == LAZULI_INVALID);
 }
 
+static bool fails_with(lazuli_vm vm, const char *source, const char *class_name) {
+    lazuli_error error;
+    if (run(vm, source) != LAZULI_EXCEPTION) return false;
+    OK(lazuli_last_error(vm, &error));
+    return strcmp(error.class_name, class_name) == 0;
+}
+
+static void options_of_each_version(void) {
+    lazuli_vm vm;
+    lazuli_options options = {.size = offsetof(lazuli_options, cpu_time_limit_us), .time_zone = "Not/Read"};
+    OK(lazuli_open(&options, &vm));
+    OK(lazuli_close(vm));
+    options.size = sizeof options;
+    CHECK(lazuli_open(&options, &vm) == LAZULI_INVALID);
+    options = (lazuli_options){.size = sizeof options + 8};
+    CHECK(lazuli_open(&options, &vm) == LAZULI_INVALID);
+
+    options = (lazuli_options){.size = sizeof options, .cpu_time_limit_us = 100000, .time_zone = "JST-9"};
+    OK(lazuli_open(&options, &vm));
+    CHECK(shows(vm, eval(vm, "Time.at(0)"), "1970-01-01 09:00:00 +0900"));
+    OK(run(vm, "sleep 0.2"));
+    CHECK(run(vm, "loop {}") == LAZULI_TIME_LIMIT);
+    OK(lazuli_set_cpu_time_limit(vm, 0));
+    OK(lazuli_close(vm));
+}
+
+static void folders(void) {
+    char path[] = "/tmp/lazuli-api-XXXXXX";
+    CHECK(mkdtemp(path));
+    lazuli_vm vm;
+    lazuli_value name;
+    lazuli_folder folder = {.path = path};
+    lazuli_options options = {.size = sizeof options, .folders = &folder, .folder_count = 1};
+    for (int round = 0; round < 2; round++) {
+        folder.is_writable = round == 1;
+        OK(lazuli_open(&options, &vm));
+        OK(lazuli_new_string(vm, path, strlen(path), &name));
+        OK(lazuli_set_global(vm, "$folder", name));
+        CHECK(shows(vm, eval(vm, "Dir.children($folder)"), "[]"));
+        CHECK(fails_with(vm, "Dir.children($folder + '/..')", "SecurityError"));
+        const char *write = "File.write($folder + '/note', 'x'); File.delete($folder + '/note')";
+        CHECK(folder.is_writable ? run(vm, write) == LAZULI_OK : fails_with(vm, write, "SecurityError"));
+        OK(lazuli_close(vm));
+    }
+    CHECK(rmdir(path) == 0 && lazuli_open(&options, &vm) == LAZULI_FAILED);
+    options.folders = NULL;
+    CHECK(lazuli_open(&options, &vm) == LAZULI_NULL);
+}
+
+static uint16_t listen_on_any_port(int server) {
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    socklen_t size = sizeof address;
+    CHECK(bind(server, (struct sockaddr *)&address, size) == 0 && listen(server, 1) == 0);
+    CHECK(getsockname(server, (struct sockaddr *)&address, &size) == 0);
+    return ntohs(address.sin_port);
+}
+
+static void hosts(void) {
+    int granted = socket(AF_INET, SOCK_STREAM, 0), other = socket(AF_INET, SOCK_STREAM, 0);
+    uint16_t port = listen_on_any_port(granted);
+    lazuli_host host = {"127.0.0.1", port, port};
+    lazuli_options options = {.size = sizeof options, .hosts = &host, .host_count = 1};
+    lazuli_vm vm;
+    char source[80];
+    OK(lazuli_open(&options, &vm));
+    sprintf(source, "require 'socket'; TCPSocket.new('127.0.0.1', %d).close", port);
+    OK(run(vm, source));
+    sprintf(source, "TCPSocket.new('127.0.0.1', %d)", listen_on_any_port(other));
+    CHECK(fails_with(vm, source, "SecurityError"));
+    OK(lazuli_close(vm));
+    CHECK(close(granted) == 0 && close(other) == 0);
+}
+
+static lazuli_status load(void *data, const char *name, const char **source) {
+    if (!strcmp(name, "lib/tax")) *source = data;
+    if (!strcmp(name, "garbled")) *source = "\xff";
+    return strcmp(name, "broken") ? LAZULI_OK : LAZULI_FAILED;
+}
+
+static void loader(void) {
+    lazuli_options options = {.size = sizeof options, .load = load, .load_data = "RATE = 20"};
+    lazuli_vm vm;
+    OK(lazuli_open(&options, &vm));
+    CHECK(shows(vm, eval(vm, "require 'lib/tax'; require 'json'; [RATE].to_json"), "\"[20]\""));
+    CHECK(fails_with(vm, "require 'missing'", "LoadError"));
+    CHECK(run(vm, "require 'broken'") == LAZULI_EXCEPTION && run(vm, "require 'garbled'") == LAZULI_EXCEPTION);
+    OK(lazuli_close(vm));
+}
+
+static void *interrupt_span(void *data) {
+    OK(lazuli_interrupt_span(*(lazuli_span *)data));
+    return NULL;
+}
+
+static lazuli_status sleep_in_span(lazuli_vm vm, void *data, lazuli_span span) {
+    *(lazuli_span *)data = span;
+    CHECK(lazuli_close(vm) == LAZULI_BUSY);
+    CHECK(pthread_create(&interrupter, NULL, interrupt_span, data) == 0);
+    CHECK(run(vm, "sleep") == LAZULI_INTERRUPTED);
+    CHECK(pthread_join(interrupter, NULL) == 0);
+    return run(vm, "1");
+}
+
+static void spans(lazuli_vm vm) {
+    lazuli_span span = {0};
+    CHECK(lazuli_interrupt_span(span) == LAZULI_NULL && lazuli_interruptible(vm, NULL, NULL) == LAZULI_NULL);
+    CHECK(lazuli_interruptible(vm, sleep_in_span, &span) == LAZULI_INTERRUPTED);
+    CHECK(lazuli_interrupt_span(span) == LAZULI_STALE);
+    OK(run(vm, "1"));
+}
+
+static lazuli_class counter_class;
+static int live_counters;
+
+static int64_t *make_counter(int64_t start) {
+    int64_t *counter = malloc(sizeof *counter);
+    CHECK(counter);
+    *counter = start;
+    live_counters++;
+    return counter;
+}
+
+static void free_counter(void *object) {
+    live_counters--;
+    free(object);
+}
+
+/* A counter claims as many bytes as it has counted. */
+static size_t counter_bytes(const void *object) { return (size_t)*(const int64_t *)object; }
+
+static lazuli_status counter_new(lazuli_vm vm, void *data, const lazuli_value *args, size_t count,
+                                 const lazuli_value *block, void **object) {
+    int64_t start = 0;
+    ++*(int *)data;
+    if (block) return lazuli_raise(vm, "ArgumentError", "a block");
+    lazuli_status status = count ? lazuli_to_int(vm, args[0], &start) : LAZULI_OK;
+    if (status == LAZULI_OK) *object = make_counter(start);
+    return status;
+}
+
+static lazuli_status counter_dozen(lazuli_vm vm, void *data, const lazuli_value *args, size_t count,
+                                   const lazuli_value *block, lazuli_value *result) {
+    CHECK(!data && args && !count && !block);
+    return lazuli_new_object(vm, counter_class, make_counter(12), result);
+}
+
+/* Adds other counters and gives itself, or with none gives its count. */
+static lazuli_status counter_add(lazuli_vm vm, void *data, lazuli_value self, void *object, const lazuli_value *args,
+                                 size_t count, const lazuli_value *block, lazuli_value *result) {
+    CHECK(!data && !block);
+    if (!count) return lazuli_new_int(vm, *(int64_t *)object, result);
+    for (size_t index = 0; index < count; index++) {
+        void *other;
+        lazuli_status status = lazuli_to_object(vm, counter_class, args[index], &other);
+        if (status != LAZULI_OK) return status;
+        *(int64_t *)object += *(int64_t *)other;
+    }
+    *result = self;
+    return LAZULI_OK;
+}
+
+static void host_classes(void) {
+    lazuli_options options = {.size = sizeof options, .memory_limit = 16 << 20};
+    lazuli_vm vm;
+    lazuli_class token_class, none = {0};
+    lazuli_value token;
+    void *object;
+    int constructions = 0;
+    OK(lazuli_open(&options, &vm));
+    OK(lazuli_define_class(vm, "Counter", free_counter, counter_bytes, &counter_class));
+    OK(lazuli_define_constructor(vm, counter_class, counter_new, &constructions, negate));
+    OK(lazuli_define_class_method(vm, counter_class, "dozen", counter_dozen, NULL, NULL));
+    OK(lazuli_define_method(vm, counter_class, "add", counter_add, NULL, NULL));
+    CHECK(shows(vm, eval(vm, "Counter.new(30).add(Counter.dozen, Counter.new).add"), "42"));
+    OK(run(vm, "class Twice < Counter; def initialize(of:) = super(2 * of); end; class Lazy < Counter; def initialize; end; end"));
+    CHECK(shows(vm, eval(vm, "[Twice.new(of: 4).add, Counter.dozen.add(Twice.new(of: 1)).add]"), "[8, 14]"));
+    CHECK(fails_with(vm, "Counter.new('x')", "TypeError") && fails_with(vm, "Counter.new {}", "ArgumentError"));
+    CHECK(fails_with(vm, "Lazy.new.add", "TypeError") && fails_with(vm, "Counter.dozen.dup", "TypeError"));
+    CHECK(fails_with(vm, "Counter.dozen.send(:initialize)", "TypeError"));
+
+    OK(lazuli_define_class(vm, "App::Token", NULL, NULL, &token_class));
+    OK(lazuli_new_object(vm, token_class, &options, &token));
+    OK(lazuli_set_global(vm, "$token", token));
+    CHECK(lazuli_to_object(vm, token_class, token, &object) == LAZULI_OK && object == &options);
+    CHECK(fails_with(vm, "Counter.dozen.add($token)", "TypeError") && fails_with(vm, "Counter.dozen.add(1)", "TypeError"));
+    CHECK(fails_with(vm, "App::Token.new", "TypeError"));
+    CHECK(lazuli_new_object(vm, none, NULL, NULL) == LAZULI_NULL);
+    CHECK(lazuli_define_class(vm, "lower", NULL, NULL, NULL) == LAZULI_EXCEPTION);
+
+    OK(run(vm, "100.times { Counter.new(1 << 20) }"));
+    CHECK(constructions == 107 && live_counters < 50);
+    CHECK(run(vm, "Array.new(100) { Counter.new(1 << 20) }") == LAZULI_MEMORY_LIMIT);
+    OK(lazuli_close(vm));
+    CHECK(live_counters == 0 && constructions < 0);
+}
+
 int main(void) {
     lazuli_vm vm;
     OK(lazuli_open(NULL, &vm));
     values_and_calls(vm);
     errors(vm);
     bad_handles(vm);
+    spans(vm);
     OK(lazuli_close(vm));
     host_functions();
+    host_classes();
     limits();
+    options_of_each_version();
+    folders();
+    hosts();
+    loader();
     puts("passed");
     return 0;
 }

@@ -235,6 +235,38 @@ impl Vm {
         self.class_for::<T>().map(|class| self.wrap(class.value()))
     }
 
+    /// Moves `data` into an instance of `class`, which is the class for `T` or a subclass. No `initialize` runs.
+    ///
+    /// ```
+    /// use lazuli::{ClassBuilder, HostClass};
+    ///
+    /// struct Shape(u32);
+    ///
+    /// impl HostClass for Shape {
+    ///     const NAME: &'static str = "Shape";
+    ///
+    ///     fn define(class: &mut ClassBuilder<Self>) {
+    ///         class.method("corners", |_, this, ()| Ok(this.0));
+    ///     }
+    /// }
+    ///
+    /// # let vm = lazuli::Vm::new()?;
+    /// vm.define_class::<Shape>()?;
+    /// let class = vm.eval("Class.new(Shape) { def degrees = (corners - 2) * 180 }")?;
+    /// assert_eq!(vm.call::<u32>(vm.create_object(&class, Shape(4))?, "degrees", ())?, 360);
+    /// assert!(vm.create_object(&vm.constant("String")?, Shape(4)).is_err());
+    /// # Ok::<(), lazuli::Error>(())
+    /// ```
+    pub fn create_object<T: HostClass>(&self, class: &Value, data: T) -> Result<Value> {
+        let base = self.class_for::<T>()?;
+        let is_subclass = |class: &Class| !class.is_singleton() && class.inherits(base);
+        let Some(class) = self.raw(class)?.downcast().filter(is_subclass) else {
+            return Err(Error::new("TypeError", format!("the class does not descend from {}", T::NAME)));
+        };
+        let object = self.cx().new_native(class, HostObject::vacant());
+        self.fill(object, data, Tenure::Scoped).map(|()| self.wrap(object.value()))
+    }
+
     /// Reads the `T` in a host object. See [`HostClass`] for an example.
     pub fn with<T: HostClass, R>(&self, object: &Value, read: impl FnOnce(&T) -> R) -> Result<R> {
         let (object, _root) = self.pinned_instance::<T>(object)?;
