@@ -1,24 +1,28 @@
 //! What embedding costs. Name the parts to run, or none for all:
 //!
 //! ```sh
-//! cargo bench -p lazuli-bench --features mlua --bench embedding -- calls async tenants start memory churn threads deadlines
+//! cargo bench -p lazuli-bench --features mlua --bench embedding -- calls async tenants start warm crowd
 //! ```
+
+#[path = "embedding/futures.rs"]
+mod futures;
+#[path = "embedding/warm.rs"]
+mod warm;
 
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 use lazuli::{Block, ErrorKind, JitOptions, Result, Value, Vm};
 
-#[path = "embedding/futures.rs"]
-mod futures;
-
 type Part = fn() -> Result<()>;
 
-const PARTS: [(&str, Part); 8] = [
+const PARTS: &[(&str, Part)] = &[
     ("calls", calls),
     ("async", futures::calls),
     ("tenants", futures::tenants),
     ("start", start),
+    ("warm", warm::warm),
+    ("crowd", warm::crowd),
     ("churn", churn),
     ("memory", memory),
     ("threads", threads),

@@ -254,6 +254,11 @@ impl Heap {
         }
     }
 
+    /// Gives all free blocks back to the OS, also those that the heap expects to use again.
+    pub fn release_idle(&self) {
+        self.allocator.borrow_mut().space.trim(0);
+    }
+
     /// Whether a collection is due.
     pub fn wants_collection(&self) -> bool {
         self.policy.borrow().is_due()

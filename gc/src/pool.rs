@@ -1,4 +1,4 @@
-//! The process's helper threads, started when a mark first wants them.
+//! The process's helper threads, started when a mark wants them, and ended once they have long been idle.
 //!
 //! One mark at a time holds the [`Claim`] on the pool; another heap that wants it meanwhile goes on alone. `fork`
 //! takes the claim too, so a child never inherits a helper in mid-work. The child abandons the pool, whose threads
@@ -13,9 +13,11 @@ use std::ptr::null_mut;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 /// Marking is bound by memory long before it runs out of cores.
 const MAX_DEFAULT_THREADS: usize = 8;
+const IDLE_TIME: Duration = Duration::from_secs(2);
 
 static CLAIMED: AtomicBool = AtomicBool::new(false);
 /// Null or leaked. Used only under the claim.
@@ -126,8 +128,13 @@ impl Pool {
                 state.panic = state.panic.take().or(panic);
                 state.running -= 1;
                 self.is_quiet.notify_one();
-            } else {
-                state = self.has_job.wait(state).unwrap_or_else(PoisonError::into_inner);
+                continue;
+            }
+            let waited;
+            (state, waited) = self.has_job.wait_timeout(state, IDLE_TIME).unwrap_or_else(PoisonError::into_inner);
+            if waited.timed_out() && state.job.is_none() {
+                state.threads -= 1;
+                return;
             }
         }
     }

@@ -32,6 +32,9 @@ pub trait Extension: Trace + Any {
 
     /// Runs after marking, to clear weak references. It must not allocate cells or run Ruby.
     fn forget_dead(&self, _survivors: &Survivors) {}
+
+    /// Frees what it keeps only to be faster, since the VM is going to be idle.
+    fn release_memory(&self) {}
 }
 
 /// What the core library plugs into the interpreter.
@@ -158,7 +161,7 @@ pub struct Cx {
     /// Why `method_missing` was last called.
     pub missing: Missing,
     pub(crate) is_showing_frozen: bool,
-    pub(crate) compilations: i64,
+    pub(crate) compilations: Cell<i64>,
     /// The frame in which the running fiber's block was written, and the `$~` and `$_` that the fiber has in its place.
     pub fiber_specials: Option<(Frame, Gc<Specials>)>,
     pub(crate) hasher: foldhash::fast::RandomState,
@@ -210,7 +213,7 @@ impl Cx {
             is_booting: true,
             missing: Missing::Undefined,
             is_showing_frozen: false,
-            compilations: 0,
+            compilations: Cell::new(0),
             fiber_specials: None,
             hasher: Default::default(),
             symbols: Symbols::default(),

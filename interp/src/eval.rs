@@ -9,6 +9,7 @@ use crate::compile::{self, Options};
 use crate::coverage::Coverage;
 use crate::frame::{Callee, EvalScope, Frame};
 use crate::heap::accessors;
+use crate::precompiled::Exchange;
 use crate::{Core, Cx, Gc, Kind, Native, Result, Sym, Trace, Value};
 
 /// A place to evaluate code in. Variables that such code adds hang off it as further frames.
@@ -108,27 +109,16 @@ impl Cx {
     pub fn compile(&mut self, text: &[u8], options: Options) -> Result<compile::Compiled> {
         let frozen_string_literal = options.frozen_string_literal.or(self.frozen_string_literal);
         let host_limits = self.host_limits().filter(|_| !options.is_builtin);
-        if host_limits.is_some() {
-            self.check_room_to_parse(text)?;
-        }
-        self.compilations += 1;
-        let (stack_limit, serial, check_regexp) = (self.stack.limit, self.compilations, self.hooks.check_regexp);
+        self.compilations.update(|count| count + 1);
+        let (stack_limit, serial, check_regexp) = (self.stack.limit, self.compilations.get(), self.hooks.check_regexp);
         let measured = options.coverage.is_none().then(|| self.state::<Coverage>().plan(&options)).flatten();
         let coverage = options.coverage.or(measured);
         let options =
             Options { stack_limit, serial, frozen_string_literal, check_regexp, coverage, host_limits, ..options };
-        let outcome = compile::compile_with_room(text, &options);
-        if options.host_limits.is_some() {
-            self.check_pace()?;
-        }
-        let mut compiled = outcome.map_err(|error| {
-            let path = self.string(options.path).value();
-            self.error_with(
-                if error.is_encoding { Core::ArgumentError } else { Core::SyntaxError },
-                error.message,
-                &[("path", path)],
-            )
-        })?;
+        let mut compiled = match self.state::<Exchange>().take(text, &options) {
+            Some(compiled) => compiled,
+            None => self.compile_anew(text, &options)?,
+        };
         if measured.is_some() {
             self.state::<Coverage>().add(text, &options, std::mem::take(&mut compiled.sites));
         }
@@ -143,6 +133,26 @@ impl Cx {
         {
             self.warn_text(&format!("{}:{}: warning: {}\n", options.path, warning.line, warning.message))?;
         }
+        Ok(compiled)
+    }
+
+    fn compile_anew(&mut self, text: &[u8], options: &Options) -> Result<compile::Compiled> {
+        if options.host_limits.is_some() {
+            self.check_room_to_parse(text)?;
+        }
+        let outcome = compile::compile_with_room(text, options);
+        if options.host_limits.is_some() {
+            self.check_pace()?;
+        }
+        let compiled = outcome.map_err(|error| {
+            let path = self.string(options.path).value();
+            self.error_with(
+                if error.is_encoding { Core::ArgumentError } else { Core::SyntaxError },
+                error.message,
+                &[("path", path)],
+            )
+        })?;
+        self.state::<Exchange>().record(text, options, &compiled);
         Ok(compiled)
     }
 

@@ -86,6 +86,11 @@ impl Jit {
         jit.stats.counters.all()
     }
 
+    /// Unmaps the arenas whose code has all been collected.
+    pub fn release_memory(&self) {
+        self.backend.borrow_mut().release_memory();
+    }
+
     pub fn reset_counters(&self) {
         self.stats.reset();
         self.lazy_frames.checks.set(0);

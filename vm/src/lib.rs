@@ -17,6 +17,7 @@
 //! | To | See |
 //! |---|---|
 //! | make a VM, with its limits and grants | [`Builder`] |
+//! | start many VMs with the same libraries and scripts | [`Template`] |
 //! | run Ruby, and call it | [`Vm`], [`IntoArgs`] |
 //! | pass data | [`IntoRuby`], [`FromRuby`], [`Value`], and `Serde` with the feature `serde` |
 //! | let Ruby call Rust | [`Vm::define_function`], [`FromArgs`], [`HostClass`] |
@@ -47,6 +48,7 @@ mod scope;
 #[cfg(feature = "serde")]
 mod serde;
 mod stats;
+mod template;
 mod value;
 mod vm;
 mod watchdog;
@@ -65,5 +67,6 @@ pub use scope::Scope;
 #[cfg(feature = "serde")]
 pub use serde::Serde;
 pub use stats::GcStats;
+pub use template::Template;
 pub use value::{Tracer, Value};
 pub use vm::Vm;

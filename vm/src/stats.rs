@@ -55,6 +55,28 @@ impl Vm {
         Ok(())
     }
 
+    /// Collects as [`Vm::collect_garbage`] does, and gives the system back what the VM keeps only to be faster: the free
+    /// part of its heap, its spare stacks and the caches of its regexps. It is for a VM that is going to be idle.
+    ///
+    /// ```
+    /// # let vm = lazuli::Vm::new()?;
+    /// vm.eval::<()>("200_000.times.map { it.to_s }.size")?;
+    /// vm.release_memory()?;
+    /// assert!(vm.gc_stats().heap_bytes < 2 << 20);
+    /// # Ok::<(), lazuli::Error>(())
+    /// ```
+    pub fn release_memory(&self) -> Result<()> {
+        self.enter(|cx| {
+            cx.release_memory();
+            if let Some(jit) = lazuli_jit::Jit::of(cx) {
+                jit.release_memory();
+            }
+            Ok(())
+        })?;
+        self.state().objects.drop_dead();
+        Ok(())
+    }
+
     /// The JIT's counters, by the names that `vm --jit-stats` prints. Those of calls need [`JitOptions::stats`].
     ///
     /// [`JitOptions::stats`]: crate::JitOptions::stats

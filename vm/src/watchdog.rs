@@ -1,4 +1,5 @@
-//! One thread for the whole process, started on demand, which sleeps until the earliest deadline.
+//! One thread for the whole process, started on demand, which sleeps until the earliest deadline. It ends once there
+//! has long been none.
 //!
 //! A VM wakes it only for a deadline before that one, so that a stream of short calls takes no lock that VMs share.
 
@@ -12,6 +13,7 @@ use parking_lot::{Condvar, Mutex};
 
 /// A call that waits with next to no CPU time left is looked at no more often.
 const LEAST_CPU_STEP: Duration = Duration::from_millis(1);
+const IDLE_TIME: Duration = Duration::from_secs(2);
 
 /// The CPU time at which a thread's call is over.
 #[derive(Clone, Copy)]
@@ -73,9 +75,11 @@ impl Alarm {
 
     pub(crate) fn set(&self, deadlines: Deadlines) {
         *self.deadlines.lock() = deadlines;
-        if deadlines.next_look().is_some_and(|it| WATCHDOG.nanoseconds(it) < WATCHDOG.next_look.load(SeqCst)) {
-            let _alarms = WATCHDOG.alarms.lock();
-            WATCHDOG.woken.notify_one();
+        let is_earliest =
+            deadlines.next_look().is_some_and(|it| WATCHDOG.nanoseconds(it) < WATCHDOG.next_look.load(SeqCst));
+        // A call that nothing can watch must not run.
+        if is_earliest && WATCHDOG.wake().is_err() {
+            self.interrupter.request_halt(Request::Time);
         }
     }
 
@@ -95,9 +99,14 @@ impl Alarm {
     }
 }
 
+#[derive(Default)]
+struct Watched {
+    alarms: Vec<Weak<Alarm>>,
+    has_thread: bool,
+}
+
 struct Watchdog {
-    /// None until the thread has started.
-    alarms: Mutex<Option<Vec<Weak<Alarm>>>>,
+    watched: Mutex<Watched>,
     woken: Condvar,
     epoch: Instant,
     /// When it will look again, in nanoseconds since `epoch`.
@@ -105,7 +114,7 @@ struct Watchdog {
 }
 
 static WATCHDOG: LazyLock<Watchdog> = LazyLock::new(|| Watchdog {
-    alarms: Mutex::new(None),
+    watched: Mutex::default(),
     woken: Condvar::new(),
     epoch: Instant::now(),
     next_look: AtomicU64::new(u64::MAX),
@@ -116,12 +125,21 @@ impl Watchdog {
         time.saturating_duration_since(self.epoch).as_nanos().try_into().unwrap_or(u64::MAX)
     }
 
-    fn watch(&'static self, interrupter: &Interrupter) -> std::io::Result<Arc<Alarm>> {
-        let mut alarms = self.alarms.lock();
-        if alarms.is_none() {
+    fn wake(&'static self) -> std::io::Result<()> {
+        let mut watched = self.watched.lock();
+        if !watched.has_thread {
             std::thread::Builder::new().name("lazuli-deadline".into()).stack_size(128 << 10).spawn(|| self.serve())?;
+            watched.has_thread = true;
         }
-        let alarms = alarms.get_or_insert_default();
+        self.woken.notify_one();
+        Ok(())
+    }
+
+    fn watch(&'static self, interrupter: &Interrupter) -> std::io::Result<Arc<Alarm>> {
+        if !self.watched.lock().has_thread {
+            self.wake()?;
+        }
+        let alarms = &mut self.watched.lock().alarms;
         if alarms.len() == alarms.capacity() {
             alarms.retain(|it| it.strong_count() > 0);
         }
@@ -131,18 +149,21 @@ impl Watchdog {
     }
 
     fn serve(&self) {
-        let mut alarms = self.alarms.lock();
+        let (mut watched, mut has_been_idle) = (self.watched.lock(), false);
         loop {
             // From here on, a VM that sets a deadline waits for the lock and wakes this thread again.
             self.next_look.store(u64::MAX, SeqCst);
-            let pending = alarms.iter().flatten().filter_map(Weak::upgrade).filter_map(|alarm| alarm.look());
+            let pending = watched.alarms.iter().filter_map(Weak::upgrade).filter_map(|alarm| alarm.look());
             match pending.min() {
                 Some(earliest) => {
                     self.next_look.store(self.nanoseconds(earliest), SeqCst);
-                    self.woken.wait_until(&mut alarms, earliest);
+                    self.woken.wait_until(&mut watched, earliest);
+                    has_been_idle = false;
                 }
-                None => self.woken.wait(&mut alarms),
+                None if has_been_idle => break,
+                None => has_been_idle = self.woken.wait_for(&mut watched, IDLE_TIME).timed_out(),
             }
         }
+        watched.has_thread = false;
     }
 }

@@ -65,7 +65,14 @@ pub struct Scheduler {
     pub abandoned: context::Abandoned,
 }
 
-impl Extension for Scheduler {}
+impl Extension for Scheduler {
+    fn release_memory(&self) {
+        self.stacks.clear();
+        if let Some(timer) = self.timer.take() {
+            timer.ring_early();
+        }
+    }
+}
 
 impl Scheduler {
     #[inline]

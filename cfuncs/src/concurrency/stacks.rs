@@ -78,6 +78,10 @@ impl Pool {
         let found = free.iter().rposition(|it| it.len == len).map(|at| free.swap_remove(at));
         Ok(PooledStack { mapping: Some(found.map_or_else(|| Mapping::new(len), Ok)?), pool: self.clone(), most_pooled })
     }
+
+    pub fn clear(&self) {
+        self.0.take();
+    }
 }
 
 pub struct PooledStack {

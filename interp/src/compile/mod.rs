@@ -78,6 +78,7 @@ impl<'a> Options<'a> {
     }
 }
 
+#[derive(Clone)]
 pub struct Compiled {
     pub body: Arc<Body>,
     pub warnings: Vec<Warning>,
@@ -88,6 +89,7 @@ pub struct Compiled {
     pub sites: Vec<Site>,
 }
 
+#[derive(Clone)]
 pub struct Warning {
     pub line: i32,
     pub message: String,

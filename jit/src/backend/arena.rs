@@ -1,4 +1,4 @@
-//! One VM's machine code: densely packed, freed per function, and never writable and executable at once.
+//! One mapping of a VM's machine code: densely packed, freed per function, and never writable and executable at once.
 //!
 //! Only the VM's own thread writes here, so no code runs while its page is writable.
 
@@ -28,7 +28,7 @@ pub struct Region {
 
 impl Region {
     pub fn address(&self) -> usize {
-        self.arena.borrow().range().0 + self.start
+        self.arena.borrow().memory.as_ptr() as usize + self.start
     }
 }
 
@@ -46,9 +46,12 @@ impl Arena {
         Some(Rc::new(RefCell::new(arena)))
     }
 
-    /// Its first address, and the one past its last.
-    pub fn range(&self) -> (usize, usize) {
-        (self.memory.as_ptr() as usize, self.memory.as_ptr() as usize + self.memory.len())
+    pub fn capacity(&self) -> usize {
+        self.memory.len()
+    }
+
+    pub fn has_room_for(&self, len: usize) -> bool {
+        self.by_length.last().is_some_and(|&(longest, _)| longest >= len)
     }
 
     fn add_run(&mut self, start: usize, len: usize) {

@@ -42,10 +42,14 @@ extern "C" fn ceil(number: f64) -> f64 {
     number.ceil()
 }
 
+/// The most bytes that it takes once it is linked.
+pub fn linked_size(code: &MachineCode) -> usize {
+    code.bytes.len() + VENEER_BYTES * code.relocations.len()
+}
+
 /// None if there is no room. Under `perf record`, the linker publishes the name.
 pub fn install(arena: &Rc<RefCell<Arena>>, code: &MachineCode, name: &str) -> Option<Region> {
-    let len = code.bytes.len() + VENEER_BYTES * code.relocations.len();
-    Arena::fill(arena, len, |memory| {
+    Arena::fill(arena, linked_size(code), |memory| {
         let mut builder = JITBuilder::with_isa(code.target.clone(), default_libcall_names());
         builder.symbols([("floor", floor as *const u8), ("ceil", ceil as *const u8)]);
         builder.memory_provider(Box::new(OneRegion { address: memory.as_mut_ptr() as usize, len: memory.len() }));

@@ -1,18 +1,17 @@
-//! The compiler's threads, Cranelift, and the arena that the VM's own thread installs machine code in.
+//! The compiler's threads, Cranelift, and the arenas that the VM's own thread installs machine code in.
 
 mod arena;
+mod code_memory;
 mod compiler;
 mod install;
 mod job;
 mod pool;
 
-use std::cell::RefCell;
-use std::rc::Rc;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use arena::Arena;
 pub use arena::Region;
+use code_memory::CodeMemory;
 pub use compiler::{Compiled, MachineCode};
 pub use job::{Ending, Line, Message, Work};
 use job::{Job, Mailbox};
@@ -39,8 +38,7 @@ struct Connection {
 pub struct Backend {
     interrupter: Interrupter,
     threads: usize,
-    capacity: usize,
-    arena: Option<Rc<RefCell<Arena>>>,
+    memory: CodeMemory,
     connection: Option<Connection>,
     /// The jobs that have not ended, each with its heat.
     pending: FxHashMap<Ticket, (Arc<Job>, u32)>,
@@ -54,8 +52,7 @@ impl Backend {
         Backend {
             interrupter,
             threads: config.threads.clamp(1, Config::MAX_THREADS),
-            capacity: config.mem_size.min(Config::MAX_MEM_SIZE),
-            arena: None,
+            memory: CodeMemory::new(config.mem_size.min(Config::MAX_MEM_SIZE)),
             connection: None,
             pending: FxHashMap::default(),
             lost: Vec::new(),
@@ -145,11 +142,14 @@ impl Backend {
 
     /// None if there is no room.
     pub fn install(&mut self, code: &MachineCode, name: &str) -> Option<Region> {
-        self.arena = self.arena.take().or_else(|| Arena::new(self.capacity));
-        install::install(self.arena.as_ref()?, code, name)
+        install::install(self.memory.arena_for(install::linked_size(code))?, code, name)
+    }
+
+    pub fn release_memory(&mut self) {
+        self.memory.unmap_unused();
     }
 
     pub fn code_size(&self) -> usize {
-        self.arena.as_ref().map_or(0, |arena| arena.borrow().used)
+        self.memory.used()
     }
 }

@@ -208,6 +208,24 @@ lazuli_status lazuli_scope_end(lazuli_vm vm, lazuli_scope scope);
 lazuli_status lazuli_keep(lazuli_vm vm, lazuli_value value, lazuli_value *result);
 lazuli_status lazuli_release(lazuli_vm vm, lazuli_value value);
 
+/* ---- Many VMs ---- */
+
+/* Sources that many VMs run, compiled once. It belongs to no VM, and any number of threads may use it at once. */
+typedef struct { uint64_t id; } lazuli_template;
+/* `name` is the file that backtraces show. This struct will not grow. */
+typedef struct { const char *source, *name; } lazuli_source;
+
+/* Runs the sources in order, and makes a template of them and of all that they have required. Use a new VM, since a
+ * library that is loaded already is not compiled again. `sources` may be null if `count` is zero. */
+lazuli_status lazuli_prepare(lazuli_vm vm, const lazuli_source *sources, size_t count, lazuli_template *result);
+/* Runs a template's sources without compiling them, under this VM's limits and grants. The VMs share no state. Define the
+ * host functions that the sources call first. */
+lazuli_status lazuli_warm_up(lazuli_vm vm, lazuli_template prepared);
+/* The VMs that it has warmed up go on working. */
+lazuli_status lazuli_release_template(lazuli_template prepared);
+/* Collects garbage, and gives the system back what the VM keeps only to be faster. It is for one that will be idle. */
+lazuli_status lazuli_release_memory(lazuli_vm vm);
+
 /* ---- Errors ---- */
 
 /* The texts last until the VM's next failure, or until it runs Ruby again. This struct will not grow. */

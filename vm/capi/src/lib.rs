@@ -11,6 +11,7 @@ mod lifetime;
 mod reach;
 mod session;
 mod spans;
+mod templates;
 mod values;
 
 #[global_allocator]

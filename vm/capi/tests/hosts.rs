@@ -10,8 +10,9 @@ fn output_of(command: &mut Command) -> String {
 }
 
 fn build_and_run(source: &str, library: &str) -> String {
-    let (root, host) = (Path::new(env!("CARGO_MANIFEST_DIR")), Path::new(env!("CARGO_TARGET_TMPDIR")).join(library));
-    let (host, libraries) = (host.with_added_extension("host"), std::env::current_exe().unwrap().with_file_name(""));
+    let (root, name) = (Path::new(env!("CARGO_MANIFEST_DIR")), Path::new(source).file_name().unwrap());
+    let host = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name).with_extension("host");
+    let libraries = std::env::current_exe().unwrap().with_file_name("");
     let mut compile = Command::new(std::env::var_os("CC").unwrap_or("cc".into()));
     compile.args(["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror", "-I"]).arg(root.join("include"));
     compile.arg(root.join(source)).arg(libraries.join(library)).args(["-pthread", "-lm", "-ldl", "-o"]).arg(&host);
@@ -32,4 +33,9 @@ fn every_function_works_from_the_shared_library() {
 fn the_example_runs_with_the_static_library() {
     let expected = "21.5 C is 70.7 F\nno such sensor (ArgumentError)\ntime limit exceeded (Interrupt)\n";
     assert_eq!(build_and_run("../../examples/host.c", "liblazuli_c.a"), expected);
+}
+
+#[test]
+fn vms_start_from_a_template() {
+    assert_eq!(build_and_run("tests/templates.c", &format!("liblazuli_c{}", std::env::consts::DLL_SUFFIX)), "passed\n");
 }

@@ -5,6 +5,7 @@ mod endings;
 mod futures;
 mod grants;
 mod host;
+mod idle;
 mod lifetime;
 mod limits;
 mod profiles;
@@ -12,6 +13,7 @@ mod sandbox;
 mod scopes;
 #[cfg(feature = "serde")]
 mod serde;
+mod templates;
 
 use std::sync::{Arc, Mutex};
 

@@ -95,7 +95,13 @@ struct Regexps {
     timeout_error: Cell<Option<Class>>,
 }
 
-impl Extension for Regexps {}
+impl Extension for Regexps {
+    fn release_memory(&self) {
+        self.matcher.take();
+        self.recent.take();
+        self.newest.take();
+    }
+}
 
 pub fn define(cx: &mut Cx) {
     let allocate = |cx: &mut Cx, class| Ok(cx.new_native(class, Regexp::default()).value());
