@@ -40,8 +40,10 @@ pub(super) fn method_for_caller(cx: &Cx, receiver: Value, name: Sym) -> Option<M
 fn announce(cx: &Cx, refinement: Refinement) {
     let mut paths = cx.fast_paths.get();
     let reaches = |class| cx.core(class).inherits(refinement.target);
+    let mut is_compiled = false;
     for name in cx.methods_of(refinement.module).keys() {
         cx.method_changed(name);
+        is_compiled |= cx.is_compiled_call(name);
         if name <= sym::NOT {
             paths = FastPaths {
                 integer: paths.integer & u64::from(!reaches(Core::Integer)),
@@ -52,8 +54,10 @@ fn announce(cx: &Cx, refinement: Refinement) {
             };
         }
     }
-    cx.fast_paths.set(paths);
-    cx.announce(Change::Everything);
+    // Libraries refine as they load, mostly names that no compiled code calls.
+    if cx.fast_paths.replace(paths) != paths || is_compiled {
+        cx.announce(Change::Everything);
+    }
 }
 
 fn extended(cx: &Cx, scope: Gc<Scope>, added: &[Refinement]) -> Gc<Scope> {

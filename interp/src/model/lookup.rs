@@ -56,7 +56,7 @@ impl MethodCache {
 }
 
 /// Which classes still have all their builtin operators. Without one, the interpreter makes ordinary calls.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct FastPaths {
     /// One or zero, to be combined with the tags of both operands.
     pub integer: u64,

@@ -175,10 +175,15 @@ impl Cx {
         if frame_use > known.get() {
             known.set(frame_use);
             // Libraries give `send` other names as they load, long before any code that calls those is hot.
-            if self.symbols.entry(name).is_compiled_call.get() {
+            if self.is_compiled_call(name) {
                 self.announce(Change::Everything);
             }
         }
+    }
+
+    /// Whether the JIT has ever compiled a call of this name.
+    pub fn is_compiled_call(&self, name: Sym) -> bool {
+        self.symbols.entry(name).is_compiled_call.get()
     }
 
     /// `frame_use_of`, for a call that is being compiled. The code is dropped if the answer changes.
