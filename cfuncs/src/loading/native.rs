@@ -10,6 +10,7 @@ use lazuli_interp::{Cx, Extension, Result, Trace};
 use crate::system::host::{self, Grant};
 
 /// The version of the binary interface. It changes whenever an extension has to be built again.
+/// `Gem.extension_api_version` must change with it, or RubyGems takes the old builds for good ones.
 const ABI_VERSION: u32 = 1;
 
 /// Opens the extension at a path, and runs its `Init_` function.

@@ -1,9 +1,6 @@
 module Gem
   # Which extensions Lazuli builds, and which engine has built one. CRuby and Lazuli share a gem's own files.
   module Builds
-    # Gems that use Ruby code where their extension is missing.
-    OPTIONAL = %w[racc].freeze
-
     class << self
       # What Bundler asks of a gem that only CRuby has built: nothing, that it is `:buildable`, or that it is `:built`.
       attr_accessor :demand
@@ -13,8 +10,6 @@ module Gem
         _, precedence = Locator.built_in(spec.name)
         precedence && precedence != :fallback && File.basename(spec.full_gem_path) == spec.full_name
       end
-
-      def needed?(spec) = !built_in?(spec) && !OPTIONAL.include?(spec.name)
 
       def built_for_other?(spec)
         folder = File.dirname(spec.gem_build_complete_path)

@@ -46,7 +46,7 @@ module Gem
 
   # A gem that only CRuby has built runs as far as it can, and the LoadError for its extension says what to do.
   module UnbuiltGems
-    def missing_extensions? = super && Builds.needed?(self)
+    def missing_extensions? = super && !Builds.built_in?(self)
     def ignored? = missing_extensions? && (!Builds.built_for_other?(self) || Builds.other_version_built?(self))
     def contains_requirable_file?(file) = !(ignored? && Builds.built_for_other?(self)) && super
   end

@@ -3,7 +3,7 @@ return unless defined?(Bundler::StubSpecification)
 module Bundler
   # A gem that only CRuby has built counts as installed. `bundle install` builds it where it is, if it can.
   module UnbuiltGems
-    def missing_extensions? = super && Gem::Builds.needed?(self)
+    def missing_extensions? = super && !Gem::Builds.built_in?(self)
 
     def ignored?
       return super unless missing_extensions? && Gem::Builds.built_for_other?(self)
