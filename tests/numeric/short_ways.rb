@@ -28,3 +28,7 @@ p(zones.map do |zone|
 rescue ArgumentError => e
   e.message[0, 10]
 end)
+
+# A compensated sum that overflows, and the sign of a zero one.
+lists = [[], [-0.0], [1e308, 1e308], [1e308, 1e308, -1e308, 1.0, 2.0], [Float::INFINITY, 1.0], [-0.0] * 6]
+lists.each { |list| p [list.sum, list.sum(-0.0), list.sum(-0.0) { it }, list.each.sum(-0.0)] }

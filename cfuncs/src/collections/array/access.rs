@@ -135,7 +135,7 @@ impl Access {
             error += if total.abs() >= item.abs() { (total - sum) + item } else { (item - sum) + total };
             total = sum;
         }
-        total.is_finite().then(|| cx.float(if error == 0.0 { total } else { total + error }))
+        total.is_finite().then(|| cx.float(total + error))
     }
 
     /// The sum, if all the elements are small Integers.

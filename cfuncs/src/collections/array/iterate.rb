@@ -146,7 +146,7 @@ class Array
   end
 
   def sum(total = 0)
-    return __add_up(total) { |item| yield item } if defined?(yield)
+    return __size == 0 ? total : __add_up(total) { |item| yield item } if defined?(yield)
 
     quick = __small_sum if __size > 16 && Integer === total
     return total + quick if quick

@@ -168,10 +168,12 @@ module Enumerable
       total = total.__to_f
       item = item.__to_f
       sum = total + item
-      error += total.__abs >= item.__abs ? (total - sum) + item : (item - sum) + total if sum.__abs < Float::INFINITY
+      if total.__abs < Float::INFINITY && item.__abs < Float::INFINITY
+        error += total.__abs >= item.__abs ? (total - sum) + item : (item - sum) + total
+      end
       total = sum
     end
-    is_real && Float === total && error != 0.0 ? total + error : total
+    is_real && Float === total ? total + error : total
   end
 
   primitive def check_zippable(other)
