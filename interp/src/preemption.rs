@@ -8,7 +8,7 @@
 use crate::backtrace::Activation;
 use crate::bytecode::{BlockArg, Body, CallInfo, Op, Opcode};
 use crate::frame::Frame;
-use crate::{Block, Code, Cx};
+use crate::{Block, Code, Core, Cx};
 
 /// An operator is left out, since it is nearly always one of Integer's.
 fn is_open_call(call: &CallInfo, op: Op) -> bool {
@@ -51,20 +51,23 @@ fn is_given_to_open_call(block: Code) -> bool {
     })
 }
 
-fn may_leave(code: Code, pc: u32, frame: Option<Frame>) -> bool {
+fn may_leave(cx: &Cx, code: Code, pc: u32, frame: Option<Frame>) -> bool {
     if !code.body.source.is_builtin {
         return true;
     }
     let (body, op) = (&code.body, code.body.ops[pc as usize]);
     let block = frame.and_then(|frame| frame.home().block());
-    op.code == Opcode::Repeat && runs_program(body, &body.ops[op.y as usize..pc as usize], block)
+    // A Range can be as good as endless, and takes no memory to be so.
+    op.code == Opcode::Repeat
+        && (code.scope().class == cx.core(Core::Range)
+            || runs_program(body, &body.ops[op.y as usize..pc as usize], block))
 }
 
 impl Cx {
     /// Whether the code that is running is at a place where others may run.
     pub(crate) fn is_preemptible(&self) -> bool {
         let newest = self.walk(|activation| match activation {
-            Activation::Ruby { code, pc, frame, .. } => Some(may_leave(code, pc, frame)),
+            Activation::Ruby { code, pc, frame, .. } => Some(may_leave(self, code, pc, frame)),
             Activation::Builtin(_) => Some(true),
         });
         newest.unwrap_or(true)

@@ -40,6 +40,8 @@ p seen - [0, 10_000]
   lazy: -> { (1..).lazy.reject(&:positive?).first },
   produce: -> { Enumerator.produce(0, &:succ).include?(-1) },
   step: -> { 1.step { nil } },
+  folded: -> { (1..2**60).inject(:|) },
+  filtered: -> { (1..2**60).grep(String) },
   slices: -> { (1..).each_slice(2).find(&:empty?) }
 }.each do |name, work|
   Timeout.timeout(0.02, &->(_) { work.call })
