@@ -62,3 +62,15 @@ end
 p Tools.twice(4), Tools.private_instance_methods, Tools.singleton_methods
 attempt { Tools.freeze.module_eval { def late = 1 } }
 attempt { Polite.include(Polite) }
+
+# A class variable is overtaken only once a second of its name exists.
+upper = Class.new
+lower = Class.new(upper)
+lower.class_variable_set(:@@only_here, 1)
+p lower.class_variable_get(:@@only_here)
+upper.class_variable_set(:@@only_here, 2)
+begin
+  lower.class_variable_get(:@@only_here)
+rescue RuntimeError => e
+  p e.message.include?("overtaken")
+end

@@ -168,6 +168,6 @@ fn copy_definitions(cx: &Cx, source: Class, target: Class) {
         }));
     }
     cx.constants_of(source).iter().for_each(|(name, constant)| cx.put_constant(target, name, constant));
-    source.class_variables.iter().for_each(|(name, value)| target.put_class_variable(name, value));
+    source.class_variables.iter().for_each(|(name, value)| target.put_class_variable(cx, name, value));
     cx.copy_ivars(source.value(), target.value());
 }

@@ -274,7 +274,9 @@ impl Cx {
     pub fn class_variable_owner(&mut self, class: Class, name: Sym) -> Result<Option<Class>> {
         let mut holders = class.class_variable_holders().filter(|it| it.class_variables.contains_key(&name));
         let Some(nearest) = holders.next() else { return Ok(None) };
-        if let Some(farthest) = holders.rfind(|&holder| holder != nearest) {
+        if self.symbols.entry(name).class_variables.get() > 1
+            && let Some(farthest) = holders.rfind(|&holder| holder != nearest)
+        {
             let (name, nearest, farthest) = (self.text(name), self.class_name(nearest), self.class_name(farthest));
             raise!(self, RuntimeError, "class variable {name} of {nearest} is overtaken by {farthest}");
         }
@@ -292,14 +294,17 @@ impl Cx {
     pub fn set_class_variable(&mut self, class: Class, name: Sym, value: Value) -> Result<()> {
         let owner = self.class_variable_owner(class, name)?.unwrap_or(class);
         self.check_mutable(owner.value())?;
-        owner.put_class_variable(name, value);
+        owner.put_class_variable(self, name, value);
         Ok(())
     }
 }
 
 impl Class {
     /// Sets one of its own class variables, with no check.
-    pub fn put_class_variable(self, name: Sym, value: Value) {
+    pub fn put_class_variable(self, cx: &Cx, name: Sym, value: Value) {
+        if !self.class_variables.contains_key(&name) {
+            cx.symbols.entry(name).class_variables.update(|count| count.saturating_add(1));
+        }
         self.touch();
         self.class_variables.insert(name, value);
     }

@@ -82,6 +82,8 @@ pub struct SymbolEntry {
     pub(crate) has_block_user: Cell<bool>,
     /// The JIT has seen a call of this name.
     pub(crate) is_compiled_call: Cell<bool>,
+    /// How many class variables of this name there have been, as far as it can count.
+    pub(crate) class_variables: Cell<u8>,
     /// The most that any method of this name has needed of its caller's frame.
     pub(crate) frame_use: Cell<crate::builtin::FrameUse>,
 }
@@ -167,6 +169,7 @@ impl Symbols {
             is_refined: Cell::new(false),
             has_block_user: Cell::new(false),
             is_compiled_call: Cell::new(false),
+            class_variables: Cell::new(0),
         };
         let name = self.free.borrow_mut().pop().unwrap_or(Sym(self.capacity() as u32));
         let (mut chunks, (chunk, at)) = (self.chunks.borrow_mut(), name.place());
