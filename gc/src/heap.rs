@@ -302,7 +302,8 @@ impl Heap {
         let allocator = self.allocator.borrow();
         let runs = self.cursors.iter().map(|cursor| cursor.limit.get() - cursor.next.get());
         let unused: usize = runs.clone().sum();
-        let unused_cells: usize = runs.enumerate().map(|(class, bytes)| bytes / class_size(class)).sum();
+        let open_runs = runs.enumerate().filter(|&(_, bytes)| bytes > 0);
+        let unused_cells: usize = open_runs.map(|(class, bytes)| bytes / class_size(class)).sum();
         let young_cells = allocator.young_cells - unused_cells;
         Stats {
             allocated_bytes: self.policy.borrow().allocated_bytes() - unused as u64,

@@ -98,8 +98,12 @@ fn verdict(status: c_int) -> Outcome<bool> {
 
 /// Raises `OpenSSL::{class}` for a failure. Ruby's threads share OpenSSL's queue of errors, so it is left empty.
 fn raising<T>(cx: &mut Cx, class: &str, step: &str, outcome: Outcome<T>) -> Result<T> {
-    // SAFETY: the call takes nothing.
-    unsafe { ffi::ERR_clear_error() };
+    // SAFETY: the calls take nothing. Looking costs far less than clearing.
+    unsafe {
+        if ffi::ERR_peek_last_error() != 0 {
+            ffi::ERR_clear_error();
+        }
+    }
     outcome.map_err(|errors| failure(cx, class, step, &errors))
 }
 
