@@ -58,7 +58,8 @@ fn a_warm_vm_has_all_that_a_cold_one_has() -> Result<()> {
           methods = [owner, owner.singleton_class].flat_map do |side|
             (side.instance_methods(false) + side.private_instance_methods(false)).map { side.instance_method(it) }
           end
-          [owner.ancestors, owner.constants(false), methods.map { [it.name, it.parameters, it.source_location] }].inspect
+          signatures = methods.map { [it.name, it.parameters, it.source_location] }
+          [owner.ancestors.map(&:name), owner.constants(false), signatures].inspect
         end
     "#;
     let cold = Vm::new()?;
