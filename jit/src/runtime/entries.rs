@@ -16,7 +16,7 @@ pub fn keep_alive(unit: Gc<Unit>) {
 pub extern "C" fn poll(cx: &mut Cx, unit: Gc<Unit>) -> usize {
     let needs_interpreter = cx.poll_quietly();
     keep_alive(unit);
-    let is_promoted = unit.gauge.is_empty() && Jit::of(cx).is_some_and(|jit| jit.refuel(unit));
+    let is_promoted = unit.gauge.is_empty() && Jit::of(cx).inspect(|jit| jit.promote(unit)).is_some();
     usize::from(is_promoted || needs_interpreter)
 }
 
@@ -35,7 +35,7 @@ pub unsafe extern "C" fn attend_and_enter(
     // SAFETY: the caller's promise.
     let unit = unsafe { std::mem::transmute::<u64, Gc<Unit>>(cx.scratch) };
     if unit.gauge.is_empty() {
-        Jit::shared(cx).inspect(|jit| jit.promote_if_hot(cx, unit));
+        Jit::shared(cx).inspect(|jit| jit.promote_at_call(cx, unit));
     }
     let code = unit.target.code;
     let needs_interpreter = cx.poll_quietly() || cx.is_due_to_poll() || unit.gauge.is_empty();

@@ -1,8 +1,8 @@
 //! When quick code is worth the full optimizer.
 //!
 //! Quick code spends fuel: a call takes as much as the code has nodes, and a round of a loop as much as the loop has.
-//! That stands for time, and a tank is about what a full compilation costs. Code is promoted once it empties a tank
-//! fast enough to be a noticeable share of the program's time.
+//! That stands for time, and a tank is about what a full compilation costs. Code is promoted once it empties a tank,
+//! however slowly: a flat profile is all such code. The pace decides how much may be inlined.
 
 use std::cell::Cell;
 use std::time::Instant;
@@ -16,11 +16,9 @@ use crate::runtime::history::CompileHistory;
 use crate::runtime::unit::Unit;
 use crate::stats::Counter;
 
-/// Code is hot if it runs a node in every so many nanoseconds. With what it calls, that is about 1% of the time.
-const MOST_NANOSECONDS_PER_NODE: u128 = 80;
-/// At this pace it is a large part of the program, and gets the whole budget for inlining.
+/// Code that runs a node in every so many nanoseconds is a large part of the program, and gets the whole budget.
 const NANOSECONDS_PER_NODE_OF_HOTTEST: u128 = 12;
-/// So is any hot code of a program that has had no more compilations than this.
+/// So does any hot code of a program that has had no more compilations than this.
 const FEW_COMPILATIONS: usize = 100;
 /// How many calls promoted code makes before it looks for its successor again.
 const PATIENCE: i64 = 256;
@@ -62,13 +60,7 @@ impl Gauge {
         }
         let (fuel, since) = self.filled.get().expect("the tank has been filled");
         let pace = since.elapsed().as_nanos() / (fuel - self.fuel.get()).max(1) as u128;
-        if pace < NANOSECONDS_PER_NODE_OF_HOTTEST {
-            Effort::Full
-        } else if pace < MOST_NANOSECONDS_PER_NODE {
-            Effort::Moderate
-        } else {
-            Effort::Quick
-        }
+        if pace < NANOSECONDS_PER_NODE_OF_HOTTEST { Effort::Full } else { Effort::Moderate }
     }
 }
 
@@ -81,26 +73,22 @@ impl Jit {
         unit.gauge.fill(self.calls_per_tank());
     }
 
-    /// Refills an empty tank, and tells whether the unit is to be replaced. It allocates nothing.
-    pub(crate) fn refuel(&self, unit: Gc<Unit>) -> bool {
+    /// Promotes a unit whose tank is empty, and gives it fuel until its successor is ready. It allocates nothing.
+    pub(crate) fn promote(&self, unit: Gc<Unit>) {
         if !unit.is_promoted() {
             // A program that waits for the compiler is compiled alike in every run.
             let earned = if self.config.waits_for_compiler() { Effort::Full } else { unit.gauge.earnings() };
             let is_small_program = self.units.borrow().count() <= FEW_COMPILATIONS;
             unit.earned.set(if earned == Effort::Moderate && is_small_program { Effort::Full } else { earned });
-            self.stats.counters.add(Counter::Promotions, unit.is_promoted().into());
+            self.stats.counters.add(Counter::Promotions, 1);
         }
-        let is_hot = unit.is_promoted();
-        unit.gauge.fill(if is_hot { self.calls_per_tank().min(PATIENCE) } else { self.calls_per_tank() });
-        is_hot
+        unit.gauge.fill(self.calls_per_tank().min(PATIENCE));
     }
 
     /// At a call that has found the tank empty.
-    pub(crate) fn promote_if_hot(&self, cx: &mut Cx, unit: Gc<Unit>) {
+    pub(crate) fn promote_at_call(&self, cx: &mut Cx, unit: Gc<Unit>) {
         let was_promoted = unit.is_promoted();
-        if !self.refuel(unit) {
-            return;
-        }
+        self.promote(unit);
         self.stats.compiling(|| promote_surroundings(cx, unit));
         // Once its caller has inlined a block or an iterator, that may never be called again. So it waits for another tank.
         let is_inlined_soon = unit.target.code.parent.is_some() || unit.target.code.body.has_yield;
