@@ -64,9 +64,11 @@ fn search_for_script(name: Vec<u8>) -> Vec<u8> {
 }
 
 impl Flags {
+    /// The first word is the name that the command was started by. To `ruby`, `run` and `repl` are files.
     pub fn parse(words: impl Iterator<Item = Vec<u8>>) -> Result<Flags, String> {
         let mut words: Words = words.collect();
-        let verb = words.pop_front_if(|word| word == b"run" || word == b"repl");
+        let is_ruby = words.pop_front().is_some_and(|name| name == b"ruby" || name.ends_with(b"/ruby"));
+        let verb = words.pop_front_if(|word| !is_ruby && (word == b"run" || word == b"repl"));
         let mut flags = Flags { verbose: Value::FALSE, ..Flags::default() };
         flags.read_leading(&mut words.clone(), true)?;
         // The command line has the last word, but it also says whether RUBYOPT counts.

@@ -30,7 +30,7 @@ pub fn main() -> ! {
 }
 
 fn carry_out() -> Result<Ending, String> {
-    let mut flags = Flags::parse(std::env::args_os().skip(1).map(OsStringExt::into_vec))?;
+    let mut flags = Flags::parse(std::env::args_os().map(OsStringExt::into_vec))?;
     let show = |text: &str| _ = writeln!(std::io::stdout(), "{}", text.trim_end());
     match flags.request {
         Request::Help => show(include_str!("help.txt")),

@@ -248,8 +248,7 @@ pub fn serve_as_ruby(cx: &Cx) {
 
 /// Makes `DidYouMean` load on its first use, if the Ruby on `PATH` has it.
 pub fn offer_did_you_mean(cx: &Cx) {
-    if Ruby::on_path(cx).is_some_and(|ruby| ruby.library_folders().rev().any(|it| it.join("did_you_mean.rb").is_file()))
-    {
+    if Ruby::find(cx).is_some_and(|ruby| ruby.library_folders().rev().any(|it| it.join("did_you_mean.rb").is_file())) {
         loading::offer_did_you_mean(cx);
     }
 }

@@ -1,4 +1,4 @@
-//! The folders that hold the user's libraries, told from the environment and the layout of the Ruby on `PATH`.
+//! The folders that hold the user's libraries, told from the environment and the layout of a Ruby's installation.
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStringExt;
@@ -58,7 +58,19 @@ pub struct Ruby {
 }
 
 impl Ruby {
-    pub fn on_path(cx: &Cx) -> Option<Ruby> {
+    /// The release archive that this executable is in, or else the first Ruby on `PATH`.
+    pub fn find(cx: &Cx) -> Option<Ruby> {
+        Ruby::own().or_else(|| Ruby::on_path(cx))
+    }
+
+    /// A `vm` that was merely put beside another Ruby is not that one's `ruby`.
+    fn own() -> Option<Ruby> {
+        let executable = std::env::current_exe().ok()?;
+        executable.with_file_name("ruby").canonicalize().ok().filter(|ruby| *ruby == executable)?;
+        Ruby::at(executable.parent()?.parent()?.into())
+    }
+
+    fn on_path(cx: &Cx) -> Option<Ruby> {
         let has_ruby = |folder: &PathBuf| folder.is_absolute() && folder.join("ruby").is_file();
         // Under `vm bundle exec`, the first `ruby` is a link to Lazuli.
         let is_other = |ruby: &PathBuf| std::env::current_exe().ok().as_ref() != Some(ruby);
@@ -124,7 +136,7 @@ pub struct Places {
 
 impl Places {
     pub fn find(cx: &Cx) -> Places {
-        let ruby = Ruby::on_path(cx);
+        let ruby = Ruby::find(cx);
         let named = variable(cx, "GEM_HOME").map(PathBuf::from).into_iter().chain(folders_in(cx, "GEM_PATH"));
         let (personal, shared) = ruby.as_ref().map(|it| it.gem_folders(cx)).unwrap_or_default();
         let (personal, shared) = (existing(personal), existing(shared));

@@ -65,7 +65,7 @@ module Gem
   Platform.singleton_class.prepend(PortablePlatforms)
   [Specification, StubSpecification].each { |kind| kind.prepend(UnbuiltGems) }
   StubSpecification.prepend(ListedFiles)
-  self.disable_system_update_message = "RubyGems belongs to the Ruby on PATH. Update it with that Ruby's `gem`."
+  self.disable_system_update_message = "RubyGems comes with Lazuli's archive, or with the Ruby on PATH. Update that."
   clear_paths
   Locator.carry_over
 end

@@ -36,6 +36,12 @@ module Gem
       @foreign_shebang = nil if @foreign_shebang&.end_with?("\n#!ruby")
       super
     end
+
+    private
+
+    # With this, RubyGems knows its own script by a `#!ruby` past the first line, and so may replace it.
+    def load_relative_enabled? = true
+    def bash_prolog_script = ""
   end
   Installer.prepend(SharedInstaller)
   private_constant :SharedInstaller
