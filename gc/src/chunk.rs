@@ -196,39 +196,19 @@ impl Chunk {
 
     /// Drops the pages of a free range, and tells whether it now reads as zeroes.
     fn discard(&self, offset: usize, len: usize) -> bool {
-        // SAFETY: `sysconf` has no preconditions.
-        let page_size = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize;
-        // Only Linux promises zeroes, and a page larger than a block would take live neighbours with it.
-        if !cfg!(target_os = "linux") || page_size > BLOCK_SIZE {
-            return false;
-        }
-        let offset = self.start - self.map.as_ptr() as usize + offset;
-        // SAFETY: the range is whole pages of free blocks, which nothing refers to.
-        unsafe { self.map.unchecked_advise_range(memmap2::UncheckedAdvice::DontNeed, offset, len) }.is_ok()
+        let start = self.start + offset;
+        // SAFETY: the range is free blocks, which nothing refers to.
+        unsafe { lazuli_linux::memory::discard(start..start + len) }
     }
 
-    #[cfg(target_os = "linux")]
     pub fn populate(&self, block: Block) {
-        if self.resident >> block.index() & 1 != 0 {
-            return;
+        if self.resident >> block.index() & 1 == 0 {
+            lazuli_linux::memory::populate(block.start()..block.start() + BLOCK_SIZE);
         }
-        // Where this is refused, the pages come as they are touched.
-        let _ = self.map.advise_range(
-            memmap2::Advice::PopulateWrite,
-            block.start() - self.map.as_ptr() as usize,
-            BLOCK_SIZE,
-        );
     }
 
-    #[cfg(not(target_os = "linux"))]
-    pub fn populate(&self, _block: Block) {}
-
-    #[cfg(target_os = "linux")]
     fn advise_page_size(&self, huge: bool) {
-        // A kernel without huge pages refuses the advice, which changes nothing.
-        let _ = self.map.advise(if huge { memmap2::Advice::HugePage } else { memmap2::Advice::NoHugePage });
+        let start = self.map.as_ptr() as usize;
+        lazuli_linux::memory::use_huge_pages(start..start + self.map.len(), huge);
     }
-
-    #[cfg(not(target_os = "linux"))]
-    fn advise_page_size(&self, _huge: bool) {}
 }

@@ -20,13 +20,7 @@ impl Cx {
         if !(self.stack.limit..self.stack.base).contains(&pointer) {
             return;
         }
-        // SAFETY: the range is whole pages of the stack that is running, below all its frames.
-        unsafe {
-            let page = libc::sysconf(libc::_SC_PAGESIZE) as usize;
-            let (start, end) = (lowest.next_multiple_of(page), (pointer - MARGIN) / page * page);
-            if start < end {
-                libc::madvise(start as *mut _, end - start, libc::MADV_DONTNEED);
-            }
-        }
+        // SAFETY: the range is in the stack that is running, below all its frames.
+        unsafe { lazuli_linux::memory::discard(lowest..pointer - MARGIN) };
     }
 }

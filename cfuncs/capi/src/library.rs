@@ -4,7 +4,6 @@ use std::cell::Cell;
 use std::error::Error;
 use std::fs::File;
 use std::io::Write;
-use std::os::fd::{AsRawFd, FromRawFd};
 use std::path::Path;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering::Relaxed};
@@ -16,6 +15,7 @@ use lazuli_interp::builtin::{Builtin, Effects, FrameUse, Placement, Returns};
 use lazuli_interp::heap::NATIVE_DATA_OFFSET;
 use lazuli_interp::model::method::MethodEntry;
 use lazuli_interp::{Extension, Trace, Visibility};
+use lazuli_linux::descriptors;
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_NOW};
 
 use crate::prelude::*;
@@ -103,17 +103,11 @@ fn builtins(arity: c_int, function: Entry) -> [Builtin; 2] {
 
 /// It is loaded from memory, so running extensions needs no file of Lazuli's.
 fn open_runtime(host: &Host) -> Result<Runtime, Box<dyn Error>> {
-    // SAFETY: the name is a C string.
-    let fd = unsafe { libc::memfd_create(c"lazuli-ruby".as_ptr(), libc::MFD_CLOEXEC) };
-    if fd < 0 {
-        return Err(std::io::Error::last_os_error().into());
-    }
-    // SAFETY: the descriptor is new.
-    let mut file = unsafe { File::from_raw_fd(fd) };
+    let mut file = descriptors::file_in_memory(c"lazuli-ruby")?;
     file.write_all(kit::library())?;
     // SAFETY: the library is the one that was built with this crate, and these are the types of its functions.
     unsafe {
-        let library = Library::open(Some(format!("/proc/self/fd/{}", file.as_raw_fd())), RTLD_NOW | RTLD_GLOBAL)?;
+        let library = Library::open(Some(descriptors::path_of(&file)), RTLD_NOW | RTLD_GLOBAL)?;
         let entries = library.get::<unsafe extern "C" fn(&Host) -> *const Entry>(c"lazuli_start")?(host);
         let runtime = Runtime {
             enter: *library.get(c"lazuli_enter")?,

@@ -72,7 +72,7 @@ impl Wrapped {
             let has_returned =
                 free.is_default() || Call::detached(Value::NIL).run(free, &[self.data as Word]).is_some();
             if free.is_default() || self.type_has(EMBEDDABLE) {
-                (*owner()).heap.release_external(libc::malloc_usable_size(self.data));
+                (*owner()).heap.release_external(lazuli_linux::memory::usable_size(self.data));
                 libc::free(self.data);
             }
             has_returned

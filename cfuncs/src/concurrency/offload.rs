@@ -4,7 +4,7 @@
 //! job is either left to finish unheard, or made to give up: an abandoned `flock` must not take its lock later.
 
 use std::cell::{Cell, RefCell};
-use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
+use std::os::fd::AsRawFd;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::thread::JoinHandle;
@@ -12,6 +12,7 @@ use std::time::Duration;
 
 use lazuli_interp::model::library::Group;
 use lazuli_interp::{Allocator, Class, Core, Cx, Extension, Gc, Native, Result, Trace, methods, raise};
+use lazuli_linux::descriptors::Bell;
 use parking_lot::Mutex;
 
 use super::scheduler::{self, Scheduler};
@@ -23,33 +24,28 @@ use crate::base::errno;
 const STACK_BYTES: usize = 1 << 20;
 
 struct Mailbox {
-    /// An eventfd, unless the process had no descriptor to spare.
-    bell: Option<OwnedFd>,
+    /// None if the process had no descriptor to spare.
+    bell: Option<Bell>,
     finished: Mutex<Vec<u64>>,
 }
 
 impl Mailbox {
     fn new() -> Mailbox {
-        // SAFETY: the call takes only numbers.
-        let fd = unsafe { libc::eventfd(0, libc::EFD_CLOEXEC | libc::EFD_NONBLOCK) };
-        // SAFETY: the descriptor is new.
-        Mailbox { bell: (fd >= 0).then(|| unsafe { OwnedFd::from_raw_fd(fd) }), finished: Mutex::default() }
+        Mailbox { bell: Bell::new().ok(), finished: Mutex::default() }
     }
 
     fn post(&self, job: u64) {
         let mut finished = self.finished.lock();
         finished.push(job);
         if let Some(bell) = &self.bell {
-            // SAFETY: the call takes only numbers.
-            unsafe { libc::eventfd_write(bell.as_raw_fd(), 1) };
+            bell.ring();
         }
     }
 
     fn take(&self) -> Vec<u64> {
         let mut finished = self.finished.lock();
         if let Some(bell) = self.bell.as_ref().filter(|_| !finished.is_empty()) {
-            // SAFETY: the call writes one number.
-            unsafe { libc::eventfd_read(bell.as_raw_fd(), &mut 0) };
+            bell.silence();
         }
         std::mem::take(&mut finished)
     }

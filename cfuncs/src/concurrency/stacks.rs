@@ -5,6 +5,7 @@ use std::io;
 use std::rc::Rc;
 
 use corosensei::stack::{Stack, StackPointer};
+use lazuli_linux::memory;
 
 /// Linux aligns a mapping whose size is a multiple of 2 MiB. With these sizes, a guard shares its page table with the
 /// used end of the next stack instead.
@@ -18,8 +19,6 @@ const MOST_POOLED: usize = 256;
 const MOST_POOLED_UNDER_LIMIT: usize = 16;
 /// A stack that has been used down to here is not pooled, so that its memory goes back to the system.
 const DEEP_BYTES: usize = 256 << 10;
-/// Since Linux 6.13. Unlike `mprotect` it splits no mapping, so `vm.max_map_count` does not limit the fibers.
-const MADV_GUARD_INSTALL: i32 = 102;
 
 /// A size that lets Ruby use `limit` bytes. Untouched pages count against `RLIMIT_DATA` and `RLIMIT_AS` too.
 pub fn size_for(limit: usize) -> usize {
@@ -35,9 +34,7 @@ impl Mapping {
     /// The address of `errno` must not outlive it, as for `errno::last`.
     #[inline(never)]
     fn new(len: usize) -> io::Result<Mapping> {
-        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
-        #[cfg(target_os = "linux")]
-        let flags = flags | libc::MAP_STACK;
+        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | libc::MAP_STACK;
         // SAFETY: this maps fresh memory, and changes only that.
         unsafe {
             let start = libc::mmap(std::ptr::null_mut(), len, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0);
@@ -46,10 +43,8 @@ impl Mapping {
             }
             let mapping = Mapping { start: start as usize, len };
             // Before Linux 6.7, the first touch of a stack could otherwise take a huge page.
-            libc::madvise(start, len, libc::MADV_NOHUGEPAGE);
-            let is_guarded = cfg!(target_os = "linux") && libc::madvise(start, GUARD_BYTES, MADV_GUARD_INSTALL) == 0
-                || libc::mprotect(start, GUARD_BYTES, libc::PROT_NONE) == 0;
-            if is_guarded { Ok(mapping) } else { Err(io::Error::last_os_error()) }
+            memory::use_huge_pages(mapping.start..mapping.start + len, false);
+            memory::guard(mapping.start..mapping.start + GUARD_BYTES).map(|()| mapping)
         }
     }
 

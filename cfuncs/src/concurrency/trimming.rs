@@ -31,25 +31,10 @@ impl Extension for Untrimmed {
     }
 }
 
-fn page_faults() -> i64 {
-    // SAFETY: all zeros is a value of the structure, which is all that the call writes.
-    unsafe {
-        let mut usage: libc::rusage = std::mem::zeroed();
-        libc::getrusage(libc::RUSAGE_THREAD, &mut usage);
-        usage.ru_minflt
-    }
-}
-
 fn trim(context: Gc<Context>) {
     let Some((stack, lowest)) = context.resting_on_own_stack() else { return };
-    // SAFETY: the range is whole pages of a stack that is mapped, below all that its suspended code will use again.
-    unsafe {
-        let page = libc::sysconf(libc::_SC_PAGESIZE) as usize;
-        let (start, end) = ((stack.limit - Stack::RESERVE).next_multiple_of(page), (lowest - MARGIN) / page * page);
-        if start < end {
-            libc::madvise(start as *mut _, end - start, libc::MADV_DONTNEED);
-        }
-    }
+    // SAFETY: the range is in a stack that is mapped, below all that its suspended code will use again.
+    unsafe { lazuli_linux::memory::discard(stack.limit - Stack::RESERVE..lowest - MARGIN) };
 }
 
 /// To be called as the fiber with this context is about to be suspended.
@@ -59,7 +44,7 @@ pub fn note_switch(cx: &Cx, leaving: Gc<Context>) {
     untrimmed.switches.update(|count| (count + 1) % SWITCHES_PER_LOOK);
     if untrimmed.switches.get() == 0 {
         // The count is another one once the VM has moved to another thread.
-        let faults = page_faults();
+        let faults = lazuli_linux::thread::usage().page_faults;
         if !(0..MOST_FAULTS).contains(&(faults - untrimmed.faults_at_last_trim.get())) {
             untrimmed.faults_at_last_trim.set(faults);
             contexts.drain().for_each(|(_, context)| trim(context));

@@ -1,7 +1,6 @@
 //! The paths of source files.
 
 use std::ffi::OsStr;
-use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Component, Path, PathBuf};
@@ -73,7 +72,7 @@ pub fn real_path(cx: &Cx, path: &Path) -> PathBuf {
     let Ok(file) = std::fs::File::options().read(true).custom_flags(libc::O_PATH).open(reached.as_path()) else {
         return path.into();
     };
-    let told = std::fs::read_link(format!("/proc/self/fd/{}", file.as_raw_fd())).ok().filter(|it| it.is_absolute());
+    let told = std::fs::read_link(lazuli_linux::descriptors::path_of(&file)).ok().filter(|it| it.is_absolute());
     told.or_else(|| path.canonicalize().ok()).unwrap_or_else(|| path.into())
 }
 

@@ -11,19 +11,12 @@ const CLOCKS: &[(&str, libc::clockid_t)] = &[
     ("CLOCK_MONOTONIC", libc::CLOCK_MONOTONIC),
     ("CLOCK_PROCESS_CPUTIME_ID", libc::CLOCK_PROCESS_CPUTIME_ID),
     ("CLOCK_THREAD_CPUTIME_ID", libc::CLOCK_THREAD_CPUTIME_ID),
-    #[cfg(target_os = "linux")]
     ("CLOCK_MONOTONIC_RAW", libc::CLOCK_MONOTONIC_RAW),
-    #[cfg(target_os = "linux")]
     ("CLOCK_MONOTONIC_COARSE", libc::CLOCK_MONOTONIC_COARSE),
-    #[cfg(target_os = "linux")]
     ("CLOCK_REALTIME_COARSE", libc::CLOCK_REALTIME_COARSE),
-    #[cfg(target_os = "linux")]
     ("CLOCK_BOOTTIME", libc::CLOCK_BOOTTIME),
-    #[cfg(target_os = "linux")]
     ("CLOCK_BOOTTIME_ALARM", libc::CLOCK_BOOTTIME_ALARM),
-    #[cfg(target_os = "linux")]
     ("CLOCK_REALTIME_ALARM", libc::CLOCK_REALTIME_ALARM),
-    #[cfg(target_os = "linux")]
     ("CLOCK_TAI", libc::CLOCK_TAI),
 ];
 

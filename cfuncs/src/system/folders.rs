@@ -6,7 +6,6 @@
 use std::cell::OnceCell;
 use std::ffi::{CString, OsStr};
 use std::io;
-use std::os::fd::AsRawFd;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Component, Path, PathBuf};
 
@@ -25,7 +24,7 @@ pub struct Folder {
 impl Folder {
     pub fn open(path: &Path, is_writable: bool) -> io::Result<Folder> {
         let root = Dir::open_ambient_dir(path, cap_std::ambient_authority())?;
-        let real = std::fs::read_link(name_of(&root))?;
+        let real = std::fs::read_link(lazuli_linux::descriptors::path_of(&root))?;
         Ok(Folder { root, names: [std::path::absolute(path)?, real], is_writable })
     }
 
@@ -93,10 +92,6 @@ impl Reached {
     }
 }
 
-fn name_of(file: &impl AsRawFd) -> PathBuf {
-    format!("/proc/self/fd/{}", file.as_raw_fd()).into()
-}
-
 /// Rights add up, so of several folders that a path is in, the outermost that has the right is the one.
 fn folder_for<'a>(cx: &'a Cx, whole: &'a Path, writes: bool) -> Option<(&'a Folder, &'a Path)> {
     let allowed = granted(cx).iter().filter(|folder| folder.is_writable || !writes);
@@ -116,15 +111,15 @@ pub fn try_reach(cx: &Cx, path: &Path, purpose: Use) -> Result<Reached, Refusal>
     match rest.parent().zip(rest.file_name()) {
         Some((parent, name)) if purpose == Use::WriteEntry || purpose == Use::ReadEntry && !is_folder => {
             let parent = folder.look_up(parent, libc::O_DIRECTORY)?;
-            Reached::new(name_of(&parent).join(name), Some(parent))
+            Reached::new(lazuli_linux::descriptors::path_of(&parent).join(name), Some(parent))
         }
         _ if matches!(purpose, Use::ReadEntry | Use::WriteEntry) => {
             let found = folder.look_up(rest, libc::O_DIRECTORY)?;
-            Reached::new(name_of(&found).join("."), Some(found))
+            Reached::new(lazuli_linux::descriptors::path_of(&found).join("."), Some(found))
         }
         _ => {
             let found = folder.look_up(rest, if is_folder { libc::O_DIRECTORY } else { 0 })?;
-            Reached::new(name_of(&found), Some(found))
+            Reached::new(lazuli_linux::descriptors::path_of(&found), Some(found))
         }
     }
 }
@@ -188,7 +183,7 @@ pub fn check_changeable(cx: &mut Cx, fd: i32) -> Result<()> {
     if host::is_granted(cx, Grant::Files) || granted(cx).is_empty() {
         return Ok(());
     }
-    let path = std::fs::read_link(name_of(&fd)).unwrap_or_default();
+    let path = std::fs::read_link(lazuli_linux::descriptors::path_of(&fd)).unwrap_or_default();
     if folder_for(cx, &path, true).is_some() { Ok(()) } else { Err(not_granted(cx, &path, true)) }
 }
 

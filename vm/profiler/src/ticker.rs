@@ -6,6 +6,8 @@
 use std::io;
 use std::time::Duration;
 
+use lazuli_linux::thread::Timer;
+
 /// A little off the millisecond, so as not to keep in step with a program's own timers.
 pub const PERIOD: Duration = Duration::from_micros(997);
 
@@ -35,12 +37,8 @@ pub fn install(handler: Handler) -> io::Result<()> {
 }
 
 pub struct Ticker {
-    timer: libc::timer_t,
+    timer: Timer,
     thread: std::thread::ThreadId,
-}
-
-fn timespec(time: Duration) -> libc::timespec {
-    libc::timespec { tv_sec: time.as_secs() as _, tv_nsec: time.subsec_nanos().into() }
 }
 
 fn duration(time: libc::timespec) -> Duration {
@@ -50,15 +48,7 @@ fn duration(time: libc::timespec) -> Duration {
 impl Ticker {
     /// One for this thread, which does not run yet.
     pub fn new() -> io::Result<Ticker> {
-        let mut timer = std::ptr::null_mut();
-        // SAFETY: all zeros is an event, and the call writes only the timer.
-        unsafe {
-            let mut event: libc::sigevent = std::mem::zeroed();
-            (event.sigev_notify, event.sigev_notify_thread_id) = (libc::SIGEV_THREAD_ID, libc::gettid());
-            event.sigev_signo = signal();
-            check(libc::timer_create(libc::CLOCK_MONOTONIC, &mut event, &mut timer))?;
-        }
-        Ok(Ticker { timer, thread: std::thread::current().id() })
+        Ok(Ticker { timer: Timer::new(signal())?, thread: std::thread::current().id() })
     }
 
     pub fn is_for_this_thread(&self) -> bool {
@@ -67,18 +57,7 @@ impl Ticker {
 
     /// Rings after `first`, and then after each period; with zero, not at all. It gives what was left of the last period.
     pub fn set(&self, first: Duration) -> Duration {
-        let times = libc::itimerspec { it_interval: timespec(PERIOD), it_value: timespec(first) };
-        let mut before = times;
-        // SAFETY: the timer is alive, and the call writes only `before`.
-        unsafe { libc::timer_settime(self.timer, 0, &times, &mut before) };
-        duration(before.it_value)
-    }
-}
-
-impl Drop for Ticker {
-    fn drop(&mut self) {
-        // SAFETY: the timer is this ticker's own.
-        unsafe { libc::timer_delete(self.timer) };
+        self.timer.set(first, PERIOD)
     }
 }
 
@@ -88,7 +67,7 @@ pub struct Clocks {
     wall: Duration,
     cpu: Duration,
     /// How often it has blocked.
-    sleeps: libc::c_long,
+    sleeps: i64,
 }
 
 /// A stretch of one thread's time.
@@ -112,13 +91,12 @@ impl std::ops::AddAssign for Stretch {
 impl Clocks {
     /// A signal handler may call it.
     pub fn read() -> Clocks {
-        // SAFETY: all zeros is a value of both structures, which is all that the calls write.
+        // SAFETY: all zeros is a value of the structure, which is all that the calls write.
         unsafe {
-            let (mut wall, mut cpu, mut usage): (libc::timespec, libc::timespec, libc::rusage) = std::mem::zeroed();
+            let (mut wall, mut cpu): (libc::timespec, libc::timespec) = std::mem::zeroed();
             libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut wall);
             libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut cpu);
-            libc::getrusage(libc::RUSAGE_THREAD, &mut usage);
-            Clocks { wall: duration(wall), cpu: duration(cpu), sleeps: usage.ru_nvcsw }
+            Clocks { wall: duration(wall), cpu: duration(cpu), sleeps: lazuli_linux::thread::usage().sleeps }
         }
     }
 

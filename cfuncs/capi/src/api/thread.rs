@@ -39,8 +39,7 @@ pub fn rb_nogvl(
     if may_raise {
         foreign::handle_interrupts(cx)?;
     }
-    // SAFETY: it is this thread's errno.
-    unsafe { *libc::__errno_location() = code };
+    lazuli_linux::thread::set_errno(code);
     Ok(result as *mut c_void)
 }
 

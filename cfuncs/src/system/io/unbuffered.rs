@@ -108,9 +108,7 @@ impl Unbuffered {
             if !from.is_on_disk() || !to.is_on_disk() {
                 break;
             }
-            let (here, most) = (std::ptr::null_mut(), COPY_STEP.min(length - copied));
-            // SAFETY: the call takes only numbers, and no offsets.
-            match device::outcome(unsafe { libc::copy_file_range(from.fd, here, to.fd, here, most, 0) }) {
+            match lazuli_linux::descriptors::copy_between(from.fd, to.fd, COPY_STEP.min(length - copied)) {
                 Ok(count @ 1..) => copied += count,
                 _ => break,
             }

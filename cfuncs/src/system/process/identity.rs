@@ -1,41 +1,17 @@
 //! The names of users and groups, the IDs that take a buffer to read or set, and the process's title.
 
 use std::ffi::CString;
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::FileExt;
 
 use lazuli_interp::{Cx, FromValue, Result, Str, Value, methods, raise};
 
 use crate::system::calls::Int;
 use crate::system::host::{self, Grant};
 
-/// Writes over the arguments that the process was started with, which is what `ps` shows. A longer title goes on over
-/// the environment that follows them, once that has been moved.
-fn overwrite_arguments(title: &[u8]) -> Option<()> {
-    const FIELDS_BEFORE_ARGUMENTS: usize = 45;
-    let status = std::fs::read("/proc/self/stat").ok()?;
-    let after_name = std::str::from_utf8(status.rsplit(|&byte| byte == b')').next()?).ok()?;
-    let mut bounds = after_name.split_whitespace().skip(FIELDS_BEFORE_ARGUMENTS).map(|it| it.parse::<u64>().ok());
-    let (start, arguments_end) = (bounds.next()??, bounds.next()??);
-    let (environment_start, environment_end) = (bounds.next()??, bounds.next()??);
-    let mut end = arguments_end;
-    if start + title.len() as u64 >= end && environment_start == end {
-        for (name, value) in std::env::vars_os().filter(|(name, _)| !name.as_bytes().contains(&b'=')) {
-            // SAFETY: only the command gets here, as for `ENV`. The C library keeps a copy of what it is given.
-            unsafe { std::env::set_var(name, value) };
-        }
-        end = environment_end.min(start + title.len() as u64 + 1);
-    }
-    let room = end.checked_sub(start + 1)? as usize;
-    let mut padded = title[..title.len().min(room)].to_vec();
-    padded.resize(room + 1, 0);
-    std::fs::File::options().write(true).open("/proc/self/mem").ok()?.write_all_at(&padded, start).ok()
-}
-
 /// As in CRuby, a system that cannot show a title is no error.
 pub fn set_title(cx: &Cx, title: Str) {
     if host::is_granted(cx, Grant::WholeProcess) {
-        overwrite_arguments(title.as_bytes(cx));
+        // SAFETY: only the command has this grant, as for `ENV`.
+        unsafe { lazuli_linux::process::set_title(title.as_bytes(cx)) };
     }
 }
 

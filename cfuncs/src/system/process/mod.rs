@@ -25,11 +25,11 @@ const CONSTANTS: &[(&str, i32)] = &[
     ("RLIMIT_MEMLOCK", libc::RLIMIT_MEMLOCK as _), ("RLIMIT_NOFILE", libc::RLIMIT_NOFILE as _),
     ("RLIMIT_NPROC", libc::RLIMIT_NPROC as _), ("RLIMIT_RSS", libc::RLIMIT_RSS as _),
     ("RLIMIT_STACK", libc::RLIMIT_STACK as _),
-    #[cfg(target_os = "linux")] ("RLIMIT_MSGQUEUE", libc::RLIMIT_MSGQUEUE as _),
-    #[cfg(target_os = "linux")] ("RLIMIT_NICE", libc::RLIMIT_NICE as _),
-    #[cfg(target_os = "linux")] ("RLIMIT_RTPRIO", libc::RLIMIT_RTPRIO as _),
-    #[cfg(target_os = "linux")] ("RLIMIT_RTTIME", libc::RLIMIT_RTTIME as _),
-    #[cfg(target_os = "linux")] ("RLIMIT_SIGPENDING", libc::RLIMIT_SIGPENDING as _),
+    ("RLIMIT_MSGQUEUE", libc::RLIMIT_MSGQUEUE as _),
+    ("RLIMIT_NICE", libc::RLIMIT_NICE as _),
+    ("RLIMIT_RTPRIO", libc::RLIMIT_RTPRIO as _),
+    ("RLIMIT_RTTIME", libc::RLIMIT_RTTIME as _),
+    ("RLIMIT_SIGPENDING", libc::RLIMIT_SIGPENDING as _),
 ];
 
 fn rlimit(cx: &mut Cx, soft: Value, hard: Value) -> Result<libc::rlimit> {

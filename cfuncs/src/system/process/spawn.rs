@@ -179,10 +179,10 @@ impl Plan {
                 check(Step::ChangeFolder, libc::chdir(folder.as_ptr()))?;
             }
             if let Some(id) = self.group_id {
-                check(Step::Call("setgid"), libc::syscall(libc::SYS_setgid, id))?;
+                check(Step::Call("setgid"), lazuli_linux::process::set_own_group(id))?;
             }
             if let Some(id) = self.user_id {
-                check(Step::Call("setuid"), libc::syscall(libc::SYS_setuid, id))?;
+                check(Step::Call("setuid"), lazuli_linux::process::set_own_user(id))?;
             }
             let environment = self.environment.pointers.as_ptr();
             libc::execve(self.program.as_ptr(), self.arguments.pointers.as_ptr(), environment);
@@ -197,7 +197,7 @@ impl Plan {
 fn close_others_on_exec() {
     // SAFETY: the calls take only numbers.
     unsafe {
-        if libc::syscall(libc::SYS_close_range, 3, u32::MAX, libc::CLOSE_RANGE_CLOEXEC) < 0 {
+        if !lazuli_linux::descriptors::close_others_on_exec() {
             for fd in 3..libc::sysconf(libc::_SC_OPEN_MAX).min(1 << 16) {
                 libc::fcntl(fd as i32, libc::F_SETFD, libc::FD_CLOEXEC);
             }
@@ -238,7 +238,6 @@ extern "C" fn run_child(launch: *mut c_void) -> i32 {
 fn spawn(plan: &mut Plan, restores_sigpipe: bool) -> Result<(i32, Option<Failure>), i32> {
     // Another user must not get at the parent's memory, so such a child gets a copy.
     let borrows_memory = plan.user_id.is_none() && plan.group_id.is_none();
-    let flags = libc::CLONE_VFORK | libc::SIGCHLD | if borrows_memory { libc::CLONE_VM } else { 0 };
     let (access, sharing) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_SHARED | libc::MAP_ANONYMOUS);
     // SAFETY: the mapping is fresh. Its start holds the failure and the rest is the child's stack. This thread is
     // suspended, with its signals blocked, until the child has no more use for either.
@@ -252,7 +251,8 @@ fn spawn(plan: &mut Plan, restores_sigpipe: bool) -> Result<(i32, Option<Failure
         let mut all = std::mem::zeroed();
         libc::sigfillset(&mut all);
         libc::pthread_sigmask(libc::SIG_SETMASK, &all, &mut launch.mask);
-        let pid = libc::clone(run_child, memory.byte_add(CHILD_STACK_BYTES), flags, (&raw mut launch).cast());
+        let stack_top = memory.byte_add(CHILD_STACK_BYTES);
+        let pid = lazuli_linux::process::start_child(run_child, (&raw mut launch).cast(), stack_top, borrows_memory);
         let (code, failure) = (errno::last(), launch.failure.read_volatile());
         if pid > 0 && failure.is_some() {
             libc::waitpid(pid, null_mut(), 0);

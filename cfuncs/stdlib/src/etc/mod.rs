@@ -55,8 +55,7 @@ fn key(cx: &mut Cx, given: Value) -> Result<Key> {
 /// For a call that gives -1 both for a failure and, without an errno, for no limit.
 fn limit(cx: &mut Cx, name: &str, ask: impl Fn() -> i64) -> Result<Option<i64>> {
     let call = || {
-        // SAFETY: errno is this thread's own.
-        unsafe { *libc::__errno_location() = 0 };
+        lazuli_linux::thread::set_errno(0);
         ask()
     };
     match host::attempt(cx, Grant::Files, call)? {
