@@ -2,16 +2,18 @@
 
 mod engine;
 mod options;
+mod report;
 
-use std::path::Path;
 use std::process::ExitCode;
 
-use engine::{Engine, Timing};
+use engine::{Engine, Trial, geometric_mean, measure};
 use options::{HELP, Options};
 
 fn main() -> ExitCode {
     let result = Options::parse(std::env::args().skip(1)).and_then(|options| match options {
-        Some(options) => compare(&options),
+        Some(options) => {
+            options.report.as_ref().map_or_else(|| compare(&options), |suite| report::write(&options, suite))
+        }
         None => {
             println!("{HELP}");
             Ok(())
@@ -29,18 +31,6 @@ fn find_engines(options: &Options) -> Result<Vec<Engine>, String> {
         }
     };
     Ok([Engine::lazuli(options.vm.clone())?].into_iter().chain(ruby).collect())
-}
-
-/// The engines take turns and each keeps its best round, so that a busy moment of the machine favours neither.
-fn measure(engines: &[Engine], program: &Path, options: &Options) -> Result<Vec<Timing>, String> {
-    let mut best = vec![Timing { warm: f64::INFINITY, first: f64::INFINITY }; engines.len()];
-    for _ in 0..options.rounds {
-        for (engine, best) in engines.iter().zip(&mut best) {
-            let timing = engine.time(program, options.seconds);
-            *best = best.best(timing.map_err(|why| format!("failed on {}: {why}", engine.name))?);
-        }
-    }
-    Ok(best)
 }
 
 fn print_row(name: &str, cells: impl Iterator<Item = String>) {
@@ -62,7 +52,8 @@ fn compare(options: &Options) -> Result<(), String> {
     let (mut speed_ups, mut failures) = (Vec::new(), 0);
     for program in &options.programs {
         let name = program.file_stem().unwrap_or_default().to_string_lossy();
-        match measure(&engines, program, options) {
+        let trial = Trial { program, part: None, seconds: options.seconds };
+        match measure(&engines.iter().collect::<Vec<_>>(), &trial, options.rounds) {
             Ok(timings) => {
                 let own = timings[0];
                 let speed_up = timings.get(1).map(|ruby| [ruby.warm / own.warm, ruby.first / own.first]);
@@ -77,8 +68,7 @@ fn compare(options: &Options) -> Result<(), String> {
         }
     }
     if speed_ups.len() > 1 {
-        let mean =
-            |column: usize| (speed_ups.iter().map(|it| it[column].ln()).sum::<f64>() / speed_ups.len() as f64).exp();
+        let mean = |column: usize| geometric_mean(speed_ups.iter().map(|it| it[column]));
         let blanks = std::iter::repeat_n(String::new(), 2 * engines.len());
         print_row("geometric mean", blanks.chain([mean(0), mean(1)].map(speed_up_cell)));
     }

@@ -14,6 +14,7 @@ Without either, all of bench/programs run.
   --vm PATH      the Lazuli to time (default: target/release/vm, which is built first)
   --seconds N    how long each process repeats its benchmark (default: 2)
   --rounds N     how many processes to start for each; the best counts (default: 3)
+  --report DIR   rewrite the tables and the chart of docs/performance.md; DIR is a checkout of ruby-bench
   -h, --help     show this
 
 \"First\" is the first run in a process, compilation included.
@@ -23,6 +24,8 @@ Without either, all of bench/programs run.
 pub enum Peer {
     Interpreter,
     Yjit,
+    /// With its default threshold, which suits a large program.
+    UntunedYjit,
     Zjit,
 }
 
@@ -30,6 +33,7 @@ pub struct Options {
     pub ruby: Option<PathBuf>,
     pub peer: Option<Peer>,
     pub vm: Option<PathBuf>,
+    pub report: Option<PathBuf>,
     pub seconds: f64,
     pub rounds: usize,
     pub programs: Vec<PathBuf>,
@@ -56,7 +60,8 @@ fn find_program(name: &str) -> Result<PathBuf, String> {
 impl Options {
     /// Gives `None` where help is asked for.
     pub fn parse(mut arguments: impl Iterator<Item = String>) -> Result<Option<Options>, String> {
-        let mut options = Options { ruby: None, peer: None, vm: None, seconds: 2.0, rounds: 3, programs: Vec::new() };
+        let mut options =
+            Options { ruby: None, peer: None, vm: None, report: None, seconds: 2.0, rounds: 3, programs: Vec::new() };
         while let Some(argument) = arguments.next() {
             let mut value = || arguments.next().ok_or(format!("{argument} needs a value"));
             match argument.as_str() {
@@ -71,6 +76,7 @@ impl Options {
                     });
                 }
                 "--vm" => options.vm = Some(value()?.into()),
+                "--report" => options.report = Some(value()?.into()),
                 "--seconds" => {
                     let seconds = value()?.parse().ok().filter(|it| (0.0..f64::INFINITY).contains(it));
                     options.seconds = seconds.ok_or("--seconds needs a number that is not negative")?;

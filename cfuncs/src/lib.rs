@@ -1,4 +1,4 @@
-//! The core library of Lazuli, in Rust and in Ruby. `docs/builtins.md` shows how to add to it.
+//! The core library of Lazuli, in Rust and in Ruby. `docs/internals/builtins.md` shows how to add to it.
 //!
 //! An area uses only those before it in this list, which `tests/layers.rs` checks: `base`, `object`, `numeric`, `text`,
 //! `collections`, `marshal`, `concurrency`, `tracing`, `system`, `loading`.

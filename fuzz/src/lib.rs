@@ -1,4 +1,4 @@
-//! Fuzz targets for the parsers that Lazuli has of its own. `docs/fuzzing.md` says how to run them.
+//! Fuzz targets for the parsers that Lazuli has of its own. `docs/internals/fuzzing.md` says how to run them.
 //!
 //! A target is a function in `targets/NAME.rb`, which reaches its parser as a script does. `inputs/NAME.rb` has its
 //! seeds and its dictionary. Both are read when a [`Target`] is made, so changing them needs no build.

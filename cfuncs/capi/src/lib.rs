@@ -1,4 +1,4 @@
-//! CRuby's C API, for extensions that are built from source. `docs/extensions.md` gives the design.
+//! CRuby's C API, for extensions that are built from source. `docs/internals/c-api.md` gives the design.
 //!
 //! The API has no argument for the VM, and extensions keep values in statics. So one VM of a process owns all native
 //! code, and this crate alone has a global for it.

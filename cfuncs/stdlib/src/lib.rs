@@ -1,5 +1,5 @@
 //! The standard libraries that are built in. Each is a folder here, with its Ruby files and perhaps a native half, which
-//! is defined only when its file is required. `docs/libraries.md` shows how to add one.
+//! is defined only when its file is required. `docs/internals/builtins.md` shows how to add one.
 //!
 //! This crate is internal to Lazuli and promises no stable API.
 

@@ -1,5 +1,5 @@
 //! Generates programs that get hot and then surprise the compiler. Each must print the same interpreted, compiled, with
-//! forced exits under GC stress, and on CRuby. `docs/testing.md` has the settings.
+//! forced exits under GC stress, and on CRuby. `docs/internals/testing.md` has the settings.
 
 mod cruby;
 mod grammar;

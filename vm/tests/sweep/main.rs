@@ -1,6 +1,6 @@
 //! Calls every builtin with hostile receivers, arguments and blocks. Each call must return or raise.
 //!
-//! `docs/sweep.md` has the variables that choose how much is swept.
+//! `docs/internals/sweep.md` has the variables that choose how much is swept.
 
 mod call;
 mod catalog;
