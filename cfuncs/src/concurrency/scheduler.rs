@@ -235,22 +235,21 @@ impl Scheduler {
             if self.runnable.borrow().is_empty() && !self.awaits_events() {
                 self.report_deadlock(cx);
             }
-            let mut now = Instant::now();
-            if self.runnable.borrow().is_empty() {
-                // A server that is kept busy finds its next event without the call that blocks.
-                if self.readiness.is_awaited() {
-                    self.gather_events(cx);
-                }
-                if self.runnable.borrow().is_empty() {
-                    self.cancel_timer();
-                    cx.tell_profiler(Event::Idles);
-                    self.idle(cx);
-                    cx.tell_profiler(Event::Wakes);
-                    now = self.gather_events(cx);
-                }
-            } else if self.events_gathered_at.get().is_none_or(|then| now > then + EVENT_LATENCY) {
+            // A server that is kept busy finds its next event without the call that blocks.
+            if self.runnable.borrow().is_empty() && self.readiness.is_awaited() {
                 self.gather_events(cx);
             }
+            let now = if self.runnable.borrow().is_empty() {
+                self.cancel_timer();
+                cx.tell_profiler(Event::Idles);
+                self.idle(cx);
+                cx.tell_profiler(Event::Wakes);
+                self.gather_events(cx)
+            } else {
+                let now = Instant::now();
+                let is_recent = self.events_gathered_at.get().is_some_and(|then| now <= then + EVENT_LATENCY);
+                if is_recent { now } else { self.gather_events(cx) }
+            };
             let Some(thread) = self.runnable.borrow_mut().pop_front() else { continue };
             self.time_turn(cx, thread, now);
             return thread.fiber.get();

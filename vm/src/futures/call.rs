@@ -52,6 +52,7 @@ pub(crate) struct Suspension {
 impl Suspension {
     pub(super) fn set_slice(&self, slice: Duration) {
         self.slice.set(Some(slice));
+        self.link.get().inspect(|link| link.forget_slice());
     }
 
     fn link(&self) -> &Arc<Link> {
@@ -60,7 +61,7 @@ impl Suspension {
 
     #[inline]
     fn start_slice(&self) {
-        self.link().ring_in(self.slice.get().unwrap_or(DEFAULT_SLICE));
+        self.link().ring_after_slice(self.slice.get().unwrap_or(DEFAULT_SLICE));
     }
 
     pub(crate) fn is_suspended(&self) -> bool {
@@ -138,6 +139,7 @@ impl<'vm> Call<'vm> {
     }
 
     /// Runs the VM on this native thread, until it stops or the call ends.
+    #[inline]
     fn resume(&mut self) -> CoroutineResult<Stop, Result<Value>> {
         let (state, link) = (self.state, self.state.suspension.link());
         let mut coroutine = self.coroutine.take().expect("a call is not polled after its end");
@@ -153,8 +155,8 @@ impl<'vm> Call<'vm> {
             Profiler::of(cx).enter();
         }
         state.suspension.is_overdue.set(false);
-        state.suspension.start_slice();
         cx.interrupter.withdraw_pause();
+        state.suspension.start_slice();
 
         let outer = meter::replace_running(self.metered);
         let outcome = coroutine.resume(());
@@ -181,6 +183,7 @@ impl<'vm> Call<'vm> {
 impl Future for Call<'_> {
     type Output = Result<Value>;
 
+    #[inline]
     fn poll(mut self: Pin<&mut Self>, task: &mut Context) -> Poll<Result<Value>> {
         match self.resume() {
             CoroutineResult::Yield(Stop::SliceIsOver) => task.waker().wake_by_ref(),

@@ -14,32 +14,33 @@ use call::Call;
 pub(crate) use call::Suspension;
 use smallvec::SmallVec;
 
-use crate::args::{Extras, Outgoing};
+use crate::args::Outgoing;
 use crate::{FromRuby, IntoArgs, IntoRuby, Result, Script, Value, Vm};
 
 /// Arguments that are converted already, since the host's conversions must not be on a stack that can be suspended.
-struct Converted {
-    values: SmallVec<[Value; 4]>,
-    keywords_and_block: Option<(Vec<(Value, Value)>, Value)>,
-}
+/// They are filled and passed in place, since moving them would be a third of a short call.
+struct Converted(Outgoing);
+
+// SAFETY: only a loan is not `Send`, and arguments that are `Send` have none.
+unsafe impl Send for Converted {}
 
 impl Converted {
-    /// A loan is not `Send`. It could outlast its lender in a future that is leaked.
     #[inline]
-    fn new(vm: &Vm, args: impl IntoArgs + Send) -> Result<Converted> {
-        let mut list = Outgoing { values: SmallVec::new(), extras: None };
-        args.put(vm, &mut list)?;
-        Ok(Converted { values: list.values, keywords_and_block: list.extras.map(|it| (it.keywords, it.block)) })
+    fn new() -> Converted {
+        Converted(Outgoing { values: SmallVec::new(), extras: None })
+    }
+
+    /// A loan could outlast its lender in a future that is leaked.
+    #[inline]
+    fn fill(&mut self, vm: &Vm, args: impl IntoArgs + Send) -> Result<&mut Converted> {
+        args.put(vm, &mut self.0).map(|()| self)
     }
 }
 
-impl IntoArgs for Converted {
+impl IntoArgs for &mut Converted {
     #[inline]
     fn put(self, _: &Vm, list: &mut Outgoing) -> Result<()> {
-        list.values = self.values;
-        if let Some((keywords, block)) = self.keywords_and_block {
-            list.extras = Some(Box::new(Extras { keywords, block, loans: Vec::new() }));
-        }
+        std::mem::swap(list, &mut self.0);
         Ok(())
     }
 }
@@ -100,7 +101,8 @@ impl Vm {
         name: &str,
         args: impl IntoArgs + Send,
     ) -> Result<R> {
-        let (receiver, args) = (receiver.into_ruby(self)?, Converted::new(self, args)?);
+        let (receiver, mut list) = (receiver.into_ruby(self)?, Converted::new());
+        let args = list.fill(self, args)?;
         let call = Call::new(self, |vm| vm.call(receiver, name, args))?;
         let value = call.await?;
         self.receive(value)
@@ -118,7 +120,8 @@ impl Vm {
     /// # Ok(()) }
     /// ```
     pub async fn call_function_async<R: FromRuby>(&mut self, name: &str, args: impl IntoArgs + Send) -> Result<R> {
-        let args = Converted::new(self, args)?;
+        let mut list = Converted::new();
+        let args = list.fill(self, args)?;
         let call = Call::new(self, |vm| vm.call_function(name, args))?;
         let value = call.await?;
         self.receive(value)
@@ -135,7 +138,8 @@ impl Vm {
     /// # Ok(()) }
     /// ```
     pub async fn call_proc_async<R: FromRuby>(&mut self, callable: &Value, args: impl IntoArgs + Send) -> Result<R> {
-        let args = Converted::new(self, args)?;
+        let mut list = Converted::new();
+        let args = list.fill(self, args)?;
         let call = Call::new(self, |vm| vm.call_proc(callable, args))?;
         let value = call.await?;
         self.receive(value)
@@ -143,7 +147,8 @@ impl Vm {
 
     /// Sets how long a busy script runs before its future lets the executor's other tasks have a turn.
     ///
-    /// It is one millisecond by default. A slice may end about a millisecond late.
+    /// It is one millisecond by default. A slice may end about a millisecond late, and calls that follow one another
+    /// within one share it.
     ///
     /// ```
     /// lazuli::Vm::new()?.set_time_slice(std::time::Duration::from_millis(10));

@@ -35,6 +35,8 @@ pub(super) struct Link {
     due: AtomicU64,
     /// When the reactor will look at `due`. It changes only under the reactor's lock.
     listed_at: AtomicU64,
+    /// When the latest slice ends.
+    slice_end: AtomicU64,
 }
 
 impl Link {
@@ -49,6 +51,7 @@ impl Link {
             is_suspended: AtomicBool::new(false),
             due: AtomicU64::new(NEVER),
             listed_at: AtomicU64::new(NEVER),
+            slice_end: AtomicU64::new(0),
         });
         link.reactor.lists.lock().links.insert(link.token, Arc::downgrade(&link));
         let weak = Arc::downgrade(&link);
@@ -65,9 +68,17 @@ impl Link {
         &self.interrupter
     }
 
+    /// Polls that follow one another quickly share a slice, which spares them the clock.
     #[inline]
-    pub(super) fn ring_in(&self, time: Duration) {
-        self.ring_at(nanoseconds(self.reactor.epoch.elapsed().saturating_add(time)));
+    pub(super) fn ring_after_slice(&self, slice: Duration) {
+        if self.slice_end.load(Relaxed) != self.listed_at.load(Relaxed) {
+            self.slice_end.store(nanoseconds(self.reactor.epoch.elapsed().saturating_add(slice)), Relaxed);
+        }
+        self.ring_at(self.slice_end.load(Relaxed));
+    }
+
+    pub(super) fn forget_slice(&self) {
+        self.slice_end.store(0, Relaxed);
     }
 
     #[inline]
