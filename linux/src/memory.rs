@@ -51,6 +51,26 @@ pub unsafe fn guard(range: Range<usize>) -> io::Result<()> {
     Ok(())
 }
 
+/// Makes instructions that have just been written the ones that any thread will run. On x86-64 they already are.
+#[cfg(target_arch = "x86_64")]
+pub fn publish_code(_: &[u8]) {}
+
+#[cfg(not(target_arch = "x86_64"))]
+pub fn publish_code(code: &[u8]) {
+    use rustix::thread::{MembarrierCommand, membarrier};
+    unsafe extern "C" {
+        fn __clear_cache(start: *const u8, end: *const u8);
+    }
+    let code = code.as_ptr_range();
+    // SAFETY: the range is readable, and the call changes no memory.
+    unsafe { __clear_cache(code.start, code.end) };
+    // A VM may go on on another core, which could have fetched what was here before. A process has to register first.
+    if membarrier(MembarrierCommand::PrivateExpeditedSyncCore).is_err() {
+        _ = membarrier(MembarrierCommand::RegisterPrivateExpeditedSyncCore);
+        _ = membarrier(MembarrierCommand::PrivateExpeditedSyncCore);
+    }
+}
+
 /// # Safety
 /// It is a live block from `malloc`.
 pub unsafe fn usable_size(block: *mut c_void) -> usize {

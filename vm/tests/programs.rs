@@ -1,6 +1,6 @@
 //! Runs each `tests/**/NAME.rb` that has a `NAME.out` in every mode, and compares what it prints.
 //!
-//! `LAZULI_TESTS=text` chooses the programs whose path contains that text.
+//! `LAZULI_TESTS=text` chooses the programs whose path contains that text. `LAZULI_SKIP` lists paths to leave out.
 
 mod support;
 
@@ -69,6 +69,8 @@ fn programs_print_what_they_should_in_every_mode() {
     let (mut programs, filter) = (Vec::new(), std::env::var("LAZULI_TESTS").unwrap_or_default());
     find_programs(&root.join("tests"), &mut programs);
     programs.retain(|path| path.strip_prefix(root).is_ok_and(|it| it.to_string_lossy().contains(&filter)));
+    let skipped = std::env::var("LAZULI_SKIP").unwrap_or_default();
+    programs.retain(|path| !skipped.split_whitespace().any(|it| path.ends_with(it)));
     assert!(!programs.is_empty(), "there are no test programs");
 
     let next = AtomicUsize::new(0);

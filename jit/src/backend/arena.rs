@@ -85,15 +85,7 @@ impl Arena {
         let &(room, start) = arena.by_length.range((len, 0)..).next()?;
         arena.protect(start, len, libc::PROT_READ | libc::PROT_WRITE)?;
         let outcome = write(&mut arena.memory[start..][..len]);
-        #[cfg(not(target_arch = "x86_64"))]
-        {
-            unsafe extern "C" {
-                fn __clear_cache(start: *const u8, end: *const u8);
-            }
-            let written = arena.memory[start..][..len].as_ptr_range();
-            // SAFETY: the range is inside the mapping.
-            unsafe { __clear_cache(written.start, written.end) };
-        }
+        lazuli_linux::memory::publish_code(&arena.memory[start..][..len]);
         arena.protect(start, len, libc::PROT_READ | libc::PROT_EXEC)?;
         outcome?;
         arena.take_run(start);

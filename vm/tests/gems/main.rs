@@ -1,5 +1,6 @@
 //! Finding gems and libraries, with an installation of Ruby that is made here, and installing them with a real one.
 
+mod archive;
 mod extensions;
 mod lockfile;
 mod precedence;
