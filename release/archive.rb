@@ -11,7 +11,7 @@ module Archive
   CHECKOUT = File.expand_path("..", __dir__)
   LICENCE_NAME = /\A(licen[cs]e|copying|copyright|notice|unlicense|bsdl|legal)/i
   # What CRuby's own build has left among its gems.
-  BUILD_PRODUCTS = "**/{*.so,*.o,mkmf.log,gem_make.out,exts.mk}".freeze
+  BUILD_PRODUCTS = "{**/{*.so,*.o,mkmf.log,exts.mk},gems/*/ext/**/{Makefile,extconf.h}}".freeze
 
   # Makes a Ruby script a shell script too, which runs it with the `vm` beside it, wherever the archive is unpacked.
   LAUNCHER = <<~'SH'.freeze
@@ -71,8 +71,8 @@ module Archive
     def shipped_gems
       require "bundled_gems"
       names = Gem::BUNDLED_GEMS::SINCE.keys + %w[
-        debug matrix minitest net-ftp net-imap net-pop net-smtp power_assert prime racc rake rbs repl_type_completor
-        rexml rss test-unit typeprof
+        debug matrix minitest net-ftp net-imap net-pop net-smtp power_assert prime racc rake rbs readline
+        repl_type_completor rexml rss test-unit typeprof
       ]
       Gem::Specification.dirs = [Gem.default_dir]
       defaults, installed = Gem::Specification.to_a.partition(&:default_gem?)

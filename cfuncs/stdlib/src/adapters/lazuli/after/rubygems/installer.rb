@@ -41,7 +41,9 @@ module Gem
 
     # With this, RubyGems knows its own script by a `#!ruby` past the first line, and so may replace it.
     def load_relative_enabled? = true
-    def bash_prolog_script = ""
+
+    # A command beside the executable, as in the archive, finds it there wherever the two are moved.
+    def bash_prolog_script = File.identical?(bin_dir, File.dirname(RbConfig.ruby)) ? super : ""
   end
   Installer.prepend(SharedInstaller)
   private_constant :SharedInstaller
