@@ -47,8 +47,8 @@ module Archive
 
     private
 
-    def cargo(*)
-      output, status = Open3.capture2("cargo", *, chdir: CHECKOUT)
+    def cargo(*arguments)
+      output, status = Open3.capture2("cargo", *arguments, chdir: CHECKOUT)
       status.success? ? output : abort("cargo has failed")
     end
 
