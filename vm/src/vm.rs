@@ -217,17 +217,7 @@ impl Vm {
         let state = self.state();
         // SAFETY: as in `cx`.
         let cx = unsafe { &mut *self.cx.as_ptr() };
-        let Some(mut stack) = state.stack.take() else {
-            // A host function may have used the stack up, or gone on to another one.
-            if !(cx.stack.limit..cx.stack.base).contains(&Stack::pointer()) {
-                let thrown = cx.stack_overflow();
-                cx.take_thrown(thrown);
-                return Err(Error::of_kind(ErrorKind::StackLimit, "stack level too deep"));
-            }
-            let result = state.meter.resume_for(|| self.attempt(cx, work));
-            state.suspension.retry_pause(cx);
-            return result;
-        };
+        let Some(mut stack) = state.stack.take() else { return self.enter_again(cx, work) };
         if cx.profiler.get().is_some() {
             Profiler::of(cx).enter();
         }
@@ -237,6 +227,21 @@ impl Vm {
         }
         state.stack.set(Some(stack));
         self.return_to_host();
+        result
+    }
+
+    /// From a host function, on the stack that is running.
+    #[inline(never)]
+    fn enter_again<T>(&self, cx: &mut Cx, work: impl FnOnce(&mut Cx) -> Result<T, Failure>) -> Result<T> {
+        // The function may have used the stack up, or gone on to another one.
+        if !(cx.stack.limit..cx.stack.base).contains(&Stack::pointer()) {
+            let thrown = cx.stack_overflow();
+            cx.take_thrown(thrown);
+            return Err(Error::of_kind(ErrorKind::StackLimit, "stack level too deep"));
+        }
+        let state = self.state();
+        let result = state.meter.resume_for(|| self.attempt(cx, work));
+        state.suspension.retry_pause(cx);
         result
     }
 
@@ -251,11 +256,12 @@ impl Vm {
         state.objects.drop_dead();
     }
 
-    #[inline]
+    #[inline(always)]
     fn attempt<T>(&self, cx: &mut Cx, work: impl FnOnce(&mut Cx) -> Result<T, Failure>) -> Result<T> {
         let outcome = cx.check_halt().map_err(Failure::from).and_then(|()| work(cx));
         let result = outcome.map_err(|failure| self.catch(cx, failure));
-        cx.halted().map_or(result, |halt| Err(halt_error(cx, halt)))
+        let Some(halt) = cx.halted() else { return result };
+        Err(halt_error(cx, halt))
     }
 
     #[inline]

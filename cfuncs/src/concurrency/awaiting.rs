@@ -6,7 +6,8 @@
 
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, SeqCst};
+use std::sync::atomic::{AtomicBool, fence};
 use std::task::{Wake, Waker};
 use std::time::Instant;
 
@@ -76,6 +77,8 @@ pub struct Awaits {
     inbox: Arc<Inbox>,
     sleepers: RefCell<FxHashMap<u64, Gc<Thread>>>,
     started: Cell<u64>,
+    /// It is used again once nothing else has it.
+    latest: RefCell<Option<Arc<Await>>>,
     /// It changes places with the inbox's list, so that neither is allocated again.
     spare: Cell<Vec<u64>>,
     /// There is one during an async call. At other times no future is polled, since its executor is not there.
@@ -90,8 +93,7 @@ impl Awaits {
     /// Wakes the threads whose futures have asked to be polled.
     pub(super) fn collect(&self, wake: impl FnMut(Gc<Thread>)) {
         let mut woken = std::mem::replace(&mut self.inbox.0.lock().woken, self.spare.take());
-        let sleepers = self.sleepers.borrow();
-        woken.drain(..).filter_map(|number| sleepers.get(&number).copied()).for_each(wake);
+        woken.drain(..).filter_map(|number| self.sleepers.borrow_mut().remove(&number)).for_each(wake);
         self.spare.set(woken);
     }
 
@@ -158,8 +160,15 @@ impl Wake for Await {
 impl Await {
     pub fn new(cx: &Cx) -> Arc<Await> {
         let awaits = &Scheduler::of(cx).awaits;
+        let mut latest = awaits.latest.borrow_mut();
+        if let Some(unused) = latest.as_ref().filter(|it| Arc::strong_count(it) == 1) {
+            // After the last wake of a waker that another thread has dropped.
+            fence(Acquire);
+            unused.is_woken.store(false, Relaxed);
+            return unused.clone();
+        }
         let number = awaits.started.replace(awaits.started.get() + 1);
-        Arc::new(Await { number, is_woken: AtomicBool::new(false), inbox: awaits.inbox.clone() })
+        latest.insert(Arc::new(Await { number, is_woken: AtomicBool::new(false), inbox: awaits.inbox.clone() })).clone()
     }
 
     /// Lets other threads run until the future is to be polled again.
