@@ -173,13 +173,27 @@ fn threads() -> Result<()> {
     Ok(())
 }
 
+/// Looks at all that it is given, since the script that writes too much would end at once on `io::sink`.
+struct Reader;
+
+impl std::io::Write for Reader {
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        black_box(bytes.iter().max());
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        Ok(())
+    }
+}
+
 /// How long after its deadline each runaway script of the tests returns.
 fn deadlines() -> Result<()> {
     let table = include_str!("../../vm/tests/embedding/runaways.tsv");
     let mut worst = Vec::new();
     for (name, source) in table.lines().filter_map(|line| line.strip_prefix("time\t")?.split_once('\t')) {
         let delay = |limit| {
-            let vm = Vm::builder().memory_limit(64 << 20).stdout(std::io::sink()).time_limit(limit).build()?;
+            let vm = Vm::builder().memory_limit(64 << 20).stdout(Reader).time_limit(limit).build()?;
             let (time, outcome) = timed(|| vm.eval::<()>(source));
             assert_eq!(outcome.map_err(|it| it.kind()), Err(ErrorKind::TimeLimit), "{name}");
             Ok(time.saturating_sub(limit).as_secs_f64() * 1e3)

@@ -118,6 +118,7 @@ pub struct Sampler {
     outer: Option<*const Shared>,
     /// What was left of the period when the ticker stopped. Going on with that gives short runs their share of samples.
     until_tick: Duration,
+    period: Duration,
 }
 
 impl Sampler {
@@ -132,7 +133,7 @@ impl Sampler {
             carried: Stretch::default(),
         };
         let shared = Arc::new(Shared { cx, buffer: Mutex::new(buffer) });
-        Sampler { shared, ticker: None, outer: None, until_tick: PERIOD }
+        Sampler { shared, ticker: None, outer: None, until_tick: PERIOD, period: PERIOD }
     }
 
     pub fn buffer(&self) -> MutexGuard<'_, Buffer> {
@@ -173,18 +174,28 @@ impl Sampler {
         }
         self.buffer().clocks = Some(Clocks::read());
         self.outer = Some(TICKING.replace(Arc::as_ptr(&self.shared)));
-        self.ticker.as_ref().inspect(|ticker| _ = ticker.set(self.until_tick));
+        self.ticker.as_ref().inspect(|ticker| _ = ticker.set(self.until_tick, self.period));
     }
 
     pub fn pause(&mut self) {
         let Some(outer) = self.outer.take() else { return };
         if let Some(ticker) = &self.ticker {
-            self.until_tick = ticker.set(Duration::ZERO).max(Duration::from_micros(1));
+            self.until_tick = ticker.set(Duration::ZERO, self.period).max(Duration::from_micros(1));
         }
         TICKING.set(outer);
         let mut buffer = self.buffer();
         if let Some(mut clocks) = buffer.clocks.take() {
             buffer.carried += clocks.advance();
+        }
+    }
+
+    pub fn set_period(&mut self, period: Duration) {
+        if std::mem::replace(&mut self.period, period) == period {
+            return;
+        }
+        self.until_tick = period;
+        if let Some(ticker) = self.ticker.as_ref().filter(|_| self.outer.is_some()) {
+            ticker.set(period, period);
         }
     }
 

@@ -20,6 +20,9 @@ use crate::ticker::{PERIOD, Stretch};
 /// before it gets to the most. The other profiles need them only to tell whose fault a collection is.
 const ALLOCATION_INTERVALS: (usize, usize) = (512, 256 << 10);
 const ALLOCATION_SAMPLES: u64 = 4096;
+/// A profile of time that has so many periods in it can do with samples that are further apart, up to a limit.
+const PERIODS_FOR_EACH_STRIDE: u64 = 500;
+const LONGEST_STRIDE: u64 = 10;
 /// How many of the latest samples of allocation share a collection, at most.
 const MOST_CULPRITS: usize = 64;
 
@@ -80,6 +83,7 @@ impl Session {
         let ignored = others.into_iter().filter(|_| request.ignores_other_threads).filter_map(observing::thread_of);
         let ignored = ignored.collect();
         self.recordings.insert(id, Recording::new(request, ignored));
+        self.set_pace();
         Ok(())
     }
 
@@ -106,12 +110,28 @@ impl Session {
             request.destination = request.destination.map(|it| it.for_process(std::process::id()));
             *recording = Recording::new(request, Vec::new());
         }
+        self.set_pace();
     }
 
     pub fn allocation_interval(&self) -> usize {
         let (least, most) = ALLOCATION_INTERVALS;
         let counted = self.recordings.values().filter(|it| it.request.mode == Mode::Allocations);
-        counted.map(|it| ((it.total / ALLOCATION_SAMPLES) as usize).clamp(least, most)).min().unwrap_or(most)
+        counted
+            .map(|it| ((it.total / ALLOCATION_SAMPLES) as usize).clamp(least, most))
+            .min()
+            .unwrap_or(most * self.stride())
+    }
+
+    /// How many times further apart than at the start the samples may be, for every profile of time.
+    fn stride(&self) -> usize {
+        let timed = self.recordings.values().filter(|it| it.request.mode != Mode::Allocations);
+        let shortest = timed.map(|it| it.total).min().unwrap_or(0);
+        (1 + shortest / nanoseconds(PERIOD) / PERIODS_FOR_EACH_STRIDE).min(LONGEST_STRIDE) as usize
+    }
+
+    fn set_pace(&mut self) {
+        self.sampler.buffer().allocation_interval = self.allocation_interval();
+        self.sampler.set_period(PERIOD * self.stride() as u32);
     }
 
     pub fn running_stack(&mut self, cx: &Cx) -> NodeId {
@@ -176,7 +196,8 @@ impl Session {
         }
         buffer.samples.clear();
         buffer.entries.clear();
-        buffer.allocation_interval = self.allocation_interval();
+        drop(buffer);
+        self.set_pace();
     }
 
     pub fn start_collection(&mut self, cx: &Cx) {

@@ -161,6 +161,9 @@ pub struct Resolver {
     known: FxHashMap<Entry, Box<[Frame]>>,
     /// The cells of the latest entries are kept through one collection, so that only a full one has to look at `known`.
     young: Vec<Value>,
+    /// The stack that was resolved last, outermost first, and its root. The next one mostly starts as it does.
+    latest: Vec<(Entry, NodeId)>,
+    latest_root: NodeId,
 }
 
 // SAFETY: `forget_dead` removes the cells that it does not report.
@@ -173,8 +176,13 @@ unsafe impl Trace for Resolver {
 impl Resolver {
     /// The entries are newest first, and no collection has come since they were captured.
     pub fn resolve(&mut self, cx: &Cx, root: NodeId, entries: &[Entry]) -> NodeId {
-        let mut stack = root;
-        for &entry in entries.iter().rev() {
+        if std::mem::replace(&mut self.latest_root, root) != root {
+            self.latest.clear();
+        }
+        let shared = entries.iter().rev().zip(&self.latest).take_while(|(entry, (old, _))| *entry == old).count();
+        self.latest.truncate(shared);
+        let mut stack = self.latest.last().map_or(root, |&(_, node)| node);
+        for &entry in entries.iter().rev().skip(shared) {
             let frames = self.known.entry(entry).or_insert_with(|| {
                 self.young.push(entry.cell());
                 self.stacks.frames_of(cx, entry)
@@ -182,6 +190,7 @@ impl Resolver {
             for &frame in frames.iter() {
                 stack = self.stacks.push(Some(stack), frame);
             }
+            self.latest.push((entry, stack));
         }
         stack
     }
@@ -189,6 +198,7 @@ impl Resolver {
     pub fn forget_dead(&mut self, survivors: &Survivors) {
         self.young.clear();
         if survivors.is_full() {
+            self.latest.clear();
             self.known.retain(|entry, _| entry.cell().survives(survivors));
         }
     }

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use lazuli_linux::thread::Timer;
 
-/// A little off the millisecond, so as not to keep in step with a program's own timers.
+/// The shortest. It is a little off the millisecond, so as not to keep in step with a program's own timers.
 pub const PERIOD: Duration = Duration::from_micros(997);
 
 pub type Handler = extern "C" fn(libc::c_int, &libc::siginfo_t, &libc::ucontext_t);
@@ -56,8 +56,8 @@ impl Ticker {
     }
 
     /// Rings after `first`, and then after each period; with zero, not at all. It gives what was left of the last period.
-    pub fn set(&self, first: Duration) -> Duration {
-        self.timer.set(first, PERIOD)
+    pub fn set(&self, first: Duration, period: Duration) -> Duration {
+        self.timer.set(first, period)
     }
 }
 
