@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use lazuli_gc::{Config, Heap, Scope, Tracer};
+use lazuli_gc::{Config, Heap, Scope, Tracer, with_spilled_registers};
 use support::{Kind, Node, Nodes, Random};
 
 fn main() {
@@ -33,9 +33,14 @@ impl Mutator {
     fn collect(&self) {
         self.alarm.store(0, Relaxed);
         // SAFETY: every live tree is referred to from a frame below `base`, and no cell is written once old.
-        unsafe {
-            self.heap.collect(Scope::AsNeeded, &Nodes, |tracer: &mut Tracer| tracer.native_stack(self.base), |_| {})
-        };
+        with_spilled_registers(|top| unsafe {
+            self.heap.collect(
+                Scope::AsNeeded,
+                &Nodes,
+                |tracer: &mut Tracer| tracer.conservative(top, self.base),
+                |_| {},
+            );
+        });
     }
 
     fn tree(&self, depth: u32) -> Node {

@@ -42,27 +42,10 @@ impl Tracer<'_> {
             self.cells.push(cell as usize);
         }
     }
-
-    /// Scans this thread's registers, and the stack that it runs on from here up to `base`.
-    ///
-    /// # Safety
-    /// `base` is an address in the current stack, above every frame that may refer to a cell.
-    #[inline(never)]
-    pub unsafe fn native_stack(&mut self, base: *const u8) {
-        // A caller's register is either unchanged, and lands here, or was saved in a frame above `top`.
-        let mut registers = [0usize; SAVED_REGISTERS];
-        let top = spill_registers(&mut registers);
-        let spilled = registers.as_ptr_range();
-        // SAFETY: one range is a local, and the other is the live part of this stack.
-        unsafe {
-            self.conservative(spilled.start.cast(), spilled.end.cast());
-            self.conservative(top, base);
-        }
-    }
 }
 
 /// Runs `work` with the lowest address to scan of this stack, above which its callers' registers are stored too.
-/// For a stack that is about to be suspended.
+/// For a stack that is about to be scanned or suspended.
 #[inline(never)]
 pub fn with_spilled_registers<T>(work: impl FnOnce(*const u8) -> T) -> T {
     let mut registers = [0usize; SAVED_REGISTERS];

@@ -4,7 +4,7 @@ mod support;
 
 use std::hint::black_box;
 
-use lazuli_gc::{Heap, OLD, POISON, Scope, WATCHED, cell_size};
+use lazuli_gc::{Heap, OLD, POISON, Scope, WATCHED, cell_size, with_spilled_registers};
 use support::{Kind, Node, Nodes, collect, count_cells};
 
 fn old(heap: &Heap, kind: Kind, len: usize) -> Node {
@@ -46,7 +46,9 @@ fn the_native_stack_is_a_root() {
     fn below(heap: &Heap, base: *const u8) {
         let tree = black_box(support::tree(heap, 4));
         // SAFETY: `base` is in the caller's frame.
-        unsafe { heap.collect(Scope::Full, &Nodes, |tracer| tracer.native_stack(base), |_| {}) };
+        with_spilled_registers(|top| unsafe {
+            heap.collect(Scope::Full, &Nodes, |tracer| tracer.conservative(top, base), |_| {});
+        });
         assert_eq!((count_cells(heap), tree.len()), (31, 2));
     }
     let base = 0;

@@ -101,6 +101,17 @@ pub struct Linked {
     children: Box<[Cell<Option<Code>>]>,
 }
 
+impl Linked {
+    pub(crate) fn clear_caches(&self) {
+        self.sites.iter().for_each(Site::clear);
+        for cache in &self.constants {
+            cache.version.set(0);
+            cache.value.set(Value::UNSET);
+            cache.base.set(Value::UNSET);
+        }
+    }
+}
+
 // SAFETY: it reports every cell that it keeps.
 unsafe impl Trace for Linked {
     fn trace(&self, tracer: &mut Tracer) {

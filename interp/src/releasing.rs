@@ -1,5 +1,6 @@
-//! Giving back to the system what an idle VM does not need.
+//! Giving back what an idle VM does not need.
 
+use crate::abi::Change;
 use crate::{Cx, Stack};
 
 /// Below the stack pointer, for the frames of the system call itself.
@@ -12,6 +13,18 @@ impl Cx {
         self.extensions().for_each(|extension| extension.release_memory());
         self.heap.release_idle();
         self.release_stack();
+    }
+
+    /// Frees what a script held when it ran out of memory, so that the next one starts with all that room.
+    pub fn release_after_exhaustion(&mut self) {
+        self.collect_garbage(true);
+        if self.heap.max_bytes().is_some_and(|limit| !self.heap.has_room_for(limit / 2)) {
+            // Inline caches and compiled code keep the classes that they have met alive, with all that those hold.
+            self.announce(Change::Everything);
+            self.linked_code().into_iter().for_each(|code| code.link(self).clear_caches());
+            self.collect_garbage(true);
+        }
+        self.heap.take_exhausted();
     }
 
     #[inline(never)]

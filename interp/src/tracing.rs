@@ -98,6 +98,10 @@ impl Cx {
         self.state::<LinkedCode>().all.borrow_mut().push(code);
     }
 
+    pub(crate) fn linked_code(&self) -> Vec<Code> {
+        self.state::<LinkedCode>().all.borrow().clone()
+    }
+
     /// From now on `listener` gets these events, and no others.
     pub fn listen(&mut self, events: Events, listener: Listener) {
         let before = std::mem::replace(&mut self.tracing, Tracing { events, listener: Some(listener) }).events;

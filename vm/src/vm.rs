@@ -285,9 +285,7 @@ impl Vm {
         let error = halt_error(cx, halt);
         hosting::recover(cx);
         if halt == Halt::Memory {
-            // What the script held is garbage now, and the next one starts with all that room.
-            cx.collect_garbage(true);
-            cx.heap.take_exhausted();
+            cx.release_after_exhaustion();
         }
         Err(error)
     }

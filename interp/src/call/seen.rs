@@ -14,6 +14,11 @@ impl<T: Copy + PartialEq> Seen<T> {
         Seen { items: [blank; 4].map(Cell::new), len: Cell::new(0) }
     }
 
+    pub(super) fn clear(&self, blank: T) {
+        self.items.iter().for_each(|item| item.set(blank));
+        self.len.set(0);
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = T> {
         self.items.iter().take(self.len.get().into()).map(Cell::get)
     }

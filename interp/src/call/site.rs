@@ -137,6 +137,18 @@ impl Site {
         }
     }
 
+    /// Lets go of the classes and the code that it has met, as if it had never run.
+    pub(crate) fn clear(&self) {
+        self.key.set(ClassKey::NONE);
+        self.method.set(None);
+        self.route.set(Route::Checked);
+        self.calls.set(0);
+        self.calls_when_filled.set(0);
+        self.receivers.clear(ClassKey::NONE);
+        self.receiver_counts.iter().for_each(|count| count.set(0));
+        self.callees.clear(Value::NIL);
+    }
+
     #[inline]
     pub fn has(&self, flags: u16) -> bool {
         self.flags & flags != 0

@@ -191,6 +191,12 @@ unsafe impl Model for RubyCells<'_> {
 impl Cx {
     /// Collects now: the whole heap, or as much as is due.
     pub fn collect_garbage(&mut self, full: bool) {
+        lazuli_gc::with_spilled_registers(|top| self.collect_below(top, full));
+    }
+
+    /// The collector's own frames are not scanned. They are large, and their gaps hold what deeper calls left there.
+    #[inline(never)]
+    fn collect_below(&mut self, top: *const u8, full: bool) {
         let cx = &*self;
         cx.tell_profiler(Event::CollectionStarts);
         cx.extensions().for_each(|extension| extension.before_collection());
@@ -198,8 +204,8 @@ impl Cx {
         let model = RubyCells { side_variables: &cx.roots.side_variables, classes: &cx.classes, token_count };
         let roots = |tracer: &mut Tracer| {
             cx.trace_roots(tracer);
-            // SAFETY: `base` is the top of the stack that is running.
-            unsafe { tracer.native_stack(cx.stack.base as *const u8) };
+            // SAFETY: the range is the part of the running stack that the callers have.
+            unsafe { tracer.conservative(top, cx.stack.base as *const u8) };
         };
         let after_marking = |survivors: &Survivors| {
             cx.tier.as_ref().inspect(|tier| tier.forget_dead(survivors));
