@@ -22,3 +22,6 @@ show { URI.decode_www_form_component("%x") }
 p URI::RFC2396_PARSER.extract("see http://a/b, or (mailto:c@d)"), URI::MailTo::EMAIL_REGEXP.match?("a@b.c")
 exceptions = %w[a.example example 10.0.0.0/8 b.example:81]
 p(exceptions.map { |list| URI::Generic.use_proxy?("b.example", "10.1.1.1", 80, list) })
+["http://[::1]x/a", "https://u:p@[::]1:80/a", "//[::1]]"].each do |text|
+  [URI::RFC3986_PARSER, URI::RFC2396_PARSER].each { |parser| p((parser.split(text) rescue $!.class)) }
+end

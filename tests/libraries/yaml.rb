@@ -55,3 +55,7 @@ p YAML.load("!twice ab")
 p YAML.load("[2020-1-2, 2020-02-31]", permitted_classes: [Date]).map(&:to_s)
 puts text = [Date.new(2020, 1, 2), DateTime.new(2020, 1, 2, 3, 4, 5), "2020-01-02"].to_yaml
 p YAML.unsafe_load(text).map(&:class)
+["!ruby/object: {a: 1}", "!ruby/exception: {message: x}", "!ruby/string: x", "!str: x"].each do |nameless|
+  show { YAML.safe_load(nameless) }
+  show { YAML.unsafe_load(nameless).class }
+end

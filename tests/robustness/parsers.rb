@@ -10,6 +10,11 @@ show("\\K behind, in gsub") { "ab".gsub(/(?<=\Ka)/, "") }
 show("\\K behind, in scan") { "ab".scan(/(?<=\Ka)/).uniq }
 show("text in a Complex") { Marshal.load("\4\bU:\fComplex[\a\"\x111e99999999/1i\6") }
 
+require "yaml"
+["!ruby/array: [1]", "!ruby/array {internal: [1]}", "!ruby/marshalable {a: 1}", "!ruby/data-with-ivars {}"].each do |document|
+  show(document) { YAML.unsafe_load(document) }
+end
+
 Process.setrlimit(:AS, 1 << 30)
 
 show("widths") { Time.at(0).strftime("%2000000000Y" + " " * 2000) }

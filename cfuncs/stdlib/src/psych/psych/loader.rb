@@ -114,7 +114,7 @@ module Psych
         case node.tag
         when "!binary", "tag:yaml.org,2002:binary" then text.unpack1("m")
         when "tag:yaml.org,2002:str" then text
-        when %r{\A!(?:str|ruby/string)(?::(.*))?\z} then $1 ? class_named($1).allocate.replace(text) : text
+        when %r{\A!(?:str|ruby/string)(?::(.+)?)?\z} then $1 ? class_named($1).allocate.replace(text) : text
         when "!float", "tag:yaml.org,2002:float" then Float(@scanner.tokenize(text))
         when %r{\A!ruby/sym(?:bol)?\b} then @class_loader.symbolize(text)
         when "!ruby/class", "!ruby/module" then class_named(text)
@@ -158,14 +158,14 @@ module Psych
         when "!omap", "tag:yaml.org,2002:omap"
           raise Psych::Exception, "an omap must be a list of mappings" unless node.children.all? { it.children&.any? }
           node.children.each_with_object(register(node, Omap.new)) { |entry, map| map[accept(entry.children.first)] = accept(entry.children.last) }
-        when %r{\A!(?:seq|ruby/array):(.*)} then fill_array(register(node, class_named($1).allocate), node)
+        when %r{\A!(?:seq|ruby/array):(.+)} then fill_array(register(node, class_named($1).allocate), node)
         else fill_array(register(node, []), node)
         end
       end
 
       def tagged_mapping(node)
         return plain_object(node, class_named(@load_tags[node.tag])) if @load_tags[node.tag]
-        kind, name = %r{\A!(?:ruby/)?([-a-z]+)(?::(.*))?\z}.match(node.tag.sub("tag:yaml.org,2002:", "!"))&.captures
+        kind, name = %r{\A!(?:ruby/)?([-a-z]+)(?::(.+)?)?\z}.match(node.tag.sub("tag:yaml.org,2002:", "!"))&.captures
         kind = nil unless node.tag.start_with?("!ruby/") || %w[set omap str map].include?(kind)
         case kind
         when "object" then object(node, name)
@@ -177,12 +177,15 @@ module Psych
         when "omap" then fill_hash(register(node, class_named("Psych::Omap").new), node, false)
         when "hash", "map" then fill_hash(register(node, (class_named(name) || Hash).allocate), node)
         when "hash-with-ivars" then with_ivars(node, (class_named(name) || Hash).allocate) { |hash, part| fill_hash(hash, part) }
-        when "array" then with_ivars(node, class_named(name).allocate) { |array, part| fill_array(array, part) }
+        when "array" then with_ivars(node, (class_named(name) || Array).allocate) { |array, part| fill_array(array, part) }
         when "string", "str"
           text = register(node, (class_named(name) || String).allocate)
           values = fields(node)
           restore(text.replace(values.delete("str")), values, node)
-        when "marshalable" then register(node, class_named(name).allocate).tap { it.marshal_load(fields(node).values) }
+        when "marshalable"
+          raise Psych::Exception, "the tag #{node.tag} names no class" unless name
+
+          register(node, class_named(name).allocate).tap { it.marshal_load(fields(node).values) }
         else fill_hash(register(node, {}), node)
         end
       end
@@ -232,7 +235,7 @@ module Psych
       def data(node, name, is_bare)
         type = class_named(name)
         data = register(node, type&.allocate)
-        members, others = is_bare ? [fields(node), {}] : fields(node).values_at("members", "ivars")
+        members, others = is_bare ? [fields(node), {}] : fields(node).values_at("members", "ivars").map(&:to_h)
         members = members.transform_keys { @class_loader.symbolize(it.to_s) }
         data = register(node, class_named("Data").define(*members.keys).allocate) unless type
         Data.instance_method(:initialize).bind_call(restore(data, others, node), **members)

@@ -21,6 +21,7 @@ module URI
       end
       refuse(text) unless fits?(:SCHEME, scheme) && fits?(:USERINFO, userinfo) && fits?(:FRAGMENT, fragment) &&
                           (!port || port.match?(/\A\d*\z/)) && valid_rest?(host, path, query)
+      refuse(text) if host && !path.empty? && !path.start_with?("/")
       host = nil if host == "" && !scheme && !userinfo && !port
       [scheme, userinfo, host, port, nil, path, opaque, query, fragment]
     end
