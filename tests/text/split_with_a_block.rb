@@ -10,3 +10,9 @@ end
   p Array.new(200) { pieces("one, two;three", /[,;] ?/, limit) }.uniq
 end
 p pieces("a b", " ", 0), pieces("", /x/, 0)
+
+[/\d/, /x*/, //].product([0, 1, -1]) do |pattern, limit|
+  p pieces("".encode("UTF-16LE"), pattern, limit)
+rescue Encoding::CompatibilityError => error
+  puts error.message
+end

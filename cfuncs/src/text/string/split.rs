@@ -90,6 +90,10 @@ impl Splitter {
         regexp: lazuli_interp::Gc<Regexp>,
         causes: Option<Array>,
     ) -> Result<Option<MatchData>> {
+        if self.text.is_empty() && !regexp.is_blank(cx) {
+            // It has no fields, but its encoding must still suit the Regexp.
+            find(cx, regexp, self.text, Search::Forward(0))?;
+        }
         let mut from = 0;
         while self.start < self.text.len()
             && let Some(found) = find(cx, regexp, self.text, Search::Forward(from))?
