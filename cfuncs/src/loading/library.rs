@@ -89,6 +89,9 @@ pub trait Finder {
 
     fn folder_kind(&self, cx: &Cx, folder: &Path) -> FolderKind;
 
+    /// Whether the folder is Ruby's own library, or that of a gem that a built-in library follows.
+    fn is_standard(&self, cx: &Cx, folder: &Path) -> bool;
+
     /// Whether the name is one for the real RubyGems to find, and that is not loaded yet.
     fn needs_rubygems(&self, cx: &Cx, name: &Path) -> bool;
 
@@ -125,6 +128,11 @@ pub(super) fn finder(cx: &Cx) -> Option<&'static dyn Finder> {
 
 pub(super) fn folder_kind(cx: &Cx, folder: &Path) -> FolderKind {
     finder(cx).map_or(FolderKind::Plain, |finder| finder.folder_kind(cx, folder))
+}
+
+/// Whether the file is of the user's copy of the standard library.
+pub fn is_standard(cx: &Cx, file: &Path) -> bool {
+    finder(cx).is_some_and(|finder| file.ancestors().skip(1).any(|folder| finder.is_standard(cx, folder)))
 }
 
 /// The file at a path that starts with [`FOLDER`].

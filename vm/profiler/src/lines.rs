@@ -6,14 +6,14 @@ use std::io::Read;
 use rustc_hash::FxHashMap;
 
 use crate::profile::Profile;
-use crate::stacks::{ByTier, Tier, heaviest_tier, is_own_path};
+use crate::stacks::{ByTier, Tier, heaviest_tier};
 
 /// No more of a file is read.
 const MOST_SOURCE_BYTES: u64 = 32 << 20;
 /// A generated file may be one line.
 const MOST_LINE_CHARS: usize = 300;
 
-/// A line of the program or of a gem, with what the core and the built-in libraries did for it.
+/// A line of the program or of a gem, with what the core and the standard library did for it.
 #[derive(Clone)]
 pub struct HotLine {
     pub path: String,
@@ -62,7 +62,7 @@ impl Profile {
             let mut builtin = None;
             for frame in stacks.frames(stack) {
                 let path = &stacks.function(frame).path;
-                if !is_own_path(path) {
+                if !stacks.is_own_path(path) {
                     if frame.tier <= Tier::Builtin {
                         builtin = Some(frame.function);
                     }

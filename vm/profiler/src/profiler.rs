@@ -11,7 +11,6 @@ use lazuli_jit::Place;
 use crate::profile::{Mode, Profile};
 use crate::recording::{Recording, Request};
 use crate::session::Session;
-use crate::stacks::is_own_path;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct RecordingId(u64);
@@ -157,7 +156,7 @@ impl Profiler {
         Profiler::of(cx).with_session(|session| {
             let stack = session.running_stack(cx);
             let stacks = &session.resolver.stacks;
-            let frame = stacks.frames(stack).find(|&frame| is_own_path(&stacks.function(frame).path))?;
+            let frame = stacks.frames(stack).find(|&frame| stacks.is_own_path(&stacks.function(frame).path))?;
             let function = stacks.function(frame);
             Some(Place { path: function.path.clone(), line: frame.line, label: function.name.clone() })
         })?

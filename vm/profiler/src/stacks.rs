@@ -1,6 +1,7 @@
 //! Stacks as text, which outlives the code: a tree of frames, in which a stack is one node.
 
 use indexmap::IndexSet;
+use lazuli_cfuncs::loading::library;
 use lazuli_interp::backtrace::Location;
 use lazuli_interp::bytecode::BodyKind;
 use lazuli_interp::{Code, Cx, Survivors, Trace, Tracer, Value};
@@ -57,11 +58,6 @@ pub struct Function {
     pub line: i32,
 }
 
-/// Whether code at this path is the program's or a gem's, and not built in.
-pub fn is_own_path(path: &str) -> bool {
-    !path.is_empty() && !path.starts_with("<internal:")
-}
-
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Frame {
     pub function: u32,
@@ -83,9 +79,16 @@ pub type NodeId = u32;
 pub struct Stacks {
     pub functions: IndexSet<Function, FxBuildHasher>,
     pub nodes: IndexSet<Node, FxBuildHasher>,
+    /// For each path that has been seen, whether it is of the user's copy of the standard library.
+    is_standard: FxHashMap<String, bool>,
 }
 
 impl Stacks {
+    /// Whether code at this path is the program's or a gem's, and not part of Ruby.
+    pub fn is_own_path(&self, path: &str) -> bool {
+        !path.is_empty() && !path.starts_with("<internal:") && self.is_standard.get(path) != Some(&true)
+    }
+
     pub fn node(&self, id: NodeId) -> Node {
         self.nodes[id as usize]
     }
@@ -129,6 +132,7 @@ impl Stacks {
         if !body.is_hidden() {
             let name = code.defined_as().map(|method| format!("{} ({name})", cx.text(method))).unwrap_or(name);
             let (path, real_path) = (body.source.path.clone(), body.source.real_path.clone());
+            self.is_standard.entry(path.clone()).or_insert_with(|| library::is_standard(cx, path.as_ref()));
             return Some(self.frame(Function { name, path, real_path, line: body.line }, line, tier, is_inlined));
         }
         let is_shown = body.kind == BodyKind::Method && !code.is_primitive();

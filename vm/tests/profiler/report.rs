@@ -67,6 +67,20 @@ fn a_built_in_library_is_charged_to_the_line_that_called_it() {
 }
 
 #[test]
+fn an_installed_copy_of_a_standard_library_is_charged_to_its_caller_and_other_gems_are_not() {
+    for (gem, hottest) in [("ostruct-9.0.0", "main.rb:3 "), ("other-9.0.0", "work.rb:1 ")] {
+        let folder = scratch(gem);
+        let lib = folder.join(format!("gems/{gem}/lib"));
+        std::fs::create_dir_all(&lib).unwrap();
+        std::fs::create_dir_all(folder.join("specifications")).unwrap();
+        std::fs::write(lib.join("work.rb"), "def work = 1000.times { $kept = it.to_s }").unwrap();
+        let program = format!("require './gems/{gem}/lib/work'\nfor_cpu(0.3) {{ work }}");
+        let report = run_in(&folder, &["--jit-stats"], &program).stderr;
+        assert!(report.lines().nth(1).unwrap().contains(hottest), "{report}");
+    }
+}
+
+#[test]
 fn it_shows_both_tiers_and_what_made_code_invalid() {
     let program = "RATE = 2
         def price(n) = [n].sum { it * RATE }

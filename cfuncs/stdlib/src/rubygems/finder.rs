@@ -91,6 +91,13 @@ impl Finder for Gems {
         FolderKind::Plain
     }
 
+    fn is_standard(&self, cx: &Cx, folder: &Path) -> bool {
+        match gemspec::owner_of(folder) {
+            Some((name, _)) => library::for_gem(cx, name).is_some(),
+            None => self.folder_kind(cx, folder) == FolderKind::RubyLibrary,
+        }
+    }
+
     fn needs_rubygems(&self, cx: &Cx, name: &Path) -> bool {
         let locator = Locator::of(cx);
         if locator.has_handed_over.get() {

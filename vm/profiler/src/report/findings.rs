@@ -10,7 +10,6 @@ use super::Length;
 use super::text::{Align, grouped, milliseconds, place, table};
 use crate::lines::HotLine;
 use crate::profile::Profile;
-use crate::stacks::is_own_path;
 use crate::ticker::PERIOD;
 
 /// In the short report, a finding must cost one part in so many of the time.
@@ -49,7 +48,7 @@ pub fn lists(jit: &Jit, profile: &Profile, lines: &[HotLine], length: Length) ->
     for kind in &KINDS {
         let costed = findings.iter().filter(|finding| finding.topic == kind.topic).map(|finding| {
             let mut nanoseconds = finding.count.saturating_mul(kind.nanoseconds);
-            if is_own_path(&finding.place.path) {
+            if profile.stacks.is_own_path(&finding.place.path) {
                 // It cannot have cost more than its line was seen to, give or take a sample.
                 let seen = sampled.get(&(finding.place.path.as_str(), finding.place.line)).copied().unwrap_or(0);
                 nanoseconds = nanoseconds.min(seen + PERIOD.as_nanos() as u64);
@@ -58,7 +57,8 @@ pub fn lists(jit: &Jit, profile: &Profile, lines: &[HotLine], length: Length) ->
         });
         // What the compiler has lost or refused is always told, since no count shows what that costs later on.
         let matters = |it: &Costed| {
-            kind.nanoseconds == 0 || is_own_path(&it.finding.place.path) && it.nanoseconds > profile.total / NEGLIGIBLE
+            kind.nanoseconds == 0
+                || profile.stacks.is_own_path(&it.finding.place.path) && it.nanoseconds > profile.total / NEGLIGIBLE
         };
         let mut costed: Vec<_> = costed.filter(|it| length == Length::All || matters(it)).collect();
         costed.sort_by_key(|it| Reverse((it.nanoseconds, it.finding.count)));
